@@ -1,0 +1,74 @@
+/** What Improve understood of a plan. Plain data, so that a run can keep it as JSON. */
+export interface Plan {
+  /** The number as its file name spells it ("012"); for an unnumbered plan, the file name without ".md". */
+  id: string;
+  title: string;
+  format: 'numbered' | 'execplan' | 'proposed' | 'task';
+  /** 0 for P0, the most urgent. */
+  priority: number | null;
+  /** As written, in lower case. Whether such a lane exists is for the settings to say. */
+  lane: string | null;
+  /** The commit that the plan was written against, perhaps abbreviated. */
+  plannedAt: string | null;
+  /** Plans whose work this one builds on. */
+  dependsOn: string[];
+  /** Soft dependencies: they decide order and nothing else. */
+  runsAfter: string[];
+  scope: Scope;
+  /** The commands of the Install row. */
+  setup: string[];
+  steps: string[];
+  gates: Gate[];
+  /** Done criteria that code cannot judge. They go to the advisor pass. */
+  deferred: Deferred[];
+  stopConditions: string[];
+  environment: Environment;
+  problems: Problem[];
+}
+
+export interface Scope {
+  /** Patterns as written. */
+  in: string[];
+  out: string[];
+}
+
+export interface Gate {
+  /** A line for `bash -c`, run at the root of the checkout. */
+  command: string;
+  expect: Expectation;
+  /** Where the plan asks for it; null for a gate from the configuration. */
+  line: number | null;
+}
+
+export type Expectation = { kind: 'succeeds' };
+
+/** How a gate's command ended. */
+export interface GateOutput {
+  /** Null if it was killed or ran out of time. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  /** The newlines in all of stdout, also in the part that was cut. */
+  stdoutLines: number;
+  /** Whether the middle of stdout was cut for its size. */
+  truncated: boolean;
+}
+
+export interface Deferred {
+  text: string;
+  /** Why it is not a gate. */
+  why: string;
+  line: number;
+}
+
+export interface Environment {
+  launcher: string[];
+  probes: { argv: string[]; timeoutSeconds: number }[];
+  cacheScope: 'execution' | 'worktree';
+}
+
+export interface Problem {
+  severity: 'error' | 'warning';
+  line: number | null;
+  message: string;
+}
