@@ -23,6 +23,10 @@ export interface Plan {
   deferred: Deferred[];
   stopConditions: string[];
   environment: Environment;
+  /** Repository paths that the plan speaks of as already existing. */
+  citedPaths: CitedPath[];
+  /** Every path that the plan names, other than to rule it out. */
+  namedPaths: string[];
   problems: Problem[];
 }
 
@@ -30,6 +34,15 @@ export interface Scope {
   /** Patterns as written. */
   in: string[];
   out: string[];
+  /** The full paths that short forms in `in` stand for: `Toast.tsx` after `src/ui/Modal.tsx`. */
+  implied: string[];
+  /** Whether words such as "and its tests" allow more than the patterns say. */
+  partlyProse: boolean;
+}
+
+export interface CitedPath {
+  path: string;
+  line: number;
 }
 
 export interface Gate {
@@ -40,7 +53,23 @@ export interface Gate {
   line: number | null;
 }
 
-export type Expectation = { kind: 'succeeds' };
+export type Expectation =
+  | { kind: 'succeeds' }
+  /** With that exit code, or with any but 0. */
+  | { kind: 'fails'; code: number | null }
+  /** A search finds no match, or another command succeeds in silence. */
+  | { kind: 'nothing' }
+  | { kind: 'prints'; text: string }
+  /** How many lines it prints: a search's matches. */
+  | ({ kind: 'lines' } & Range)
+  /** The number that it prints, as `grep -c` and `wc -l` do. */
+  | ({ kind: 'count' } & Range);
+
+/** Both ends belong to it. */
+export interface Range {
+  min: number;
+  max: number | null;
+}
 
 /** How a gate's command ended. */
 export interface GateOutput {

@@ -1,0 +1,26 @@
+const NUMBERED = /^(?:plan[-_ ]?)?(\d{1,6}[a-z]?)(?:[-_. ](.*))?\.(?:md|markdown)$/i;
+const DATED = /^\d{4}-\d{2}-\d{2}/;
+/** What a plan's execution leaves beside it under the same number. Only the whole slug counts. */
+const BY_PRODUCT =
+  /^(?:(?:audit|execution|final|review|spike)[-_ ])?(?:findings|notes|report|results?|summary|log|handoff|evidence|outcome|index|readme|overview|template)$/i;
+
+/** The number of the plan in this file, or null if the file is not a numbered plan. */
+export function planIdOf(fileName: string): string | null {
+  const name = fileName.slice(fileName.lastIndexOf('/') + 1);
+  const [, id, slug = ''] = NUMBERED.exec(name) ?? [];
+  return id === undefined || DATED.test(name) || BY_PRODUCT.test(slug) ? null : id;
+}
+
+export function sameId(a: string, b: string): boolean {
+  return idKey(a) === idKey(b);
+}
+
+/** One spelling for "12" and "012", to key maps by. */
+export function idKey(id: string): string {
+  const key = id.trim().toLowerCase();
+  return /^\d+[a-z]?$/.test(key) ? key.replace(/^0+(?=\d)/, '') : key;
+}
+
+export function uniqueIds(ids: string[]): string[] {
+  return [...new Map(ids.map((id) => [idKey(id), id])).values()];
+}

@@ -1,0 +1,133 @@
+import { encodeText, encodingOf } from '../text/decode.js';
+import { readDependencies } from './dependencies.js';
+import { idKey, sameId } from './ids.js';
+import { type Column, type IndexTable, readIndexTables } from './index-rows.js';
+import { cellSpans } from './markdown/cells.js';
+import { plainText } from './markdown/prose.js';
+import { priorityOf } from './priority.js';
+
+export type IndexStatus = 'TODO' | 'IN PROGRESS' | 'IMPLEMENTED' | 'DONE' | 'BLOCKED' | 'REJECTED' | 'UNKNOWN';
+
+export interface IndexEntry {
+  id: string;
+  status: IndexStatus;
+  /** The status cell as bare words. */
+  cell: string;
+  title: string;
+  priority: number | null;
+  dependsOn: string[];
+  line: number;
+}
+
+export interface NewIndexRow {
+  id: string;
+  file: string;
+  title: string;
+  priority: string;
+  effort: string;
+  dependsOn: string[];
+}
+
+const STATUS_WORDS: [IndexStatus, RegExp][] = [
+  ['TODO', /^(?:to[ -]?do|planned|not started)\b/i],
+  ['IN PROGRESS', /^(?:in[ _-]progress|wip)\b/i],
+  ['IMPLEMENTED', /^implemented\b/i],
+  ['DONE', /^(?:done|landed|merged|shipped|completed?)\b/i],
+  ['BLOCKED', /^blocked\b/i],
+  ['REJECTED', /^(?:rejected|superseded|dropped|abandoned|cancell?ed|obsolete|won'?t (?:do|fix))\b/i],
+];
+const NEW_TABLE = '| Plan | Title | Priority | Effort | Depends on | Status |\n|---|---|---|---|---|---|\n';
+
+/** One entry for each plan that the index lists. */
+export function readIndex(bytes: Uint8Array): IndexEntry[] {
+  const entries = new Map<string, IndexEntry>();
+  for (const { ids, cells, line, columns } of rowsOf(bytes)) {
+    const cell = plainText(cells[columns.status] ?? '');
+    const status = STATUS_WORDS.find(([, word]) => word.test(cell.replace(/^\P{L}+/u, '')))?.[0] ?? 'UNKNOWN';
+    const title = plainText(cells[columns.title] ?? '');
+    const priority = priorityOf(cells[columns.priority] ?? '');
+    const { dependsOn } = readDependencies(cells[columns.dependsOn] ?? '');
+    for (const id of ids) {
+      if (!entries.has(idKey(id))) entries.set(idKey(id), { id, status, cell, title, priority, dependsOn, line });
+    }
+  }
+  return [...entries.values()].sort((a, b) => a.line - b.line);
+}
+
+/** The index with that plan's status cell replaced and every other byte kept; null if it has no cell of its own. */
+export function setIndexStatus(bytes: Uint8Array, id: string, cell: string): Uint8Array | null {
+  const row = rowsOf(bytes).find(({ ids }) => ids.length === 1 && sameId(ids[0] ?? '', id));
+  if (!row) return null;
+  const file = rawFile(bytes);
+  const line = file.line(row.line);
+  const span = cellSpans(line.text, row.width)[row.columns.status];
+  if (!span) return null;
+  const old = line.text.slice(span.start, span.end);
+  const before = old.search(/[^ \t]/);
+  const start = span.start + (before < 0 ? Math.min(1, old.length) : before);
+  const end = before < 0 ? start : span.start + old.search(/[^ \t][ \t]*$/) + 1;
+  return file.splice(line.start + start, line.start + end, asCell(cell));
+}
+
+/** The index with a TODO row for the plan at the end of its last table of plans; a new index if there is none. */
+export function addIndexRow(bytes: Uint8Array | null, row: NewIndexRow): Uint8Array {
+  if (!bytes?.length) return addIndexRow(encodeText(`# Plans\n\n${NEW_TABLE}`, 'utf-8'), row);
+  const file = rawFile(bytes);
+  const target = readIndexTables(bytes).at(-1);
+  if (!target) return addIndexRow(file.append(`\n\n${NEW_TABLE}`), row);
+  const last = file.line(target.table.rows.at(-1)?.line ?? target.table.line + 1);
+  const end = last.start + last.text.length;
+  return file.splice(end, end, `\n${last.text.match(/^[ >]*/)?.[0]}${rowFor(target, row)}`);
+}
+
+/** A plan's own row comes before one that it shares with others. */
+function rowsOf(bytes: Uint8Array) {
+  return readIndexTables(bytes)
+    .flatMap(({ rows, columns, table }) => rows.map((row) => ({ ...row, columns, width: table.header.length })))
+    .sort((a, b) => a.ids.length - b.ids.length);
+}
+
+function rowFor({ table, columns }: IndexTable, row: NewIndexRow): string {
+  const target = encodeURI(row.file).replace(/[()]/g, '\\$&');
+  const values: [Column, string][] = [
+    ['id', `[${asCell(row.id)}](${target})`],
+    ['file', `[${asCell(row.file)}](${target})`],
+    ['title', asCell(row.title)],
+    ['priority', asCell(row.priority)],
+    ['effort', asCell(row.effort)],
+    ['dependsOn', asCell(row.dependsOn.join(', '))],
+    ['status', 'TODO'],
+  ];
+  const cells = table.header.map((_, at) => values.find(([column]) => columns[column] === at)?.[1] || '-');
+  return `| ${cells.join(' | ')} |`;
+}
+
+/** A reason may come from a model: it must not end the cell or the row, or become a link or a tag. */
+function asCell(text: string): string {
+  return text
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .replace(/[\\|`[\]<*~]|&(?=#?\w+;)|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
+}
+
+/** The file as one character for each code unit. Pipes and line ends are ASCII, so nothing needs decoding. */
+function rawFile(bytes: Uint8Array) {
+  const encoding = encodingOf(bytes);
+  const width = encoding.startsWith('utf-16') ? 2 : 1;
+  const copy = Buffer.from(bytes.subarray(0, bytes.length - (bytes.length % width)));
+  const units = (encoding === 'utf-16be' ? copy.swap16() : copy).toString(width === 2 ? 'utf16le' : 'latin1');
+  const breaks = [...units.matchAll(/\r\n?|\n/g)];
+  const splice = (start: number, end: number, text: string): Uint8Array => {
+    const inserted = encodeText(text.replaceAll('\n', breaks[0]?.[0] ?? '\n'), encoding);
+    return Buffer.concat([bytes.subarray(0, start * width), inserted, bytes.subarray(end * width)]);
+  };
+  return {
+    splice,
+    append: (text: string) => splice(units.length, units.length, text),
+    line(number: number) {
+      const previous = breaks[number - 2];
+      const start = previous ? previous.index + previous[0].length : 0;
+      return { start, text: units.slice(start, breaks[number - 1]?.index) };
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { Refusal } from '../errors.js';
+import { decodeText } from '../text/decode.js';
+import { expandRange } from './dependencies.js';
+import type { Table } from './markdown/blocks.js';
+import { readDocument } from './markdown/document.js';
+import { exceededLimit } from './markdown/limits.js';
+import { plainText } from './markdown/prose.js';
+
+const COLUMNS = {
+  id: /^(?:#|id|no\.?|nº|num(?:ber)?|plan(?: ?(?:#|id|no\.?|number))?|plano|plán|计划|编号)$/i,
+  title: /^(?:title|name|summary|description|what|título|název|标题)/i,
+  status: /^(?:status|state$|estado|situação|stav|状态)/i,
+  priority: /^(?:pri|优先级)/i,
+  effort: /^(?:effort|size|esforço|工作量)/i,
+  dependsOn: /^(?:dep|blocked by|requires|závis|依赖)/i,
+  file: /^(?:file|link|path)$/i,
+};
+
+export type Column = keyof typeof COLUMNS;
+
+export interface IndexTable {
+  table: Table;
+  /** Each column's position, or -1. */
+  columns: Record<Column, number>;
+  /** A row such as "001–005" speaks for several plans. */
+  rows: { ids: string[]; cells: string[]; line: number }[];
+}
+
+/** The tables of an index that list plans; those with a status column, if there are any. */
+export function readIndexTables(bytes: Uint8Array): IndexTable[] {
+  const text = decodeText(bytes, 'The plan index');
+  const problem = exceededLimit(text);
+  if (problem) throw new Refusal('bad_index', `The plan index cannot be read. ${problem.message}`);
+  const tables = readDocument(text)
+    .blocks.flatMap((block) => (block.kind === 'table' ? [indexTable(block)] : []))
+    .filter(({ columns }) => columns.id >= 0);
+  const withStatus = tables.filter(({ columns }) => columns.status >= 0);
+  return withStatus.length > 0 ? withStatus : tables;
+}
+
+function indexTable(table: Table): IndexTable {
+  const names = table.header.map(plainText);
+  const find = (column: Column) => names.findIndex((name) => COLUMNS[column].test(name));
+  const id = idColumn(table, names);
+  const columns = {
+    id,
+    title: find('title') >= 0 ? find('title') : names.findIndex((name, at) => at !== id && /^plan$/i.test(name)),
+    status: find('status'),
+    priority: find('priority'),
+    effort: find('effort'),
+    dependsOn: find('dependsOn'),
+    file: find('file'),
+  };
+  const rows = table.rows.map((row) => ({ ...row, ids: idsIn(row.cells[id] ?? '') }));
+  return { table, columns, rows: rows.filter(({ ids }) => ids.length > 0) };
+}
+
+/** Beside a "Plan" column of numbers, "#" is only the order. Beside one of titles, it is the id. */
+function idColumn({ rows }: Table, names: string[]): number {
+  const candidates = names
+    .flatMap((name, at) => (COLUMNS.id.test(name) || COLUMNS.file.test(name) ? [at] : []))
+    .filter((at) => rows.length === 0 || rows.some(({ cells }) => idsIn(cells[at] ?? '').length > 0));
+  return candidates.find((at) => /^plan/i.test(names[at] ?? '')) ?? candidates[0] ?? -1;
+}
+
+function idsIn(cell: string): string[] {
+  const text = plainText(cell.slice(0, 500)).replace(/^(?:[\w.-]+\/)*(?:plan[ -]?)?#?/i, '');
+  const [, first, last] = /^(\d{1,6}[a-z]?)(?: ?[-–] ?(\d{1,6})$|(?![\da-z]|-\d\d-|\.\d))/i.exec(text) ?? [];
+  if (first) return expandRange(first, last);
+  const linked = /\]\((?:[\w.-]+\/)*(\d{1,6}[a-z]?)-[a-z]/i.exec(cell.slice(0, 500))?.[1];
+  return linked ? [linked] : [];
+}

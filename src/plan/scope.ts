@@ -1,0 +1,104 @@
+import { folderOf, isPlanIndex } from './paths.js';
+import { compilePatterns, matches, mayMeet, type Pattern } from './patterns.js';
+import type { Plan, Scope } from './types.js';
+
+/** Files that a package manager rewrites when the manifest changes. */
+const LOCKFILES: [manifest: RegExp, lockfile: RegExp][] = [
+  [/^package\.json$/, /^(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?)$/],
+  [/^pyproject\.toml$/, /^(?:uv|poetry|pdm|pixi)\.lock$/],
+  [/^Pipfile$/, /^Pipfile\.lock$/],
+  [/^Cargo\.toml$/, /^Cargo\.lock$/],
+  [/^go\.mod$/, /^go(?:\.work)?\.sum$/],
+  [/^Gemfile$|\.gemspec$/, /^Gemfile\.lock$/],
+  [/^composer\.json$/, /^composer\.lock$/],
+  [/^mix\.exs$/, /^mix\.lock$/],
+  [/^pubspec\.yaml$/, /^pubspec\.lock$/],
+  [/^Package\.swift$/, /^Package\.resolved$/],
+  [/^Podfile$/, /^Podfile\.lock$/],
+  [/^deno\.jsonc?$/, /^deno\.lock$/],
+  [/^flake\.nix$/, /^flake\.lock$/],
+  [/^build\.gradle(?:\.kts)?$/, /^gradle\.lockfile$/],
+  [/\.[cf]sproj$/, /^packages\.lock\.json$/],
+];
+
+/** Sorts out the changed paths that the plan does not allow: those that fail, and those for the advisor pass. */
+export function checkScope(plan: Plan, changedPaths: string[]): { outOfScope: string[]; undecided: string[] } {
+  const { scope } = plan;
+  const named = compilePatterns(plan.namedPaths).filter(({ text, isGlob }) => !isGlob && /\.\w+$|file$/.test(text));
+  const manifests = [...changedPaths.filter((path) => verdictOf(scope, path) === 'in'), ...scope.in];
+  const outOfScope: string[] = [];
+  const undecided: string[] = [];
+  for (const path of changedPaths) {
+    const verdict = verdictOf(scope, path);
+    if (verdict === 'in' || (verdict !== 'out' && manifests.some((manifest) => locks(path, manifest)))) continue;
+    const isOpen = scope.partlyProse || scope.in.length === 0;
+    const isArguable = isOpen || endsLike(named, path) || endsLike(patternsOf(scope).in, path);
+    (verdict !== 'out' && isArguable ? undecided : outOfScope).push(path);
+  }
+  return { outOfScope, undecided };
+}
+
+/** Whether the path is part of the plan's work. The index, which most plans list and every run changes, is not. */
+export function inScope(plan: Plan, path: string): boolean {
+  return !isPlanIndex(path) && verdictOf(plan.scope, path) === 'in';
+}
+
+/** Whether two plans may change the same file, the index aside. A plan with no paths overlaps nothing. */
+export function scopesOverlap(a: Scope, b: Scope): boolean {
+  const [one, other] = [patternsOf(a), patternsOf(b)];
+  for (const path of one.plain) if (other.plain.has(path) || other.folders.has(path)) return true;
+  for (const path of other.plain) if (one.folders.has(path)) return true;
+  const meets = (globs: Pattern[], rest: Pattern[]) => globs.some((glob) => rest.some((next) => mayMeet(glob, next)));
+  return meets(one.globs, other.work) || meets(other.globs, one.work);
+}
+
+/** In scope wins, except over a narrower exclusion: `src/` but not `src/legacy.ts`. */
+function verdictOf(scope: Scope, path: string): 'in' | 'out' | 'unlisted' {
+  const patterns = patternsOf(scope);
+  const closeness = (list: Pattern[]) =>
+    list.reduce(
+      (best, next) => (matches(next, path) ? Math.max(best, next.text.replace(/\/?\*+/g, '').length) : best),
+      -1,
+    );
+  const [allowed, excluded] = [closeness(patterns.in), closeness(patterns.out)];
+  if (excluded > allowed) return 'out';
+  return allowed < 0 ? 'unlisted' : 'in';
+}
+
+/** Plans shorten paths from the left, so `lib/types.py` may mean `src/core/lib/types.py`. */
+function endsLike(patterns: Pattern[], path: string): boolean {
+  const names = path.split('/');
+  return names.some((_, at) => patterns.some((pattern) => matches(pattern, names.slice(at).join('/'))));
+}
+
+/** A workspace keeps one lockfile above all its manifests. */
+function locks(path: string, manifest: string): boolean {
+  const [name, manifestName] = [path.slice(folderOf(path).length), manifest.slice(folderOf(manifest).length)];
+  const isPair = LOCKFILES.some(([kind, lockfile]) => lockfile.test(name) && kind.test(manifestName));
+  return isPair && manifest.startsWith(folderOf(path));
+}
+
+/** A batch compares every pair of plans, so each scope is compiled once. */
+const compiled = new WeakMap<Scope, ReturnType<typeof compileScope>>();
+
+function patternsOf(scope: Scope) {
+  const patterns = compiled.get(scope) ?? compileScope(scope);
+  compiled.set(scope, patterns);
+  return patterns;
+}
+
+function compileScope(scope: Scope) {
+  const allowed = compilePatterns([...scope.in, ...scope.implied]);
+  const work = allowed.filter(({ text }) => !isPlanIndex(text));
+  const plain = work.filter(({ isGlob }) => !isGlob).map(({ text }) => text);
+  const folders = plain.flatMap((path) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index)));
+  const globs = work.filter(({ isGlob }) => isGlob);
+  return {
+    in: allowed,
+    out: compilePatterns(scope.out),
+    work,
+    globs,
+    plain: new Set(plain),
+    folders: new Set(folders),
+  };
+}
