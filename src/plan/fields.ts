@@ -20,8 +20,12 @@ const WHOLE_NAME = new RegExp(`^(?:${NAME})$`, 'i');
 
 /** The "Name: value" pairs of a plan, from its front matter, bullets, lines or table. */
 export function readFields(document: Document): Field[] {
-  const frontMatter = document.frontMatter.join('\n').replace(/\n\s*- /g, ', ');
-  const fields = fieldsIn(frontMatter.replace(/^(?=\w)/gm, '\0'), 2, '\0');
+  const fields = document.frontMatter.flatMap((entry, at) => {
+    const below = document.frontMatter.slice(at + 1);
+    const end = below.findIndex((line) => !/^\s*- /.test(line));
+    const items = below.slice(0, end < 0 ? undefined : end).map((line) => line.replace(/^\s*- /, ''));
+    return fieldsIn(`${entry} ${items.join(', ')}`.replace(/["'[\]]/g, ''), at + 2);
+  });
   for (const [at, block] of document.blocks.entries()) {
     if (block.kind === 'paragraph') {
       const found = fieldsIn(block.source, block.line);
@@ -41,8 +45,7 @@ export function readFields(document: Document): Field[] {
   return fields;
 }
 
-function fieldsIn(source: string, firstLine: number, separator?: string): Field[] {
-  if (separator) return source.split(separator).flatMap((entry) => fieldsIn(entry, firstLine));
+function fieldsIn(source: string, firstLine: number): Field[] {
   const labels = [...source.matchAll(LABEL)].slice(0, 50);
   return labels.flatMap((label, at) => {
     if (!label[1]) return [];

@@ -73,18 +73,19 @@ export function setIndexStatus(bytes: Uint8Array, id: string, cell: string): Uin
 export function addIndexRow(bytes: Uint8Array | null, row: NewIndexRow): Uint8Array {
   if (!bytes?.length) return addIndexRow(encodeText(`# Plans\n\n${NEW_TABLE}`, 'utf-8'), row);
   const file = rawFile(bytes);
-  const target = readIndexTables(bytes).at(-1);
+  const tables = readIndexTables(bytes);
+  const target = tables.findLast(({ columns }) => columns.status >= 0) ?? tables.at(-1);
   if (!target) return addIndexRow(file.append(`\n\n${NEW_TABLE}`), row);
   const last = file.line(target.table.rows.at(-1)?.line ?? target.table.line + 1);
   const end = last.start + last.text.length;
   return file.splice(end, end, `\n${last.text.match(/^[ >]*/)?.[0]}${rowFor(target, row)}`);
 }
 
-/** A plan's own row comes before one that it shares with others. */
+/** Best first: a row with a status before one without, and a plan's own before one that it shares. */
 function rowsOf(bytes: Uint8Array) {
   return readIndexTables(bytes)
     .flatMap(({ rows, columns, table }) => rows.map((row) => ({ ...row, columns, width: table.header.length })))
-    .sort((a, b) => a.ids.length - b.ids.length);
+    .sort((a, b) => Number(a.columns.status < 0) - Number(b.columns.status < 0) || a.ids.length - b.ids.length);
 }
 
 function rowFor({ table, columns }: IndexTable, row: NewIndexRow): string {

@@ -26,7 +26,7 @@ export interface IndexTable {
   rows: { ids: string[]; cells: string[]; line: number }[];
 }
 
-/** The tables of an index that list plans; those with a status column, if there are any. */
+/** The tables of an index that list plans. */
 export function readIndexTables(bytes: Uint8Array): IndexTable[] {
   const text = decodeText(bytes, 'The plan index');
   const problem = exceededLimit(text);
@@ -34,8 +34,13 @@ export function readIndexTables(bytes: Uint8Array): IndexTable[] {
   const tables = readDocument(text)
     .blocks.flatMap((block) => (block.kind === 'table' ? [indexTable(block)] : []))
     .filter(({ columns }) => columns.id >= 0);
-  const withStatus = tables.filter(({ columns }) => columns.status >= 0);
-  return withStatus.length > 0 ? withStatus : tables;
+  // A table of findings counts 1, 2, 3 under "#" too, and its rows are not the plans 001, 002, 003.
+  const certain = tables.filter(isAboutPlans);
+  return certain.length > 0 ? certain : tables;
+}
+
+function isAboutPlans({ table, columns, rows }: IndexTable): boolean {
+  return /plan/i.test(table.header[columns.id] ?? '') || rows.some(({ ids }) => (ids[0]?.length ?? 0) >= 3);
 }
 
 function indexTable(table: Table): IndexTable {
@@ -64,7 +69,7 @@ function idColumn({ rows }: Table, names: string[]): number {
 }
 
 function idsIn(cell: string): string[] {
-  const text = plainText(cell.slice(0, 500)).replace(/^(?:[\w.-]+\/)*(?:plan[ -]?)?#?/i, '');
+  const text = plainText(cell.slice(0, 500).replaceAll('~~', '')).replace(/^(?:[\w.-]+\/)*(?:plan[ -]?)?#?/i, '');
   const [, first, last] = /^(\d{1,6}[a-z]?)(?: ?[-–] ?(\d{1,6})$|(?![\da-z]|-\d\d-|\.\d))/i.exec(text) ?? [];
   if (first) return expandRange(first, last);
   const linked = /\]\((?:[\w.-]+\/)*(\d{1,6}[a-z]?)-[a-z]/i.exec(cell.slice(0, 500))?.[1];

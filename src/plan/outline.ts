@@ -2,11 +2,10 @@ import type { Field } from './fields.js';
 import type { Block } from './markdown/blocks.js';
 import { type Document, findSections } from './markdown/document.js';
 import { plainText, readProse, spell } from './markdown/prose.js';
-import { blocksOf, isTitleOf } from './sections.js';
+import { blocksOf, isTitleOf, stepSectionsOf } from './sections.js';
 import type { Plan } from './types.js';
 
 const TITLE_NUMBER = /^(?:(?:plan[o]?|plán|计划) ?#?\d+[a-z]?|\d{2,}[a-z]?|plan|execplan) ?(?:[:：]|[.—–-] ) ?/i;
-const STEP = /^(?:step|task|phase|slice|milestone|passo|etapa|krok|步骤) ?\d/i;
 
 export function formatOf(document: Document, isNumbered: boolean): Plan['format'] {
   const has = (title: RegExp) => findSections(document, title).length > 0;
@@ -35,10 +34,12 @@ export function plannedAtOf({ text }: Document, field: Field | undefined): strin
 }
 
 export function stepsOf(document: Document): string[] {
-  const numbered = findSections(document, STEP).map(({ title }) => title);
+  const numbered = stepSectionsOf(document).map(({ title }) => title);
   if (numbered.length > 0) return numbered;
   const blocks = blocksOf(document, 'steps');
-  const headings = blocks.flatMap((block) => (block.kind === 'heading' ? [plainText(block.source)] : []));
+  const headings = blocks
+    .flatMap((block) => (block.kind === 'heading' ? [plainText(block.source)] : []))
+    .filter((title) => !isTitleOf('steps', title));
   return headings.length > 0 ? headings : statementsIn(blocks);
 }
 

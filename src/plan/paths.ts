@@ -25,7 +25,7 @@ export function isPath(word: string): boolean {
     path.includes('/') ||
     hasKnownExtension(name) ||
     NAMED_FILE.test(name) ||
-    /^\.[a-z][\w.-]+$|^\*\.\w+$|\.\{[\w, ]+\}$/.test(name)
+    /^\.(?:[a-z][\w.-]+|DS_Store)$|^\*\.\w+$|\.\{[\w, ]+\}$/.test(name)
   );
 }
 

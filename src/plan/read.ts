@@ -58,7 +58,7 @@ function understand(document: Document, path: string): Plan {
     runsAfter: runsAfter.filter((other) => !sameId(other, id)),
     scope: readScope(entries, document, namedPaths),
     steps: stepsOf(document),
-    ...readGates(document),
+    ...readGates(document, path),
     stopConditions: stopConditionsOf(document),
     environment,
     citedPaths: readCitedPaths(document, entries, namedPaths),

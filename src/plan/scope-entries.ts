@@ -14,7 +14,7 @@ export interface ScopeEntry {
 }
 
 const OUT_LABEL =
-  /^(?:(?:explicitly |files? |strictly )?(?:out[ -]of[ -]scope|not in[ -]scope|off[ -]limits)|out$|non-?goals|(?:files? )?(?:do not|don't|must not|never|not to) (?:touch|modify|change|edit)|(?:excluded|forbidden|untouched|unchanged|read-only)(?: files| paths)?$|fora d[eo] escopo|fuera de|mimo rozsah|范围外|不在范围|超出范围)/;
+  /^(?:(?:explicitly |files? |strictly )?(?:out[ -]of[ -]scope|not in[ -]scope|off[ -]limits)|out$|non-?goals|(?:files? )?(?:do not|don't|must not|never|not to) (?:touch|modify|change|edit)|(?:excluded|forbidden|untouched|unchanged|references?|context)(?: files| paths| only)?$|read[ -]only|fora d[eo] escopo|fuera de|mimo rozsah|范围外|不在范围|超出范围)/;
 const IN_LABEL =
   /^(?:(?:files? |paths? )?in[ -]scope|in$|(?:allowed|affected|changed|modified|touched|target) (?:files|paths)|files? (?:you may|to) (?:modify|change|edit|touch|create|delete)|files? (?:changed|touched|affected)|(?:only )?(?:modify|touch|edit) only|(?:dentro d|n|em )[eo]? ?escopo|v rozsahu|范围内|在范围)/;
 /** These mean "in scope" only within a scope section. */

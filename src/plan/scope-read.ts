@@ -11,9 +11,10 @@ const OPEN_ENDED =
   /\b(?:(?:and|plus|with|\+) (?:\w+ ){0,3}(?:tests?|specs?|docs|callers|fixtures|snapshots|files)|any|wherever|whichever|whatever|related|as (?:needed|required)|call[ -]?sites|importers|etc|e\.g|or (?:similar|equivalent|a new|the))\b|…/i;
 /** The words that may surround paths which are ruled out whole. */
 const WHOLE_PATHS = new RegExp(
-  `^(?:${MARK}|[ ,;/+&、，]|\\b(?:and|or|the|any|all|anything|everything|every|files?|source|code|changes?|edits?|to|under|in|inside|of|itself|themselves|entirely|directory|folder)\\b)*$`,
+  `^(?:${MARK}|[ ,;/+&、，]|\\b(?:do not (?:touch|edit|modify|change)|and|or|the|any|all|anything|everything|every|files?|source|code|changes?|edits?|to|under|in|inside|of|itself|themselves|entirely|directory|folder)\\b)*$`,
   'i',
 );
+/** Names that a repository has at its root, and so are no short form of another path. */
 const ROOT_FILE = /^(?:\.|[A-Z]+(?:\.md)?$|package|tsconfig|pyproject|Cargo|go\.|\w+file$)/;
 
 /** The patterns of a plan's scope. `namedPaths` tell what its short forms stand for. */
@@ -28,7 +29,7 @@ export function readScope(entries: ScopeEntry[], document: Document, namedPaths:
       if (WHOLE_PATHS.test(listed)) scope.out.push(...pathsIn(prose, listed));
       continue;
     }
-    const listed = head.split(EXCEPTION)[0] ?? '';
+    const listed = head.split(EXCEPTION)[0]?.split(/ (?:only )?(?:if|when) /)[0] ?? '';
     // "Tests — `a.test.ts`" and "the parser (`src/parse.ts`)" name their paths after the words.
     const leading = pathsIn(prose, listed);
     const paths = leading.length > 0 ? leading : pathsIn(prose, prose.text.split(EXCEPTION)[0] ?? '');
@@ -66,7 +67,7 @@ function withBarePathsMarked(prose: Prose): Prose {
 function siblingsOf(paths: string[], parentFolder: string): string[] {
   let folder = parentFolder;
   return paths.map(barePath).flatMap((path) => {
-    if (!path.includes('/')) return folder ? [folder + path] : [];
+    if (!path.includes('/')) return folder && !ROOT_FILE.test(path) ? [folder + path] : [];
     folder = folderOf(path);
     return [];
   });
@@ -83,7 +84,7 @@ function fullForms(patterns: string[], namedPaths: string[]): string[] {
   }
   return patterns.map(barePath).flatMap((pattern) => {
     const longer = byEnding.get(pattern) ?? [];
-    return longer.length === 1 && !ROOT_FILE.test(pattern) ? longer : [];
+    return longer.length === 1 && hasKnownExtension(pattern) && !ROOT_FILE.test(pattern) ? longer : [];
   });
 }
 

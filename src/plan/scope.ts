@@ -55,14 +55,12 @@ export function scopesOverlap(a: Scope, b: Scope): boolean {
 /** In scope wins, except over a narrower exclusion: `src/` but not `src/legacy.ts`. */
 function verdictOf(scope: Scope, path: string): 'in' | 'out' | 'unlisted' {
   const patterns = patternsOf(scope);
-  const closeness = (list: Pattern[]) =>
-    list.reduce(
-      (best, next) => (matches(next, path) ? Math.max(best, next.text.replace(/\/?\*+/g, '').length) : best),
-      -1,
-    );
-  const [allowed, excluded] = [closeness(patterns.in), closeness(patterns.out)];
-  if (excluded > allowed) return 'out';
-  return allowed < 0 ? 'unlisted' : 'in';
+  const allowed = patterns.in.filter((pattern) => matches(pattern, path));
+  const excluded = patterns.out.filter((pattern) => matches(pattern, path));
+  if (allowed.length === 0) return excluded.length > 0 ? 'out' : 'unlisted';
+  const isCarvedOut = ({ prefix, text }: Pattern) =>
+    prefix !== '' && excluded.some((narrower) => narrower.text !== text && narrower.prefix.length > prefix.length);
+  return allowed.every(isCarvedOut) ? 'out' : 'in';
 }
 
 /** Plans shorten paths from the left, so `lib/types.py` may mean `src/core/lib/types.py`. */

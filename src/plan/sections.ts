@@ -1,5 +1,5 @@
 import type { Block } from './markdown/blocks.js';
-import { type Document, findSections, labelOf } from './markdown/document.js';
+import { type Document, findSections, labelOf, type Section } from './markdown/document.js';
 import { plainText } from './markdown/prose.js';
 
 /** The parts of a plan, by the titles that people give them. */
@@ -19,11 +19,27 @@ const TITLES = {
 
 export type Part = keyof typeof TITLES;
 
-/** The blocks of that part, whether a heading or a bold line announces it. */
+/** The blocks of that part, from its heading on. A bold line may stand in for the heading. */
 export function blocksOf(document: Document, part: Part): Block[] {
   const sections = findSections({ ...document, sections: bodySections(document) }, TITLES[part]);
-  if (sections.length > 0) return sections.flatMap(({ blocks }) => blocks);
-  return labelledBlocks(document.blocks, TITLES[part]);
+  if (sections.length === 0) return labelledBlocks(document.blocks, TITLES[part]);
+  // Beside the plan's own criteria, those of its single steps describe states that later steps may undo.
+  const depth = sections.reduce((least, section) => Math.min(least, section.depth), 6);
+  return sections.filter((section) => section.depth === depth).flatMap(withHeading);
+}
+
+/** The last step, if it is called something like "Run the full verification". */
+export function finalVerificationOf(document: Document): Block[] {
+  const last = stepSectionsOf(document).at(-1);
+  return last && /\b(?:verif|validat|gates?\b)/i.test(last.title) ? withHeading(last) : [];
+}
+
+export function stepSectionsOf(document: Document): Section[] {
+  return findSections(document, /^(?:step|task|phase|slice|milestone|passo|etapa|krok|步骤) ?\d/);
+}
+
+function withHeading({ title, depth, line, blocks }: Section): Block[] {
+  return [{ kind: 'heading', source: title, depth, line, nesting: 0 }, ...blocks];
 }
 
 export function isTitleOf(part: Part, title: string): boolean {

@@ -1,122 +1,89 @@
-import type { Block, Code, Table } from '../markdown/blocks.js';
-import { type Prose, plainText, readProse } from '../markdown/prose.js';
+import type { Block, Code, Paragraph, Table } from '../markdown/blocks.js';
+import { MARK, type Prose, plainText, readProse } from '../markdown/prose.js';
 import { isCommand } from './commands.js';
-import { excusesFailure, setsAScene } from './wording.js';
+import { readScript } from './script.js';
+import { setsApart } from './wording.js';
 
 /** One demand of a plan, from a bullet, a sentence, a table's row or a line of a code block. */
 export interface Criterion {
   prose: Prose;
   line: number;
   /** What a table's row calls the command. */
-  purpose: string;
+  purpose?: string;
   /** Whether the heading, the lead-in or the remark around it makes it conditional. */
   isConditional: boolean;
 }
 
-const SHELL_FENCE = /^(?:|sh|bash|zsh|shell|console|shell-session|terminal|text|txt)$/i;
 const EXCUSED_BELOW = /pre-?existing|known (?:\w+ )?(?:fail|instab)|baseline|\b(?:to|should|will|must) fail\b/i;
+/** "All must hold (after `make build`):" asks for that command first. */
+const PREREQUISITE = new RegExp(`\\bafter (?:running )?(${MARK})\\)?:$`);
 
 export function collectCriteria(blocks: Block[]): Criterion[] {
   const criteria: Criterion[] = [];
-  const hasItems = blocks.some((block) => block.kind === 'paragraph' && block.hasCheckbox);
-  let underHeading = false;
-  let leadIn: { isConditional: boolean; nesting: number; words: string } | null = null;
+  const isChecklist = blocks.some((block) => block.kind === 'paragraph' && block.hasCheckbox);
+  /** The heading's depth and the lead-in's nesting, while one of them sets what follows apart. */
+  let apartBelow: number | null = null;
+  let apartWithin: number | null = null;
   for (const [at, block] of blocks.entries()) {
     if (block.kind === 'heading') {
-      underHeading = isConditional(plainText(block.source));
-      leadIn = null;
+      if (apartBelow === null || block.depth <= apartBelow) apartBelow = setsApart(block.source) ? block.depth : null;
+      apartWithin = null;
       continue;
     }
-    if (leadIn && block.kind === 'paragraph' && block.nesting <= leadIn.nesting) leadIn = null;
-    const add = (prose: Prose, line: number, purpose = '', excused = false) =>
-      criteria.push({ prose, line, purpose, isConditional: excused || underHeading || Boolean(leadIn?.isConditional) });
-    const next = blocks[at + 1];
-    if (block.kind === 'table') {
-      for (const { prose, line, purpose } of rowsOf(block)) add(prose, line, purpose, isConditional(purpose));
-    } else if (block.kind === 'code') {
-      const remark = next?.kind === 'paragraph' && !next.opensItem ? next.source : '';
-      for (const { source, line } of commandsIn(block, remark))
-        add(readProse(source), line, '', EXCUSED_BELOW.test(remark));
-    } else {
-      const prose = readProse(block.source);
-      const introduces = /[:：]$/.test(prose.text) || /^\*\*[^*]+\*\*$/.test(block.source);
-      const isPreamble =
-        !block.opensItem && block.nesting === 0 && (introduces || hasItems) && prose.codes.length === 0;
-      // "All must hold (after `make build`):" asks for that command first.
-      const first = /\bafter (?:running )?([\uE000-\uF8FF])\)?:$/.exec(prose.text);
-      if (first && block.nesting === 0) add({ ...prose, text: first[1] ?? '' }, block.line);
-      else if (
-        !isPreamble &&
-        !(introduces && next?.kind === 'code' && /^(?:run|all|these|the following)\b/i.test(prose.text))
-      )
-        add(prose, block.line);
-      if (introduces && !leadIn?.isConditional) {
-        leadIn = { isConditional: !first && isConditional(prose.text), nesting: block.nesting, words: prose.text };
-      }
+    if (block.kind === 'paragraph' && block.nesting <= (apartWithin ?? -1)) apartWithin = null;
+    const isApart = apartBelow !== null || apartWithin !== null;
+    const found = criteriaIn(block, blocks[at + 1], isChecklist);
+    for (const criterion of found) criteria.push({ ...criterion, isConditional: isApart || criterion.isConditional });
+    if (block.kind === 'paragraph' && (introduces(block) || (block.nesting === 0 && block.source.length < 80))) {
+      const words = readProse(block.source).text.replace(PREREQUISITE, '');
+      if (setsApart(words)) apartWithin ??= block.nesting;
     }
   }
   return criteria;
 }
 
-function isConditional(words: string): boolean {
-  const plain = words
-    .slice(0, 500)
-    .replace(
-      /\b(?:done|complete[d]?|accepted|finished) (?:only )?(?:when|if|once)\b|\b(?:after|before) (?:all |the |each |every )?(?:steps?|phase|implement\w+|changes?|complet\w+|finishing|merg\w+)/gi,
-      '',
-    );
-  return excusesFailure(plain) || setsAScene(plain) || /\b(?:browser|post-\w+|fails?|failing)\b/i.test(plain);
+function criteriaIn(block: Paragraph | Table | Code, next: Block | undefined, isChecklist: boolean): Criterion[] {
+  if (block.kind === 'table') return rowsOf(block);
+  if (block.kind === 'code') return linesOf(block, next?.kind === 'paragraph' && !next.opensItem ? next.source : '');
+  const prose = readProse(block.source);
+  const prerequisite = block.nesting === 0 ? PREREQUISITE.exec(prose.text)?.[1] : undefined;
+  if (prerequisite) return [{ prose: { ...prose, text: prerequisite }, line: block.line, isConditional: false }];
+  const isLabel = introduces(block) && (block.nesting === 0 || prose.text.split(' ').length <= 4);
+  const isPreamble = prose.codes.length === 0 && (isLabel || (isChecklist && block.nesting === 0));
+  return isPreamble ? [] : [{ prose, line: block.line, isConditional: false }];
+}
+
+function introduces({ source }: Paragraph): boolean {
+  return /[:：]\**$|^\*\*[^*]{1,40}\*\*$/.test(source);
 }
 
 /** Each row as the sentence "`command` → expected". */
-function rowsOf({ header, rows }: Table) {
+function rowsOf({ header, rows }: Table): Criterion[] {
   const names = header.map(plainText);
   const expected = names.findIndex((name) => /expect|success|result|pass|esperad|očekáv|预期|期望/i.test(name));
   const named = names.findIndex((name, at) => at !== expected && /command|comando|příkaz|命令/i.test(name));
   return rows.map(({ cells, line }) => {
     const column = named >= 0 ? named : cells.findIndex((cell) => cell.startsWith('`'));
-    if (column < 0) return { prose: readProse(cells.join(' — ')), line, purpose: '' };
-    const outcome = cells[expected >= 0 ? expected : column + 1] ?? '';
+    if (column < 0) return { prose: readProse(cells.join(' — ')), line, isConditional: false };
     const written = cells[column] ?? '';
     const command = !written.includes('`') && isCommand(written) ? span(written) : written;
-    const prose = readProse(/\p{L}|\d/u.test(outcome) ? `${command} → ${outcome}` : command);
-    return { prose, line, purpose: column > 0 ? plainText(cells[0] ?? '') : '' };
+    const outcome = cells[expected >= 0 ? expected : column + 1] ?? '';
+    const prose = readProse(/[\p{L}\d]/u.test(outcome) ? `${command} → ${outcome}` : command);
+    const purpose = plainText(cells.slice(0, column).join(' '));
+    return { prose, line, purpose, isConditional: setsApart(purpose) };
   });
 }
 
-/** The command lines of a block, each as a criterion. A script whose lines depend on each other is one, unread. */
-function commandsIn({ info, text, line }: Code, remark: string): { source: string; line: number }[] {
-  if (!SHELL_FENCE.test(info ?? '')) return [];
-  const hasPrompts = /^\$ /m.test(text);
-  if (/<<|^(?:for|if|while|export|source|set|\.) |^\w+=\S*$|^\w+=["']?\$\(/m.test(text)) {
-    return [{ source: `The script at line ${line} gives the results that the plan describes`, line }];
-  }
-  const found: { source: string; line: number }[] = [];
-  let next = line + Number(info !== null);
-  let folder = '';
-  const rows = text.split(/(?<!\\|&&|\|)\n/);
-  for (const [at, row] of rows.entries()) {
-    const start = next;
-    next += row.split('\n').length;
-    if (hasPrompts && !row.startsWith('$ ')) continue;
-    const whole = row
-      .replace(/^\$ /, '')
-      .split(/\\?\n/)
-      .map((part) => part.trim())
-      .join(' ');
-    const [command = '', comment = ''] = whole.split(/ # ?(?=[^"']*$)/).map((part) => part.trim());
-    if (/^cd \S+$/.test(command)) folder += `${command} && `;
-    else if (isCommand(command)) {
-      const below = /^# ?((?:expect|→|->).*)/i.exec(rows[at + 1] ?? '')?.[1];
-      const after = rows.filter(Boolean).length === 1 && /^expect/i.test(remark) ? remark : '';
-      const words = below ?? (comment || after);
-      const isVerdict = /^(?:expect|→|->|exit|no |should|must|all |\d)/i.test(words) || isConditional(words);
-      const above = /^#(.*)/.exec(rows[at - 1] ?? '')?.[1] ?? '';
-      const note = isConditional(above) ? ` (if: ${above})` : '';
-      found.push({ source: `${span(folder + command)}${isVerdict ? ` ${words}` : ''}${note}`, line: start });
-    }
-  }
-  return found;
+/** The paragraph below a block may say what its one command should do, or that failures are known. */
+function linesOf(block: Code, remark: string): Criterion[] {
+  const lines = readScript(block);
+  const stated = lines.length === 1 && /^\W*expect/i.test(remark) ? remark : '';
+  const isExcused = EXCUSED_BELOW.test(remark);
+  return lines.map(({ command, expected, line, isConditional }) => ({
+    prose: readProse(`${span(command)} ${expected || stated}`),
+    line,
+    isConditional: isConditional || isExcused,
+  }));
 }
 
 function span(code: string): string {

@@ -1,13 +1,15 @@
-import { codesIn, MARK, type Prose } from '../markdown/prose.js';
+import { MARK, type Prose, spell } from '../markdown/prose.js';
 import type { Expectation } from '../types.js';
 import { isCheck, isCommand } from './commands.js';
-import { readExpectation } from './expectations.js';
-import { asksForMore, excusesFailure, isStockRow, setsAScene, withoutRoot } from './wording.js';
+import { type Expected, readExpectation } from './expectations.js';
+import { CONDITIONAL, ONLY_IN_PART, UNCLEAR } from './reasons.js';
+import { isStockRow } from './stock-rows.js';
+import { asksForMore, excusesFailure, qualifies, setsAScene, withoutRoot } from './wording.js';
 
 /** What one criterion comes to. */
 export interface Reading {
   claims: Claim[];
-  /** Its parts that hold no command. They may point at the commands table. */
+  /** Its clauses that hold no command. They may point at the commands table. */
   statements: string[];
   /** Why some of it needs judgement, if it does. */
   doubts: string[];
@@ -18,102 +20,99 @@ export interface Claim {
   expect: Expectation;
 }
 
+/** Commands that share their words, "`a`, `b` and `c`", and where they stand in the clause. */
+interface CommandList {
+  commands: string[];
+  start: number;
+  end: number;
+}
+
 const LONGEST_CRITERION = 2000;
 const LIST_OF_SPANS = new RegExp(`${MARK}(?:(?:,? (?:and|e|a|then|&&|\\+|/) |, ?|、| 和 )${MARK})*`, 'g');
 /** What may stand before a command: nothing, "run", or a statement that the command proves. */
 const INTRODUCTION =
-  /(?:^|[:：(（—–,]|\band|\bthen|\bvia|\bi\.e\.|\b(?:re-?)?run|\bexecute|\bkeep|\b(?:verify|confirm|ensure)(?: that)?|\bboth|\ball of|\bthe command|\bfull) ?$/i;
-const UNCLEAR = 'Code cannot tell from the wording what the command should print or return.';
-export const ONLY_IN_PART = 'Its command is a gate; the rest of it needs judgement.';
+  /(?:^|[:：(（—–,]|\b(?:and|then|via|(?:re-?)?run|execute|keep|(?:verify|confirm|ensure)(?: that)?|both|all of|the command|full)) ?$/i;
+/** "…; two failures are known" excuses the command of another clause. */
+const EXCUSING_CLAUSE = /^(?:or|if|unless|except|otherwise|skip)\b|pre-?existing|known|baseline|flaky/i;
+/** "Start the server; …" prepares for the clauses that follow. */
+const PREPARING_CLAUSE = /^(?:start|launch|set|export|revert|stash|break|temporarily|with|after|in|from)\b/i;
 
 /** Finds the commands in a criterion, each with what the words around it expect. */
 export function readCriterion(prose: Prose): Reading {
   const reading: Reading = { claims: [], statements: [], doubts: [] };
   if (prose.text.length > LONGEST_CRITERION) return { ...reading, doubts: ['It is too long to read as a command.'] };
-  const clauses = clausesOf(withoutRoot(prose.text)).filter((clause) => !isStockRow(prose, clause));
-  const isBare = (clause: string) => commandListsIn(prose, clause).length === 0;
-  // "…; two failures are known" excuses the command of the clause before it.
-  const isExcused = clauses.some(
-    (clause) =>
-      isBare(clause) &&
-      /^(?:or|if|unless|except|otherwise|skip)\b|pre-?existing|known|baseline|flaky|\bfails?\b.*\bbefore\b/i.test(
-        clause,
-      ),
-  );
-  for (const clause of clauses) {
-    if (isBare(clause)) reading.statements.push(clause);
-    else if (isExcused) reading.doubts.push(CONDITIONAL);
-    else readClause(prose, clause, reading);
+  const clauses = clausesOf(withoutRoot(prose.text))
+    .filter((text) => !isStockRow(spell(prose, text, '')))
+    .map((text) => ({ text, lists: commandListsIn(prose, text) }));
+  let isConditional = clauses.some(({ text, lists }) => lists.length === 0 && EXCUSING_CLAUSE.test(text));
+  for (const { text, lists } of clauses) {
+    isConditional ||= PREPARING_CLAUSE.test(text);
+    if (lists.length === 0) reading.statements.push(text);
+    else if (isConditional) reading.doubts.push(CONDITIONAL);
+    else {
+      const { claims, doubts } = readClause(prose, text, lists);
+      reading.claims.push(...claims);
+      reading.doubts.push(...doubts);
+    }
   }
   return reading;
 }
 
-const CONDITIONAL = 'It holds only under a condition, or with an exception, that needs judgement.';
-
-function readClause(prose: Prose, clause: string, reading: Reading): void {
-  const lists = commandListsIn(prose, clause);
+function readClause(prose: Prose, clause: string, lists: CommandList[]): Omit<Reading, 'statements'> {
   const lead = clause.slice(0, lists[0]?.start);
-  if (excusesFailure(lead) || setsAScene(lead)) return void reading.doubts.push(CONDITIONAL);
-  if (!INTRODUCTION.test(lead)) return void reading.doubts.push(UNCLEAR);
   const tails = lists.map(({ end }, at) => clause.slice(end, lists[at + 1]?.start));
-  if (tails.some(isConditional)) return void reading.doubts.push(CONDITIONAL);
-
+  if (excusesFailure(lead) || setsAScene(lead) || tails.some(qualifies)) return { claims: [], doubts: [CONDITIONAL] };
+  const claims: Claim[] = [];
+  const doubts: string[] = [];
   for (const [at, { commands }] of lists.entries()) {
-    // A note may come between a command and its verb: "`npm test` (unit) passes".
-    const tail = (tails[at] ?? '').replace(/^ ?\([^()]*\)(?= ?(?:[a-z→]|->))/i, '');
-    const isSilent = /^[ .,)）。]*(?:and ?)?$/.test(tail);
+    // After other words, a command may be their object: "the README mentions `npm test`".
+    if (!INTRODUCTION.test(tails[at - 1] ?? lead)) return { claims, doubts: [UNCLEAR] };
+    const tail = tails[at] ?? '';
     for (const command of commands) {
-      const read = isSilent ? implied(command, lead) : readExpectation(tail, command, (slice) => codesIn(prose, slice));
-      if (!read) reading.doubts.push(UNCLEAR);
-      else {
-        reading.claims.push({ command, expect: read.expect });
-        if (asksForMore(read.rest) || /\b\d+(?:\/\d+)? (?:\w+ )?pass/.test(tail)) reading.doubts.push(ONLY_IN_PART);
-      }
+      const read = expectationOf(command, lead, tail, prose);
+      const countsTests = /\b\d+(?:\/\d+)? (?:\w+,? ){0,2}pass/.test(spell(prose, tail, ''));
+      if (read) claims.push({ command, expect: read.expect });
+      if (!read || countsTests || asksForMore(read.rest)) doubts.push(read ? ONLY_IN_PART : UNCLEAR);
     }
-    // After words that were not understood, the next command may be their object: "… shows `npm test` passes".
-    if (!INTRODUCTION.test(tails[at] ?? '') && at + 1 < lists.length) return void reading.doubts.push(UNCLEAR);
   }
-  const isLabel = /^[\w -]{0,30}[:(] ?$/.test(lead) && lead.trim().split(' ').length <= 3;
-  if (!isLabel && asksForMore(lead.replace(/\($/, ''))) reading.doubts.push(ONLY_IN_PART);
+  const isLabel = /^(?:[\w/-]+ ?){0,3}[:(] ?$/.test(lead.slice(0, 40));
+  return { claims, doubts: !isLabel && asksForMore(lead) ? [...doubts, ONLY_IN_PART] : doubts };
 }
 
-/** What follows "including" or "and" adds a demand, so "in `a.test.ts`" there does not move the command. */
-function isConditional(tail: string): boolean {
-  const [own = ''] = tail.split(/\b(?:incl\w*|with (?:the |at least |≥ ?)?(?:\d+|new)|and (?:the|new|\d+))\b/i);
-  const isRestricted = /\([^()]*\b(?:only|allowed|fine|ok|okay|acceptable|tolerated)\b/i.test(own);
-  return (
-    excusesFailure(own) ||
-    /pre-?existing|known fail|\bunless\b|\bexcept\b/i.test(tail) ||
-    setsAScene(own) ||
-    isRestricted
+function expectationOf(command: string, lead: string, tail: string, prose: Prose): Expected | null {
+  // A note may come between a command and its verb: "`npm test` (unit) passes".
+  const words = tail.replace(/^ ?\([^()]*\)(?= ?(?:[a-z→]|->))/i, '');
+  const isSilent = /^[ .,)）。]*(?:and ?)?$/.test(words);
+  if (!isSilent) return readExpectation(words, command, (slice) => spell(prose, slice, ''));
+  // A check that is only named is meant to pass. A search that is only named could be meant either way.
+  const isNegative = /\b(?:fails?|failing|red|rejects?|not|never|non-?zero|removed?|documents?|mentions?)\b/i.test(
+    lead,
   );
+  const isAsked = lead.split(' ').length <= 5 || /\b(?:run|pass|green|succeed|clean|exit|verif)/i.test(lead);
+  return isCheck(command) && isAsked && !isNegative ? readExpectation('exits 0', command, String) : null;
 }
 
-/** A check that is only named is meant to pass. A search that is only named could be meant either way. */
-function implied(command: string, lead: string): { expect: Expectation; rest: string } | null {
-  const isNegative = /\b(?:fails?|failing|red|rejects?|not|never|non-?zero)\b/i.test(lead);
-  return isCheck(command) && !isNegative ? { expect: { kind: 'succeeds' }, rest: '' } : null;
-}
-
-/** Each run of commands that share their words: "`a`, `b` and `c`". */
-function commandListsIn(prose: Prose, clause: string) {
+function commandListsIn(prose: Prose, clause: string): CommandList[] {
   return [...clause.matchAll(LIST_OF_SPANS)].flatMap(({ 0: list, index }) => {
     const end = index + list.length;
     const saysExitCode = /^ ?(?:→|->)? ?(?:all |both )?exits? (?:with )?(?:code )?\d/i.test(clause.slice(end));
-    const spans = [...list.matchAll(new RegExp(MARK, 'g'))].map((mark) => ({
-      code: (codesIn(prose, mark[0])[0] ?? '').replace(/^\$ /, ''),
-      start: index + mark.index,
-    }));
-    const found = spans.filter(({ code }) => isCommand(code, saysExitCode));
+    const found = [...list.matchAll(new RegExp(MARK, 'g'))]
+      .map((mark) => ({ code: spell(prose, mark[0], '').replace(/^\$ /, ''), start: index + mark.index }))
+      .filter(({ code }) => isCommand(code, saysExitCode));
     return found[0] ? [{ commands: found.map(({ code }) => code), start: found[0].start, end }] : [];
   });
 }
 
-/** Splits at semicolons and full stops outside parentheses. "Expect …" stays with the command before it. */
+/** A semicolon, a full stop, or ", and" between two sentences. "Expect …" stays with the command before it. */
+const CLAUSE_END = new RegExp(
+  `[()（）]|(?:[;；。]|(?<!e\\.g|i\\.e|incl|etc|vs)\\. |(?<=passes|exits 0), and (?=${MARK}))(?! ?expect)`,
+  'gi',
+);
+
 function clausesOf(text: string): string[] {
   const clauses: string[] = [];
   let [depth, start] = [0, 0];
-  for (const { 0: token, index } of text.matchAll(/[()（）]|(?:[;；。]|(?<!e\.g|i\.e|incl|etc|vs)\. )(?! ?expect)/gi)) {
+  for (const { 0: token, index } of text.matchAll(CLAUSE_END)) {
     if ('(（'.includes(token)) depth++;
     else if (')）'.includes(token)) depth = Math.max(0, depth - 1);
     else if (depth === 0) {
@@ -121,7 +120,6 @@ function clausesOf(text: string): string[] {
       start = index + token.length;
     }
   }
-  return [...clauses, text.slice(start)]
-    .map((clause) => clause.trim().replace(/[;.] (?=expect)/gi, ' '))
-    .filter(Boolean);
+  clauses.push(text.slice(start));
+  return clauses.map((clause) => clause.trim().replace(/[;.] (?=expect)/gi, ' ')).filter(Boolean);
 }

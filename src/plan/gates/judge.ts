@@ -1,6 +1,6 @@
 import type { Expectation, Gate, GateOutput, Range } from '../types.js';
 import { isSearch, lastCall } from './commands.js';
-import { parseShell } from './shell.js';
+import { type Call, parseShell } from './shell.js';
 
 export interface Judgement {
   passed: boolean;
@@ -53,9 +53,15 @@ function observe({ command, expect }: Gate, output: GateOutput): Judgement {
   const error = hiddenError(command, stderr);
   if (error) return { passed: false, detail: `reported an error (${error})` };
   if (expect.kind === 'succeeds') return { passed: exitCode === 0, detail: exited };
-  const foundNothing = exitCode === 1 && last !== undefined && endsInSearch(command);
+  const foundNothing = exitCode === noMatchCodeOf(last);
   if (exitCode !== 0 && !foundNothing) return { passed: false, detail: exited };
+  return compareOutput(expect, output, foundNothing);
+}
 
+type OutputExpectation = Exclude<Expectation, { kind: 'succeeds' | 'fails' }>;
+
+function compareOutput(expect: OutputExpectation, output: GateOutput, foundNothing: boolean): Judgement {
+  const { stdout, stderr } = output;
   if (expect.kind === 'prints') {
     const passed = containsWhole(`${stdout}\n${stderr}`, expect.text);
     return { passed, detail: passed ? 'printed the expected text' : 'did not print the expected text' };
@@ -73,7 +79,7 @@ function observe({ command, expect }: Gate, output: GateOutput): Judgement {
 
 /** A pipe or a `!` hides a program's exit code, but not its complaint: `grep x nowhere | wc -l` prints 0. */
 function hiddenError(command: string, stderr: string): string | undefined {
-  const programs = new Set(['bash', 'fatal', ...(parseShell(command) ?? []).map(({ program }) => program)]);
+  const programs = new Set(['bash', 'fatal', ...(parseShell(command) ?? []).map(({ program }) => program), 'grep']);
   const isComplaint = (line: string) =>
     programs.has(/^(?:\S*\/)?([\w.-]+): /.exec(line)?.[1] ?? '') && !/warning|binary file/i.test(line);
   return stderr
@@ -82,12 +88,12 @@ function hiddenError(command: string, stderr: string): string | undefined {
     .find(isComplaint);
 }
 
-/** A search exits 1 when it finds nothing. So may whatever precedes `&&`, and then the search never ran. */
-function endsInSearch(command: string): boolean {
-  const calls = parseShell(command) ?? [];
-  const last = calls.at(-1);
-  const mayStopEarly = calls.some((call, at) => calls[at + 1]?.after === '&&' && call.program !== 'cd');
-  return last !== undefined && isSearch(last) && !mayStopEarly;
+/** The exit code with which a call says that its search found nothing, if it is a search. */
+function noMatchCodeOf(call: Call | undefined): number | null {
+  if (!call) return null;
+  const runsSearch = call.args.some((arg) => /^(?:e?grep|rg)$/.test(arg));
+  if (call.program === 'xargs' && runsSearch) return 123;
+  return isSearch(call) || (call.program === 'find' && runsSearch) ? 1 : null;
 }
 
 /** The sum of lines such as "3", "src/a.js:3" and "  3 src/a.js". */

@@ -1,89 +1,71 @@
-import type { Block } from '../markdown/blocks.js';
 import type { Document } from '../markdown/document.js';
 import { spell } from '../markdown/prose.js';
-import { blocksOf } from '../sections.js';
-import type { Deferred, Gate, Plan } from '../types.js';
+import { blocksOf, finalVerificationOf } from '../sections.js';
+import type { Deferred, Plan } from '../types.js';
+import { type Check, checksIn, checksMeantBy } from './checks.js';
 import { type Criterion, collectCriteria } from './collect.js';
-import { isInspection } from './commands.js';
-import { type Claim, ONLY_IN_PART, readCriterion } from './criterion.js';
+import { asRunAtTheRoot, type Context, whyNotHere } from './context.js';
+import { type Claim, readCriterion } from './criterion.js';
 import { whyNotRun } from './hazards.js';
-import { parseShell } from './shell.js';
-import { type Check, type CommandsTable, checksMeantBy, readCommandsTable } from './table.js';
+import { CONDITIONAL, NOT_A_COMMAND, ONLY_IN_PART } from './reasons.js';
+import { readCommandsTable } from './table.js';
 
-const MAX_CRITERIA = 500;
-const NOT_A_COMMAND = 'It is a statement to judge, not a command to run.';
-const CONDITIONAL = 'The plan makes it optional, manual or dependent on something that a gate does not have.';
-const BUILD_OUTPUT =
-  /^(?:\.\/)?(?:[\w-]+\/){0,2}(?:dist|\.next|\.output|_site|coverage)(?:\/|$)|^(?:build|out|target)\//;
+const MAX_CRITERIA = 200;
+const MAX_GATES = 200;
 
 /** Sorts a plan's done criteria into gates, which code judges, and the rest, which the advisor pass does. */
-export function readGates(document: Document): Pick<Plan, 'setup' | 'gates' | 'deferred'> {
-  const table = readCommandsTable(document);
-  const gates = new Map<string, Gate>();
+export function readGates(document: Document, planPath: string): Pick<Plan, 'setup' | 'gates' | 'deferred'> {
+  const context: Context = { table: readCommandsTable(document), gates: [], planPath };
   const deferred: Deferred[] = [];
-
-  /** Adds the gate, or says why not. */
-  const admit = (claim: Claim, line: number): string[] => {
-    const command = asRunAtTheRoot(claim.command, table);
-    const why = whyNotRun(command) ?? whyNotHere(claim.command, table, gates);
-    const key = JSON.stringify([command, claim.expect]);
-    if (!why && !gates.has(key)) gates.set(key, { command, expect: claim.expect, line });
-    return why ? [why] : [];
-  };
-  const admitChecks = (checks: Check[]) =>
-    checks.flatMap(({ command, line }) => admit({ command, expect: { kind: 'succeeds' } }, line));
-
-  const doubtsAbout = ({ prose, line, isConditional }: Criterion): string[] => {
-    const { claims, statements, doubts } = readCriterion(prose);
-    if (isConditional) return claims.length + statements.length + doubts.length > 0 ? [CONDITIONAL] : [];
-    const refusals = claims.flatMap((claim) => admit(claim, line));
-    const unproven = statements.flatMap((statement) => {
-      // Beside a command, "new tests pass" is about that command.
-      const { meant, saysNoMore } = checksMeantBy(statement, claims.length + doubts.length > 0 ? [] : table.checks);
-      return [...admitChecks(meant), ...(saysNoMore ? [] : [claims.length > 0 ? ONLY_IN_PART : NOT_A_COMMAND])];
-    });
-    return [...refusals, ...doubts, ...unproven];
-  };
-
-  for (const [at, criterion] of collectCriteria(criteriaBlocks(document)).entries()) {
-    const [why] = at < MAX_CRITERIA ? doubtsAbout(criterion) : [`Only the first ${MAX_CRITERIA} criteria are read.`];
+  for (const [at, criterion] of criteriaOf(document).entries()) {
+    const [why] =
+      at < MAX_CRITERIA ? settle(criterion, context) : [`Only the first ${MAX_CRITERIA} criteria are read.`];
     if (why) deferred.push({ text: spell(criterion.prose), why, line: criterion.line });
   }
-  if (gates.size === 0) admitChecks(table.checks);
-  return { setup: table.setup, gates: [...gates.values()], deferred };
-}
-
-/** The done criteria; where they hold no command, also the section on verification. */
-function criteriaBlocks(document: Document): Block[] {
-  const done = blocksOf(document, 'done');
-  const isRunnable = ({ prose }: Criterion) => readCriterion(prose).claims.length > 0;
-  if (collectCriteria(done).slice(0, MAX_CRITERIA).some(isRunnable)) return done;
-  const blocks = [...new Set([...blocksOf(document, 'verification'), ...done])];
-  return blocks.length > 0 || blocksOf(document, 'commands').length > 0 ? blocks : blocksOf(document, 'tests');
-}
-
-/** The command as it must be typed at the root of a checkout that has the candidate staged. */
-function asRunAtTheRoot(command: string, { listed, folder }: CommandsTable): string {
-  // Without HEAD, git would compare the files with the index, and they are the same.
-  const staged = command.replace(/\bgit diff --check\b(?= *(?:$|&&|-- ))/g, 'git diff HEAD --check');
-  if (/^\(?cd /.test(command) || parseShell(command)?.every(isInspection)) return staged;
-  if (folder && !command.includes(folder)) return `cd ${folder} && ${staged}`;
-  // Criteria often shorten the table's `cd web && npm test` to `npm test`.
-  if (listed.some((row) => row.command === command)) return staged;
-  const longer = listed.filter((row) => /^\(?cd \S+ && (.*?)\)?$/.exec(row.command)?.[1] === command);
-  return longer.length === 1 && longer[0] ? longer[0].command : staged;
-}
-
-/** Reasons that lie in the rest of the plan. */
-function whyNotHere(command: string, { listed, folder }: CommandsTable, gates: Map<string, Gate>): string | null {
-  const rows = listed.filter((row) => row.command === command);
-  if (rows.length > 0 && rows.every(({ isConditional }) => isConditional)) return CONDITIONAL;
-  const calls = parseShell(command) ?? [];
-  if (!calls.every((call) => isInspection(call) || call.program === 'test')) return null;
-  if (folder && !command.includes(folder) && calls[0]?.program !== 'git') {
-    return `It is unclear whether its paths start at the root or in ${folder}.`;
+  if (context.gates.length === 0) addChecks(context.table.checks, context);
+  if (context.gates.length === 0) {
+    addChecks(checksIn(collectCriteria(finalVerificationOf(document)).slice(0, MAX_CRITERIA)), context);
   }
-  const readsOutput = calls.some(({ args }) => args.some((arg) => BUILD_OUTPUT.test(arg)));
-  const isBuilt = [...gates.values()].some((gate) => /build|compile|coverage/.test(gate.command));
-  return readsOutput && !isBuilt ? 'It reads the output of a build that no earlier gate runs.' : null;
+  return { setup: context.table.setup, gates: context.gates, deferred };
+}
+
+/** The done criteria; where they hold no command, also the section on verification; with neither, the test plan. */
+function criteriaOf(document: Document): Criterion[] {
+  const blocks = blocksOf(document, 'done');
+  const done = collectCriteria(blocks);
+  if (done.slice(0, MAX_CRITERIA).some(({ prose }) => readCriterion(prose).claims.length > 0)) return done;
+  const both = collectCriteria([...new Set([...blocksOf(document, 'verification'), ...blocks])]);
+  return both.length > 0 ? both : collectCriteria(blocksOf(document, 'tests'));
+}
+
+/** Adds the criterion's gates, and returns the reasons why they do not settle it. */
+function settle({ prose, line, isConditional }: Criterion, context: Context): string[] {
+  const { claims, statements, doubts } = readCriterion(prose);
+  const hasCommand = claims.length + doubts.length > 0;
+  if (isConditional) return hasCommand ? [CONDITIONAL] : statements.map(() => NOT_A_COMMAND);
+  const refusals = claims.flatMap((claim) => addGate(claim, line, context));
+  const unproven = statements.flatMap((statement) => {
+    // Beside a command, "new tests pass" is about that command and not about the table.
+    const { meant, saysNoMore } = checksMeantBy(statement, hasCommand ? [] : context.table.checks);
+    const refused = addChecks(meant, context);
+    return saysNoMore ? refused : [claims.length > 0 ? ONLY_IN_PART : NOT_A_COMMAND];
+  });
+  return [...refusals, ...doubts, ...unproven];
+}
+
+function addChecks(checks: Check[], context: Context): string[] {
+  return checks.flatMap(({ command, line }) => addGate({ command, expect: { kind: 'succeeds' } }, line, context));
+}
+
+/** Adds the gate unless it is there already, or returns why it cannot be one. */
+function addGate(claim: Claim, line: number, context: Context): string[] {
+  const { gates } = context;
+  if (gates.length >= MAX_GATES) return [`A plan has at most ${MAX_GATES} gates.`];
+  const command = asRunAtTheRoot(claim.command, context);
+  const expectation = JSON.stringify(claim.expect);
+  if (gates.some((gate) => gate.command === command && JSON.stringify(gate.expect) === expectation)) return [];
+  const why = whyNotRun(command) ?? whyNotHere(claim, context);
+  if (why) return [why];
+  gates.push({ command, expect: claim.expect, line });
+  return [];
 }

@@ -40,9 +40,11 @@ export function outsideQuotes(command: string): string {
   return command.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs, '""');
 }
 
-/** Whether the call has this one-letter option, alone or among others, or its long form. */
-export function hasOption({ args }: Call, letter: string, long: string): boolean {
-  return args.some((arg) => arg === long || (/^-[a-zA-Z]+$/.test(arg) && arg.includes(letter)));
+/** Whether the call has one of these one-letter options, alone or among others, or the long one. */
+export function hasOption({ args }: Call, letters: string, long: string): boolean {
+  return args.some(
+    (arg) => arg === long || (/^-[a-zA-Z]+$/.test(arg) && [...letters].some((letter) => arg.includes(letter))),
+  );
 }
 
 function tokenize(command: string): string[] | null {

@@ -1,109 +1,75 @@
 import type { Document } from '../markdown/document.js';
-import { codesIn, readProse, withoutAsides } from '../markdown/prose.js';
+import { codesIn, MARK, readProse, withoutAsides } from '../markdown/prose.js';
 import { blocksOf } from '../sections.js';
+import { type Check, checksIn } from './checks.js';
 import { type Criterion, collectCriteria } from './collect.js';
-import { isCheck, isCommand, isInspection, lastCall } from './commands.js';
-import { readCriterion } from './criterion.js';
+import { isCommand } from './commands.js';
 import { whyNotRun } from './hazards.js';
-import { excusesFailure } from './wording.js';
+import { setsApart } from './wording.js';
 
 /** What a plan's "Commands you will need" says. */
 export interface CommandsTable {
   setup: string[];
-  /** The rows that typecheck, test, lint or build, and are expected to succeed. */
   checks: Check[];
-  /** Every command that it names, and whether its row makes it conditional. */
-  listed: { command: string; isConditional: boolean }[];
+  /** Every command that it names, and whether its row calls it manual, live or the like. */
+  listed: { command: string; isSetApart: boolean }[];
   /** Where it says that commands are run, if not at the root. */
   folder: string | null;
 }
 
-export interface Check {
-  command: string;
-  purpose: string;
-  line: number;
-}
-
-const INSTALL = /^(?:install|set ?up|bootstrap|dep(?:s|endencies)\b|sync\b|restore\b|instala|安装)/i;
-const NOT_A_CHECK = /\b(?:preflight|baseline|drift|inventory|census|regen\w*|generate\w*|bench\w*|audit|install)\b/i;
-const KINDS = [
-  /type-?\s?check|\btsc\b|\btypes\b|mypy|pyright/i,
-  /\b(?:tests?|suite|pytest|specs?)\b/i,
-  /lint|clippy|\bvet\b/i,
-  /\bbuilds?\b/i,
-  /\bformat|\bfmt\b/i,
-];
-const ALL_CHECKS = /\b(?:checks?|gates?|commands|verifications?)\b/i;
-const PASSES = /\b(?:pass(?:es|ing)?|green|succeeds?|exits? 0|(?:is|are) clean)\b/i;
-const CHECK_WORDS =
-  /\b(?:all|the|both|and|of|in|from|above|below|listed|table|full|focused|clean|complete|whole|existing|unit|quality|production|two|three|four|five|six|still|is|are|stays?|remains?|type-?\s?checks?|tests?|suite|lint(?:er|ing)?|builds?|format(?:ting)?|checks?|gates?|commands?|verifications?|pass(?:es|ing)?|green|succeeds?|exits? 0)\b/gi;
+const INSTALL = /^(?:install|set ?up|bootstrap|dep(?:s|endencies)$|sync\b|restore$|instala|安装)/i;
+const FOLDER = new RegExp(
+  `(?:(?:^run|\\b(?:all|commands|everything))\\b[^.]{0,30}?\\b(?:from|in|inside)|working directory(?::| is)) (?:the )?(${MARK})`,
+  'i',
+);
 
 export function readCommandsTable(document: Document): CommandsTable {
   const blocks = blocksOf(document, 'commands');
-  const rows = collectCriteria(blocks).map(withPurpose);
-  const commandsOf = ({ prose }: Criterion) =>
-    codesIn(prose, withoutAsides(prose.text.split(' → ')[0] ?? '')).filter((code) => isCommand(code));
-  const isInstall = ({ purpose, prose }: Criterion) =>
-    INSTALL.test(purpose) && !/\b(?:not|never|no install|already)\b/i.test(prose.text.split(' → ')[0] ?? '');
-  const sentences = blocks.flatMap((block) => (block.kind === 'paragraph' ? [block.source] : []));
-  const folder = sentences.map(folderIn).find(Boolean) ?? null;
+  const folder =
+    blocks.map((block) => (block.kind === 'paragraph' ? folderIn(block.source) : null)).find(Boolean) ?? null;
+  const rows = collectCriteria(blocks.filter((block) => block.kind !== 'paragraph' || !folderIn(block.source)))
+    .slice(0, 200)
+    .map(withPurpose);
   const setup = rows
     .filter(isInstall)
     .flatMap((row) => commandsOf(row).slice(0, /\bor\b/.test(row.prose.text) ? 1 : undefined))
-    .filter((command) => !whyNotRun(command) && !/\badd\b/.test(command));
+    .filter((command) => !whyNotRun(command) && !addsADependency(command));
   return {
     setup: setup.map((command) => (folder && !/^\(?cd /.test(command) ? `cd ${folder} && ${command}` : command)),
-    checks: rows
-      .filter((row) => !row.isConditional && !isInstall(row) && !NOT_A_CHECK.test(row.purpose))
-      .flatMap(checksIn),
-    listed: rows.flatMap((row) => commandsOf(row).map((command) => ({ command, isConditional: row.isConditional }))),
+    checks: checksIn(rows.filter((row) => !isInstall(row))),
+    listed: rows.flatMap((row) =>
+      commandsOf(row).map((command) => ({ command, isSetApart: setsApart(row.purpose ?? '') })),
+    ),
     folder,
   };
 }
 
-/** The checks that a statement such as "typecheck and tests pass" points at, and whether it says no more. */
-export function checksMeantBy(statement: string, checks: Check[]): { meant: Check[]; saysNoMore: boolean } {
-  if (!PASSES.test(statement) || excusesFailure(statement)) return { meant: [], saysNoMore: false };
-  const kinds = KINDS.filter((kind) => kind.test(statement));
-  const isOf =
-    (kind: RegExp) =>
-    ({ purpose, command }: Check) =>
-      kind.test(purpose) || kind.test(command.replace(/\S*[/.]\S*/g, ''));
-  const meant = ALL_CHECKS.test(statement.replace(/type[- ]checks?/gi, ''))
-    ? checks
-    : checks.filter((check) => kinds.some((kind) => isOf(kind)(check)));
-  const isCovered = meant.length > 0 && kinds.every((kind) => meant.some(isOf(kind)));
-  return { meant, saysNoMore: isCovered && !/[\p{L}\p{N}\uE000-\uF8FF]/u.test(statement.replace(CHECK_WORDS, '')) };
+function commandCell({ prose }: Criterion): string {
+  return prose.text.split(' → ')[0] ?? '';
 }
 
-function checksIn({ prose, purpose, line }: Criterion): Check[] {
-  return readCriterion(prose)
-    .claims.filter(({ command, expect }) => {
-      const call = lastCall(command);
-      const isProjectCheck =
-        call && (!isInspection(call) || call.args.includes('--check')) && !/^(?:test|\[)$/.test(call.program);
-      return (
-        isProjectCheck &&
-        (expect.kind === 'succeeds' || expect.kind === 'prints') &&
-        (isCheck(command) || KINDS.some((kind) => kind.test(purpose)))
-      );
-    })
-    .map(({ command }) => ({ command, purpose, line }));
+function commandsOf(row: Criterion): string[] {
+  return codesIn(row.prose, withoutAsides(commandCell(row))).filter((code) => isCommand(code));
+}
+
+function isInstall(row: Criterion): boolean {
+  return INSTALL.test(row.purpose ?? '') && !/\b(?:not|never|none|no install)\b/i.test(commandCell(row));
+}
+
+/** That is the plan's work, and no setup. */
+function addsADependency(command: string): boolean {
+  return /\b(?:add|get) |\b(?:npm|pnpm|bun) (?:i|install) (?:-D |--save\S* )?[@a-z]/.test(command);
 }
 
 /** A list has the purpose before a colon: "Install: `npm ci`". */
 function withPurpose(row: Criterion): Criterion {
-  return { ...row, purpose: row.purpose || (/^([\w /+-]{1,40}):/.exec(row.prose.text)?.[1] ?? '') };
+  return { ...row, purpose: row.purpose ?? /^([\w /+-]{1,40}):/.exec(row.prose.text)?.[1] };
 }
 
-function folderIn(source: string): string | undefined {
-  const prose = readProse(source);
-  const mark =
-    /(?:^run|\b(?:all|commands|everything)\b[^.]{0,30}?|working directory:?) ?(?:from|in|inside|is)? (?:the )?([\uE000-\uF8FF])/i.exec(
-      prose.text.slice(0, 500),
-    );
-  const [folder] = /\b(?:from|in|inside|directory)\b/i.test(mark?.[0] ?? '') ? codesIn(prose, mark?.[1] ?? '') : [];
-  return folder && /^\w[\w./-]*$/.test(folder) && !/\.\w+$/.test(folder) && !/\broot\b/i.test(prose.text)
-    ? folder.replace(/\/$/, '')
-    : undefined;
+/** "Run all commands from `web/`." */
+function folderIn(source: string): string | null {
+  const prose = readProse(source.slice(0, 500));
+  const [folder = ''] = codesIn(prose, FOLDER.exec(prose.text)?.[1] ?? '');
+  const isFolder = /^\w[\w/-]*$/.test(folder) && !/\broot\b/i.test(prose.text.replace(/\bnot (?:\w+ ){0,3}root/, ''));
+  return isFolder ? folder.replace(/\/$/, '') : null;
 }

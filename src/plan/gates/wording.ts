@@ -1,19 +1,58 @@
-import { type Prose, spell, withoutAsides } from '../markdown/prose.js';
+import { withoutAsides } from '../markdown/prose.js';
+import { anyOf } from './any-of.js';
 
-/** Words that allow a command to fail, or that make it someone else's to run. */
-const EXCUSE =
-  /\b(?:or(?! more| fewer| less| warnings?| errors?)|unless|except\w*|if(?! needed)|when|where available|otherwise|apart from|aside from|other than|beyond|besides|outside|modulo|excluding|ignoring|but|may|might|optional\w*|best[ -]effort|informational|pre-?existing|baseline|known|flaky|no new|skip(?:ped)? (?:if|when|it)|operator|manual\w*|by hand|human|reviewer|live|staging|in ci|on ci|needs?|requires?|once|until|temporar\w+|exceto|salvo|ou|pokud|nebo)\b|除了|除非|如果|或/i;
-/** Words that set up a state, a place or a time which a gate would not have. */
-const SETTING =
-  /\b(?:after|before|while|during|without (?:the|a|an) |revert\w*|against|running|started|(?:is |are )?(?:un)?set\b|on (?:macos|windows|ios|android|a device|the (?:server|host|base|old)))|\b(?:in|from|inside|within|under|with) (?:the |a |each |both )?(?:[\uE000-\uF8FF](?! in detail)|\S+\/|\S+ (?:folder|directory|dir|package|workspace|container|shell)\b)/i;
+/** Words that make a check someone else's to run, or nobody's. */
+const ELSEWHERE = anyOf(
+  /\b(?:optional\w*|best[ -]effort|informational|pre-?existing|flaky|if|(?:where|when) available)\b/i,
+  /\b(?:operator|manual\w*|by hand|human|live|staging|(?:in|on) ci|ci[ -]only|needs|requires)\b/,
+);
+/** Words that allow a command to fail. */
+const EXCEPTION = anyOf(
+  /\bor\b(?! more| fewer| less| warnings?| errors?)/i,
+  /\b(?:unless|except\w*|when|otherwise|apart|aside|other than|beyond|besides|outside|modulo|excluding|ignoring)\b/,
+  /\b(?:but|may|might|baseline|known|no new|reviewer|once|until|temporar\w+|skip(?:ped)? it)\b/,
+  /\b(?:exceto|salvo|ou|pokud|nebo)\b|除了|除非|如果|或/,
+);
+const PLACE = anyOf(
+  /\b(?:in|from|inside|within|under|with) (?:the |a |each |both )?(?:[\uE000-\uF8FF`]|\S+\/)/i,
+  /\b(?:in|from|inside) (?:the |a |each )?\S+ (?:folder|directory|dir|package|workspace|container|shell)\b/,
+  /\bon (?:macos|windows|ios|android|a device|the (?:server|host|base|old))|\bworking directory\b/,
+);
+const TIME = /\b(?:after|before|while|during|without (?:the|an?) |revert\w*|against|running|started|(?:un)?set\b)/i;
 const AT_THE_ROOT = /\(?\b(?:from|at|in) (?:the )?(?:repo(?:sitory)?|project|workspace|worktree) root\b\)?,?/gi;
 
 export function excusesFailure(words: string): boolean {
-  return EXCUSE.test(words);
+  return ELSEWHERE.test(words) || EXCEPTION.test(words);
 }
 
+/** Whether the words set up a state, a place or a time that a gate would not have. */
 export function setsAScene(words: string): boolean {
-  return SETTING.test(withoutRoot(words));
+  return PLACE.test(words) || TIME.test(words);
+}
+
+/** Whether a heading or a lead-in takes what follows out of the checks that always apply. */
+export function setsApart(heading: string): boolean {
+  const words = withoutRoot(heading.slice(0, 500)).replace(/\b(?:done|complete|accepted) (?:only )?if\b/gi, '');
+  if (/\ball\b.{0,30} must\b/i.test(words)) return PLACE.test(words);
+  const isOtherTime = /\b(?:browser|post-\w+|fails?|failing|before (?!merg|commit|finish|complet|mark|and after))/i;
+  return (
+    ELSEWHERE.test(words) ||
+    PLACE.test(words) ||
+    isOtherTime.test(words) ||
+    /\bafter (?:deploy|merg|releas)/i.test(words)
+  );
+}
+
+/** Whether the words that follow a command make its expectation depend on something. */
+export function qualifies(tail: string): boolean {
+  // Tolerated warnings do not change an exit code.
+  const words = tail.replace(/\((?![^()]*(?:fail|error|\bor\b))[^()]*\bwarn[^()]*\)/gi, '');
+  // What follows "including" adds a demand, so "in `a.test.ts`" there does not move the command.
+  const [own = ''] = words.split(/\b(?:incl\w*|with (?:the |at least |≥ ?)?(?:\d+|new)|and (?:the|new|\d+))\b/i);
+  const tolerates = /\([^()]*\b(?:only|allowed|fine|ok|okay|acceptable|tolerated)\b/i.test(own);
+  return (
+    tolerates || excusesFailure(own) || setsAScene(own) || /pre-?existing|known fail|\b(?:unless|except)\b/i.test(words)
+  );
 }
 
 /** "From the repository root" says only where gates run anyway. */
@@ -21,25 +60,13 @@ export function withoutRoot(words: string): string {
   return words.replace(AT_THE_ROOT, '');
 }
 
-/** Whether words beside a command ask for something more. A short aside only explains, unless it asks for tests. */
+/** Whether words beside a command ask for something more. An aside only explains, unless it asks for tests. */
 export function asksForMore(words: string): boolean {
-  const statement = withoutAsides(words).replace(
-    /\b(?:and|then|run|both|all|of|the|commands?|tests?|pass(?:es)?|exits? (?:code )?\d|(?:with )?no (?:errors|failures|matches|output))\b/gi,
-    '',
-  );
-  return /[\p{L}\p{N}\uE000-\uF8FF]/u.test(statement) || /\b(?:new|incl\w*|plus|must)\b/i.test(words);
+  const saidAlready =
+    /\b(?:and|then|run|both|all|of|the|commands?|tests?|pass(?:es)?|exits? (?:code )?\d|(?:with )?no (?:errors|failures|matches|output))\b/gi;
+  return hasWords(withoutAsides(words).replace(saidAlready, '')) || /\b(?:new|incl\w*|plus|must)\b/i.test(words);
 }
 
-const SCOPE_ROW =
-  /^(?:git (?:status|diff)[^,;]{0,60}? (?:shows?|lists?|is|→|clean) ?)?(?:no (?:\w+ ){0,3}(?:outside|out-of-scope)|nothing outside|only (?:\w+ ){0,4}in[- ]scope|only (?:the )?files (?:listed )?in (?:the )?(?:in-)?scope|outside the (?:\w+ )?in-scope|nenhum arquivo fora)/i;
-const SCOPE_WORDS =
-  /\b(?:git|status|diff|shows?|lists?|is|are|was|were|has|have|been|clean|no|nothing|only|the|this|plan's|files?|paths?|changes?|edits?|listed|above|in|of|out|outside|scope|list|set|section|modified|changed|touched|created|added|staged|edited|or|and|short|porcelain|stat|name|tracked|source|one|two|three|four|five|six|seven|nenhum|arquivo|fora|da|do|lista|escopo|modificado)\b/gi;
-const INDEX_ROW = /plans\/(?:[\w-]+\/)?README\.md|\b(?:status|index|plan(?:'s)?) row\b|\bplan index\b/i;
-
-/** Whether the words are the usual row about scope or the index, both of which Improve sees to itself. */
-export function isStockRow(prose: Prose, slice: string): boolean {
-  const text = spell(prose, withoutAsides(slice), '').replace(/^(?:and |, )/, '');
-  if (SCOPE_ROW.test(text)) return !/\p{L}/u.test(text.replace(SCOPE_WORDS, ''));
-  const isAboutStatus = /\b(?:updated?|marked|done|atualizad[ao]|aktualizov\w+)\b|更新/i.test(text);
-  return INDEX_ROW.test(text) && isAboutStatus && text.length < 100 && !/\band\b|\bgrep\b/.test(text);
+export function hasWords(text: string): boolean {
+  return /[\p{L}\p{N}\p{Co}]/u.test(text);
 }

@@ -30,7 +30,7 @@ const WRAPPER_TAG = /^<\/?(?:proposed_plan|details)> *$/gm;
 export function readDocument(text: string): Document {
   const [whole = '', , frontMatter = ''] = FRONT_MATTER.exec(text) ?? [];
   const body = blank(whole) + text.slice(whole.length).replace(WRAPPER_TAG, '');
-  const blocks = readBlocks(unwrapped(withoutComments(body)).replace(/^( *)[•◦▪][ \t]/gm, '$1- '));
+  const blocks = readBlocks(unwrapped(withoutComments(asTyped(body))));
   return { text, frontMatter: frontMatter.split('\n').slice(0, -1), blocks, sections: sectionsOf(blocks, text) };
 }
 
@@ -74,6 +74,11 @@ function sectionsOf(blocks: Block[], text: string): Section[] {
     open.push(section);
   }
   return sections;
+}
+
+/** Undoes what a word processor or a web page does to pasted Markdown. */
+function asTyped(text: string): string {
+  return text.replaceAll('\u00a0', ' ').replace(/^( *)[•◦▪][ \t]/gm, '$1- ');
 }
 
 /** A criterion that was commented out is no criterion. Only comments that begin a line count. */

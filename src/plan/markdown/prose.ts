@@ -1,8 +1,8 @@
 import { inlineParser } from './parser.js';
 
 /**
- * Inline Markdown made ready for patterns. Emphasis and links are reduced to their words, and each code span
- * is one private-use character, a mark. So `;` or "or" inside a command is never taken for the sentence's own,
+ * Inline Markdown made ready for patterns. Emphasis and links are reduced to their words, what is struck out is gone,
+ * and each code span is one private-use character, a mark. So `;` or "or" inside a command is never taken for the sentence's own,
  * and any slice of `text` still says which spans it holds.
  */
 export interface Prose {
@@ -19,7 +19,10 @@ const MAX_MARKS = 0x1900;
 export function readProse(source: string): Prose {
   const codes: string[] = [];
   let text = '';
+  let struck = 0;
   for (const token of inlineParser.parseInline(source, {})[0]?.children ?? []) {
+    if (token.tag === 's') struck += token.nesting;
+    if (struck > 0) continue;
     if (token.type === 'code_inline' && codes.length < MAX_MARKS) {
       text += String.fromCharCode(FIRST_MARK + codes.push(token.content.trim()) - 1);
     } else {

@@ -1,0 +1,74 @@
+import type { Gate } from '../types.js';
+import { isInspection, isSearch, operandsOf } from './commands.js';
+import type { Claim } from './criterion.js';
+import { CONDITIONAL } from './reasons.js';
+import { type Call, parseShell } from './shell.js';
+import type { CommandsTable } from './table.js';
+
+/** What the rest of a plan says about one of its commands. */
+export interface Context {
+  table: CommandsTable;
+  /** The gates that run before it. */
+  gates: Gate[];
+  planPath: string;
+}
+
+const BUILD_OUTPUT =
+  /^(?:\.\/)?(?:(?:[\w-]+\/){0,2}(?:dist|\.next|\.output|_site)(?:\/|$)|(?:build|out|target|coverage)\/)/;
+
+/** The command as it must be typed at the root of a checkout that has the candidate staged. */
+export function asRunAtTheRoot(command: string, { table: { listed, folder } }: Context): string {
+  // Without HEAD, git would compare the files with the index, and they are the same.
+  const staged = command.replace(/\bgit diff --check\b(?= *(?:$|&&|-- ))/g, 'git diff HEAD --check');
+  if (/^\(?cd /.test(command) || onlyLooks(parseShell(command) ?? [])) return staged;
+  if (folder && !command.includes(folder)) return `cd ${folder} && ${staged}`;
+  return longerForms(command, listed)[0] ?? staged;
+}
+
+/** Why the claim is no gate in this plan, though it could be in another; or null. */
+export function whyNotHere({ command, expect }: Claim, { table, gates, planPath }: Context): string | null {
+  const rows = table.listed.filter((row) => row.command === command);
+  if (rows.length > 0 && rows.every(({ isSetApart }) => isSetApart)) return CONDITIONAL;
+  if (longerForms(command, table.listed).length > 1) return 'The commands table runs it in several folders.';
+  const calls = parseShell(command) ?? [];
+  if (!onlyLooks(calls)) return null;
+  if (table.folder && !command.includes(table.folder) && calls[0]?.program !== 'git') {
+    return `It is unclear whether its paths start at the root or in ${table.folder}.`;
+  }
+  const hasCeiling = expect.kind === 'nothing' || expect.kind === 'fails' || ('max' in expect && expect.max !== null);
+  if ((hasCeiling || calls[0]?.negated) && findsThePlan(calls, planPath)) {
+    return 'Its search would also find the plan that asks for it.';
+  }
+  const isBuilt = gates.some((gate) => /build|compile|coverage|hugo/.test(gate.command));
+  return !isBuilt && readsBuildOutput(calls, table)
+    ? 'It reads the output of a build that no earlier gate runs.'
+    : null;
+}
+
+function onlyLooks(calls: Call[]): boolean {
+  return calls.every((call) => isInspection(call) || /^(?:test|\[\[?)$/.test(call.program));
+}
+
+/** Criteria often shorten the table's `cd web && npm test` to `npm test`. */
+function longerForms(command: string, listed: CommandsTable['listed']): string[] {
+  const commands = new Set(listed.map((row) => row.command));
+  if (commands.has(command)) return [];
+  return [...commands].filter((longer) => /^\(?cd \S+ && (.*?)\)?$/.exec(longer)?.[1] === command);
+}
+
+function findsThePlan(calls: Call[], planPath: string): boolean {
+  const [search] = calls;
+  if (!search || !isSearch(search)) return false;
+  const leavesOutPlans = calls.some(({ args }) => args.some((arg) => /plans\b|(?:!|--exclude=)\*\.md/.test(arg)));
+  const picksFileTypes = search.args.some((arg) => /^(?:-t\w*|--type.*|(?:--\w+=)?[*/]+\.(?!.*md).*)$/.test(arg));
+  const { paths } = operandsOf(search);
+  const holdsPlan = (path: string) => /^\.\/?$/.test(path) || planPath.startsWith(path.replace(/\/?$/, '/'));
+  return !leavesOutPlans && !picksFileTypes && (paths.length === 0 || paths.some(holdsPlan));
+}
+
+/** Build output has a usual name, or is what one of the plan's commands removes before it builds. */
+function readsBuildOutput(calls: Call[], { listed }: CommandsTable): boolean {
+  const removed = listed.flatMap(({ command }) => /\brm -rf ([\w.-]+)/.exec(command)?.[1] ?? []);
+  const paths = calls.flatMap((call) => (isSearch(call) ? operandsOf(call).paths : call.args));
+  return paths.some((path) => BUILD_OUTPUT.test(path) || removed.includes(path.split('/')[0] ?? ''));
+}

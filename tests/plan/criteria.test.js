@@ -1,0 +1,173 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { gatesOf, planWith } from './support.js';
+
+const criterion = (text) => planWith({ 'Done criteria': `- [ ] ${text}` });
+
+/** Criteria that their gates settle. */
+const SETTLED = [
+  ['`npm test` exits 0', 'npm test ⇒ exits 0'],
+  ['`npm test` exits with code `0`.', 'npm test ⇒ exits 0'],
+  ['`npm test` returns 0', 'npm test ⇒ exits 0'],
+  ['`npm test` → all pass', 'npm test ⇒ exits 0'],
+  ['`npm test` — all workspace tests pass', 'npm test ⇒ exits 0'],
+  ['`npm test` (unit) is green', 'npm test ⇒ exits 0'],
+  ['`npm run lint` → no output', 'npm run lint ⇒ exits 0'],
+  ['`npm run test:server` passes', 'npm run test:server ⇒ exits 0'],
+  ['`pnpm --filter server typecheck` passes', 'pnpm --filter server typecheck ⇒ exits 0'],
+  ['`npx tsc --noEmit` reports no errors', 'npx tsc --noEmit ⇒ exits 0'],
+  ['`go vet ./...` exits 0 (three old warnings are fine)', 'go vet ./... ⇒ exits 0'],
+  ['`GOOS=windows go build ./...` succeeds', 'GOOS=windows go build ./... ⇒ exits 0'],
+  ['`gofmt -l .` prints nothing', 'gofmt -l . ⇒ prints nothing'],
+  ['`cargo fmt --all -- --check` exits 0', 'cargo fmt --all -- --check ⇒ exits 0'],
+  ['`cargo build --profile release` exits 0', 'cargo build --profile release ⇒ exits 0'],
+  ['`cargo clippy -- -D warnings` is clean', 'cargo clippy -- -D warnings ⇒ exits 0'],
+  ['`bundle exec rspec` → 0 failures', 'bundle exec rspec ⇒ exits 0'],
+  ['`bin/rails test` passes', 'bin/rails test ⇒ exits 0'],
+  ['`./gradlew check` passes', './gradlew check ⇒ exits 0'],
+  ['`mvn -q verify` → `BUILD SUCCESS`', 'mvn -q verify ⇒ prints "BUILD SUCCESS"'],
+  ['`dotnet test -c Release` passes', 'dotnet test -c Release ⇒ exits 0'],
+  ['`swift test` passes', 'swift test ⇒ exits 0'],
+  ['`.venv/bin/python -m pytest -q` passes', '.venv/bin/python -m pytest -q ⇒ exits 0'],
+  ['`pytest --ignore=tests/e2e` passes', 'pytest --ignore=tests/e2e ⇒ exits 0'],
+  ['`frobnicate all` exits 0', 'frobnicate all ⇒ exits 0'],
+  ['`test "$MODE" = fast` exits 0', 'test "$MODE" = fast ⇒ exits 0'],
+  ['`cat a.txt b.txt` exits 0', 'cat a.txt b.txt ⇒ exits 0'],
+  ['`make check`', 'make check ⇒ exits 0'],
+  ['Tests pass: `just test`', 'just test ⇒ exits 0'],
+  ['From the repository root, run `make test`; expect all tests to pass', 'make test ⇒ exits 0'],
+  ['`npm run\n  lint` exits 0', 'npm run lint ⇒ exits 0'],
+  ['`pnpm test` exit 0。', 'pnpm test ⇒ exits 0'],
+  ['`make a-test`, `make b` and `make c` all exit 0', 'make a-test ⇒ exits 0', 'make b ⇒ exits 0', 'make c ⇒ exits 0'],
+  ['`make lint` passes; `rg old src` is empty', 'make lint ⇒ exits 0', 'rg old src ⇒ prints nothing'],
+  ['`node cli.js --bad` exits 2', 'node cli.js --bad ⇒ exits 2'],
+  ['`node cli.js --bad` exits non-zero', 'node cli.js --bad ⇒ exits non-zero'],
+  ['`node cli.js -V` exits 0 and prints `2.1.0`', 'node cli.js -V ⇒ prints "2.1.0"'],
+  ['`grep -rn "a; or b" src/` returns **no** matches', 'grep -rn "a; or b" src/ ⇒ prints nothing'],
+  ['`grep -rn "<div>" src/` → 0', 'grep -rn "<div>" src/ ⇒ prints nothing'],
+  ['`grep -rn old . --include=*.go` finds nothing', 'grep -rn old . --include=*.go ⇒ prints nothing'],
+  ['`grep -q old a.js` → no match', 'grep -q old a.js ⇒ exits 1'],
+  ['`! grep -q old a.js`', '! grep -q old a.js ⇒ exits 0'],
+  ['`grep -n retry a.js` → matches (loop added)', 'grep -n retry a.js ⇒ prints at least 1 line'],
+  ['`grep -n retry a.js` returns exactly two matches', 'grep -n retry a.js ⇒ prints exactly 2 lines'],
+  ['`grep -n retry a.js` → 3+ hits', 'grep -n retry a.js ⇒ prints at least 3 lines'],
+  ['`grep -c retry a.js` → `1`', 'grep -c retry a.js ⇒ prints a count of exactly 1'],
+  ['`grep -c retry a.js` ≥ 3', 'grep -c retry a.js ⇒ prints a count of at least 3'],
+  ['`grep -c old a.js b.js` → 0 in both', 'grep -c old a.js b.js ⇒ prints a count of exactly 0'],
+  ['`wc -l < a.js` is under 300', 'wc -l < a.js ⇒ prints a count of at most 299'],
+  ['`rg -l any src | wc -l` ≤ 4', 'rg -l any src | wc -l ⇒ prints a count of at most 4'],
+  ['`git diff --check` passes', 'git diff HEAD --check ⇒ exits 0'],
+  ['`make gen && git diff --exit-code` exits 0', 'make gen && git diff --exit-code ⇒ exits 0'],
+  ['`git ls-files .env` is empty', 'git ls-files .env ⇒ prints nothing'],
+  ['Nothing outside the in-scope list has changed (`git status`)'],
+  ['~~`make old-test` exits 0~~'],
+  ['`git status` lists only in-scope files'],
+  ['The row for 007 in `plans/README.md` is updated'],
+];
+
+/** Criteria that give a gate and still need judgement. */
+const PARTLY_SETTLED = [
+  ['`npm test` exits 0; three new tests exist', 'npm test ⇒ exits 0'],
+  ['`pytest -q` passes, including the new cases in `test_retry.py`', 'pytest -q ⇒ exits 0'],
+  ['`pytest -q` → `14 passed`', 'pytest -q ⇒ exits 0'],
+  ['`npm test` and `npm run test:e2e` pass', 'npm test ⇒ exits 0'],
+  ['`make lint` passes, and `make test` has no new failures', 'make lint ⇒ exits 0'],
+  ['The module no longer imports the logger (`grep -n logger a.py` → empty)', 'grep -n logger a.py ⇒ prints nothing'],
+];
+
+/** Criteria that must give no gate, by the reason that the user is told. */
+const DEFERRED = [
+  [
+    /statement/,
+    '`src/add.js` exports a function',
+    '`retry()` passes its error on',
+    'Only in-scope files and the changelog changed',
+  ],
+  [/placeholder/, '`npm test -- <name>` exits 0', '`node run.js ...` exits 0', '`node run.js path/to/file` exits 0'],
+  [
+    /never ends/,
+    '`npm run dev` exits 0',
+    '`npm start` succeeds',
+    '`npx jest --watch` passes',
+    '`bin/rails server` exits 0',
+  ],
+  [/browser/, '`npx playwright test` passes', '`pytest tests/e2e` passes'],
+  [
+    /publishes/,
+    '`npm publish` exits 0',
+    '`git push` exits 0',
+    '`make deploy` exits 0',
+    '`sh -c "cargo publish"` exits 0',
+  ],
+  [/service/, '`curl -f localhost:3000` exits 0', '`docker build .` exits 0'],
+  [/rewrites/, '`cargo fmt` exits 0', '`npx eslint --fix .` exits 0'],
+  [
+    /outside the checkout/,
+    '`cd /Users/ada/app && make test` passes',
+    '`make -C ../lib test` passes',
+    '`PATH=/tmp/go make` passes',
+  ],
+  [/asks git/, '`git status --porcelain` is empty', '`git diff main -- a.js` is empty', '`git log -1` exits 0'],
+  [/plan index/, '`grep -c DONE plans/README.md` → 3'],
+  [/find the plan/, '`grep -rn oldName .` returns no matches', '`rg oldName` → nothing'],
+  [/alternatives/, '`grep -rn "old|older" src` → no matches', '`rg "old\\|older" src` → no matches'],
+  [/output of a build/, '`grep -c chunk dist/app.js` → 1'],
+  [/complete command/, '`grep -n x app/(shop)/page.tsx` → no matches'],
+  [/one folder deep/, '`grep -n x src/**/*.ts` → no matches'],
+  [
+    /condition/,
+    '`npm test` exits 0 (or fails only as it does on main)',
+    '`npm test` passes; two failures are pre-existing',
+    '`npm run lint` reports no new errors',
+    '`npm test` passes in `packages/api`',
+    'With `DEBUG=1`, `npm test` passes',
+    'Start the database. `npm test` passes',
+    'If Docker is there, `make test` passes',
+    '`grep -rn old src` → no matches except in comments',
+  ],
+  [
+    /cannot tell/,
+    '`grep -n listen a.js` → no listener registration',
+    '`grep -n old a.js` returns no matches in the parser',
+    '`grep -n old a.js` → no matches (in the parser)',
+    '`grep -n retry a.js b.js` → 1 match in each',
+    '`grep -c retry a.js b.js` → 2',
+    '`grep -rn old src` exits 0 with no matches',
+    '`grep -q old a.js` returns 0',
+    '`grep -n -A3 retry a.js` → 1 match',
+    '`grep -rn old src`',
+    '`npm audit` shows no high advisory for tar',
+    '`npm test | tail -5` exits 0',
+    '`npx tsc | grep upload` prints nothing',
+    '`make build && grep -r old out` → no matches',
+    '`node cli.js` prints `bad input` and exits 1',
+    '`ls old.js` → `No such file or directory`',
+    '`npm test` does not pass',
+    'The README mentions `npm test`',
+    '`pnpm test` nevrací chybu',
+  ],
+];
+
+for (const [text, ...gates] of SETTLED) {
+  test(`settled: ${text}`, () => {
+    const plan = criterion(text);
+    assert.deepEqual([gatesOf(plan), plan.deferred], [gates, []]);
+  });
+}
+
+for (const [text, ...gates] of PARTLY_SETTLED) {
+  test(`partly settled: ${text}`, () => {
+    const plan = criterion(text);
+    assert.deepEqual([gatesOf(plan), plan.deferred.map((deferred) => deferred.text)], [gates, [text]]);
+  });
+}
+
+for (const [why, ...texts] of DEFERRED) {
+  for (const text of texts) {
+    test(`deferred: ${text}`, () => {
+      const plan = criterion(text);
+      assert.deepEqual([gatesOf(plan), plan.deferred.length], [[], 1]);
+      assert.match(plan.deferred[0].why, why);
+    });
+  }
+}
