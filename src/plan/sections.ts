@@ -38,8 +38,8 @@ export function stepSectionsOf(document: Document): Section[] {
   return findSections(document, /^(?:step|task|phase|slice|milestone|passo|etapa|krok|步骤) ?\d/);
 }
 
-function withHeading({ title, depth, line, blocks }: Section): Block[] {
-  return [{ kind: 'heading', source: title, depth, line, nesting: 0 }, ...blocks];
+function withHeading({ heading, blocks }: Section): Block[] {
+  return [heading, ...blocks];
 }
 
 export function isTitleOf(part: Part, title: string): boolean {

@@ -42,6 +42,10 @@ test('a command runs in the folder that the plan gives it', () => {
   const inRow = commands(['Tests', '`cd web && npm test`', 'pass']);
   const inSentence = `Run all commands from \`web/\`.\n\n${commands(['Install', '`npm ci`', 'exit 0'])}`;
   assert.deepEqual(commandsOf(planWith({ Commands: inRow, 'Done criteria': done })), ['cd web && npm test']);
+  const inHeader = table(['Purpose', 'Command (in `web/`)'], ['Tests', '`npm test`']);
+  assert.deepEqual(commandsOf(planWith({ Commands: inHeader, 'Done criteria': done })), ['cd web && npm test']);
+  const inAside = commands(['Tests', '`npm test` (in `web/`)', 'pass']);
+  assert.deepEqual(commandsOf(planWith({ Commands: inAside, 'Done criteria': done })), []);
   const plan = planWith({ Commands: inSentence, 'Done criteria': done });
   assert.deepEqual([plan.setup, commandsOf(plan)], [['cd web && npm ci'], ['cd web && npm test']]);
 });

@@ -85,9 +85,10 @@ function expectationOf(command: string, lead: string, tail: string, prose: Prose
   const isSilent = /^[ .,)）。]*(?:and ?)?$/.test(words);
   if (!isSilent) return readExpectation(words, command, (slice) => spell(prose, slice, ''));
   // A check that is only named is meant to pass. A search that is only named could be meant either way.
-  const isNegative = /\b(?:fails?|failing|red|rejects?|not|never|non-?zero|removed?|documents?|mentions?)\b/i.test(
-    lead,
-  );
+  const isNegative =
+    /\b(?:fails?|failing|red|rejects?|not|don.t|never|avoid|skip|no need|non-?zero|removed?|documents?|mentions?)\b/i.test(
+      lead,
+    );
   const isAsked = lead.split(' ').length <= 5 || /\b(?:run|pass|green|succeed|clean|exit|verif)/i.test(lead);
   return isCheck(command) && isAsked && !isNegative ? readExpectation('exits 0', command, String) : null;
 }

@@ -69,7 +69,7 @@ export const PHRASINGS: Phrasing[] = [
   },
   {
     pattern: phrase(
-      `${VERB}(?:clean|ok|(?:no|0|zero) (?:type |typescript |lint )?(?:errors|failures|offenses|issues))`,
+      `${VERB}(?:clean|ok|(?:no|0|zero) (?:type |typescript |lint )?(?:errors|failures|failed|offenses|issues))`,
     ),
     read: (_, { command, call }) => (isCheck(command) && !isSearch(call) ? SUCCEEDS : null),
   },
@@ -78,6 +78,10 @@ export const PHRASINGS: Phrasing[] = [
       `${VERB}${BOUND} ?${NUMBER}(\\+| or more| or fewer| or less)?( ${THINGS})?( (?:in|for) (?:both|each|all)(?: files?)?)?`,
     ),
     read: readAmount,
+  },
+  {
+    pattern: phrase('matches (?:exactly )?(once|twice)'),
+    read: ([, times], { call }) => (isSearch(call) ? expectAmount(rangeOf('', times === 'once' ? 1 : 2), call) : null),
   },
   {
     pattern: phrase(`${VERB}(?:(?:a )?match(?:es)?(?: found)?|a hit|hits|present|found|non-?empty)`),

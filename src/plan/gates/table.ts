@@ -1,3 +1,4 @@
+import type { Block } from '../markdown/blocks.js';
 import type { Document } from '../markdown/document.js';
 import { codesIn, MARK, readProse, withoutAsides } from '../markdown/prose.js';
 import { blocksOf } from '../sections.js';
@@ -19,15 +20,14 @@ export interface CommandsTable {
 
 const INSTALL = /^(?:install|set ?up|bootstrap|dep(?:s|endencies)$|sync\b|restore$|instala|安装)/i;
 const FOLDER = new RegExp(
-  `(?:(?:^run|\\b(?:all|commands|everything))\\b[^.]{0,30}?\\b(?:from|in|inside)|working directory(?::| is)) (?:the )?(${MARK})`,
+  `(?:(?:^run|\\b(?:all|commands?|everything))\\b[^.]{0,30}?\\b(?:from|in|inside)|working directory(?::| is)) (?:the )?(${MARK})`,
   'i',
 );
 
 export function readCommandsTable(document: Document): CommandsTable {
   const blocks = blocksOf(document, 'commands');
-  const folder =
-    blocks.map((block) => (block.kind === 'paragraph' ? folderIn(block.source) : null)).find(Boolean) ?? null;
-  const rows = collectCriteria(blocks.filter((block) => block.kind !== 'paragraph' || !folderIn(block.source)))
+  const folder = blocks.map(folderIn).find(Boolean) ?? null;
+  const rows = collectCriteria(blocks.filter((block) => block.kind === 'table' || !folderIn(block)))
     .slice(0, 200)
     .map(withPurpose);
   const setup = rows
@@ -38,7 +38,10 @@ export function readCommandsTable(document: Document): CommandsTable {
     setup: setup.map((command) => (folder && !/^\(?cd /.test(command) ? `cd ${folder} && ${command}` : command)),
     checks: checksIn(rows.filter((row) => !isInstall(row))),
     listed: rows.flatMap((row) =>
-      commandsOf(row).map((command) => ({ command, isSetApart: setsApart(row.purpose ?? '') })),
+      commandsOf(row).map((command) => ({
+        command,
+        isSetApart: setsApart(`${row.purpose ?? ''} ${commandCell(row)}`),
+      })),
     ),
     folder,
   };
@@ -66,8 +69,10 @@ function withPurpose(row: Criterion): Criterion {
   return { ...row, purpose: row.purpose ?? /^([\w /+-]{1,40}):/.exec(row.prose.text)?.[1] };
 }
 
-/** "Run all commands from `web/`." */
-function folderIn(source: string): string | null {
+/** "Run all commands from `web/`", in a sentence, a heading or a column's name. */
+function folderIn(block: Block): string | null {
+  if (block.kind === 'code' || block.nesting > 0) return null;
+  const source = block.kind === 'table' ? block.header.join('. ') : block.source;
   const prose = readProse(source.slice(0, 500));
   const [folder = ''] = codesIn(prose, FOLDER.exec(prose.text)?.[1] ?? '');
   const isFolder = /^\w[\w/-]*$/.test(folder) && !/\broot\b/i.test(prose.text.replace(/\bnot (?:\w+ ){0,3}root/, ''));

@@ -45,8 +45,11 @@ export function setsApart(heading: string): boolean {
 
 /** Whether the words that follow a command make its expectation depend on something. */
 export function qualifies(tail: string): boolean {
-  // Tolerated warnings do not change an exit code.
-  const words = tail.replace(/\((?![^()]*(?:fail|error|\bor\b))[^()]*\bwarn[^()]*\)/gi, '');
+  // Tolerated warnings do not change an exit code, and neither does the number of tests that there were before.
+  const words = tail.replace(
+    /\((?![^()]*(?:fail|error|\bor\b))(?:[^()]*\bwarn|was |baseline\W+\d|\d+ baseline)[^()]*\)/gi,
+    '',
+  );
   // What follows "including" adds a demand, so "in `a.test.ts`" there does not move the command.
   const [own = ''] = words.split(/\b(?:incl\w*|with (?:the |at least |≥ ?)?(?:\d+|new)|and (?:the|new|\d+))\b/i);
   const tolerates = /\([^()]*\b(?:only|allowed|fine|ok|okay|acceptable|tolerated)\b/i.test(own);

@@ -1,4 +1,4 @@
-import { type Block, readBlocks } from './blocks.js';
+import { type Block, type Heading, readBlocks } from './blocks.js';
 import { plainText } from './prose.js';
 
 export interface Document {
@@ -11,6 +11,7 @@ export interface Document {
 }
 
 export interface Section {
+  heading: Heading;
   /** The heading as bare words. */
   title: string;
   depth: number;
@@ -69,7 +70,7 @@ function sectionsOf(blocks: Block[], text: string): Section[] {
     const isUnderlined = !text.slice(offsetOf(line), offsetOf(line + 1)).includes('#');
     const bodyStart = offsetOf(line + (isUnderlined ? source.split('\n').length + 1 : 1));
     const extent = { start: offsetOf(line), bodyStart, end: text.length };
-    const section: Section = { title: plainText(source), depth, line, ...extent, blocks: [] };
+    const section: Section = { heading: block, title: plainText(source), depth, line, ...extent, blocks: [] };
     sections.push(section);
     open.push(section);
   }

@@ -1,12 +1,9 @@
 import MarkdownIt from 'markdown-it';
 
-const OPTIONS = { html: false, maxNesting: 100 };
+// CommonMark with GitHub's tables. HTML stays text, so that `<filter>` in a sentence hides nothing.
 
-/**
- * CommonMark with GitHub's tables. HTML stays text, so that `<filter>` in a sentence
- * and a `<details>` wrapper hide nothing.
- */
-export const inlineParser = new MarkdownIt(OPTIONS);
+/** Stops at blocks: most of a plan's sentences never need their inline markup read. */
+export const blockParser = new MarkdownIt({ maxNesting: 100 }).disable(['inline', 'text_join', 'reference']);
 
-/** Stops at blocks. Most of a plan's sentences never need their inline markup read. */
-export const blockParser = new MarkdownIt(OPTIONS).disable(['inline', 'text_join', 'reference']);
+/** The low limit on nesting keeps a long run of brackets cheap. */
+export const inlineParser = new MarkdownIt({ maxNesting: 8 });
