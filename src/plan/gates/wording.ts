@@ -10,7 +10,7 @@ const ELSEWHERE = anyOf(
 const EXCEPTION = anyOf(
   /\bor\b(?! more| fewer| less| warnings?| errors?)/i,
   /\b(?:unless|except\w*|when|otherwise|apart|aside|other than|beyond|besides|outside|modulo|excluding|ignoring)\b/,
-  /\b(?:but|may|might|baseline|known|no new|reviewer|once|until|temporar\w+|skip(?:ped)? it)\b/,
+  /\b(?:but|may|might|baseline|known|no new|reviewer|once(?= \w)|until|temporar\w+|skip(?:ped)? it)\b/,
   /\b(?:exceto|salvo|ou|pokud|nebo)\b|除了|除非|如果|或/,
 );
 const PLACE = anyOf(
