@@ -18,3 +18,13 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** Also recognises the complaint of a program such as git. */
+export function isDiskFull(error: unknown): boolean {
+  return (
+    hasCode(error, 'ENOSPC', 'EDQUOT') ||
+    (error instanceof Error &&
+      error.name === 'GitError' &&
+      /No space left on device|Out of diskspace|quota exceeded/i.test(error.message))
+  );
+}

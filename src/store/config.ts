@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { messageOf, Refusal } from '../errors.js';
+import type { Env } from '../process/programs.js';
+import { decodeText } from '../text/decode.js';
+import { entryAt, readSlice } from './files.js';
+import { platformFolder } from './home.js';
+import { validate } from './validate.js';
+
+const MAX_CONFIG_BYTES = 256 * 1024;
+
+export const modelName = z.string().regex(/^\w[\w.:/@+-]{0,199}$/, 'expected a model name such as gpt-5.6-terra');
+export const effortName = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max', 'ultra']);
+export const command = z.string().trim().min(1).max(8192);
+
+const model = z.strictObject({ model: modelName.optional(), effort: effortName.optional() });
+const commands = z.array(command).max(50);
+const webhook = z.url({ protocol: /^https?$/ });
+
+export const configSchema = z
+  .strictObject({
+    $schema: z.string(),
+    lanes: z
+      .strictObject({ economy: model, standard: model, deep: model })
+      .partial()
+      .describe("The executor's model and effort in each lane."),
+    critic: model.describe('The model and effort of every read-only agent.'),
+    plans: z
+      .string()
+      .regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$)).+$/, 'expected a folder inside the repository')
+      .describe('The folder of plans and their index.'),
+    setup: commands.describe('Commands that make a fresh checkout ready. An empty list says that none is needed.'),
+    gates: commands.describe('Commands that must exit 0, on the base and on every candidate.'),
+    gateTimeoutSeconds: z.int().min(1).max(86_400).describe('The deadline of each setup command and gate.'),
+    network: z
+      .union([z.boolean(), z.array(z.string().regex(/^[\w*.:-]+$/, 'expected a host name such as *.example.com'))])
+      .describe('Whether sandboxed commands may use the network, or the only hosts that they may reach.'),
+    passEnv: z.array(z.string().min(1)).describe('Secret-looking variables that sandboxed commands may see.'),
+    execRules: z.boolean().describe("Keep Codex's exec rules for the executor, also those that leave the sandbox."),
+    scrutinize: z.boolean().describe('Have a critic read each plan before the executor does.'),
+    notify: z
+      .union([command, z.strictObject({ command, webhook }).partial()])
+      .describe('A command, a webhook URL or both, told when a run waits or a batch ends.'),
+  })
+  .partial()
+  .meta({ title: 'improve.json' });
+
+export type Config = z.infer<typeof configSchema>;
+
+/** The user's configuration, then the repository's. A later one overrides an earlier one. */
+export function readConfigs(repository: string | null, env: Env): Config[] {
+  const folders = [join(platformFolder(env, 'config'), 'improve'), ...(repository ? [repository] : [])];
+  return folders.map((folder) => readConfig(join(folder, 'improve.json')));
+}
+
+function readConfig(path: string): Config {
+  if (!entryAt(path)) return {};
+  const bytes = readSlice(path, 0, MAX_CONFIG_BYTES + 1);
+  if (bytes.length > MAX_CONFIG_BYTES) throw new Refusal('bad_input', `${path} is over 256 KiB. Shorten it.`);
+  const text = decodeText(bytes, path);
+  return text.trim() ? validate(configSchema, parseJson(text, path), path) : {};
+}
+
+function parseJson(text: string, path: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const line = position ? `:${text.slice(0, Number(position)).split('\n').length}` : '';
+    const hint = 'JSON wants double quotes, and allows no comments or trailing commas';
+    throw new Refusal('bad_input', `${path}${line} is not valid JSON. ${hint}. Correct it and try again.`);
+  }
+}

@@ -1,0 +1,39 @@
+import { delimiter } from 'node:path';
+import { type Env, searchPath } from '../process/programs.js';
+
+const SECRET_WORD = /TOKEN(?!IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|WEBHOOK/i;
+const SECRET_PART = /(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|DSN|COOKIE)(_|$)|_PWD$/i;
+const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
+const TEMPORAL = /^TEMPORAL_/;
+
+/** Set by git for a hook, these would point every git command of a run at the caller's own checkout. */
+const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
+
+/** The caller's environment as a run may use it in other folders. */
+export function portableEnvironment(env: Env): Env {
+  const kept = Object.entries(env).filter(([name, value]) => value !== undefined && !GIT_LOCATION.test(name));
+  return { ...Object.fromEntries(kept), PATH: searchPath(env).join(delimiter) };
+}
+
+/** The variables that sandboxed commands must not see. */
+export function withheldNames(env: Env, passEnv: string[]): string[] {
+  return Object.keys(env).filter((name) => (TEMPORAL.test(name) || isSecret(name, env)) && !passEnv.includes(name));
+}
+
+/** The values to strike from logs and history. A short value or a path would strike innocent text too. */
+export function secretValues(env: Env): string[] {
+  return Object.entries(env)
+    .filter(([name]) => isSecret(name, env))
+    .flatMap(([, value = '']) => [value, URL_PASSWORD.exec(value)?.[1] ?? ''])
+    .filter((value) => value.length >= 8 && !/^(\d{1,9}|(\/[\w.@-]+){2,})$/.test(value));
+}
+
+export function without(env: Env, names: string[]): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
+}
+
+function isSecret(name: string, env: Env): boolean {
+  // These name git settings, and git fails without them.
+  if (/^GIT_CONFIG_KEY_\d+$/.test(name)) return false;
+  return SECRET_WORD.test(name) || SECRET_PART.test(name) || URL_PASSWORD.test(env[name] ?? '');
+}

@@ -1,0 +1,27 @@
+import type { Env } from '../process/programs.js';
+import type { OwnerOptions } from '../run/options.js';
+import { readJson, remove, writeJson } from './files.js';
+import { type Home, safeName } from './home.js';
+
+/** What a schedule's firings need and Temporal must not hold. */
+export interface SavedSchedule {
+  repository: string;
+  options: OwnerOptions;
+  env: Env;
+}
+
+export function saveSchedule(home: Home, name: string, schedule: SavedSchedule): void {
+  writeJson(fileOf(home, name), schedule);
+}
+
+export function readSchedule(home: Home, name: string): SavedSchedule | null {
+  return readJson(fileOf(home, name));
+}
+
+export function forgetSchedule(home: Home, name: string): Promise<void> {
+  return remove(fileOf(home, name));
+}
+
+function fileOf(home: Home, name: string): string {
+  return home.path('schedules', `${safeName(name)}.json`);
+}
