@@ -1,0 +1,49 @@
+import { GitError, git, gitOrNull, objectId } from './git.js';
+import { findCommit, type Repository } from './repository.js';
+import { clearIndexLock, setRef, type Worktree } from './worktree.js';
+
+const SIGNING_DEADLINE_MS = 20_000;
+
+export interface CommitSpec {
+  branch: string;
+  parent: string;
+  tree: string;
+  message: string;
+}
+
+/** Puts one commit of exactly this tree on the branch, signed if the repository signs. No hook runs. */
+export async function commitTree(
+  repository: Repository,
+  { branch, parent, tree, message }: CommitSpec,
+): Promise<string> {
+  // commit-tree ignores commit.gpgsign, so it is asked for here.
+  const signs = (await gitOrNull(repository, ['config', '--bool', 'commit.gpgsign'])) === 'true';
+  const args = ['commit-tree', objectId(tree), '-p', objectId(parent), ...(signs ? ['-S'] : [])];
+  const commit = await git(repository, args, { input: message, timeoutMs: SIGNING_DEADLINE_MS }).catch((error) => {
+    if (!signs || !(error instanceof GitError)) throw error;
+    throw new GitError(`The commit could not be signed; unlock the signing key. ${error.message}`);
+  });
+  await setRef(repository, `refs/heads/${branch}`, commit, parent);
+  return commit;
+}
+
+export interface Commit {
+  id: string;
+  tree: string;
+  parents: string[];
+  message: string;
+}
+
+export async function readCommit(repository: Repository, ref: string): Promise<Commit | null> {
+  const id = await findCommit(repository, ref);
+  if (!id) return null;
+  const shown = await git(repository, ['log', '-1', '--no-show-signature', '--format=%T%x00%P%x00%B', id]);
+  const [tree = '', parents = '', message = ''] = shown.split('\0');
+  return { id, tree, parents: parents.split(' ').filter(Boolean), message };
+}
+
+/** Makes `git status` in the worktree clean again after its branch has moved to this commit. */
+export async function alignIndex(worktree: Worktree, commit: string): Promise<void> {
+  clearIndexLock(worktree);
+  await git(worktree, ['read-tree', '--reset', objectId(commit)]);
+}

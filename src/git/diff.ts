@@ -1,0 +1,50 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Diffstat } from '../run/status.js';
+import { remove } from '../store/files.js';
+import { fields, type GitPlace, git, objectId } from './git.js';
+
+export interface Change {
+  path: string;
+  /** Null for a binary file. */
+  insertions: number | null;
+  deletions: number | null;
+}
+
+/** A rename counts as both of its paths, since each must be in scope. */
+export async function changesBetween(place: GitPlace, from: string, to: string): Promise<Change[]> {
+  const args = ['diff-tree', '-r', '-z', '--numstat', '--no-renames', objectId(from), objectId(to)];
+  return fields(await withoutAttributes(place, (bare) => git(bare, args))).map((entry) => {
+    const [insertions = '-', deletions = '-', ...path] = entry.split('\t');
+    const count = (text: string): number | null => (text === '-' ? null : Number(text));
+    return { path: path.join('\t'), insertions: count(insertions), deletions: count(deletions) };
+  });
+}
+
+export async function changedPaths(place: GitPlace, from: string, to: string): Promise<string[]> {
+  return fields(
+    await git(place, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', objectId(from), objectId(to)]),
+  );
+}
+
+export function diffstatOf(changes: Change[]): Diffstat {
+  const sum = (key: 'insertions' | 'deletions'): number => changes.reduce((total, c) => total + (c[key] ?? 0), 0);
+  return { files: changes.length, insertions: sum('insertions'), deletions: sum('deletions') };
+}
+
+/** The patch from one tree to another, returned or, if a file is named, written there. */
+export function patchBetween(place: GitPlace, from: string, to: string, toFile?: string): Promise<string> {
+  const args = ['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', objectId(from), objectId(to)];
+  return withoutAttributes(place, (bare) => git(bare, args, { toFile }));
+}
+
+/** With no files and no index, git finds no .gitattributes that could hide a diff or name a merge driver. */
+export async function withoutAttributes<T>(place: GitPlace, work: (place: GitPlace) => Promise<T>): Promise<T> {
+  const root = mkdtempSync(join(tmpdir(), 'improve-'));
+  try {
+    return await work({ ...place, root, env: { ...place.env, GIT_INDEX_FILE: join(root, 'no-index') } });
+  } finally {
+    await remove(root);
+  }
+}
