@@ -1,0 +1,69 @@
+import { z } from 'zod';
+
+export const MAX_REPORT_BYTES = 64 * 1024;
+
+export const executorReport = z.object({
+  status: z.enum(['COMPLETE', 'STOPPED']),
+  steps: z.array(z.string()),
+  stoppedBecause: z.string().nullable(),
+  filesChanged: z.array(z.string()),
+  notes: z.array(z.string()),
+});
+
+export const reviewReply = z.object({
+  nonce: z.string(),
+  verdict: z.enum(['APPROVE', 'NEEDS_REVISION']),
+  findings: z.array(
+    z.object({
+      severity: z.enum(['BLOCKER', 'MAJOR', 'MINOR']),
+      file: z.string().nullable(),
+      line: z.int().nullable(),
+      problem: z.string(),
+      fix: z.string(),
+      survived: z.boolean().default(false),
+    }),
+  ),
+});
+
+export type ExecutorReport = z.infer<typeof executorReport>;
+export type ReviewReply = z.infer<typeof reviewReply>;
+
+/** A serious finding outweighs the verdict field. */
+export function approves({ verdict, findings }: ReviewReply): boolean {
+  return verdict === 'APPROVE' && findings.every(({ severity }) => severity === 'MINOR');
+}
+
+export interface ReplyRules<T> {
+  schema: z.ZodType<T>;
+  nonce: string | null;
+  maxBytes?: number;
+}
+
+/** Fails closed: Codex passes the schema to the provider and enforces nothing. */
+export function parseReply<T>(message: string | null, rules: ReplyRules<T>): { reply: T } | { fault: string } {
+  const { schema, nonce, maxBytes = MAX_REPORT_BYTES } = rules;
+  if (message === null) return { fault: 'ended without a reply' };
+  if (Buffer.byteLength(message) > maxBytes) return { fault: `replied with more than ${maxBytes / 1024} KiB` };
+  let value: unknown;
+  try {
+    value = JSON.parse(message);
+  } catch {
+    return { fault: 'replied with something other than JSON' };
+  }
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) return { fault: `replied in the wrong shape, at "${parsed.error.issues[0]?.path.join('.')}"` };
+  if (nonce !== null && !z.object({ nonce: z.literal(nonce) }).safeParse(value).success) {
+    return { fault: 'replied with the wrong nonce' };
+  }
+  return { reply: parsed.data };
+}
+
+/** Providers want a strict schema: every property required, no others allowed, no defaults. */
+export function providerSchema(schema: z.ZodType): string {
+  const { $schema: _, ...strict } = z.toJSONSchema(schema, {
+    override: ({ jsonSchema }) => {
+      delete jsonSchema.default;
+    },
+  });
+  return JSON.stringify(strict);
+}

@@ -1,0 +1,71 @@
+import { commandArgv, type Sandbox } from '../codex/arguments.js';
+import type { GateOutput } from '../plan/types.js';
+import { runJob } from '../process/job.js';
+import { type JobSpec, jobFiles } from '../process/job-files.js';
+import { secretValues, withheldNames, without } from '../store/environment.js';
+import { readIfPresent } from '../store/files.js';
+import { codexOf, type Run, summarise } from './context.js';
+
+const KEPT_BYTES = 512 * 1024;
+const MAX_DEATHS = 3;
+
+export interface Command {
+  /** Names the job. The same key gives the same result, without running anything again. */
+  key: string;
+  label: string;
+  sandbox: Sandbox;
+  argv: string[];
+  timeoutSeconds?: number;
+}
+
+export interface CommandResult extends GateOutput {
+  /** Why there is no exit code, or else "exited with N". */
+  ending: string;
+}
+
+/** Runs a command as a sandboxed job. Commands are free, so one that died, as in a reboot, is simply run again. */
+export async function runCommand(run: Run, command: Command): Promise<CommandResult> {
+  const { settings } = run.spec;
+  const timeoutSeconds = command.timeoutSeconds ?? settings.gateTimeoutSeconds;
+  const describe = async (): Promise<JobSpec> => {
+    const codex = await codexOf(run);
+    return {
+      label: summarise(run, command.label, 200),
+      argv: commandArgv(codex, command.sandbox, command.argv),
+      cwd: codex.cwd,
+      env: without(run.env, withheldNames(run.env, settings.passEnv)),
+      timeoutSeconds,
+      nice: settings.nice,
+      conceal: secretValues(run.env),
+      keepBytes: KEPT_BYTES,
+    };
+  };
+
+  run.report?.(summarise(run, command.label, 200));
+  for (let deaths = 0; ; deaths++) {
+    const folder = run.record.job(deaths ? `${command.key}-again-${deaths}` : command.key);
+    const exit = await runJob(folder, describe, { signal: run.signal });
+    if (exit.end === 'died' && deaths < MAX_DEATHS) continue;
+    const endings = {
+      exited: `exited with ${exit.exitCode}`,
+      timeout: `did not end within ${timeoutSeconds} s`,
+      died: 'was killed',
+      stopped: 'was stopped',
+    };
+    const { stdout, stderr } = jobFiles(folder);
+    const text = (file: string): string => readIfPresent(file)?.toString() ?? '';
+    return { ...exit, ending: endings[exit.end], stdout: text(stdout), stderr: text(stderr) };
+  }
+}
+
+export function shell(line: string): string[] {
+  return ['bash', '-c', line];
+}
+
+/** The end of what a command printed, fit to show. */
+export function outputOf(run: Run, { stdout, stderr }: CommandResult, max: number): string {
+  const streams = [stdout, stderr].filter((text) => text.trim());
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
+  const uncoloured = streams.map((text) => text.slice(-4 * max).replace(/\u001b\[[\d;]*m/g, ''));
+  return uncoloured.map((text) => summarise(run, text, Math.floor(max / streams.length), 'end')).join('\n');
+}

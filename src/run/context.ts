@@ -1,0 +1,78 @@
+import type { Codex } from '../codex/installation.js';
+import type { Repository, RepositoryPaths } from '../git/repository.js';
+import { ensureWorktree, type Worktree, type WorktreeSpec } from '../git/worktree.js';
+import { withLock } from '../process/lock.js';
+import type { Env } from '../process/programs.js';
+import { secretValues } from '../store/environment.js';
+import type { Home } from '../store/home.js';
+import { RunRecord } from '../store/records.js';
+import type { Settings } from '../store/settings.js';
+import { head, plain, tail } from '../text/plain.js';
+import { redact } from '../text/secrets.js';
+
+export const GRANTS = ['.agents', '.codex'] as const;
+export type Grant = (typeof GRANTS)[number];
+
+/** What is fixed when a run starts. Commands and grants come from here, never from an activity's arguments. */
+export interface Spec {
+  repository: RepositoryPaths;
+  /** The commit that the run starts from. */
+  base: string;
+  settings: Settings;
+  /** The Codex program, as the caller's PATH found it. */
+  codex: string;
+  launcher: string[];
+}
+
+/** How a step hears that its attempt is over, and says what it is doing. */
+export interface Attempt {
+  signal?: AbortSignal;
+  report?: (progress: string) => void;
+}
+
+/** Everything that a step of a run works with. */
+export interface Run<S extends Spec = Spec> extends Attempt {
+  home: Home;
+  record: RunRecord;
+  spec: S;
+  env: Env;
+  repository: Repository;
+}
+
+export function loadRun<S extends Spec = Spec>(
+  home: Home,
+  id: string,
+  attempt: Attempt = {},
+  fallbackEnv: Env = process.env,
+): Run<S> {
+  const record = new RunRecord(home, id);
+  const spec = record.spec<S>();
+  const env = record.environment() ?? fallbackEnv;
+  return { ...attempt, home, record, spec, env, repository: { ...spec.repository, env } };
+}
+
+/** Checkouts that no executor can write, and that go when the run ends. */
+export const SIDE_CHECKOUTS = ['clean', 'base'] as const;
+type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
+
+export function sidePath({ home, record, repository }: Run, side: SideCheckout): string {
+  return home.worktree(repository.root, `${record.name}.${side}`);
+}
+
+export function sideCheckout(run: Run, side: SideCheckout, spec: Partial<WorktreeSpec> = {}): Promise<Worktree> {
+  const wanted = { path: sidePath(run, side), commit: run.spec.base, ...spec };
+  return withLock(run.record.path(`${side}.lock`), () => ensureWorktree(run.home, run.repository, wanted));
+}
+
+/** A launcher such as `nix develop` runs the repository's files outside the sandbox, so it gets the base commit's. */
+export async function codexOf(run: Run): Promise<Codex> {
+  const { codex: program, launcher } = run.spec;
+  const onlySetsVariables = launcher[0] === 'env' && launcher.slice(1).every((word) => /^\w+=/.test(word));
+  const cwd = onlySetsVariables ? run.record.path() : (await sideCheckout(run, 'base', { include: true })).root;
+  return { program, launcher, cwd, env: run.env };
+}
+
+/** Text from a model or a command, made fit for history, reports and terminals. */
+export function summarise(run: Pick<Run, 'env'>, text: string, max = 1000, keep: 'start' | 'end' = 'start'): string {
+  return (keep === 'start' ? head : tail)(plain(redact(text, secretValues(run.env))).trim(), max);
+}

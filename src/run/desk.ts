@@ -1,0 +1,61 @@
+import { Backlog } from '../backlog/folder.js';
+import { toolchainsToInstall } from '../backlog/lockfiles.js';
+import { requireCodex } from '../codex/installation.js';
+import { Refusal } from '../errors.js';
+import { checkFilters } from '../git/filters.js';
+import {
+  fileAt,
+  openRepository,
+  pathsOf,
+  type Repository,
+  requireCommit,
+  rootNamesAt,
+  uncommittedPaths,
+} from '../git/repository.js';
+import type { Env } from '../process/programs.js';
+import { realPathOrNull } from '../store/files.js';
+import type { Home } from '../store/home.js';
+import { resolveSettings } from '../store/settings.js';
+import type { Spec } from './context.js';
+
+/** Where work is admitted: one repository as its caller sees it now. Opening it refuses what would fail any run. */
+export interface Desk {
+  home: Home;
+  repository: Repository;
+  backlog: Backlog;
+  spec: Spec;
+  /** Lockfiles at the base whose packages a fresh checkout lacks. */
+  uninstalled: { lockfile: string; install: string }[];
+  uncommitted: string[];
+  /** Git filters that the base asks for and Improve does not run. */
+  filters: string[];
+}
+
+export async function openDesk(home: Home, path: string, env: Env, baseRef?: string): Promise<Desk> {
+  const repository = await openRepository(path, env);
+  const settings = resolveSettings(repository.root, env);
+  const base = await requireCommit(repository, baseRef);
+  const codex = requireCodex(repository.env);
+  const [uninstalled, uncommitted, filters] = await Promise.all([
+    rootNamesAt(repository, base).then((names) => toolchainsToInstall(names, (name) => fileAt(repository, base, name))),
+    uncommittedPaths(repository),
+    checkFilters(repository, base),
+  ]);
+  const spec = { repository: pathsOf(repository), base, settings, codex, launcher: ['env'] };
+  return {
+    home,
+    repository,
+    backlog: new Backlog(repository.root, settings.plans),
+    spec,
+    uninstalled,
+    uncommitted,
+    filters,
+  };
+}
+
+/** For input from Temporal: reaching its port must not be a way to run commands in any folder. */
+export function requireRegistered(home: Home, path: string): string {
+  const root = realPathOrNull(path);
+  if (root && home.isRegistered(root)) return root;
+  throw new Refusal('not_registered', `${path} is not a repository that this worker serves. Run "improve up" in it.`);
+}

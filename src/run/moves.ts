@@ -1,0 +1,55 @@
+import { shellWord } from '../text/plain.js';
+import { isRun, type Move, type Status } from './status.js';
+
+export const MAX_FINDINGS_TEXT = 16_384;
+
+/** What may come with a move. Signals can carry anything, so `whyRefused` checks the shape too. */
+export interface MoveArguments {
+  /** approve: commit only if this is the approved tree. */
+  tree?: string;
+  /** approve: the commit message. reject: why. */
+  message?: string;
+  /** revise: what to change. answer: the answer. */
+  text?: string;
+  /** recover: the new token budget. */
+  budget?: number;
+}
+
+const MEANT_FOR: Record<Move, string> = {
+  resume: 'repeats a failed preflight, once',
+  recover: 'continues inconclusive model work',
+  repair: 'is for a run blocked only by its gates or scope, once',
+  approve: 'commits a held run',
+  reject: 'ends a held run',
+  revise: 'sends a held run back to the executor',
+  answer: 'answers a question that a run has asked',
+};
+
+/** The one rule for moves, behind Updates, Signals and the client alike. Null means that the move is allowed. */
+export function whyRefused(status: Status, move: Move, given: MoveArguments = {}): string | null {
+  if (!status.moves.includes(move)) {
+    const lastRound = move === 'revise' && isRun(status) && status.rounds.length > 1;
+    const rule = lastRound ? 'Both rounds are spent, and there is never a third' : `${move} ${MEANT_FOR[move]}`;
+    const state = [status.outcome, status.reason].filter(Boolean).join(', ');
+    const next = status.next ? ` To go on, run: ${status.next}` : '';
+    return `Cannot ${move} ${status.id}: it is ${status.phase}${state && ` (${state})`}. ${rule}.${next}`;
+  }
+  const { tree, message, text, budget } = given;
+  for (const [name, value] of Object.entries({ tree, message, text })) {
+    if (value !== undefined && (typeof value !== 'string' || !value.trim() || value.length > MAX_FINDINGS_TEXT)) {
+      return `The ${name} of ${move} must be text of 1 to ${MAX_FINDINGS_TEXT} characters.`;
+    }
+  }
+  if (budget !== undefined && !(Number.isSafeInteger(budget) && budget > 0)) {
+    return 'The budget must be a whole number of tokens above 0.';
+  }
+  if ((move === 'revise' || move === 'answer') && text === undefined) return `${move} needs a text.`;
+  if (tree !== undefined && isRun(status) && tree !== status.candidate?.tree) {
+    return `Tree ${tree} is not the approved tree of ${status.id}, which is ${status.candidate?.tree}.`;
+  }
+  return null;
+}
+
+export function commandFor(move: string, id: string): string {
+  return `improve ${move} ${shellWord(id)}`;
+}

@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { fileAt } from '../git/repository.js';
+import { packagePath } from '../package.js';
+import { sha256 } from '../store/home.js';
+import { head } from '../text/plain.js';
+import type { Run } from './context.js';
+
+const MAX_GUIDANCE_CHARACTERS = 32_768;
+
+/** Fills `{{name}}` and `{{> shared-part}}` in `prompts/NAME.md`. One pass, so a value is never read as a template. */
+export function renderPrompt(name: string, values: Record<string, string>): string {
+  const template = readFileSync(packagePath(`prompts/${name}.md`), 'utf8');
+  const filled = template.replace(/\{\{(> )?([\w/-]+)\}\}/g, (_, isPart: string | undefined, key: string) => {
+    const value = isPart ? renderPrompt(key, values) : values[key];
+    if (value === undefined) throw new Error(`prompts/${name}.md needs a value for "${key}".`);
+    return value;
+  });
+  return filled.trim();
+}
+
+/** Wraps quoted material in a tag that it cannot close, since the tag carries the material's own hash. */
+export function quote(label: string, text: string): string {
+  const tag = `${label}-${sha256(text).slice(0, 12)}`;
+  return `<${tag}>\n${text}\n</${tag}>`;
+}
+
+export function bullets(items: string[], whenEmpty = 'None.'): string {
+  return items.length ? items.map((item) => `- ${item.replaceAll('\n', '\n  ')}`).join('\n') : whenEmpty;
+}
+
+/** The repository's instructions for agents, as the base commit has them and no executor has touched them. */
+export async function guidance({ repository, spec }: Run): Promise<string> {
+  const text = await fileAt(repository, spec.base, 'AGENTS.md');
+  return text ? quote('guidance', head(text, MAX_GUIDANCE_CHARACTERS)) : 'The repository has no AGENTS.md at its root.';
+}

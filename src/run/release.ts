@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { isDiskFull, messageOf } from '../errors.js';
+import { removeWorktree } from '../git/worktree.js';
+import { closeJobs } from '../process/job.js';
+import { remove } from '../store/files.js';
+import { type Run, SIDE_CHECKOUTS, sidePath, summarise } from './context.js';
+import type { PlanSpec } from './draft.js';
+import { markIndex } from './index-status.js';
+import type { Stop, Usage } from './status.js';
+import type { PlanRun } from './worktree.js';
+
+/** Ends a run's processes and frees what it no longer needs. Its worktree, branch and logs stay. */
+export async function release(run: Run, ending: Stop): Promise<{ usage: Usage; warnings: string[] }> {
+  const { record } = run;
+  await closeJobs(record.path('jobs'));
+  const warnings = isPlanRun(run) ? await markIndex(run, ending) : [];
+  const keepsCache = isPlanRun(run) && run.spec.plan.environment.cacheScope === 'worktree';
+  try {
+    const sides = SIDE_CHECKOUTS.map((side) => sidePath(run, side)).filter((path) => existsSync(path));
+    await Promise.all(sides.map((path) => removeWorktree(run.home, run.repository, path)));
+    await remove(keepsCache ? record.path('cache', 'gates') : record.path('cache'));
+  } catch (error) {
+    if (isDiskFull(error)) throw error;
+    warnings.push(summarise(run, `Some temporary files are left: ${messageOf(error)}`));
+  }
+  record.forgetEnvironment();
+  return { usage: record.usage(), warnings };
+}
+
+/** Closes the record of a run whose workflow is gone without having done so, as after `temporal workflow terminate`. */
+export async function abandon(run: Run, detail: string): Promise<void> {
+  const status = run.record.status();
+  if (!status || status.phase === 'finished') return;
+  const ending: Stop = { outcome: 'CANCELLED', reason: 'cancelled', detail };
+  const { usage } = await release(run, ending);
+  const at = new Date().toISOString();
+  const timeline = [...status.timeline, { phase: 'finished', at }];
+  const idle = { moves: [], next: null, retryAt: null, outage: null };
+  // Far ahead, so that a last word of the dead workflow cannot replace it.
+  run.record.save({
+    ...status,
+    ...ending,
+    ...idle,
+    phase: 'finished',
+    usage,
+    timeline,
+    updatedAt: at,
+    revision: status.revision + 1000,
+  });
+}
+
+function isPlanRun(run: Run): run is PlanRun {
+  return (run.spec as Partial<PlanSpec>).plan !== undefined && run.record.status()?.kind === 'run';
+}

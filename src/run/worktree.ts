@@ -1,0 +1,77 @@
+import type { Sandbox } from '../codex/arguments.js';
+import { type Capture, capture, lastPinned, pin, untrackedPaths } from '../git/candidate.js';
+import { changedPaths } from '../git/diff.js';
+import { ensureWorktree, resetTo, saveNotes, type Worktree } from '../git/worktree.js';
+import { listOf } from '../text/plain.js';
+import { outputOf, runCommand, shell } from './command.js';
+import type { Run } from './context.js';
+import type { PlanSpec } from './draft.js';
+
+export type PlanRun = Run<PlanSpec>;
+
+export function branchOf({ record }: Run): string {
+  return `improve/${record.name}`;
+}
+
+/** The executor's worktree. If it was deleted, it is rebuilt from the last candidate. */
+export async function worktreeOf(run: Run): Promise<Worktree> {
+  const { home, repository, record, spec } = run;
+  return ensureWorktree(home, repository, {
+    path: home.worktree(repository.root, record.name),
+    commit: spec.base,
+    branch: branchOf(run),
+    tree: await lastPinned(repository, record.name),
+    include: true,
+  });
+}
+
+export async function captureCandidate(run: Run): Promise<Capture> {
+  const candidate = await capture(await worktreeOf(run));
+  await pin(run.repository, run.record.name, candidate.tree);
+  return candidate;
+}
+
+export interface Setup {
+  key: string;
+  commands: string[];
+  checkout: Worktree;
+  sandbox: Sandbox;
+  /** What the checkout holds before, and again after. */
+  tree: string;
+}
+
+/** Runs the declared setup. A `failure` names the command that failed, with its output. */
+export async function setUp(
+  run: Run,
+  { key, commands, checkout, sandbox, tree }: Setup,
+): Promise<{ failure: string | null; warnings: string[] }> {
+  if (!commands.length) return { failure: null, warnings: [] };
+  let failure: string | null = null;
+  for (const [index, command] of commands.entries()) {
+    const result = await runCommand(run, {
+      key: `${key}-${index + 1}`,
+      label: `setup: ${command}`,
+      sandbox,
+      argv: shell(command),
+    });
+    if (result.exitCode === 0) continue;
+    failure = `The setup command \`${command}\` ${result.ending}.\n${outputOf(run, result, 1500)}`.trim();
+    break;
+  }
+  return { failure, warnings: await undoSideEffects(checkout, tree, 'Setup') };
+}
+
+/** Puts tracked files back, and sets new untracked ones aside, so that no candidate holds what no executor wrote. */
+export async function undoSideEffects(checkout: Worktree, tree: string, culprit: string): Promise<string[]> {
+  const untracked = await untrackedPaths(checkout, '--directory', '--no-empty-directory');
+  const left = untracked.filter((path) => !checkout.notes.furniture.includes(path));
+  saveNotes(checkout, { furniture: [...checkout.notes.furniture, ...left] });
+  const rewritten = await changedPaths(checkout, tree, (await capture(checkout)).tree);
+  if (rewritten.length) await resetTo(checkout, tree);
+  return [
+    ...(rewritten.length ? [`${culprit} changed ${listOf(rewritten)}. That was undone.`] : []),
+    ...(left.length
+      ? [`${culprit} left ${listOf(left)}, which git does not ignore. No candidate will hold that.`]
+      : []),
+  ];
+}
