@@ -1,0 +1,43 @@
+import { Context } from '@temporalio/activity';
+import { z } from 'zod';
+import { admitBatch, admitEntry, type BatchSpec } from '../src/batch/admit.js';
+import type { Start } from '../src/batch/scheduler.js';
+import type { BatchStatus, RunBrief } from '../src/batch/status.js';
+import { surveyBatch } from '../src/batch/survey.js';
+import { awaitChange } from '../src/batch/watch.js';
+import { Refusal } from '../src/errors.js';
+import { openDesk, requireRegistered } from '../src/run/desk.js';
+import { ownerOptions, runOptions } from '../src/run/options.js';
+import { readSchedule } from '../src/store/schedules.js';
+import { validate } from '../src/store/validate.js';
+import { currentRun, type Dependencies } from './dependencies.js';
+import { openRecord, workInput } from './opening.js';
+
+const batchInput = workInput
+  .extend({
+    plans: z.array(z.string().min(1)).default([]),
+    options: runOptions.extend({ jobs: ownerOptions.shape.jobs }).default({}),
+    schedule: z.string().optional(),
+  })
+  .strict();
+
+export function createBatchActivities(dependencies: Dependencies) {
+  const { home } = dependencies;
+
+  async function admitFromTemporal(id: string, input: unknown): Promise<void> {
+    const { plans, schedule, ...given } = validate(batchInput, input, 'The workflow input');
+    const saved = schedule === undefined ? { ...given, env: dependencies.env } : readSchedule(home, schedule);
+    if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
+    const { repository, options, env } = saved;
+    const desk = await openDesk(home, requireRegistered(home, repository), env, options.base);
+    const files = schedule ? [] : plans.map((plan) => desk.backlog.locateInside(plan));
+    admitBatch(desk, id, await surveyBatch(desk, { files, scheduled: !!schedule }, options), options);
+  }
+
+  return {
+    openBatch: (input: unknown, execution: string) =>
+      openRecord<BatchStatus>(dependencies, 'batch', execution, (id) => admitFromTemporal(id, input)),
+    admitEntry: (id: string, start: Start) => admitEntry(currentRun<BatchSpec>(dependencies), id, start),
+    awaitRuns: (known: RunBrief[]) => awaitChange(home, known, Context.current().cancellationSignal),
+  };
+}

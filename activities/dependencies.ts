@@ -1,0 +1,23 @@
+import { Context } from '@temporalio/activity';
+import type { Env } from '../src/process/programs.js';
+import { loadRun, type Run, type Spec } from '../src/run/context.js';
+import type { Home } from '../src/store/home.js';
+import { reportProgress } from './durable.js';
+
+export interface Dependencies {
+  home: Home;
+  /** The worker's own, for runs that no command started. */
+  env: Env;
+  /** Whether the namespace has Improve's search attributes. */
+  searchable: boolean;
+}
+
+/** The run that the current activity belongs to. Its id is the workflow's, so no argument can name another. */
+export function currentRun<S extends Spec = Spec>({ home, env }: Dependencies): Run<S> {
+  const { cancellationSignal } = Context.current();
+  return loadRun<S>(home, currentId(), { signal: cancellationSignal, report: reportProgress }, env);
+}
+
+export function currentId(): string {
+  return String(Context.current().info.workflowExecution?.workflowId);
+}

@@ -1,0 +1,25 @@
+import { summarise } from '../src/run/context.js';
+import { RunRecord } from '../src/store/records.js';
+import { createBatchActivities } from './batch.js';
+import { currentId, type Dependencies } from './dependencies.js';
+import { durable } from './durable.js';
+import { createOpeningActivities } from './opening.js';
+import { createPlanActivities } from './plan.js';
+import { createSessionActivities } from './session.js';
+
+export function createActivities(dependencies: Dependencies) {
+  const activities = {
+    ...createOpeningActivities(dependencies),
+    ...createSessionActivities(dependencies),
+    ...createPlanActivities(dependencies),
+    ...createBatchActivities(dependencies),
+  };
+  // A failure's message enters history.
+  const withoutSecrets = (message: string): string => {
+    const env = new RunRecord(dependencies.home, currentId()).environment() ?? dependencies.env;
+    return summarise({ env }, message, 2000);
+  };
+  return durable(activities, withoutSecrets);
+}
+
+export type Activities = ReturnType<typeof createActivities>;

@@ -1,0 +1,18 @@
+import { notify } from '../src/run/notify.js';
+import { release } from '../src/run/release.js';
+import type { Status, Stop } from '../src/run/status.js';
+import { RunRecord } from '../src/store/records.js';
+import { currentId, currentRun, type Dependencies } from './dependencies.js';
+
+/** What every kind of workflow needs. */
+export function createSessionActivities(dependencies: Dependencies) {
+  return {
+    async recordStatus(status: Status): Promise<void> {
+      const record = new RunRecord(dependencies.home, currentId());
+      const { id, kind, repository, host } = record.status() ?? {};
+      if (id && kind && repository && host) record.save({ ...status, id, kind, repository, host });
+    },
+    notify: (status: Status) => notify(currentRun(dependencies), status),
+    release: (ending: Stop) => release(currentRun(dependencies), ending),
+  };
+}

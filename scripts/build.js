@@ -1,0 +1,55 @@
+// Installs what is missing and builds what is stale, so that a fresh clone needs one command.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const run = (program, ...args) => execFileSync(program, args, { stdio: ['ignore', 2, 2] });
+const built = (path) => import(pathToFileURL(`dist/${path}`));
+
+const wanted = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies });
+if (wanted.some((name) => !existsSync(`node_modules/${name}/package.json`))) {
+  console.error('Installing dependencies…');
+  // A global install from git runs this script with npm's global settings, and without dev dependencies.
+  const local = ['--global=false', '--location=project', '--prefix=.', '--include=dev', '--include=optional'];
+  run('npm', 'ci', ...local, '--ignore-scripts', '--no-audit', '--no-fund');
+}
+
+const digest = digestOf(['src', 'workflows', 'activities', 'worker', 'scripts'], ['package.json', 'tsconfig.json']);
+if (!existsSync('dist/build.json') || JSON.parse(readFileSync('dist/build.json', 'utf8')).digest !== digest) {
+  console.error('Building…');
+  rmSync('dist', { recursive: true, force: true });
+  run('node_modules/.bin/tsc');
+  for (const path of Object.values(manifest.bin)) chmodSync(path, 0o755);
+  await bundleWorkflows();
+  await writeConfigSchema();
+  writeFileSync('dist/build.json', JSON.stringify({ version: manifest.version, digest }));
+}
+
+function digestOf(folders, files) {
+  const hash = createHash('sha256');
+  const inFolders = folders.flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((name) => `${folder}/${name}`),
+  );
+  for (const path of [...inFolders, ...files].sort()) {
+    if (statSync(path).isFile()) hash.update(`${path}\0`).update(readFileSync(path));
+  }
+  return hash.digest('hex').slice(0, 16);
+}
+
+/** Ahead of time, because bundling would add seconds to every start of a worker. */
+async function bundleWorkflows() {
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: `${process.cwd()}/dist/workflows/index.js`,
+    logger: new DefaultLogger('ERROR'),
+  });
+  writeFileSync('dist/worker/workflows.js', code);
+}
+
+async function writeConfigSchema() {
+  const [{ z }, { configSchema }] = await Promise.all([import('zod'), built('src/store/config.js')]);
+  writeFileSync('improve.schema.json', `${JSON.stringify(z.toJSONSchema(configSchema), null, 2)}\n`);
+}

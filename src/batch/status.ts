@@ -1,0 +1,40 @@
+import type { PlanName, Status, Usage } from '../run/status.js';
+
+export interface BatchStatus extends Status {
+  kind: 'batch';
+  jobs: number;
+  /** In an order in which every plan comes after those that it names, by their positions here. */
+  entries: Entry[];
+}
+
+export type EntryState = 'pending' | 'working' | 'waiting' | 'approved' | 'failed' | 'skipped';
+
+export interface Entry {
+  plan: PlanName;
+  /** The id that its run has, or will have. */
+  run: string;
+  /** Whether this batch started the run, and so pays for it. */
+  own: boolean;
+  /** Dependencies: without their checkpoints it does not run. */
+  needs: number[];
+  /** Plans with an overlapping scope: it runs after them, on top of those that pass. */
+  stacksOn: number[];
+  /** Soft dependencies: it only runs after them. */
+  follows: number[];
+  state: EntryState;
+  /** Why it was skipped. */
+  reason: string | null;
+  checkpoint: string | null;
+  /** The commit to build on in order to have its work: the checkpoint, or the user's commit if merged there. */
+  tip: string | null;
+  outage: string | null;
+  usage: Usage;
+  budget: number | null;
+}
+
+/** What a batch needs to know of one of its runs. */
+export type RunBrief = Pick<Entry, 'run' | 'state' | 'checkpoint' | 'outage' | 'usage'>;
+
+export function isBatch(status: Status): status is BatchStatus {
+  return status.kind === 'batch';
+}

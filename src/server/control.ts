@@ -1,0 +1,90 @@
+import { spawn } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../errors.js';
+import { buildInfo, packagePath } from '../package.js';
+import { isAlive, terminate } from '../process/identity.js';
+import { holderOf, withLock } from '../process/lock.js';
+import type { Env } from '../process/programs.js';
+import { portableEnvironment } from '../store/environment.js';
+import { makeFolder } from '../store/files.js';
+import type { Home } from '../store/home.js';
+import { isServing, readState, type ServerState, stateFile, supervisorLock } from './state.js';
+import { type Backend, stopServices } from './supervisor.js';
+import { taskQueueOf, usesCluster } from './target.js';
+
+const START_DEADLINE_MS = 90_000;
+
+type Say = (news: string) => void;
+
+/** Returns once this home's server and worker are serving, having started them, or replaced another build's. */
+export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerState> {
+  const state = readState(home);
+  if (state && isAlive(state.supervisor)) await requireSameServer(home, env, state);
+  if (state && isServing(state) && state.digest === buildInfo().digest) return state;
+
+  return withLock(home.path('server', 'control'), async () => {
+    const running = holderOf(supervisorLock(home)) && readState(home);
+    if (running && running.digest !== buildInfo().digest) {
+      say('Replacing the worker of another Improve version. Running agents go on.');
+      await terminate(running.supervisor);
+    }
+    if (!holderOf(supervisorLock(home))) startDaemon(home, env, await backendFor(home, env, say));
+    return untilServing(home);
+  });
+}
+
+/** Stops the supervisor, the worker and the server. Jobs go on. */
+export function shutDown(home: Home): Promise<boolean> {
+  return withLock(home.path('server', 'control'), async () => {
+    const supervisor = holderOf(supervisorLock(home));
+    await terminate(supervisor);
+    await stopServices(readState(home));
+    rmSync(stateFile(home), { force: true });
+    return supervisor !== null;
+  });
+}
+
+export async function backendFor(home: Home, env: Env, say: Say): Promise<Backend> {
+  if (!usesCluster(home, env)) return { temporal: await (await import('./binary.js')).ensureTemporal(env, say) };
+  const { address, namespace } = (await import('./cluster.js')).clusterSettings(env);
+  return { address, namespace };
+}
+
+export async function untilServing(home: Home, signal?: AbortSignal): Promise<ServerState> {
+  for (const deadline = Date.now() + START_DEADLINE_MS; Date.now() < deadline && !signal?.aborted; await sleep(20)) {
+    const state = readState(home);
+    if (state && isServing(state)) return state;
+    if (state?.failure && isAlive(state.supervisor)) {
+      // Its settings may be the cause, and the next command may bring better ones.
+      if (state.supervisor.pid !== process.pid) await terminate(state.supervisor);
+      throw new Refusal('server_failed', `${state.failure}. To find the cause, run: improve doctor`);
+    }
+  }
+  throw new Refusal(
+    'server_failed',
+    `Temporal and the worker did not start in time. Their logs are in ${home.path('server')}.`,
+  );
+}
+
+function startDaemon(home: Home, env: Env, backend: Backend): void {
+  spawn(process.execPath, [packagePath('dist/src/server/daemon.js'), JSON.stringify(backend)], {
+    cwd: makeFolder(home.root),
+    env: { ...portableEnvironment(env), IMPROVE_HOME: home.root },
+    detached: true,
+    stdio: 'ignore',
+  }).unref();
+}
+
+async function requireSameServer(home: Home, env: Env, state: ServerState): Promise<void> {
+  const wanted = usesCluster(home, env) ? (await import('./cluster.js')).clusterSettings(env) : null;
+  const isSame = wanted
+    ? !state.embedded && wanted.address === state.address && wanted.namespace === state.namespace
+    : state.embedded;
+  if (isSame && (!wanted || state.taskQueue === taskQueueOf(env))) return;
+  const serving = state.embedded ? 'its embedded server' : `${state.address} (${state.namespace}, ${state.taskQueue})`;
+  throw new Refusal(
+    'other_server',
+    `The worker of ${home.root} serves ${serving}, and your TEMPORAL_ variables say otherwise. Use another IMPROVE_HOME, or first run: improve down`,
+  );
+}

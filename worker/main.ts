@@ -1,0 +1,70 @@
+// The worker's entry. Its one argument is the embedded server's address; without it, the environment names a cluster.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from '@temporalio/client';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { createActivities } from '../activities/index.js';
+import { packagePath } from '../src/package.js';
+import { clusterSettings, embeddedSettings } from '../src/server/cluster.js';
+import { taskQueueOf } from '../src/server/target.js';
+import { Home } from '../src/store/home.js';
+import { hostQueue } from '../workflows/inputs.js';
+import { prepareNamespace } from './namespace.js';
+import { reapForever } from './reaper.js';
+
+const CONNECT_DEADLINE_MS = 8000;
+
+const { env } = process;
+const home = new Home(env);
+const embeddedAddress = process.argv[2];
+const { connection: options, namespace } = embeddedAddress ? embeddedSettings(embeddedAddress) : clusterSettings(env);
+const taskQueue = taskQueueOf(env);
+
+Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+const { connection, searchable } = await connect();
+const { chooseHost, ...activities } = createActivities({ home, env, searchable });
+// Cancellation reaches an activity only with a heartbeat that is really sent.
+const common = { connection, namespace, identity: home.host(), maxHeartbeatThrottleInterval: '1s' } as const;
+
+const workers = await Promise.all([
+  Worker.create({
+    ...common,
+    taskQueue,
+    activities: { chooseHost },
+    workflowBundle: { codePath: packagePath('dist/worker/workflows.js') },
+    maxCachedWorkflows: 40,
+    maxConcurrentWorkflowTaskExecutions: 10,
+    workflowThreadPoolSize: 1,
+    // After a worker's death, its workflows go to the next one this soon.
+    stickyQueueScheduleToStartTimeout: '1s',
+  }),
+  Worker.create({
+    ...common,
+    taskQueue: hostQueue(taskQueue, home.host()),
+    activities,
+    maxConcurrentActivityTaskExecutions: 1000,
+  }),
+]);
+
+const running = workers.map((worker) => worker.run());
+process.send?.('ready');
+try {
+  await Promise.race([...running, reapForever(home, env, new Client({ connection, namespace }))]);
+} catch (error) {
+  console.error(error);
+}
+// The supervisor starts a new one.
+process.exit(1);
+
+/** The embedded server starts at the same moment as its worker. */
+async function connect(): Promise<{ connection: NativeConnection; searchable: boolean }> {
+  for (const deadline = Date.now() + CONNECT_DEADLINE_MS; ; await sleep(50)) {
+    try {
+      const connection = await NativeConnection.connect(options);
+      return { connection, searchable: await prepareNamespace(connection, namespace, !!embeddedAddress) };
+    } catch (error) {
+      if (Date.now() < deadline) continue;
+      console.error(`Temporal at ${options.address} does not answer for namespace ${namespace}: ${error}`);
+      process.exit(1);
+    }
+  }
+}

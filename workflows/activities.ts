@@ -1,0 +1,35 @@
+import { ActivityCancellationType, CancellationScope, proxyActivities, workflowInfo } from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import { hostQueue, type WorkInput } from './inputs.js';
+
+/**
+ * Every activity is idempotent and heartbeats, so a retry only re-attaches: it is safe without limit or back-off.
+ * Deadlines belong to the jobs, which enforce them even while the worker is down.
+ */
+export function activitiesOn(host: string, summary: string): Activities {
+  return proxyActivities<Activities>({
+    taskQueue: hostQueue(workflowInfo().taskQueue, host),
+    summary,
+    startToCloseTimeout: '30 days',
+    heartbeatTimeout: '5 seconds',
+    retry: { initialInterval: '500 ms', backoffCoefficient: 1 },
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+}
+
+const anyWorker = proxyActivities<Activities>({
+  summary: 'Find a worker that serves the repository',
+  startToCloseTimeout: '5 seconds',
+  retry: { initialInterval: '200 ms', backoffCoefficient: 1, maximumAttempts: 15 },
+});
+
+/** Opens a workflow's record on its host. A cancellation waits for this, so that there is a record to close. */
+export async function open<T>(
+  input: Partial<WorkInput> | undefined,
+  opening: (activities: Activities, execution: string) => Promise<T>,
+): Promise<T> {
+  const host = typeof input?.host === 'string' ? input.host : await anyWorker.chooseHost(input);
+  return CancellationScope.nonCancellable(() =>
+    opening(activitiesOn(host, 'Open the record'), workflowInfo().firstExecutionRunId),
+  );
+}

@@ -1,0 +1,2 @@
+export { executeBatch } from './execute-batch.js';
+export { executePlan, repairPlan } from './execute-plan.js';

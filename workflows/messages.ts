@@ -1,0 +1,16 @@
+import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
+import type { MoveArguments } from '../src/run/moves.js';
+import type { Status } from '../src/run/status.js';
+
+export const statusQuery = defineQuery<Status>('status');
+
+/** `repair` is not among them: it follows a run's end, so it starts the workflow `repairPlan` under the same id. */
+export const STEERING_MOVES = ['resume', 'recover', 'approve', 'reject', 'revise', 'answer'] as const;
+export type SteeringMove = (typeof STEERING_MOVES)[number];
+
+/** A bare string stands for the move's main argument, which is easier to type in the web UI. */
+export type MovePayload = [(MoveArguments | string | null)?];
+
+/** Returns the revision of the status that shows the move taken. */
+export const moveUpdate = (move: SteeringMove) => defineUpdate<number, MovePayload>(move);
+export const moveSignal = (move: SteeringMove) => defineSignal<MovePayload>(move);

@@ -1,0 +1,199 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  log,
+  setHandler,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import type { Opened } from '../activities/opening.js';
+import { commandFor, type MoveArguments, whyRefused } from '../src/run/moves.js';
+import type { Move, Status, Stop, Usage } from '../src/run/status.js';
+import { activitiesOn } from './activities.js';
+import {
+  type MovePayload,
+  moveSignal,
+  moveUpdate,
+  STEERING_MOVES,
+  type SteeringMove,
+  statusQuery,
+} from './messages.js';
+import { show } from './visibility.js';
+
+/** How a workflow ends. It is a value, not an exception: a blocked plan is a result. */
+export type Ending = Stop & Partial<Pick<Status, 'moves' | 'next'>>;
+
+export interface Decision extends MoveArguments {
+  move: SteeringMove;
+}
+
+export interface WaitOptions {
+  /** Go on without a person after this long. */
+  timeoutMs?: number;
+  /** Do not notify, because the owner has heard of this already. */
+  quietly?: boolean;
+}
+
+const CANCELLED: Ending = { outcome: 'CANCELLED', reason: 'cancelled', detail: 'It was cancelled. Its work is kept.' };
+const WORKING = { outcome: null, reason: null, detail: null, moves: [], next: null, retryAt: null };
+const MAX_WARNINGS = 40;
+const MAX_TIMELINE = 200;
+
+/** What every workflow has: a status that is shown and recorded, waits that a person ends, and one way to finish. */
+export class Session<S extends Status> {
+  private current: S;
+  private readonly searchable: boolean;
+  private decision: Decision | null = null;
+  private workingPhase = 'starting';
+  private recorded: Promise<unknown> = Promise.resolve();
+  private mending: Promise<unknown> | null = null;
+
+  constructor({ status, searchable }: Opened<S>) {
+    this.current = status;
+    this.searchable = searchable;
+    show(status, null, searchable);
+    setHandler(statusQuery, () => this.current);
+    for (const move of STEERING_MOVES) this.listenFor(move);
+  }
+
+  get status(): S {
+    return this.current;
+  }
+
+  /** Changes the status. The record follows with the next `enter`, `wait` or `publish`. */
+  note(changes: Partial<S> | Partial<Status>): void {
+    this.current = { ...this.current, ...changes };
+  }
+
+  warn(warnings: string[]): void {
+    this.note({ warnings: [...new Set([...this.current.warnings, ...warnings])].slice(0, MAX_WARNINGS) });
+  }
+
+  /** Parallel agents report the run's total in any order, and the total only grows. */
+  noteUsage(usage: Usage): void {
+    if (usage.inputTokens > this.current.usage.inputTokens) this.note({ usage });
+  }
+
+  enter(phase: string): void {
+    this.workingPhase = phase;
+    this.publish({ ...WORKING, phase });
+  }
+
+  /** Shows and records the status, without holding the work up. */
+  publish(changes: Partial<S> | Partial<Status> = {}): void {
+    const before = this.current;
+    const at = new Date().toISOString();
+    const { phase = before.phase } = changes;
+    const timeline =
+      phase === before.phase ? before.timeline : [...before.timeline.slice(0, MAX_TIMELINE), { phase, at }];
+    const status = { ...before, ...changes, timeline, updatedAt: at, revision: before.revision + 1 };
+    this.current = status;
+    show(status, before, this.searchable);
+    this.recorded = CancellationScope.nonCancellable(() =>
+      this.activities(`Record: ${phase}`).recordStatus(status),
+    ).catch((error) => log.warn('The status could not be recorded.', { error }));
+  }
+
+  /** Runs an activity. If it fails, as git might, the run waits for `recover`: paid work is not thrown away. */
+  async step<T>(summary: string, call: (activities: Activities) => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await call(this.activities(summary));
+      } catch (error) {
+        if (!(error instanceof ActivityFailure) || CancellationScope.current().consideredCancelled) throw error;
+        const stop: Stop = {
+          outcome: 'INCONCLUSIVE',
+          reason: 'step_failed',
+          detail: `${summary}: ${error.cause?.message}`,
+        };
+        this.mending ??= this.wait(stop, ['recover']).finally(() => {
+          this.mending = null;
+        });
+        await this.mending;
+      }
+    }
+  }
+
+  /** Waits for one of these moves; the first is the one to suggest. Null means that the timeout came first. */
+  async wait(stop: Stop, moves: Move[], { timeoutMs, quietly }: WaitOptions = {}): Promise<Decision | null> {
+    const retryAt = timeoutMs === undefined ? null : new Date(Date.now() + timeoutMs).toISOString();
+    this.decision = null;
+    this.publish({ ...stop, phase: 'waiting', moves, retryAt, next: commandFor(String(moves[0]), this.current.id) });
+    if (!quietly) void this.notify();
+
+    const isDecided = (): boolean => this.decision !== null;
+    if (timeoutMs === undefined) await condition(isDecided);
+    else if (!(await condition(isDecided, timeoutMs))) this.enter(this.workingPhase);
+    return this.decision;
+  }
+
+  async notify(status: Status = this.current): Promise<void> {
+    const warnings = await this.activities('Notify')
+      .notify(status)
+      .catch(() => []);
+    this.warn(warnings);
+  }
+
+  /** Runs the work to its end, or to its cancellation, and closes the record either way. */
+  async conclude(work: () => Promise<Ending>, onCancel?: () => Promise<void>): Promise<S> {
+    let ending: Ending;
+    try {
+      ending = await work();
+    } catch (error) {
+      if (!CancellationScope.current().consideredCancelled) throw error;
+      await CancellationScope.nonCancellable(async () => {
+        this.enter('cancelling');
+        await onCancel?.();
+        await this.finish(CANCELLED);
+      });
+      // Rethrows the cancellation itself, so that Temporal shows the workflow as cancelled and not as failed.
+      return CancellationScope.current().cancelRequested;
+    }
+    await CancellationScope.nonCancellable(() => this.finish(ending));
+    return this.current;
+  }
+
+  private async finish(ending: Ending): Promise<void> {
+    const { outcome, reason, detail } = ending;
+    const released = this.activities('End its processes and clean up').release({ outcome, reason, detail });
+    const { usage, warnings } = await released.catch((error: ActivityFailure) => ({
+      usage: this.current.usage,
+      warnings: [`Cleaning up failed: ${error.cause?.message}`],
+    }));
+    this.noteUsage(usage);
+    this.warn(warnings);
+    this.publish({ ...WORKING, ...ending, phase: 'finished', outage: null });
+    await this.recorded;
+  }
+
+  private listenFor(move: SteeringMove): void {
+    const read = ([payload]: MovePayload): MoveArguments => {
+      if (typeof payload !== 'string') return payload ?? {};
+      return move === 'approve' || move === 'reject' ? { message: payload } : { text: payload };
+    };
+    const take = (...payload: MovePayload): number => {
+      this.decision = { ...read(payload), move };
+      this.enter(this.workingPhase);
+      return this.current.revision;
+    };
+    const refusalOf = (payload: MovePayload): string | null => whyRefused(this.current, move, read(payload));
+
+    setHandler(moveUpdate(move), take, {
+      validator: (...payload: MovePayload) => {
+        const refusal = refusalOf(payload);
+        if (refusal) throw ApplicationFailure.nonRetryable(refusal, 'Refusal');
+      },
+    });
+    // Signals bypass validators, and have nobody to answer.
+    setHandler(moveSignal(move), (...payload: MovePayload) => {
+      const refusal = refusalOf(payload);
+      if (refusal) log.warn(refusal);
+      else take(...payload);
+    });
+  }
+
+  private activities(summary: string): Activities {
+    return activitiesOn(this.current.host, summary);
+  }
+}
