@@ -1,0 +1,11 @@
+import type { CommandSpec } from '../command.js';
+import { INSTALLATION } from './installation.js';
+import { LOOKING, RUNNING, STEERING } from './running.js';
+
+/** Every command, under its heading. The help, the completions and the reference are made from this. */
+export const CATALOGUE: Record<string, CommandSpec[]> = {
+  Run: RUNNING,
+  Look: LOOKING,
+  Steer: STEERING,
+  Installation: INSTALLATION,
+};

@@ -1,0 +1,113 @@
+import type { CommandSpec, OptionSpec } from '../command.js';
+import { BUDGET, DETACH, GRANT, HOLD, JOBS, LANE, REFRESH_ENV, SCRUTINIZE, SETUP, UNATTENDED } from './options.js';
+
+const AGAIN: OptionSpec = { flags: '--again', description: 'start a new run although this text has had one' };
+const MESSAGE: OptionSpec = {
+  flags: '-m, --message <text>',
+  description: "the commit message (default: the plan's title)",
+};
+const RUN_OPTIONS = [LANE, HOLD, DETACH, UNATTENDED, SCRUTINIZE, AGAIN, SETUP, BUDGET, GRANT];
+
+export const RUNNING: CommandSpec[] = [
+  {
+    usage: 'execute [plans...]',
+    summary: 'Run one plan, several, or every TODO plan',
+    details: 'A plan is a path or a number. A last argument that is a folder names the repository. Ctrl-C detaches.',
+    options: [
+      ...RUN_OPTIONS,
+      { flags: '--base <ref>', description: 'start from this commit instead of HEAD and the dependencies' },
+      JOBS,
+      { flags: '--dry-run', description: 'print the waves and start nothing' },
+      { flags: '--anywhere', description: 'on a cluster, let any worker take it' },
+    ],
+    examples: ['execute plans/001-fix-add.md', 'execute 012 014 --jobs 4', 'execute --unattended --budget 2m'],
+  },
+  {
+    usage: 'next <id> <checkpoint> <plan>',
+    summary: "Start a plan from a run's exact checkpoint",
+    options: RUN_OPTIONS,
+    examples: ['next 001-fix-add 4f2a9c1 plans/002-add-tests.md'],
+  },
+];
+
+export const LOOKING: CommandSpec[] = [
+  {
+    usage: 'status [id]',
+    summary: 'Show one run, or list them',
+    details: 'An id may be any unique prefix. It needs no server.',
+    options: [{ flags: '--all', description: 'list every run, not only the latest 20 and the unfinished' }],
+    examples: ['status', 'status 001-fix'],
+  },
+  {
+    usage: 'watch <id>',
+    summary: 'Follow a run until it waits or ends',
+    options: [DETACH],
+    examples: ['watch 001-fix'],
+  },
+  { usage: 'logs <id>', summary: "Show what a run's agents and commands did", examples: ['logs 001-fix'] },
+  {
+    usage: 'diff <id>',
+    summary: "Show a run's change",
+    options: [{ flags: '--raw', description: 'keep control characters, for git apply' }],
+    examples: ['diff 001-fix'],
+  },
+];
+
+export const STEERING: CommandSpec[] = [
+  {
+    usage: 'resume <id>',
+    summary: 'Repeat a failed preflight, once',
+    options: [REFRESH_ENV, GRANT, DETACH],
+    examples: ['resume 001-fix'],
+  },
+  {
+    usage: 'recover <id>',
+    summary: 'Continue inconclusive model work, once',
+    details: 'After a usage limit, an outage or a failed sign-in it means "try now", and does not count.',
+    options: [
+      { ...BUDGET, description: 'allow this many more tokens (default: the first budget again)' },
+      REFRESH_ENV,
+      GRANT,
+      DETACH,
+    ],
+    examples: ['recover 001-fix', 'recover 001-fix --budget 200k'],
+  },
+  {
+    usage: 'repair <id>',
+    summary: 'Check and review a worktree that you mended, once',
+    details: 'For a run blocked only by its gates or scope. No executor runs.',
+    options: [DETACH],
+    examples: ['repair 001-fix'],
+  },
+  {
+    usage: 'approve <id>',
+    summary: 'Commit a held run',
+    options: [MESSAGE, DETACH],
+    examples: ['approve 001-fix -m "fix: add"'],
+  },
+  {
+    usage: 'reject <id>',
+    summary: 'End a held run without a commit',
+    options: [{ ...MESSAGE, description: 'why' }],
+    examples: ['reject 001-fix'],
+  },
+  {
+    usage: 'revise <id> <findings>',
+    summary: 'Send a held run back with your findings',
+    details: 'Findings are a file or a text, of up to 16,384 characters. This spends the second round.',
+    options: [GRANT, DETACH],
+    examples: ['revise 001-fix "Handle negative amounts too."', 'revise 001-fix notes.md'],
+  },
+  { usage: 'cancel <id>', summary: 'End a run or a batch, and keep its worktrees', examples: ['cancel 001-fix'] },
+  {
+    usage: 'candidate <worktree>',
+    summary: 'Print the commit and the tree that a worktree holds',
+    examples: ['candidate "$worktree"'],
+  },
+  {
+    usage: 'checkpoint <worktree> <tree>',
+    summary: 'Commit a held run, if it holds exactly this tree',
+    options: [MESSAGE],
+    examples: ['checkpoint "$worktree" "$tree" --message "fix: add"'],
+  },
+];

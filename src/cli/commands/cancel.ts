@@ -1,0 +1,6 @@
+import type { Answer, Call } from '../command.js';
+import { statusAnswer } from '../following.js';
+
+export default async function cancel({ improve, args: [id = ''] }: Call): Promise<Answer> {
+  return statusAnswer(await improve.cancel(id));
+}

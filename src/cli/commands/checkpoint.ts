@@ -1,0 +1,10 @@
+import { isRun } from '../../run/status.js';
+import type { Answer, Call } from '../command.js';
+import { exitCodeOf, statusAnswer } from '../following.js';
+
+export default async function checkpoint({ improve, args, options }: Call<{ message?: string }>): Promise<Answer> {
+  const [worktree = '', tree = ''] = args;
+  const view = await improve.checkpoint(worktree, tree, options.message);
+  const json = { ...view, checkpoint_oid: isRun(view) ? view.checkpoint : null };
+  return { ...statusAnswer(view), json, code: exitCodeOf(view, false) };
+}

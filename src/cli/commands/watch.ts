@@ -1,0 +1,6 @@
+import type { Answer, Call } from '../command.js';
+import { type FollowFlags, followRun } from '../following.js';
+
+export default async function watch(call: Call<FollowFlags>): Promise<Answer> {
+  return followRun(call, await call.improve.status(String(call.args[0])));
+}

@@ -1,0 +1,1 @@
+export { serveUntilStopped as default } from './up.js';

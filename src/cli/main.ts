@@ -1,0 +1,72 @@
+import { CommanderError } from 'commander';
+import { messageOf, Refusal } from '../errors.js';
+import { plain } from '../text/plain.js';
+import { type Answer, type Call, EXIT } from './command.js';
+import { buildProgram } from './program.js';
+
+/** Runs one command line, prints its answer and exits. */
+export async function main(argv: string[], { coordinator }: { coordinator: boolean }): Promise<never> {
+  const json = coordinator || argv.includes('--json');
+  // Whoever reads our output may stop early, as `head` does.
+  process.stdout.on('error', () => process.exit(EXIT.ok));
+  const answer = await answerTo(argv, json, coordinator).catch((error) => failure(error, json));
+  const text = json ? jsonText(answer.json) : answer.text();
+  if (text) await new Promise((resolve) => process.stdout.write(text.endsWith('\n') ? text : `${text}\n`, resolve));
+  process.exit(answer.code ?? EXIT.ok);
+}
+
+async function answerTo(argv: string[], json: boolean, coordinator: boolean): Promise<Answer> {
+  if (argv.some((word) => word === '--version' || word === '-V') && argv.every((word) => word.startsWith('-'))) {
+    const { version } = (await import('../package.js')).buildInfo();
+    return { json: { version }, text: () => version };
+  }
+  let help = '';
+  let answer: Answer = { json: null, text: () => '' };
+  const say = (line: string): void => {
+    if (!json) process.stderr.write(`${plain(line)}\n`);
+  };
+  const program = buildProgram(
+    async (name, args, options) => {
+      const [{ connect }, command] = await Promise.all([import('../client/index.js'), import(`./commands/${name}.js`)]);
+      const call: Call<unknown> = { improve: connect({ onNews: say }), args, options, json, coordinator, say };
+      answer = await (command.default as (call: Call<unknown>) => Promise<Answer>)(call);
+    },
+    (text) => {
+      help += text;
+    },
+  );
+  try {
+    await program.parseAsync(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv, { from: 'user' });
+    return answer;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.code.startsWith('commander.help')) return { json: { help }, text: () => help };
+    const command = program.commands.find((known) => argv.includes(known.name()))?.name();
+    const mend = `For its usage, run: improve ${command ? `${command} ` : ''}--help`;
+    throw new Refusal(
+      'usage',
+      `${error.message
+        .replace(/^error: /, '')
+        .replace(/\s+/g, ' ')
+        .replace(/(?<![.)])$/, '.')} ${mend}`,
+    );
+  }
+}
+
+function failure(error: unknown, json: boolean): Answer {
+  const refused = error instanceof Refusal;
+  const message = refused ? error.message : `${messageOf(error)} To check the installation, run: improve doctor`;
+  if (!json) process.stderr.write(`improve: ${plain(message)}\n`);
+  if (!refused && process.env.IMPROVE_DEBUG) console.error(error);
+  return {
+    json: { error: { code: refused ? error.code : 'failed', message } },
+    text: () => '',
+    code: refused ? EXIT.refused : EXIT.noCheckpoint,
+  };
+}
+
+/** JSON leaves the C1 controls as they are, and a terminal would obey them. */
+function jsonText(value: unknown): string {
+  const text = JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined);
+  return text.replace(/[\u007f-\u009f]/g, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}

@@ -1,0 +1,96 @@
+import { type BatchView, isBatchView, type View } from '../../client/status.js';
+import { type Finding, isRun, type Round, type RunStatus } from '../../run/status.js';
+import { countOf, listOf, oneLine, plain, shellWord } from '../../text/plain.js';
+import { duration, elapsed, indent, state, table, tokens } from './format.js';
+import type { Style } from './style.js';
+
+/** One run or batch in full. `body` is what a kind of workflow has to say besides. */
+export function renderStatus(view: View, style: Style, body: string[] = []): string {
+  const paragraphs = [
+    [
+      `${state(view, style)}  ${style.bold(oneLine(view.title))}`,
+      style.dim(`${view.id} · ${elapsed(view)} · ${tokens(view.usage)}`),
+    ],
+    [
+      view.detail,
+      view.retryAt && `It goes on by itself at ${new Date(view.retryAt).toLocaleString()}.`,
+      view.stalled,
+    ].map((text) => plain(text ?? '')),
+    view.live.map(({ label, doing }) => oneLine(`${label}${doing && `: ${doing}`}`)),
+    ...(isRun(view) ? runParagraphs(view, style) : []),
+    isBatchView(view) ? table(view.runs.map((run) => batchRow(run, style))) : [],
+    body,
+    view.warnings.map((warning) => `${style.yellow('warning:')} ${plain(warning)}`),
+    nextSteps(view).map(([purpose, command]) => `${purpose}, run: ${style.bold(command)}`),
+  ];
+  return paragraphs
+    .map((lines) => lines.filter(Boolean).join('\n'))
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function renderList(views: View[], style: Style): string {
+  const age = ({ startedAt }: View): string => `${duration(Date.now() - Date.parse(startedAt))} ago`;
+  return table(
+    views.map((view) => [oneLine(view.id), state(view, style), style.dim(age(view)), oneLine(view.title, 60)]),
+  ).join('\n');
+}
+
+export function batchRow(run: BatchView['runs'][number], style: Style): string[] {
+  const name = [style.bold(oneLine(run.plan.id, 24)), oneLine(run.plan.title, 40), state(run, style)];
+  if (!('id' in run)) return [...name, '', '', style.dim(run.earlier ?? '')];
+  const doing = run.live.map((job) => job.doing || job.label).join(' · ');
+  return [
+    ...name,
+    style.dim(elapsed(run)),
+    style.dim(tokens(run.usage)),
+    oneLine(run.checkpoint ? run.branch : (run.next ?? doing)),
+  ];
+}
+
+export function renderFinding({ severity, source, file, line, problem, survived }: Finding, style: Style): string {
+  const place = file ? ` ${oneLine(file)}${line ? `:${line}` : ''}` : '';
+  const origin = style.dim(`(${source}${survived ? ', survived its fix' : ''})`);
+  return `${(severity === 'MINOR' ? style.dim : style.red)(severity)}${place} ${origin}\n${indent(plain(problem))}`;
+}
+
+function runParagraphs(run: RunStatus, style: Style): string[][] {
+  const { diffstat, checkpoint, deferred } = run;
+  const facts = [
+    diffstat && [
+      'Change',
+      `${countOf(diffstat.files, 'file')}, ${style.green(`+${diffstat.insertions}`)} ${style.red(`-${diffstat.deletions}`)}`,
+    ],
+    ['Branch', `${plain(run.branch)}${checkpoint ? ` at ${checkpoint.slice(0, 10)}` : ''}`],
+    ['Worktree', plain(run.worktree)],
+  ];
+  return [
+    run.planFindings.map((finding) => renderFinding(finding, style)),
+    ...run.rounds.map((round) => roundLines(round, style)),
+    deferred.length
+      ? ['Not checked by code, so yours to accept:', ...deferred.map((text) => `  - ${oneLine(text)}`)]
+      : [],
+    table(facts.flatMap((fact) => (fact ? [[style.dim(String(fact[0])), String(fact[1])]] : []))),
+  ];
+}
+
+function roundLines({ name, verdict, gates, outOfScope, findings }: Round, style: Style): string[] {
+  const gateLines = gates.map(({ command, passed, detail, output }) =>
+    passed
+      ? `${style.green('✓')} ${oneLine(command)}`
+      : `${style.red('✗')} ${oneLine(command)}: ${oneLine(detail)}\n${style.dim(indent(output.split('\n').slice(-8).join('\n')))}`.trimEnd(),
+  );
+  const scopeLines = outOfScope.length ? [`${style.red('✗')} out of scope: ${oneLine(listOf(outOfScope), 1000)}`] : [];
+  const lines = [...gateLines, ...scopeLines, ...findings.map((finding) => renderFinding(finding, style))];
+  return [`${name === 'repair' ? 'Repair' : `Round ${name}`}: ${verdict}`, ...lines.map((line) => indent(line))];
+}
+
+function nextSteps(view: View): [string, string][] {
+  const id = shellWord(view.id);
+  const steps: [string, string][] = [];
+  if (isRun(view) && view.diffstat?.files) steps.push(['To read the change', `improve diff ${id}`]);
+  if (isRun(view) && view.checkpoint) steps.push(['To take it', `git merge ${view.branch}`]);
+  if (view.next) steps.push([view.next.startsWith('improve report') ? 'For the whole account' : 'To go on', view.next]);
+  else if (view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
+  return steps;
+}

@@ -1,0 +1,22 @@
+import type { Client } from '@temporalio/client';
+import type { Env } from '../process/programs.js';
+import type { Home } from '../store/home.js';
+
+/** Who is calling, from where. Every operation of the library takes this first. */
+export interface Context {
+  home: Home;
+  env: Env;
+  cwd: string;
+  /** News of slow, one-time work, such as fetching Temporal. */
+  say: (news: string) => void;
+  /** Made on first use, since much needs no server. */
+  temporal?: Promise<Temporal>;
+}
+
+export interface Temporal {
+  client: Client;
+  address: string;
+  namespace: string;
+  taskQueue: string;
+  ui: string | null;
+}

@@ -1,0 +1,148 @@
+import { basename, resolve } from 'node:path';
+import { z } from 'zod';
+import type { BatchInput, PlanInput } from '../../workflows/inputs.js';
+import { admitBatch, DEFAULT_JOBS } from '../batch/admit.js';
+import { waves } from '../batch/scheduler.js';
+import { surveyBatch } from '../batch/survey.js';
+import { Refusal } from '../errors.js';
+import { admitRun } from '../run/admit.js';
+import { type Desk, openDesk } from '../run/desk.js';
+import { draftRun } from '../run/draft.js';
+import { ownerOptions } from '../run/options.js';
+import type { PlanName } from '../run/status.js';
+import { usesCluster } from '../server/target.js';
+import { newId } from '../store/home.js';
+import { validate } from '../store/validate.js';
+import type { Context } from './context.js';
+import { localRun, status, type View } from './status.js';
+
+const executeRequest = ownerOptions.extend({
+  /** Paths or numbers. One is a run; several, or none for every TODO plan, are a batch. */
+  plans: z.array(z.string().min(1)).default([]),
+  repository: z.string().default('.'),
+  /** On a cluster, let any worker that serves the repository take it. */
+  anywhere: z.boolean().optional(),
+});
+
+export type ExecuteRequest = z.input<typeof executeRequest>;
+
+export interface DryRun {
+  /** The plans that would start together, in order. */
+  waves: PlanName[][];
+  skipped: { plan: PlanName; reason: string }[];
+  warnings: string[];
+}
+
+/** Starts a plan or a batch and returns its status at once. A plan that has a run already gives that run. */
+export async function execute(context: Context, request: ExecuteRequest = {}): Promise<View> {
+  const { plans, repository, anywhere, ...options } = validate(executeRequest, request, 'execute');
+  // Loading the Temporal client takes as long as all the checks, so the two overlap.
+  const loading = import('./temporal.js');
+  if (anywhere || (usesCluster(context.home, context.env) && (await (await loading).isRemoteClient(context)))) {
+    return executeRemotely(context, request);
+  }
+
+  const desk = await openDesk(context.home, resolve(context.cwd, repository), context.env, options.base);
+  const files = locate(context, desk, plans);
+  const [single] = files.length === 1 ? files : [];
+  const draft = single ? draftRun(desk, desk.backlog.read(single), options) : null;
+  const survey = draft ? null : await surveyBatch(desk, { files }, options);
+
+  const { withOwnWorker, startWorkflow } = await loading;
+  const temporal = await withOwnWorker(context);
+  context.home.register(desk.repository.root);
+  const where = { repository: desk.repository.root, host: context.home.host() };
+  if (draft) {
+    const { id, title, phase } = await admitRun(desk, newId(basename(draft.path, '.md')), draft, options);
+    const input: PlanInput = { ...where, plan: draft.path };
+    if (phase === 'queued') await startWorkflow(temporal, { type: 'executePlan', id, title, input });
+    return status(context, id);
+  }
+  const { id, title } = admitBatch(
+    desk,
+    newId(`batch-${basename(where.repository)}`),
+    survey as NonNullable<typeof survey>,
+    options,
+  );
+  await startWorkflow(temporal, { type: 'executeBatch', id, title, input: where });
+  return status(context, id);
+}
+
+/** What `execute` would do, with no server and no side effect. */
+export async function dryRun(context: Context, request: ExecuteRequest = {}): Promise<DryRun> {
+  const { plans, repository, anywhere: _, ...options } = validate(executeRequest, request, 'execute');
+  const desk = await openDesk(context.home, resolve(context.cwd, repository), context.env, options.base);
+  const { entries, warnings } = await surveyBatch(desk, { files: locate(context, desk, plans) }, options);
+  const order = waves(entries, options.jobs ?? DEFAULT_JOBS);
+  const started = new Set(order.flat());
+  const why = { pending: 'dependency_not_approved', working: 'already_running', waiting: 'already_waiting' } as Record<
+    string,
+    string
+  >;
+  return {
+    waves: order.map((wave) => wave.map(({ plan }) => plan)),
+    skipped: entries
+      .filter((entry) => !started.has(entry))
+      .map(({ plan, state, reason }) => ({ plan, reason: reason ?? String(why[state]) })),
+    warnings,
+  };
+}
+
+/** Starts a dependent plan from exactly the checkpoint that the caller has checked. */
+export async function next(
+  context: Context,
+  id: string,
+  checkpoint: string,
+  plan: string,
+  options: ExecuteRequest = {},
+): Promise<View> {
+  const run = await localRun(context, id);
+  if (!run.checkpoint)
+    throw new Refusal(
+      'refused',
+      `${run.id} has no checkpoint to build on.${run.next ? ` To go on, run: ${run.next}` : ''}`,
+    );
+  if (checkpoint.length < 7 || !run.checkpoint.startsWith(checkpoint)) {
+    throw new Refusal('refused', `${checkpoint} is not the checkpoint of ${run.id}, which is ${run.checkpoint}.`);
+  }
+  return execute(context, { ...options, plans: [plan], repository: run.repository, base: run.checkpoint });
+}
+
+function locate({ cwd }: Context, { backlog }: Desk, plans: string[]): string[] {
+  return plans.map((plan) => backlog.locate(plan, cwd));
+}
+
+/** The worker reads the plan from its own copy of the repository, and uses its own environment. */
+async function executeRemotely(context: Context, request: ExecuteRequest): Promise<View> {
+  const {
+    plans,
+    repository,
+    anywhere: _,
+    setup,
+    grants,
+    again: __,
+    jobs,
+    ...options
+  } = validate(executeRequest, request, 'execute');
+  if (setup || grants) {
+    throw new Refusal(
+      'refused',
+      '--setup and --grant never travel through Temporal. Run this where the worker is, or use improve.json.',
+    );
+  }
+  const { temporalOf, startWorkflow } = await import('./temporal.js');
+  const where = { repository: resolve(context.cwd, repository) };
+  const [plan] = plans.length === 1 ? plans : [];
+  const id = newId(plan ? basename(plan, '.md') : `batch-${basename(where.repository)}`);
+  const input: PlanInput | BatchInput = plan
+    ? { ...where, plan, options }
+    : { ...where, plans, options: { ...options, jobs } };
+  await startWorkflow(await temporalOf(context), {
+    type: plan ? 'executePlan' : 'executeBatch',
+    id,
+    title: plan ?? id,
+    input,
+  });
+  const { follow } = await import('./follow.js');
+  return follow(context, id, { until: ({ kind, stalled }) => kind !== 'pending' || stalled !== null });
+}

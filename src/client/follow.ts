@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isAlive } from '../process/identity.js';
+import { isSettled } from '../run/status.js';
+import { readState } from '../server/state.js';
+import type { Context } from './context.js';
+import { isLocal, status, type View } from './status.js';
+
+export interface FollowOptions {
+  /** Ends the following, not the run. */
+  signal?: AbortSignal;
+  /** Called several times a second. */
+  onStatus?: (view: View) => void;
+  /** Ignore statuses older than this revision, such as the wait that a move has just ended. */
+  from?: number;
+  /** What to follow it to, instead of its next wait or its end. */
+  until?: (view: View) => boolean;
+}
+
+/** Follows a run until it waits for a person or ends. It brings the worker back if a crash took it. */
+export async function follow(context: Context, id: string, options: FollowOptions = {}): Promise<View> {
+  const { signal, onStatus, from = 0, until = isSettled } = options;
+  const { home, env, say } = context;
+  let view = await status(context, id);
+  const local = isLocal(context, view);
+
+  for (let isFirst = true; ; isFirst = false) {
+    if (view.revision >= from) {
+      onStatus?.(view);
+      if (until(view)) return view;
+    }
+    // No state at all means that someone ran `down` meanwhile, and meant it.
+    const state = local ? readState(home) : null;
+    if (local && (isFirst || (state && !isAlive(state.supervisor))))
+      await (await import('../server/control.js')).ensureUp(home, env, say);
+
+    await sleep(local ? (view.kind === 'batch' ? 200 : 40) : 500, undefined, { signal }).catch(() => {});
+    if (signal?.aborted) return view;
+    view = await status(context, view.id);
+  }
+}

@@ -1,0 +1,62 @@
+import { resolve } from 'node:path';
+import type { Env } from '../process/programs.js';
+import { Home } from '../store/home.js';
+import type { Context } from './context.js';
+
+export type { BatchStatus } from '../batch/status.js';
+export { Refusal } from '../errors.js';
+export type { Candidate, Finding, GateResult, Move, Outcome, Round, RunStatus, Status, Usage } from '../run/status.js';
+export { isRun, isSettled } from '../run/status.js';
+export type { DryRun, ExecuteRequest } from './execute.js';
+export type { FollowOptions } from './follow.js';
+export type { Installation } from './installation.js';
+export type { JobLog } from './logs.js';
+export type { BatchView, View } from './status.js';
+export type { MoveOptions } from './steer.js';
+
+export interface ConnectOptions {
+  /** The environment that runs get, and that names IMPROVE_HOME and any cluster. By default this process's. */
+  env?: Env;
+  /** What relative paths and "the current repository" mean. */
+  cwd?: string;
+  /** Hears of slow, one-time work, such as fetching Temporal. */
+  onNews?: (news: string) => void;
+}
+
+export type Improve = ReturnType<typeof connect>;
+
+/** Improve as a library. Nothing is loaded, started or connected until an operation needs it. */
+export function connect({ env = process.env, cwd = '.', onNews = () => {} }: ConnectOptions = {}) {
+  const context: Context = { home: new Home(env), env, cwd: resolve(cwd), say: onNews };
+  const lazy =
+    <Args extends unknown[], Result>(load: () => Promise<(context: Context, ...args: Args) => Promise<Result>>) =>
+    async (...args: Args): Promise<Result> =>
+      (await load())(context, ...args);
+
+  return {
+    execute: lazy(async () => (await import('./execute.js')).execute),
+    dryRun: lazy(async () => (await import('./execute.js')).dryRun),
+    next: lazy(async () => (await import('./execute.js')).next),
+
+    status: lazy(async () => (await import('./status.js')).status),
+    list: lazy(async () => (await import('./status.js')).list),
+    follow: lazy(async () => (await import('./follow.js')).follow),
+    logs: lazy(async () => (await import('./logs.js')).logs),
+    diff: lazy(async () => (await import('./worktrees.js')).diff),
+
+    move: lazy(async () => (await import('./steer.js')).move),
+    cancel: lazy(async () => (await import('./steer.js')).cancel),
+    candidate: lazy(async () => (await import('./worktrees.js')).candidate),
+    checkpoint: lazy(async () => (await import('./worktrees.js')).checkpoint),
+
+    up: lazy(async () => (await import('./installation.js')).up),
+    serve: lazy(async () => (await import('./installation.js')).serve),
+    down: lazy(async () => (await import('./installation.js')).down),
+
+    /** Closes the connection to Temporal, if there is one. Runs go on. */
+    async close(): Promise<void> {
+      await (await context.temporal?.catch(() => undefined))?.client.connection.close();
+      context.temporal = undefined;
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { resolve } from 'node:path';
+import { Refusal } from '../errors.js';
+import { openRepository } from '../git/repository.js';
+import { endJobs } from '../process/job.js';
+import { backendFor, ensureUp, shutDown, untilServing } from '../server/control.js';
+import type { ServerState } from '../server/state.js';
+import { supervise } from '../server/supervisor.js';
+import { portableEnvironment } from '../store/environment.js';
+import { unfinishedRecords } from '../store/records.js';
+import type { Context } from './context.js';
+
+export interface Installation {
+  address: string;
+  ui: string | null;
+  /** Null on a cluster. */
+  serverPid: number | null;
+  workerPid: number | null;
+}
+
+export interface ServeOptions {
+  repositories?: string[];
+  signal: AbortSignal;
+  onReady?: (installation: Installation) => void;
+}
+
+/** Starts the server and the worker in the background, and lets them serve these repositories, or the current one. */
+export async function up(context: Context, repositories: string[] = []): Promise<Installation> {
+  await register(context, repositories);
+  return describe(await ensureUp(context.home, context.env, context.say));
+}
+
+/** Like `up`, but supervises them from this process until the signal, for systemd, launchd or a container. */
+export async function serve(context: Context, { repositories = [], signal, onReady }: ServeOptions): Promise<void> {
+  const { home, env, say } = context;
+  await register(context, repositories);
+  const backend = await backendFor(home, env, say);
+  for (let isOurs = false; !isOurs && !signal.aborted; ) {
+    await shutDown(home);
+    const supervising = supervise(home, portableEnvironment(env), backend, signal);
+    const ready = untilServing(home, signal).then((state) => onReady?.(describe(state)));
+    isOurs = await Promise.race([supervising, ready.then(() => supervising)]);
+  }
+}
+
+/** Stops the server and the worker. Running agents go on, and are picked up by the next `up`, unless `force` ends them. */
+export async function down(
+  { home }: Context,
+  { force = false } = {},
+): Promise<{ stopped: boolean; agentsLeft: number }> {
+  const stopped = await shutDown(home);
+  const records = unfinishedRecords(home);
+  if (force) await Promise.all(records.map((record) => endJobs(record.path('jobs'))));
+  return { stopped, agentsLeft: records.flatMap((record) => record.live()).length };
+}
+
+async function register({ home, cwd, env }: Context, repositories: string[]): Promise<void> {
+  for (const path of repositories.length ? repositories : ['.']) {
+    try {
+      home.register((await openRepository(resolve(cwd, path), env)).root);
+    } catch (error) {
+      // `up` outside a repository is fine.
+      if (repositories.length || !(error instanceof Refusal)) throw error;
+    }
+  }
+}
+
+function describe({ address, ui, server, worker }: ServerState): Installation {
+  return { address, ui, serverPid: server?.pid ?? null, workerPid: worker?.pid ?? null };
+}

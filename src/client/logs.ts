@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import { describeEvent, readEvents } from '../codex/events.js';
+import { type Job, listJobs } from '../process/job.js';
+import { jobFiles } from '../process/job-files.js';
+import { entryAt, readSlice } from '../store/files.js';
+import { RunRecord } from '../store/records.js';
+import { head, plain, tail } from '../text/plain.js';
+import { redact } from '../text/secrets.js';
+import type { Context } from './context.js';
+import { localStatus } from './status.js';
+
+const MAX_JOB_CHARACTERS = 64_000;
+const MAX_EVENT_CHARACTERS = 2000;
+
+export interface JobLog {
+  key: string;
+  label: string;
+  startedAt: string;
+  /** "running", "exit 0", "timeout", "stopped" or "died". */
+  state: string;
+  /** Its end, if it is long. */
+  text: string;
+  /** Where the prompt and the whole output are. */
+  folder: string;
+}
+
+/** What each job of a run did, oldest first. */
+export async function logs(context: Context, id: string): Promise<JobLog[]> {
+  const record = new RunRecord(context.home, (await localStatus(context, id)).id);
+  const jobs = listJobs(record.path('jobs'));
+  return Promise.all(
+    jobs.map(async (job) => ({
+      key: job.key,
+      label: job.claim.label,
+      startedAt: job.claim.startedAt,
+      state: job.exit?.end === 'exited' ? `exit ${job.exit.exitCode}` : (job.exit?.end ?? 'running'),
+      text: plain(redact(await textOf(job))).trim(),
+      folder: job.folder,
+    })),
+  );
+}
+
+async function textOf({ folder, exit }: Job): Promise<string> {
+  const { stdout, stderr } = jobFiles(folder);
+  const endOf = (file: string): string => readSlice(file, -MAX_JOB_CHARACTERS / 2, MAX_JOB_CHARACTERS / 2).toString();
+  if (!entryAt(join(folder, 'schema.json'))) return endOf(stdout) + endOf(stderr);
+
+  let text = '';
+  for await (const event of readEvents(stdout)) {
+    const said = describeEvent(event) ?? event.item?.aggregated_output?.trimEnd();
+    if (said) text = tail(`${text}${head(said, MAX_EVENT_CHARACTERS)}\n`, MAX_JOB_CHARACTERS);
+  }
+  return exit && exit.exitCode !== 0 ? text + endOf(stderr) : text;
+}

@@ -1,0 +1,120 @@
+import { type BatchStatus, type Entry, isBatch } from '../batch/status.js';
+import { Refusal } from '../errors.js';
+import { isAlive } from '../process/identity.js';
+import { isRun, isSettled, type PlanName, type RunStatus, type Status, sumUsage } from '../run/status.js';
+import { readState } from '../server/state.js';
+import { usesCluster } from '../server/target.js';
+import { type LiveJob, listStatuses, RunRecord } from '../store/records.js';
+import { listOf } from '../text/plain.js';
+import type { Context } from './context.js';
+
+/** A status, with what only this moment knows. */
+export type View<S extends Status = Status> = S & {
+  live: LiveJob[];
+  /** What keeps a working run from moving, such as a host that is away. */
+  stalled: string | null;
+};
+
+/** A plan of a batch that has no run of that batch: SKIPPED, or with no outcome while it waits for its turn. */
+export interface Unstarted {
+  plan: PlanName;
+  outcome: 'SKIPPED' | null;
+  reason: string | null;
+  checkpoint: string | null;
+  /** The earlier run that it was skipped for. */
+  earlier: string | null;
+}
+
+export interface BatchView extends View<BatchStatus> {
+  runs: (View<RunStatus> | Unstarted)[];
+}
+
+/** From the run's record, so it is instant and needs no server. Only another host's run is asked of Temporal. */
+export async function status(context: Context, id: string): Promise<View> {
+  const local = new RunRecord(context.home, id).status() ?? byPrefix(listStatuses(context.home), id);
+  if (local) return viewOf(context, local);
+  const remote =
+    usesCluster(context.home, context.env) && (await (await import('./remote.js')).remoteStatus(context, id));
+  if (remote) return viewOf(context, remote);
+  throw new Refusal('no_such_run', `There is no run ${id}. To list the runs, run: improve status`);
+}
+
+/** Newest first. */
+export async function list(context: Context): Promise<View[]> {
+  const local = listStatuses(context.home);
+  const remote = usesCluster(context.home, context.env)
+    ? await (await import('./remote.js')).remoteStatuses(context, local)
+    : [];
+  const all = new Map([...local, ...remote].map((known) => [known.id, known]));
+  const views = await Promise.all([...all.values()].map((known) => viewOf(context, known, all)));
+  return views.sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1));
+}
+
+/** The status of a plan's run whose files are on this machine. */
+export async function localRun(context: Context, id: string): Promise<View<RunStatus>> {
+  const view = await localStatus(context, id);
+  if (isRun(view)) return view;
+  throw new Refusal('not_a_run', `${view.id} is a ${view.kind}. Name the run of one plan.`);
+}
+
+export async function localStatus(context: Context, id: string): Promise<View> {
+  const view = await status(context, id);
+  if (isLocal(context, view)) return view;
+  throw new Refusal('other_host', `The files of ${view.id} are on ${view.host}. Run this there.`);
+}
+
+export function isLocal({ home }: Context, { id }: Status): boolean {
+  return new RunRecord(home, id).status() !== null;
+}
+
+export function isBatchView(view: View): view is BatchView {
+  return isBatch(view);
+}
+
+export function byPrefix<T extends { id: string }>(all: T[], prefix: string): T | undefined {
+  const matches = prefix ? all.filter(({ id }) => id.startsWith(prefix)) : [];
+  if (matches.length < 2) return matches[0];
+  throw new Refusal(
+    'ambiguous_id',
+    `${prefix} could be ${listOf(
+      matches.map(({ id }) => id),
+      5,
+    )}. Type more of the id.`,
+  );
+}
+
+async function viewOf(context: Context, known: Status, others?: Map<string, Status>): Promise<View> {
+  const view: View = { live: [], stalled: null, ...known };
+  if (!isSettled(known) && isLocal(context, known)) {
+    const record = new RunRecord(context.home, known.id);
+    const usage = record.usage();
+    view.live = record.live();
+    if (usage.inputTokens > view.usage.inputTokens) view.usage = usage;
+    if (!isAlive(readState(context.home)?.supervisor))
+      view.stalled = 'The worker is not running. To go on, run: improve up';
+  }
+  if (!isBatch(view)) return view;
+
+  const runs = await Promise.all(view.entries.map((entry) => runOf(context, entry, others)));
+  const paidFor = runs.flatMap((run, index) => ('usage' in run && view.entries[index]?.own ? [run.usage] : []));
+  const batch: BatchView = { ...view, runs, usage: sumUsage(paidFor) };
+  return batch;
+}
+
+async function runOf(context: Context, entry: Entry, others?: Map<string, Status>): Promise<BatchView['runs'][number]> {
+  const { plan, run, state, reason, checkpoint } = entry;
+  if (state === 'pending' || state === 'skipped') {
+    return {
+      plan,
+      outcome: state === 'skipped' ? 'SKIPPED' : null,
+      reason,
+      checkpoint,
+      earlier: reason?.startsWith('already_') ? run : null,
+    };
+  }
+  const listed = others?.get(run);
+  const view = await (listed ? viewOf(context, listed) : status(context, run)).catch(() => null);
+  return view && isRun(view)
+    ? view
+    : { plan, outcome: 'SKIPPED', reason: 'record_unavailable', checkpoint, earlier: run };
+}

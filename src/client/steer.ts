@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import { z } from 'zod';
+import { Refusal } from '../errors.js';
+import { loadRun } from '../run/context.js';
+import type { PlanSpec } from '../run/draft.js';
+import { commandFor, whyRefused } from '../run/moves.js';
+import { grants, tokenBudget } from '../run/options.js';
+import { abandon } from '../run/release.js';
+import { grantedRoot } from '../run/sandbox.js';
+import { isRun, type Move } from '../run/status.js';
+import { portableEnvironment, secretValues } from '../store/environment.js';
+import { writeJson } from '../store/files.js';
+import { RunRecord } from '../store/records.js';
+import { validate } from '../store/validate.js';
+import { redact } from '../text/secrets.js';
+import type { Context, Temporal } from './context.js';
+import { follow } from './follow.js';
+import { isBatchView, isLocal, status, type View } from './status.js';
+import { startWorkflow, temporalOf, throughRestarts, withOwnWorker } from './temporal.js';
+
+const moveOptions = z
+  .strictObject({
+    tree: z.string(),
+    message: z.string(),
+    text: z.string(),
+    budget: tokenBudget,
+    /** Opens these to the executor from here on. */
+    grants,
+    /** Replaces the run's saved environment with the caller's, as after changing a key or PATH. */
+    refreshEnv: z.boolean(),
+  })
+  .partial();
+
+export type MoveOptions = z.input<typeof moveOptions>;
+
+/** Makes a move, and returns the first status that shows it taken. A wrong move is refused and leaves no mark. */
+export async function move(context: Context, id: string, name: Move, options: MoveOptions = {}): Promise<View> {
+  const { grants: granted, refreshEnv, ...given } = validate(moveOptions, options, name);
+  const view = await status(context, id);
+  const refusal = whyRefused(view, name, given);
+  if (refusal) throw new Refusal('refused', refusal);
+  const local = isLocal(context, view);
+  if (!local && (granted || refreshEnv))
+    throw new Refusal('other_host', `Grants and environments are given on ${view.host}. Run this there.`);
+
+  const temporal = await (local ? withOwnWorker(context) : temporalOf(context));
+  const record = new RunRecord(context.home, view.id);
+  const secrets = [...secretValues(context.env), ...secretValues(record.environment() ?? {})];
+  if (granted && isRun(view)) grant(record, view.worktree, granted);
+  if (local && (refreshEnv || name === 'repair')) record.saveEnvironment(portableEnvironment(context.env));
+
+  const payload = {
+    ...given,
+    text: given.text && redact(given.text, secrets),
+    message: given.message && redact(given.message, secrets),
+  };
+  const from =
+    name === 'repair' ? await startRepair(temporal, view) : await sendUpdate(temporal, view.id, name, payload);
+  return follow(context, view.id, { from, until: () => true });
+}
+
+/** Ends a run and its processes, or a batch and its runs, and returns once they have ended. */
+export async function cancel(context: Context, id: string): Promise<View> {
+  const view = await status(context, id);
+  if (view.phase === 'finished') {
+    const waiting = isBatchView(view)
+      ? view.runs.filter((run) => 'id' in run && run.parent === view.id && run.phase !== 'finished')
+      : [];
+    if (!waiting.length && view.outcome !== 'CANCELLED')
+      throw new Refusal('refused', `${view.id} has finished, so there is nothing to cancel.`);
+    await Promise.all(waiting.map((run) => 'id' in run && cancel(context, run.id)));
+    return status(context, view.id);
+  }
+  const local = isLocal(context, view);
+  const { client } = await (local ? withOwnWorker(context) : temporalOf(context));
+  try {
+    await throughRestarts(() => client.workflow.getHandle(view.id).cancel());
+  } catch (error) {
+    if (!(error instanceof WorkflowNotFoundError)) throw error;
+    if (local)
+      await abandon(
+        loadRun(context.home, view.id, {}, context.env),
+        'It was cancelled. Temporal no longer had its workflow.',
+      );
+  }
+  return follow(context, view.id, {
+    until: ({ phase, stalled }) => phase === 'finished' || (!local && stalled !== null),
+  });
+}
+
+async function sendUpdate({ client }: Temporal, id: string, name: Move, payload: object): Promise<number> {
+  const update = { args: [payload] as [object], updateId: randomUUID() };
+  try {
+    return await throughRestarts(() => client.workflow.getHandle(id).executeUpdate<number, [object]>(name, update));
+  } catch (error) {
+    if (error instanceof WorkflowUpdateFailedError) throw new Refusal('refused', error.cause?.message ?? error.message);
+    if (!(error instanceof WorkflowNotFoundError)) throw error;
+    throw new Refusal(
+      'refused',
+      `The workflow of ${id} is over. If its record still waits, close it with: ${commandFor('cancel', id)}`,
+    );
+  }
+}
+
+async function startRepair(temporal: Temporal, { id, title, repository, host, revision }: View): Promise<number> {
+  // The record says "finished" a moment before the workflow has closed.
+  const handle = temporal.client.workflow.getHandle(id);
+  const last = await handle.describe().catch(() => null);
+  if (last?.type === 'executePlan' && last.status.name === 'RUNNING') await handle.result().catch(() => {});
+  await startWorkflow(temporal, { type: 'repairPlan', id, title, input: { repository, host }, reuseId: true });
+  return revision + 1;
+}
+
+function grant(record: RunRecord, worktree: string, granted: PlanSpec['grants']): void {
+  for (const root of granted) grantedRoot(worktree, root);
+  const spec = record.spec<PlanSpec>();
+  writeJson(record.path('spec.json'), { ...spec, grants: [...new Set([...spec.grants, ...granted])] });
+}

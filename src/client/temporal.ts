@@ -1,0 +1,106 @@
+import { Client, Connection, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { hostQueue, WORKFLOW_TASK_TIMEOUT, type WorkInput } from '../../workflows/inputs.js';
+import { messageOf, Refusal } from '../errors.js';
+import { isAlive } from '../process/identity.js';
+import { ensureUp } from '../server/control.js';
+import { readState } from '../server/state.js';
+import { taskQueueOf, usesCluster } from '../server/target.js';
+import { markdownText, oneLine } from '../text/plain.js';
+import type { Context, Temporal } from './context.js';
+
+const CONNECT_TIMEOUT_MS = 5000;
+/** A worker polls at least once a minute, and Temporal goes on listing a dead one. */
+const POLLER_FRESHNESS_MS = 70_000;
+const GRPC_UNAVAILABLE = 14;
+
+/** The connection to the embedded server, which this starts if need be, or to the user's cluster. */
+export async function temporalOf(context: Context): Promise<Temporal> {
+  const { home, env, say } = context;
+  // Asked every time, since a long-lived caller may outlast a crash or a `down`.
+  const state = usesCluster(home, env) ? null : await ensureUp(home, env, say);
+  const known = await context.temporal?.catch(() => undefined);
+  if (known && (!state || known.address === state.address)) return known;
+  await known?.client.connection.close();
+
+  context.temporal = (async () => {
+    const { address, namespace, connection } = state
+      ? { ...state, connection: { address: state.address } }
+      : (await import('../server/cluster.js')).clusterSettings(env);
+    const connected = await Connection.connect({ ...connection, connectTimeout: CONNECT_TIMEOUT_MS }).catch((error) => {
+      throw new Refusal(
+        'no_server',
+        `Temporal at ${address} does not answer (${oneLine(messageOf(error))}). To find the cause, run: improve doctor`,
+      );
+    });
+    const client = new Client({ connection: connected, namespace });
+    return {
+      client,
+      address,
+      namespace,
+      taskQueue: state?.taskQueue ?? taskQueueOf(env),
+      ui: state ? state.ui : (env.IMPROVE_UI_URL ?? null),
+    };
+  })();
+  return context.temporal;
+}
+
+/** Like `temporalOf`, for work that this home's own worker must do. */
+export async function withOwnWorker(context: Context): Promise<Temporal> {
+  const temporal = await temporalOf(context);
+  if (usesCluster(context.home, context.env)) await ensureUp(context.home, context.env, context.say);
+  return temporal;
+}
+
+/** Whether this is a cluster's client with no worker of its own, while other machines have one. */
+export async function isRemoteClient(context: Context): Promise<boolean> {
+  if (!usesCluster(context.home, context.env) || isAlive(readState(context.home)?.supervisor)) return false;
+  const { client, namespace, taskQueue } = await temporalOf(context);
+  const { pollers } = await client.workflowService.describeTaskQueue({ namespace, taskQueue: { name: taskQueue } });
+  const isFresh = (seconds: unknown): boolean => Date.now() - Number(seconds) * 1000 < POLLER_FRESHNESS_MS;
+  return pollers.some(
+    ({ identity, lastAccessTime }) => identity !== context.home.host() && isFresh(lastAccessTime?.seconds),
+  );
+}
+
+export interface WorkflowStart<Input extends WorkInput> {
+  type: string;
+  id: string;
+  title: string;
+  input: Input;
+  /** Let it follow a closed workflow of the same id. */
+  reuseId?: boolean;
+}
+
+/** Starts a workflow unless it has been started. */
+export async function startWorkflow<Input extends WorkInput>(
+  { client, taskQueue }: Temporal,
+  start: WorkflowStart<Input>,
+): Promise<void> {
+  const { type, id, title, input, reuseId } = start;
+  const begin = () =>
+    client.workflow.start(type, {
+      taskQueue,
+      workflowId: id,
+      args: [input],
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      workflowIdReusePolicy: reuseId ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      staticSummary: markdownText(oneLine(title, 120)),
+      staticDetails: `In ${markdownText(input.repository)}${input.host ? `, on the task queue ${markdownText(hostQueue(taskQueue, input.host))}` : ''}`,
+    });
+  await throughRestarts(begin).catch((error) => {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+  });
+}
+
+/** Repeats a call that is safe to repeat, while the supervisor brings the server back. */
+export async function throughRestarts<T>(call: () => Promise<T>, tries = 3): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    const cause = error instanceof Error ? error.cause : undefined;
+    if (tries > 1 && isGrpcServiceError(cause) && cause.code === GRPC_UNAVAILABLE)
+      return throughRestarts(call, tries - 1);
+    throw error;
+  }
+}

@@ -1,0 +1,67 @@
+import { resolve } from 'node:path';
+import { Refusal } from '../errors.js';
+import { capture, lastPinned } from '../git/candidate.js';
+import { patchBetween } from '../git/diff.js';
+import { openRepository, requireCommit } from '../git/repository.js';
+import { openWorktree } from '../git/worktree.js';
+import { loadRun } from '../run/context.js';
+import { whyRefused } from '../run/moves.js';
+import { type Candidate, isRun, type RunStatus } from '../run/status.js';
+import { realPathOrNull } from '../store/files.js';
+import { listStatuses } from '../store/records.js';
+import type { Context } from './context.js';
+import { localRun, status, type View } from './status.js';
+
+/** The identity of what a worktree holds now. It may be a run's, or any other checkout. */
+export async function candidate(context: Context, worktree: string): Promise<Candidate> {
+  const run = runAt(context, worktree);
+  const owned = run && (await openWorktree(loadRun(context.home, run.id, {}, context.env).repository, run.worktree));
+  if (run && !owned)
+    throw new Refusal('no_worktree', `The worktree of ${run.id} is gone. The run's next step rebuilds it.`);
+  const { head, tree } = await capture(owned ?? (await anyCheckout(context, worktree)));
+  return { head, tree };
+}
+
+/** Commits a held run, if `tree` is the approved one and still the worktree's. */
+export async function checkpoint(context: Context, worktree: string, tree: string, message?: string): Promise<View> {
+  const run = runAt(context, worktree);
+  if (!run)
+    throw new Refusal('no_such_run', `${worktree} is not the worktree of a run. To find it, run: improve status ID`);
+  if (run.checkpoint && run.candidate?.tree === tree) return status(context, run.id);
+  const refusal = whyRefused(run, 'approve', { tree, message });
+  if (refusal) throw new Refusal('refused', refusal);
+  const now = realPathOrNull(run.worktree) ? (await candidate(context, worktree)).tree : tree;
+  if (now !== tree) {
+    throw new Refusal(
+      'refused',
+      `The worktree changed after its review: it holds ${now}, not ${tree}. Undo that, or use revise.`,
+    );
+  }
+  const [{ move }, { follow }] = await Promise.all([import('./steer.js'), import('./follow.js')]);
+  const { revision } = await move(context, run.id, 'approve', { tree, message });
+  return follow(context, run.id, { from: revision });
+}
+
+/** A run's change: its checkpoint, else the candidate that it is held with, else its worktree as it is now. */
+export async function diff(context: Context, id: string): Promise<{ base: string; tree: string; patch: string }> {
+  const run = await localRun(context, id);
+  const { repository, record } = loadRun(context.home, run.id, {}, context.env);
+  const worktree = run.outcome === 'APPROVE' ? null : await openWorktree(repository, run.worktree);
+  const tree = worktree
+    ? (await capture(worktree)).tree
+    : (run.candidate?.tree ?? (await lastPinned(repository, record.name)) ?? run.base);
+  return { base: run.base, tree, patch: await patchBetween(repository, run.base, tree) };
+}
+
+export function runAt({ home, cwd }: Context, worktree: string): RunStatus | undefined {
+  const path = realPathOrNull(resolve(cwd, worktree)) ?? resolve(cwd, worktree);
+  return listStatuses(home)
+    .filter(isRun)
+    .find((run) => run.worktree === path);
+}
+
+async function anyCheckout({ cwd, env }: Context, path: string): Promise<Parameters<typeof capture>[0]> {
+  const repository = await openRepository(resolve(cwd, path), env);
+  await requireCommit(repository);
+  return { ...repository, notes: { submodules: [], furniture: [], setUp: false } };
+}
