@@ -1,10 +1,13 @@
 import { summarise } from '../src/run/context.js';
 import { RunRecord } from '../src/store/records.js';
+import { createAdvisorActivities } from './advisor.js';
+import { createAftercareActivities } from './aftercare.js';
 import { createBatchActivities } from './batch.js';
 import { currentId, type Dependencies } from './dependencies.js';
 import { durable } from './durable.js';
 import { createOpeningActivities } from './opening.js';
 import { createPlanActivities } from './plan.js';
+import { createRefineActivities } from './refine.js';
 import { createSessionActivities } from './session.js';
 
 export function createActivities(dependencies: Dependencies) {
@@ -13,6 +16,9 @@ export function createActivities(dependencies: Dependencies) {
     ...createSessionActivities(dependencies),
     ...createPlanActivities(dependencies),
     ...createBatchActivities(dependencies),
+    ...createAdvisorActivities(dependencies),
+    ...createRefineActivities(dependencies),
+    ...createAftercareActivities(dependencies),
   };
   // A failure's message enters history.
   const withoutSecrets = (message: string): string => {

@@ -1,7 +1,10 @@
 import { resolve } from 'node:path';
 import type { Env } from '../process/programs.js';
 import { Home } from '../store/home.js';
-import type { Context } from './context.js';
+import { advisorOperations } from './advisor/index.js';
+import { aftercareOperations } from './aftercare/index.js';
+import type { Context, Lazy } from './context.js';
+import { refineOperations } from './refine/index.js';
 
 export type { BatchStatus } from '../batch/status.js';
 export { Refusal } from '../errors.js';
@@ -28,9 +31,9 @@ export type Improve = ReturnType<typeof connect>;
 /** Improve as a library. Nothing is loaded, started or connected until an operation needs it. */
 export function connect({ env = process.env, cwd = '.', onNews = () => {} }: ConnectOptions = {}) {
   const context: Context = { home: new Home(env), env, cwd: resolve(cwd), say: onNews };
-  const lazy =
-    <Args extends unknown[], Result>(load: () => Promise<(context: Context, ...args: Args) => Promise<Result>>) =>
-    async (...args: Args): Promise<Result> =>
+  const lazy: Lazy =
+    (load) =>
+    async (...args) =>
       (await load())(context, ...args);
 
   return {
@@ -48,6 +51,10 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
     cancel: lazy(async () => (await import('./steer.js')).cancel),
     candidate: lazy(async () => (await import('./worktrees.js')).candidate),
     checkpoint: lazy(async () => (await import('./worktrees.js')).checkpoint),
+
+    ...advisorOperations(lazy),
+    ...refineOperations(lazy),
+    ...aftercareOperations(lazy),
 
     up: lazy(async () => (await import('./installation.js')).up),
     serve: lazy(async () => (await import('./installation.js')).serve),

@@ -7,6 +7,8 @@ import { type Home, safeName } from './home.js';
 export interface SavedSchedule {
   repository: string;
   options: OwnerOptions;
+  /** The arguments of `improve run`, if each firing audits first. */
+  audit: string[] | null;
   env: Env;
 }
 

@@ -1,5 +1,8 @@
 import type { CommandSpec } from '../command.js';
+import { ADVISOR } from './advisor.js';
+import { AFTERCARE } from './aftercare.js';
 import { INSTALLATION } from './installation.js';
+import { REFINE } from './refine.js';
 import { LOOKING, RUNNING, STEERING } from './running.js';
 
 /** Every command, under its heading. The help, the completions and the reference are made from this. */
@@ -7,5 +10,7 @@ export const CATALOGUE: Record<string, CommandSpec[]> = {
   Run: RUNNING,
   Look: LOOKING,
   Steer: STEERING,
+  Plan: [...ADVISOR, ...REFINE],
+  Afterwards: AFTERCARE,
   Installation: INSTALLATION,
 };

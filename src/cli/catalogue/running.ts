@@ -98,6 +98,12 @@ export const STEERING: CommandSpec[] = [
     options: [GRANT, DETACH],
     examples: ['revise 001-fix "Handle negative amounts too."', 'revise 001-fix notes.md'],
   },
+  {
+    usage: 'answer <id> <text>',
+    summary: 'Answer the question that a workflow waits with',
+    options: [DETACH],
+    examples: ['answer audit-app 1,3'],
+  },
   { usage: 'cancel <id>', summary: 'End a run or a batch, and keep its worktrees', examples: ['cancel 001-fix'] },
   {
     usage: 'candidate <worktree>',

@@ -1,11 +1,14 @@
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../run/status.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../text/plain.js';
+import { advisorLines } from './advisor.js';
+import { aftercareLines } from './aftercare.js';
 import { duration, elapsed, indent, state, table, tokens } from './format.js';
+import { refineLines } from './refine.js';
 import type { Style } from './style.js';
 
-/** One run or batch in full. `body` is what a kind of workflow has to say besides. */
-export function renderStatus(view: View, style: Style, body: string[] = []): string {
+/** One run or batch in full. */
+export function renderStatus(view: View, style: Style): string {
   const paragraphs = [
     [
       `${state(view, style)}  ${style.bold(oneLine(view.title))}`,
@@ -19,7 +22,7 @@ export function renderStatus(view: View, style: Style, body: string[] = []): str
     view.live.map(({ label, doing }) => oneLine(`${label}${doing && `: ${doing}`}`)),
     ...(isRun(view) ? runParagraphs(view, style) : []),
     isBatchView(view) ? table(view.runs.map((run) => batchRow(run, style))) : [],
-    body,
+    ...[advisorLines, refineLines, aftercareLines].map((linesOf) => linesOf(view, style)),
     view.warnings.map((warning) => `${style.yellow('warning:')} ${plain(warning)}`),
     nextSteps(view).map(([purpose, command]) => `${purpose}, run: ${style.bold(command)}`),
   ];

@@ -1,0 +1,5 @@
+import type { Dependencies } from './dependencies.js';
+
+export function createAdvisorActivities(_dependencies: Dependencies) {
+  return {};
+}

@@ -1,0 +1,5 @@
+import type { Dependencies } from './dependencies.js';
+
+export function createRefineActivities(_dependencies: Dependencies) {
+  return {};
+}

@@ -1,0 +1,5 @@
+import type { Lazy } from '../context.js';
+
+export function advisorOperations(_lazy: Lazy) {
+  return {};
+}
