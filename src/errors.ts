@@ -28,3 +28,8 @@ export function isDiskFull(error: unknown): boolean {
       /No space left on device|Out of diskspace|quota exceeded/i.test(error.message))
   );
 }
+
+/** The message at the bottom of a chain of causes, where Temporal keeps the one that was thrown. */
+export function rootMessage(error: unknown): string {
+  return error instanceof Error && error.cause instanceof Error ? rootMessage(error.cause) : messageOf(error);
+}

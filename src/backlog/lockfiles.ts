@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import type { GitPlace } from '../git/git.js';
+import { fileAt, rootNamesAt } from '../git/repository.js';
 
-interface Toolchain {
+export interface Toolchain {
   lockfile: string;
   install: string;
   /** Whether this lockfile names any package. */
@@ -22,7 +24,7 @@ function npmHasPackages(text: string): boolean {
 }
 
 /** Those whose packages must be installed first. Cargo, Go and uv fetch their own when a command needs them. */
-export const TOOLCHAINS: Toolchain[] = [
+const TOOLCHAINS: Toolchain[] = [
   {
     lockfile: 'pnpm-lock.yaml',
     install: 'pnpm install --frozen-lockfile',
@@ -44,6 +46,11 @@ export const TOOLCHAINS: Toolchain[] = [
   { lockfile: 'composer.lock', install: 'composer install' },
   { lockfile: 'mix.lock', install: 'mix deps.get' },
 ];
+
+/** The toolchains whose packages a fresh checkout of this commit lacks. */
+export async function uninstalledAt(place: GitPlace, commit: string): Promise<Toolchain[]> {
+  return toolchainsToInstall(await rootNamesAt(place, commit), (name) => fileAt(place, commit, name));
+}
 
 /** The toolchains among these root files that have packages to install. */
 export async function toolchainsToInstall(

@@ -8,6 +8,8 @@ export interface CommandSpec {
   /** More for its own help page. */
   details?: string;
   options?: OptionSpec[];
+  /** What shell completion offers as its first argument. */
+  words?: readonly string[];
   examples: string[];
 }
 
@@ -40,7 +42,7 @@ export interface Answer {
   code?: number;
 }
 
-export const EXIT = { ok: 0, noCheckpoint: 1, refused: 2, waiting: 3, interrupted: 130 };
+export const EXIT = { ok: 0, failed: 1, refused: 2, waiting: 3, interrupted: 130 };
 
 export function nameOf({ usage }: CommandSpec): string {
   return usage.replace(/ .*/, '');

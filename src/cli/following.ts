@@ -58,5 +58,5 @@ export function exitCodeOf(view: View, coordinator: boolean): number {
       ? coordinator && run.reason === 'held'
       : run.outcome === 'DONE' || ('checkpoint' in run && run.checkpoint !== null);
   if (view.outcome !== 'CANCELLED' && runs.every(succeeded)) return EXIT.ok;
-  return runs.some(isWaiting) ? EXIT.waiting : EXIT.noCheckpoint;
+  return runs.some(isWaiting) ? EXIT.waiting : EXIT.failed;
 }

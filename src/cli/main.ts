@@ -61,7 +61,7 @@ function failure(error: unknown, json: boolean): Answer {
   return {
     json: { error: { code: refused ? error.code : 'failed', message } },
     text: () => '',
-    code: refused ? EXIT.refused : EXIT.noCheckpoint,
+    code: refused ? EXIT.refused : EXIT.failed,
   };
 }
 

@@ -6,14 +6,17 @@ import { aftercareOperations } from './aftercare/index.js';
 import type { Context, Lazy } from './context.js';
 import { refineOperations } from './refine/index.js';
 
+export type { PlanCheck } from '../backlog/check.js';
 export type { BatchStatus } from '../batch/status.js';
 export { Refusal } from '../errors.js';
 export type { Candidate, Finding, GateResult, Move, Outcome, Round, RunStatus, Status, Usage } from '../run/status.js';
 export { isRun, isSettled } from '../run/status.js';
+export type { Diagnosis } from './doctor.js';
 export type { DryRun, ExecuteRequest } from './execute.js';
 export type { FollowOptions } from './follow.js';
 export type { Installation } from './installation.js';
 export type { JobLog } from './logs.js';
+export type { ScheduleRequest, ScheduleView } from './schedules.js';
 export type { BatchView, View } from './status.js';
 export type { MoveOptions } from './steer.js';
 
@@ -37,6 +40,10 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
       (await load())(context, ...args);
 
   return {
+    /** The folder of this installation's database, records and worktrees. */
+    home: context.home.root,
+
+    check: lazy(async () => (await import('./check.js')).check),
     execute: lazy(async () => (await import('./execute.js')).execute),
     dryRun: lazy(async () => (await import('./execute.js')).dryRun),
     next: lazy(async () => (await import('./execute.js')).next),
@@ -56,6 +63,12 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
     ...refineOperations(lazy),
     ...aftercareOperations(lazy),
 
+    addSchedule: lazy(async () => (await import('./schedules.js')).addSchedule),
+    schedules: lazy(async () => (await import('./schedules.js')).schedules),
+    changeSchedule: lazy(async () => (await import('./schedules.js')).changeSchedule),
+
+    init: lazy(async () => (await import('./init.js')).init),
+    doctor: lazy(async () => (await import('./doctor.js')).doctor),
     up: lazy(async () => (await import('./installation.js')).up),
     serve: lazy(async () => (await import('./installation.js')).serve),
     down: lazy(async () => (await import('./installation.js')).down),

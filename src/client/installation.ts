@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
-import { Refusal } from '../errors.js';
-import { openRepository } from '../git/repository.js';
+import { findRepository, openRepository } from '../git/repository.js';
 import { endJobs } from '../process/job.js';
 import { backendFor, ensureUp, shutDown, untilServing } from '../server/control.js';
 import type { ServerState } from '../server/state.js';
@@ -53,15 +52,11 @@ export async function down(
   return { stopped, agentsLeft: records.flatMap((record) => record.live()).length };
 }
 
-async function register({ home, cwd, env }: Context, repositories: string[]): Promise<void> {
-  for (const path of repositories.length ? repositories : ['.']) {
-    try {
-      home.register((await openRepository(resolve(cwd, path), env)).root);
-    } catch (error) {
-      // `up` outside a repository is fine.
-      if (repositories.length || !(error instanceof Refusal)) throw error;
-    }
-  }
+async function register({ home, cwd, env }: Context, paths: string[]): Promise<void> {
+  const opening = paths.length
+    ? paths.map((path) => openRepository(resolve(cwd, path), env))
+    : [findRepository(cwd, env)];
+  for (const repository of await Promise.all(opening)) if (repository) home.register(repository.root);
 }
 
 function describe({ address, ui, server, worker }: ServerState): Installation {

@@ -1,6 +1,6 @@
 // Runs whose records are on other hosts of a cluster.
 import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
-import { Refusal } from '../errors.js';
+import { Refusal, rootMessage } from '../errors.js';
 import { newStatus, type Status } from '../run/status.js';
 import type { Context } from './context.js';
 import { byPrefix, type View } from './status.js';
@@ -84,7 +84,5 @@ async function ask(context: Context, id: string): Promise<Status | null> {
 }
 
 function refuse(error: unknown): never {
-  let cause = error instanceof WorkflowFailedError ? error.cause : undefined;
-  while (cause?.cause instanceof Error) cause = cause.cause;
-  throw cause ? new Refusal('refused', cause.message) : error;
+  throw error instanceof WorkflowFailedError ? new Refusal('refused', rootMessage(error)) : error;
 }

@@ -28,6 +28,30 @@ export async function changedPaths(place: GitPlace, from: string, to: string): P
   );
 }
 
+/** The paths changed between each of these commits and `head`, in two git calls. An unknown commit has no entry. */
+export async function changedSince(place: GitPlace, commits: string[], head: string): Promise<Map<string, string[]>> {
+  const names = [...new Set(commits)].filter((name) => /^[0-9a-f]{4,64}$/i.test(name));
+  if (!names.length) return new Map();
+  const input = names.map((name) => `${name}^{commit}\n`).join('');
+  const answers = (await git(place, ['cat-file', '--batch-check=%(objectname)'], { input })).split('\n');
+  const byId = new Map(answers.filter((answer) => !answer.includes(' ')).map((id) => [id, [] as string[]]));
+
+  const pairs = [...byId.keys()].map((id) => `${id} ${objectId(head)}\n`).join('');
+  const args = ['diff-tree', '--stdin', '-r', '-z', '--name-only', '--no-renames'];
+  let paths: string[] = [];
+  for (const field of fields(await git(place, args, { input: pairs }))) {
+    const heading = byId.get(field);
+    if (heading) paths = heading;
+    else paths.push(field);
+  }
+  return new Map(
+    names.flatMap((name, index) => {
+      const changed = byId.get(String(answers[index]));
+      return changed ? [[name, changed]] : [];
+    }),
+  );
+}
+
 export function diffstatOf(changes: Change[]): Diffstat {
   const sum = (key: 'insertions' | 'deletions'): number => changes.reduce((total, c) => total + (c[key] ?? 0), 0);
   return { files: changes.length, insertions: sum('insertions'), deletions: sum('deletions') };

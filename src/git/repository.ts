@@ -19,7 +19,7 @@ export interface Repository extends RepositoryPaths, GitPlace {}
 
 export async function openRepository(path: string, callerEnv: Env): Promise<Repository> {
   const env = portableEnvironment(callerEnv);
-  if (!findProgram('git', env)) throw new Refusal('no_git', 'git is not on PATH. Install git 2.38 or later.');
+  requireGit(env);
   const cwd = realPathOrNull(path);
   if (!cwd || !entryAt(cwd)?.isDirectory()) {
     throw new Refusal('not_a_repository', `${path} is not a folder. Name a git repository.`);
@@ -41,6 +41,14 @@ export async function openRepository(path: string, callerEnv: Env): Promise<Repo
   }
   const real = ({ stdout }: { stdout: string }): string => realpathSync(resolve(cwd, stdout));
   return { root: real(root), gitDir: real(gitDir), commonDir: real(commonDir), env };
+}
+
+/** For commands that also work outside a repository. */
+export function findRepository(path: string, env: Env): Promise<Repository | null> {
+  return openRepository(path, env).catch((error) => {
+    if (error instanceof Refusal) return null;
+    throw error;
+  });
 }
 
 export function pathsOf({ root, gitDir, commonDir }: RepositoryPaths): RepositoryPaths {
@@ -90,4 +98,30 @@ export async function commitHooks(repository: Repository): Promise<string[]> {
 
 export async function rootNamesAt(place: GitPlace, treeish: string): Promise<string[]> {
   return fields(await git(place, ['ls-tree', '-z', '--name-only', objectId(treeish)]));
+}
+
+/** Null if git would refuse to commit for want of a name and an address. */
+export function identityOf(repository: Repository): Promise<string | null> {
+  return gitOrNull(repository, ['var', 'GIT_COMMITTER_IDENT']);
+}
+
+export async function gitVersion(env: Env): Promise<string> {
+  requireGit(env);
+  const { stdout } = await execa('git', ['--version'], { env, extendEnv: false });
+  return /\d[\d.]*\d/.exec(stdout)?.[0] ?? stdout;
+}
+
+/** Makes a repository with one commit of the folder's files, whatever the user's own git settings are. */
+export async function createRepository(root: string, env: Env): Promise<void> {
+  const place = { root, gitDir: resolve(root, '.git'), env: portableEnvironment(env) };
+  requireGit(place.env);
+  await git(place, ['init', '--quiet', '--initial-branch=main']);
+  const settings = { 'user.name': 'Improve demo', 'user.email': 'demo@example.invalid', 'commit.gpgsign': 'false' };
+  for (const setting of Object.entries(settings)) await git(place, ['config', ...setting]);
+  await git(place, ['add', '--all']);
+  await git(place, ['commit', '--quiet', '--message', 'Start']);
+}
+
+function requireGit(env: Env): void {
+  if (!findProgram('git', env)) throw new Refusal('no_git', 'git is not on PATH. Install git 2.38 or later.');
 }

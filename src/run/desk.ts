@@ -1,17 +1,9 @@
 import { Backlog } from '../backlog/folder.js';
-import { toolchainsToInstall } from '../backlog/lockfiles.js';
+import { type Toolchain, uninstalledAt } from '../backlog/lockfiles.js';
 import { requireCodex } from '../codex/installation.js';
 import { Refusal } from '../errors.js';
 import { checkFilters } from '../git/filters.js';
-import {
-  fileAt,
-  openRepository,
-  pathsOf,
-  type Repository,
-  requireCommit,
-  rootNamesAt,
-  uncommittedPaths,
-} from '../git/repository.js';
+import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPaths } from '../git/repository.js';
 import type { Env } from '../process/programs.js';
 import { realPathOrNull } from '../store/files.js';
 import type { Home } from '../store/home.js';
@@ -25,7 +17,7 @@ export interface Desk {
   backlog: Backlog;
   spec: Spec;
   /** Lockfiles at the base whose packages a fresh checkout lacks. */
-  uninstalled: { lockfile: string; install: string }[];
+  uninstalled: Toolchain[];
   uncommitted: string[];
   /** Git filters that the base asks for and Improve does not run. */
   filters: string[];
@@ -37,7 +29,7 @@ export async function openDesk(home: Home, path: string, env: Env, baseRef?: str
   const base = await requireCommit(repository, baseRef);
   const codex = requireCodex(repository.env);
   const [uninstalled, uncommitted, filters] = await Promise.all([
-    rootNamesAt(repository, base).then((names) => toolchainsToInstall(names, (name) => fileAt(repository, base, name))),
+    uninstalledAt(repository, base),
     uncommittedPaths(repository),
     checkFilters(repository, base),
   ]);

@@ -2,7 +2,7 @@ import type { PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../errors.js';
 import { inScope } from '../plan/scope.js';
 import type { Gate, Plan } from '../plan/types.js';
-import { LANES, type Model, type Settings } from '../store/settings.js';
+import { LANES, type Lane, type Model, type Settings } from '../store/settings.js';
 import { listOf } from '../text/plain.js';
 import { type Grant, type Spec, summarise } from './context.js';
 import type { Desk } from './desk.js';
@@ -38,7 +38,7 @@ export function draftRun(desk: Desk, file: PlanFile, options: OwnerOptions): Pla
   if (error) throw new Refusal('bad_plan', `${path}${error.line ? `:${error.line}` : ''}: ${error.message}`);
 
   const laneName = options.lane ?? plan.lane ?? 'standard';
-  const lane = LANES.find((name) => name === laneName);
+  const lane = laneOf(laneName);
   if (!lane)
     throw new Refusal('bad_plan', `${path} names the lane "${laneName}". Use ${LANES.join(', ')}, or pass --lane.`);
 
@@ -77,6 +77,10 @@ export function draftRun(desk: Desk, file: PlanFile, options: OwnerOptions): Pla
     indexCell: desk.backlog.rowOf(path)?.cell ?? null,
     warnings: warnings.slice(0, 20).map((warning) => summarise(desk.repository, warning, 500)),
   };
+}
+
+export function laneOf(name: string): Lane | undefined {
+  return LANES.find((lane) => lane === name);
 }
 
 /** The plan's gates, then the configured ones that it does not have. */

@@ -1,10 +1,13 @@
 import type { Env } from '../process/programs.js';
 import type { OwnerOptions } from '../run/options.js';
-import { readJson, remove, writeJson } from './files.js';
+import { listFolder, readJson, remove, writeJson } from './files.js';
 import { type Home, safeName } from './home.js';
 
 /** What a schedule's firings need and Temporal must not hold. */
 export interface SavedSchedule {
+  name: string;
+  cron: string;
+  timezone: string;
   repository: string;
   options: OwnerOptions;
   /** The arguments of `improve run`, if each firing audits first. */
@@ -12,12 +15,17 @@ export interface SavedSchedule {
   env: Env;
 }
 
-export function saveSchedule(home: Home, name: string, schedule: SavedSchedule): void {
-  writeJson(fileOf(home, name), schedule);
+export function saveSchedule(home: Home, schedule: SavedSchedule): void {
+  writeJson(fileOf(home, schedule.name), schedule);
 }
 
 export function readSchedule(home: Home, name: string): SavedSchedule | null {
   return readJson(fileOf(home, name));
+}
+
+export function listSchedules(home: Home): SavedSchedule[] {
+  const files = listFolder(home.path('schedules')).filter((name) => name.endsWith('.json'));
+  return files.sort().flatMap((name) => readJson<SavedSchedule>(home.path('schedules', name)) ?? []);
 }
 
 export function forgetSchedule(home: Home, name: string): Promise<void> {

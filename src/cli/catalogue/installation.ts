@@ -2,11 +2,33 @@ import type { CommandSpec } from '../command.js';
 
 export const INSTALLATION: CommandSpec[] = [
   {
+    usage: 'demo',
+    summary: 'Run an example repository through the whole pipeline',
+    details: 'The model is scripted, so it needs no account. Everything else is real.',
+    options: [{ flags: '--live', description: 'use your own Codex sign-in and real models' }],
+    examples: ['demo', 'demo --live'],
+  },
+  {
+    usage: 'init [repository]',
+    summary: 'Propose improve.json and an example plan',
+    details: 'It overwrites nothing.',
+    options: [{ flags: '--dry-run', description: 'print the proposal and write nothing' }],
+    examples: ['init'],
+  },
+  { usage: 'doctor', summary: 'Check git, Codex, its sign-in, sandbox and models, and Temporal', examples: ['doctor'] },
+  {
     usage: 'up [repositories...]',
     summary: 'Start the server and the worker',
     details: 'Commands that need them do this themselves. It registers the repositories, or the current one.',
-    options: [{ flags: '--foreground', description: 'supervise them from this process' }],
-    examples: ['up', 'up --foreground'],
+    options: [
+      { flags: '--foreground', description: 'supervise them from this process' },
+      {
+        flags: '--unit [manager]',
+        description: 'print a systemd or launchd unit that does so across reboots',
+        values: ['systemd', 'launchd'],
+      },
+    ],
+    examples: ['up', 'up --foreground', 'up --unit > ~/.config/systemd/user/improve.service'],
   },
   {
     usage: 'down',
@@ -19,5 +41,11 @@ export const INSTALLATION: CommandSpec[] = [
     usage: 'worker [repositories...]',
     summary: 'Serve repositories in the foreground, as on a cluster',
     examples: ['worker /srv/app /srv/api'],
+  },
+  {
+    usage: 'completion <shell>',
+    summary: 'Print completion for bash, zsh or fish',
+    words: ['bash', 'zsh', 'fish'],
+    examples: ['completion bash >> ~/.bashrc', 'completion fish > ~/.config/fish/completions/improve.fish'],
   },
 ];

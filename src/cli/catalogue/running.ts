@@ -6,16 +6,26 @@ const MESSAGE: OptionSpec = {
   flags: '-m, --message <text>',
   description: "the commit message (default: the plan's title)",
 };
+const BASE: OptionSpec = {
+  flags: '--base <ref>',
+  description: 'start from this commit instead of HEAD and the dependencies',
+};
 const RUN_OPTIONS = [LANE, HOLD, DETACH, UNATTENDED, SCRUTINIZE, AGAIN, SETUP, BUDGET, GRANT];
 
 export const RUNNING: CommandSpec[] = [
+  {
+    usage: 'check [plans...]',
+    summary: 'Show what a plan would run, enforce and defer',
+    details: 'It needs no model or server and changes nothing. A folder stands for its numbered plans.',
+    examples: ['check', 'check 012', 'check docs/plans'],
+  },
   {
     usage: 'execute [plans...]',
     summary: 'Run one plan, several, or every TODO plan',
     details: 'A plan is a path or a number. A last argument that is a folder names the repository. Ctrl-C detaches.',
     options: [
       ...RUN_OPTIONS,
-      { flags: '--base <ref>', description: 'start from this commit instead of HEAD and the dependencies' },
+      BASE,
       JOBS,
       { flags: '--dry-run', description: 'print the waves and start nothing' },
       { flags: '--anywhere', description: 'on a cluster, let any worker take it' },
@@ -27,6 +37,30 @@ export const RUNNING: CommandSpec[] = [
     summary: "Start a plan from a run's exact checkpoint",
     options: RUN_OPTIONS,
     examples: ['next 001-fix-add 4f2a9c1 plans/002-add-tests.md'],
+  },
+  {
+    usage: 'schedule <action> [name]',
+    summary: 'Run every TODO plan, unattended, on a cron schedule',
+    details:
+      'The action is add, list, trigger, pause, unpause or remove. Firings never overlap, and use the environment of "add".',
+    words: ['add', 'list', 'trigger', 'pause', 'unpause', 'remove'],
+    options: [
+      { flags: '--cron <expression>', description: 'when it fires' },
+      { flags: '--timezone <zone>', description: "the cron's time zone (default: this machine's)" },
+      { flags: '--audit [arguments]', description: 'audit and plan first, as "improve run" with these arguments' },
+      LANE,
+      HOLD,
+      SCRUTINIZE,
+      SETUP,
+      BUDGET,
+      JOBS,
+      BASE,
+    ],
+    examples: [
+      'schedule add nightly --cron "0 3 * * *"',
+      'schedule add weekly --cron "0 2 * * 6" --audit "deep security"',
+      'schedule list',
+    ],
   },
 ];
 

@@ -1,7 +1,11 @@
 import type { Installation } from '../../client/index.js';
+import { Refusal } from '../../errors.js';
+import { packagePath } from '../../package.js';
+import { SERVICE_MANAGERS, serviceUnit } from '../../setup/unit.js';
 import type { Answer, Call } from '../command.js';
 
-export default async function up(call: Call<{ foreground?: boolean }>): Promise<Answer> {
+export default async function up(call: Call<{ foreground?: boolean; unit?: string | true }>): Promise<Answer> {
+  if (call.options.unit) return printUnit(call, call.options.unit);
   if (call.options.foreground) return serveUntilStopped(call);
   const installation = await call.improve.up(call.args);
   return { json: installation, text: () => describe(installation) };
@@ -16,6 +20,16 @@ export async function serveUntilStopped({ improve, args, say }: Call<unknown>): 
     onReady: (installation) => say(describe(installation)),
   });
   return { json: { stopped: true }, text: () => 'Stopped. Running agents go on.' };
+}
+
+function printUnit({ improve, say }: Call<unknown>, choice: string | true): Answer {
+  const wanted = choice === true ? (process.platform === 'darwin' ? 'launchd' : 'systemd') : choice;
+  const manager = SERVICE_MANAGERS.find((name) => name === wanted);
+  if (!manager) throw new Refusal('bad_input', `--unit takes systemd or launchd, not "${wanted}".`);
+  const argv = [process.execPath, packagePath('dist/src/cli/improve.js'), 'up', '--foreground'];
+  const unit = serviceUnit(manager, argv, { ...process.env, IMPROVE_HOME: improve.home });
+  say(`Save this as ${unit.path}. To enable it, run: ${unit.enable}`);
+  return { json: unit, text: () => unit.text };
 }
 
 function describe({ address, ui }: Installation): string {

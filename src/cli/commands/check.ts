@@ -1,0 +1,48 @@
+import type { PlanCheck } from '../../client/index.js';
+import { countOf, oneLine, plain } from '../../text/plain.js';
+import { type Answer, type Call, EXIT } from '../command.js';
+import { indent, table } from '../render/format.js';
+import { type Style, styleFor } from '../render/style.js';
+
+export default async function check({ improve, args }: Call): Promise<Answer> {
+  const checks = await improve.check(args);
+  const count = (severity: string): number =>
+    checks.flatMap(({ problems }) => problems).filter((problem) => problem.severity === severity).length;
+  const style = styleFor(process.stdout);
+  const summary = checks.length
+    ? `${countOf(checks.length, 'plan')}, ${countOf(count('error'), 'error')}, ${countOf(count('warning'), 'warning')}.`
+    : 'There is no numbered plan. For an example, run: improve init';
+  return {
+    json: checks,
+    text: () => [...checks.map((plan) => render(plan, style)), summary].join('\n\n'),
+    code: count('error') ? EXIT.refused : EXIT.ok,
+  };
+}
+
+function render(plan: PlanCheck, style: Style): string {
+  const { dim, bold, red, yellow } = style;
+  const line = (text: string): string => oneLine(text, 2000);
+  const joined = (words: string[], separator = ', '): string[] => (words.length ? [line(words.join(separator))] : []);
+  const { launcher, probes } = plan.environment;
+  const facts: Record<string, string[]> = {
+    lane: plan.lane === 'standard' ? [] : [line(plan.lane)],
+    needs: joined(plan.dependsOn),
+    after: joined(plan.runsAfter),
+    launcher: launcher.join() === 'env' ? [] : joined(launcher, ' '),
+    setup: plan.setup.map(line),
+    probe: probes.flatMap(({ argv }) => joined(argv, ' ')),
+    'may edit': joined(plan.scope.in),
+    'must not': joined(plan.scope.out),
+    gate: plan.gates.map(({ command, expects }) => `${line(command)}  ${dim(`→ ${line(expects)}`)}`),
+    deferred: plan.deferrals.map(({ text, why }) => `${oneLine(text, 160)}  ${dim(`(${why})`)}`),
+  };
+  const rows = Object.entries(facts).flatMap(([name, values]) => values.map((value) => [dim(name), value]));
+  const problems = plan.problems.map(
+    ({ severity, line: at, message }) =>
+      `${(severity === 'error' ? red : yellow)(`${severity}${at ? `, line ${at}` : ''}:`)} ${plain(message)}`,
+  );
+  return [
+    `${bold(line(plan.path))}  ${oneLine(plan.title)}`,
+    ...[...table(rows), ...problems].map((text) => indent(text)),
+  ].join('\n');
+}

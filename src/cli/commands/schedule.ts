@@ -1,0 +1,51 @@
+import type { ScheduleRequest, ScheduleView } from '../../client/index.js';
+import { Refusal } from '../../errors.js';
+import { oneLine } from '../../text/plain.js';
+import type { Answer, Call } from '../command.js';
+import { table } from '../render/format.js';
+import { styleFor } from '../render/style.js';
+
+type Flags = Omit<ScheduleRequest, 'name' | 'audit'> & { audit?: string | true };
+
+const DONE = {
+  trigger: 'Fired, unless its last firing is still running. To see it, run: improve status',
+  pause: 'Paused.',
+  unpause: 'Unpaused.',
+  remove: 'Removed, with its saved environment.',
+};
+
+export default async function schedule({ improve, args: [action, name], options }: Call<Flags>): Promise<Answer> {
+  if (action === 'list') {
+    const all = await improve.schedules();
+    return {
+      json: all,
+      text: () => render(all) || 'No schedules. To add one, run: improve schedule add nightly --cron "0 3 * * *"',
+    };
+  }
+  const change = (Object.keys(DONE) as (keyof typeof DONE)[]).find((known) => known === action);
+  if (!change && action !== 'add') {
+    throw new Refusal('usage', `"${action}" is not an action. Use add, list, trigger, pause, unpause or remove.`);
+  }
+  if (!name) throw new Refusal('usage', `"schedule ${action}" needs the schedule's name, such as nightly.`);
+  if (change) return { json: await improve.changeSchedule(name, change), text: () => DONE[change] };
+
+  const audit = options.audit === true ? [] : options.audit?.split(/\s+/).filter(Boolean);
+  const added = await improve.addSchedule({ ...options, name, audit });
+  return {
+    json: added,
+    text: () =>
+      `${render([added])}\n\nIt fires only while Improve is up. To keep it up across reboots, run: improve up --unit`,
+  };
+}
+
+function render(schedules: ScheduleView[]): string {
+  const { bold, dim, red, yellow } = styleFor(process.stdout);
+  const rows = schedules.map(({ name, cron, timezone, repository, paused, next, last, failure }) => [
+    bold(name),
+    oneLine(`${cron} (${timezone})`),
+    paused ? yellow('paused') : next ? `next ${new Date(next).toLocaleString()}` : '',
+    dim(oneLine(repository)),
+    failure ? red(oneLine(failure, 600)) : dim(last ? `last ${last}` : ''),
+  ]);
+  return table(rows).join('\n');
+}

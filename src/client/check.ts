@@ -1,0 +1,37 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { checkPlans, type PlanCheck, type Surroundings } from '../backlog/check.js';
+import { Backlog, type PlanFile } from '../backlog/folder.js';
+import { uninstalledAt } from '../backlog/lockfiles.js';
+import { Refusal } from '../errors.js';
+import { changedSince } from '../git/diff.js';
+import { findCommit, findRepository, type Repository } from '../git/repository.js';
+import { resolveSettings } from '../store/settings.js';
+import type { Context } from './context.js';
+
+/** Reads plans, or folders of them, or all the repository's. It needs no model, server or even repository. */
+export async function check({ cwd, env }: Context, plans: string[] = []): Promise<PlanCheck[]> {
+  const repository = await findRepository(cwd, env);
+  const settings = resolveSettings(repository?.root ?? cwd, env);
+  const backlog = new Backlog(repository?.root ?? cwd, settings.plans);
+  const filesOf = (reference: string): string[] =>
+    !/^\d+$/.test(reference) && statSync(resolve(cwd, reference), { throwIfNoEntry: false })?.isDirectory()
+      ? new Backlog(backlog.root, resolve(cwd, reference)).files()
+      : [backlog.locate(reference, cwd)];
+
+  const files = (plans.length ? plans.flatMap(filesOf) : backlog.files()).map((file) => backlog.read(file));
+  if (!files.length && plans.length)
+    throw new Refusal('no_such_plan', `There is no numbered plan in ${plans.join(' or ')}. Name a file.`);
+  return checkPlans(files, { backlog, settings, repository: repository && (await factsOf(repository, files)) });
+}
+
+async function factsOf(repository: Repository, files: PlanFile[]): Promise<Surroundings['repository']> {
+  const head = await findCommit(repository, 'HEAD');
+  if (!head) return null;
+  const commits = files.flatMap(({ plan }) => plan.plannedAt ?? []);
+  const [changed, uninstalled] = await Promise.all([
+    changedSince(repository, commits, head),
+    uninstalledAt(repository, head),
+  ]);
+  return { changedSince: changed, uninstalled };
+}

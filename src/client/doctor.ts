@@ -1,0 +1,114 @@
+import { type Codex, modelCatalogue, requireCodex, signIn, takeInventory, versionOf } from '../codex/installation.js';
+import { messageOf } from '../errors.js';
+import { findRepository, gitVersion, identityOf } from '../git/repository.js';
+import type { Run } from '../run/context.js';
+import { writableSandbox } from '../run/sandbox.js';
+import { checkSandbox } from '../run/sandbox-check.js';
+import { findTemporal } from '../server/binary.js';
+import { isServing, readState } from '../server/state.js';
+import { usesCluster } from '../server/target.js';
+import { portableEnvironment } from '../store/environment.js';
+import { makeFolder, remove } from '../store/files.js';
+import { newId } from '../store/home.js';
+import { RunRecord } from '../store/records.js';
+import { resolveSettings, type Settings } from '../store/settings.js';
+import { oneLine } from '../text/plain.js';
+import { redact } from '../text/secrets.js';
+import type { Context } from './context.js';
+
+export interface Diagnosis {
+  name: string;
+  status: 'ok' | 'warning' | 'failed';
+  /** What was found and, if that is wrong, how to mend it. */
+  detail: string;
+}
+
+/** A sentence means that all is well. */
+type Finding = string | { warning: string };
+
+/** Checks what a run needs, without a token and without starting a server. */
+export async function doctor(context: Context): Promise<Diagnosis[]> {
+  const env = portableEnvironment(context.env);
+  const repository = await findRepository(context.cwd, env);
+  const settings = (): Settings => resolveSettings(repository?.root ?? null, env);
+  const codex = (): Codex => ({ program: requireCodex(env), launcher: [], cwd: makeFolder(context.home.root), env });
+
+  const checks: Record<string, () => Promise<Finding>> = {
+    async git() {
+      const version = await gitVersion(env);
+      if (version.localeCompare('2.38', 'en', { numeric: true }) < 0)
+        return { warning: `${version}. Merging dependencies needs 2.38 or later.` };
+      if (repository && !(await identityOf(repository)))
+        throw new Error('It has no identity to commit with. Set user.name and user.email with "git config".');
+      return version;
+    },
+    configuration: async () => `standard lane: ${Object.values(settings().lanes.standard).join(', ')}`,
+    codex: () => versionOf(codex()),
+    async 'sign-in'() {
+      const route = await signIn(codex(), await takeInventory(codex()));
+      if (!route) throw new Error('Codex is not signed in. To sign in, run: codex login');
+      return route;
+    },
+    sandbox: () => trySandbox(context, codex(), settings()),
+    async models() {
+      const { lanes, critic } = settings();
+      const wanted = [...new Set([...Object.values(lanes), critic].map(({ model }) => model))];
+      const catalogue = await modelCatalogue(codex());
+      const unknown = wanted.filter((model) => !catalogue.includes(model));
+      const mend = 'Unless your provider has it, set "lanes" or "critic" in improve.json to one of';
+      return unknown.length
+        ? { warning: `Codex does not list ${unknown.join(', ')}. ${mend}: ${catalogue.join(', ')}.` }
+        : wanted.join(', ');
+    },
+    temporal: () => tryTemporal(context),
+  };
+  return Promise.all(Object.entries(checks).map(([name, check]) => diagnose(name, check)));
+}
+
+async function diagnose(name: string, check: () => Promise<Finding>): Promise<Diagnosis> {
+  try {
+    const found = await check();
+    return typeof found === 'string'
+      ? { name, status: 'ok', detail: found }
+      : { name, status: 'warning', detail: found.warning };
+  } catch (error) {
+    return { name, status: 'failed', detail: oneLine(redact(messageOf(error)), 1000) };
+  }
+}
+
+/** The check that preflight makes, in a record that never gets a status and so is never listed. */
+async function trySandbox({ home }: Context, { program, env }: Codex, settings: Settings): Promise<Finding> {
+  const record = new RunRecord(home, newId('doctor'));
+  const root = makeFolder(record.path('checkout'));
+  const repository = { root, gitDir: root, commonDir: root };
+  const spec = { repository, base: '', settings, codex: program, launcher: ['env'] };
+  const run: Run = { home, record, env, spec, repository: { ...repository, env } };
+  try {
+    const { failure, missing } = await checkSandbox(run, 'sandbox', writableSandbox(run, root, 'gates'), ['bash']);
+    if (failure || missing.length)
+      throw new Error(failure ?? 'Gates are run by bash, which is not on PATH. Install it.');
+    return 'commands run, and cannot write outside their checkout';
+  } finally {
+    await remove(record.path());
+  }
+}
+
+async function tryTemporal(context: Context): Promise<Finding> {
+  const { home, env } = context;
+  if (usesCluster(home, env)) {
+    const { client, address, namespace } = await (await import('./temporal.js')).temporalOf(context).catch((error) => {
+      throw new Error(
+        messageOf(error).replace(/To find the cause.*/, 'Check TEMPORAL_ADDRESS, the TLS settings and the API key.'),
+      );
+    });
+    await client.workflowService.describeNamespace({ namespace });
+    return `${address}, namespace ${namespace}`;
+  }
+  const state = readState(home);
+  if (state && isServing(state)) return `serving at ${state.address}`;
+  if (state?.failure) throw new Error(`${state.failure}. Mend that, then run: improve up`);
+  const binary = findTemporal(env);
+  return binary
+    ? `${binary}, started on demand`
+    : { warning: 'Not fetched yet. The first run does that, and so does: improve up' };
+}

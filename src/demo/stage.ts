@@ -1,0 +1,37 @@
+import { cpSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { requireCodex } from '../codex/installation.js';
+import { createRepository } from '../git/repository.js';
+import { packagePath } from '../package.js';
+import type { Env } from '../process/programs.js';
+import { makeFolder, writeAtomically } from '../store/files.js';
+import { newId } from '../store/home.js';
+import { demoScript } from './script.js';
+import { startScriptedModel } from './scripted-model.js';
+
+/** Slow enough to watch. */
+const REPLY_MS = 500;
+
+export interface Stage {
+  repository: string;
+  env: Env;
+  close: () => void;
+}
+
+/** A fresh copy of the example repository and, unless `live`, a Codex home that leads to the scripted model. */
+export async function setStage(home: string, callerEnv: Env, live: boolean): Promise<Stage> {
+  // A clone of Improve has Codex among its development dependencies.
+  const env = { ...callerEnv, PATH: [callerEnv.PATH, packagePath('node_modules/.bin')].join(delimiter) };
+  requireCodex(env);
+  const folder = makeFolder(join(home, 'demos', newId('demo')));
+  const repository = join(folder, 'bill-splitter');
+  cpSync(packagePath('examples/demo/repository'), repository, { recursive: true });
+  await createRepository(repository, env);
+  if (live) return { repository, env, close: () => {} };
+
+  const model = await startScriptedModel(demoScript, REPLY_MS);
+  writeAtomically(join(folder, 'codex', 'config.toml'), model.codexConfig);
+  // Codex will not live under the temporary folder, so that is moved out of its way.
+  const scripted = { CODEX_HOME: join(folder, 'codex'), TMPDIR: makeFolder(join(folder, 'tmp')) };
+  return { repository, env: { ...env, ...scripted }, close: model.close };
+}
