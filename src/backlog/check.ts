@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describeExpectation } from '../plan/gates/judge.js';
 import { findCycle } from '../plan/order.js';
 import { inScope } from '../plan/scope.js';
@@ -28,7 +28,21 @@ export interface Surroundings {
   backlog: Backlog;
   settings: Settings;
   /** Null outside a repository, where nothing can be said of drift, paths or setup. */
-  repository: { changedSince: Map<string, string[]>; uninstalled: Toolchain[] } | null;
+  repository: { changedSince: Map<string, string[]>; uninstalled: Toolchain[]; pathEndings: Set<string> } | null;
+}
+
+/** Authors shorten paths, so every run of whole segments of a path counts as a name for something that exists. */
+export function pathEndings(paths: string[]): Set<string> {
+  const endings = new Set<string>();
+  const seen = new Set<string>();
+  for (let path of paths) {
+    for (; path !== '.' && !seen.has(path); path = dirname(path)) {
+      seen.add(path);
+      const segments = path.split('/');
+      for (const index of segments.keys()) endings.add(segments.slice(index).join('/'));
+    }
+  }
+  return endings;
 }
 
 export function checkPlans(files: PlanFile[], surroundings: Surroundings): PlanCheck[] {
@@ -118,7 +132,9 @@ function repositoryProblems(
   // A finished plan has drifted by its own work.
   if (!repository || ['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status))) return [];
   const isThere = (cited: string): boolean =>
-    existsSync(join(backlog.root, cited)) || needed.some((other) => inScope(other.plan, cited));
+    repository.pathEndings.has(cited.replace(/\/$/, '')) ||
+    existsSync(join(backlog.root, cited)) ||
+    needed.some((other) => inScope(other.plan, cited));
   const noSetup =
     !setupOf(plan, settings) && gatesOf(plan, settings).length ? missingSetup(repository.uninstalled) : null;
   return [

@@ -86,13 +86,11 @@ export class Backlog {
     return { files: [], row: undefined };
   }
 
-  /** The plan's own word on its dependencies and priority, filled in from its index row. */
+  /** The plan's own word on its dependencies and priority, or else its index row's. */
   ordering({ path, plan }: PlanFile): { dependsOn: string[]; priority: number | null } {
     const row = this.rowOf(path);
-    const listed = (row?.dependsOn ?? []).filter(
-      (id) => ![...plan.dependsOn, ...plan.runsAfter].some((own) => sameId(own, id)),
-    );
-    return { dependsOn: [...plan.dependsOn, ...listed], priority: plan.priority ?? row?.priority ?? null };
+    const dependsOn = plan.statesDependencies ? plan.dependsOn : (row?.dependsOn ?? []);
+    return { dependsOn, priority: plan.priority ?? row?.priority ?? null };
   }
 
   nameOf(file: string): string {

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { checkPlans, type PlanCheck, type Surroundings } from '../backlog/check.js';
+import { checkPlans, type PlanCheck, pathEndings, type Surroundings } from '../backlog/check.js';
 import { Backlog, type PlanFile } from '../backlog/folder.js';
 import { uninstalledAt } from '../backlog/lockfiles.js';
 import { Refusal } from '../errors.js';
 import { changedSince } from '../git/diff.js';
-import { findCommit, findRepository, type Repository } from '../git/repository.js';
+import { filesAt, findCommit, findRepository, type Repository } from '../git/repository.js';
 import { resolveSettings } from '../store/settings.js';
 import type { Context } from './context.js';
 
@@ -29,9 +29,10 @@ async function factsOf(repository: Repository, files: PlanFile[]): Promise<Surro
   const head = await findCommit(repository, 'HEAD');
   if (!head) return null;
   const commits = files.flatMap(({ plan }) => plan.plannedAt ?? []);
-  const [changed, uninstalled] = await Promise.all([
+  const [changed, uninstalled, paths] = await Promise.all([
     changedSince(repository, commits, head),
     uninstalledAt(repository, head),
+    filesAt(repository, head),
   ]);
-  return { changedSince: changed, uninstalled };
+  return { changedSince: changed, uninstalled, pathEndings: pathEndings(paths) };
 }

@@ -82,18 +82,28 @@ export async function* readEvents(file: string): AsyncGenerator<CodexEvent> {
 export function peekTurn(file: string): { thread: string | null; doing: string | null } {
   const eventsIn = (start: number): CodexEvent[] =>
     readSlice(file, start, 32_768).toString().split('\n').flatMap(parseEvent);
-  const doing = eventsIn(-32_768).map(describeEvent).findLast(Boolean);
-  return { thread: eventsIn(0)[0]?.thread_id ?? null, doing: doing ? oneLine(doing, 160) : null };
+  const doing = eventsIn(-32_768)
+    .map(describeEvent)
+    .findLast((text) => text && !text.startsWith('{'));
+  return {
+    thread: eventsIn(0)[0]?.thread_id ?? null,
+    doing: doing ? oneLine(doing.trim().replace(/\n.*/s, ' …'), 160) : null,
+  };
 }
 
 /** What a person would say that the agent is doing, or null for bookkeeping. */
 export function describeEvent({ type, item, message, error }: CodexEvent): string | null {
   if (type === 'error' || type === 'turn.failed') return error?.message ?? message ?? null;
-  if (item?.command !== undefined) {
-    return type === 'item.started' ? `$ ${item.command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2')}` : null;
-  }
+  if (item?.command !== undefined) return type === 'item.started' ? `$ ${unwrapped(item.command)}` : null;
   if (type !== 'item.completed') return null;
   return item?.changes ? `edits ${item.changes.map(({ path }) => path).join(', ')}` : (item?.text ?? null);
+}
+
+/** Codex shows a command as `bash -c WORD`, with the script quoted into one word. */
+function unwrapped(command: string): string {
+  const word = /^\S*sh -l?c (.*)$/s.exec(command)?.[1];
+  const unquote = (_: string, single?: string, double = ''): string => single ?? double.replace(/\\(["\\$`])/g, '$1');
+  return word?.replace(/'([^']*)'|"((?:[^"\\]|\\.)*)"/gs, unquote) ?? command;
 }
 
 function parseEvent(line: string): CodexEvent[] {

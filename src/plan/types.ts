@@ -14,6 +14,8 @@ export interface Plan {
   dependsOn: string[];
   /** Soft dependencies: they decide order and nothing else. */
   runsAfter: string[];
+  /** Whether it says anything of its dependencies, if only "none". If not, the index speaks for it. */
+  statesDependencies: boolean;
   scope: Scope;
   /** The commands of the Install row. */
   setup: string[];

@@ -80,7 +80,7 @@ function runParagraphs(run: RunStatus, style: Style): string[][] {
 function roundLines({ name, verdict, gates, outOfScope, findings }: Round, style: Style): string[] {
   const gateLines = gates.map(({ command, passed, detail, output }) =>
     passed
-      ? `${style.green('✓')} ${oneLine(command)}`
+      ? `${style.green('✓')} ${oneLine(command)}  ${style.dim(oneLine(detail))}`
       : `${style.red('✗')} ${oneLine(command)}: ${oneLine(detail)}\n${style.dim(indent(output.split('\n').slice(-8).join('\n')))}`.trimEnd(),
   );
   const scopeLines = outOfScope.length ? [`${style.red('✗')} out of scope: ${oneLine(listOf(outOfScope), 1000)}`] : [];
