@@ -45,8 +45,19 @@ async function bundleWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: `${process.cwd()}/dist/workflows/index.js`,
     logger: new DefaultLogger('ERROR'),
+    // Module names, comments and the source map would otherwise hold the paths of the machine that built it.
+    webpackConfigHook: (config) => ({
+      ...config,
+      devtool: 'inline-nosources-source-map',
+      optimization: { ...config.optimization, moduleIds: 'deterministic' },
+      output: { ...config.output, pathinfo: false, devtoolModuleFilenameTemplate: portableName },
+    }),
   });
   writeFileSync('dist/worker/workflows.js', code);
+}
+
+function portableName({ absoluteResourcePath: path }) {
+  return `/durable-improve/${path.replace(/^.*?\/(?=node_modules\/)/, '').replace(`${process.cwd()}/`, '')}`;
 }
 
 async function writeConfigSchema() {
