@@ -1,14 +1,23 @@
-import { ApplicationFailure } from '@temporalio/common';
+import { Context } from '@temporalio/activity';
 import { z } from 'zod';
-import { messageOf, Refusal } from '../src/errors.js';
+import { Refusal } from '../src/errors.js';
 import { requireRegistered } from '../src/run/desk.js';
+import { type Offer, offerFor } from '../src/run/offer.js';
 import type { Status } from '../src/run/status.js';
+import { pollingHosts } from '../src/server/hosts.js';
 import { readIfPresent, writeOnce } from '../src/store/files.js';
 import { RunRecord } from '../src/store/records.js';
 import { validate } from '../src/store/validate.js';
 import { currentId, type Dependencies } from './dependencies.js';
 
-export const workInput = z.object({ repository: z.string().startsWith('/'), host: z.string().optional() });
+export const workInput = z.object({
+  repository: z.string().startsWith('/'),
+  host: z.string().optional(),
+  /** Start nothing if some host has a run of this plan's text. */
+  once: z.boolean().optional(),
+});
+
+const wanted = workInput.extend({ plan: z.string().optional(), plans: z.array(z.string()).optional() });
 
 export interface Opened<S extends Status> {
   status: S;
@@ -38,17 +47,19 @@ export function claimOnce(file: string, execution: string): boolean {
   return writeOnce(file, execution) || String(readIfPresent(file)) === execution;
 }
 
-export function createOpeningActivities({ home }: Dependencies) {
+export function createOpeningActivities({ home, env }: Dependencies) {
   return {
-    /** Offered to every worker. One that does not serve the repository fails it, so that another may take it. */
-    async chooseHost(input: unknown): Promise<string> {
-      const { repository } = validate(workInput, input, 'The workflow input');
-      try {
-        requireRegistered(home, repository);
-      } catch (error) {
-        throw ApplicationFailure.retryable(messageOf(error), 'NotServed');
-      }
-      return home.host();
+    /** The one activity on the shared queue. It names the hosts to choose from, this one first. */
+    async chooseHost(input: unknown): Promise<[string, ...string[]]> {
+      validate(workInput, input, 'The workflow input');
+      const { client, info } = Context.current();
+      const others = await pollingHosts(client, info.taskQueue).catch(() => []);
+      return [home.host(), ...others.filter((host) => host !== home.host())];
+    },
+
+    async offer(input: unknown): Promise<Offer> {
+      const { repository, plan, plans } = validate(wanted, input, 'The workflow input');
+      return offerFor(home, env, { repository: requireRegistered(home, repository), plan, plans });
     },
   };
 }

@@ -1,6 +1,7 @@
 import { ActivityCancellationType, CancellationScope, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import { hostQueue, type WorkInput } from './inputs.js';
+import { place } from './placement.js';
 
 /**
  * Every activity is idempotent and heartbeats, so a retry only re-attaches: it is safe without limit or back-off.
@@ -17,18 +18,12 @@ export function activitiesOn(host: string, summary: string): Activities {
   });
 }
 
-const anyWorker = proxyActivities<Activities>({
-  summary: 'Find a worker that serves the repository',
-  startToCloseTimeout: '5 seconds',
-  retry: { initialInterval: '200 ms', backoffCoefficient: 1, maximumAttempts: 15 },
-});
-
 /** Opens a workflow's record on its host. A cancellation waits for this, so that there is a record to close. */
 export async function open<T>(
   input: Partial<WorkInput> | undefined,
   opening: (activities: Activities, execution: string) => Promise<T>,
 ): Promise<T> {
-  const host = typeof input?.host === 'string' ? input.host : await anyWorker.chooseHost(input);
+  const host = typeof input?.host === 'string' ? input.host : await place(input);
   return CancellationScope.nonCancellable(() =>
     opening(activitiesOn(host, 'Open the record'), workflowInfo().firstExecutionRunId),
   );

@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { z } from 'zod';
-import type { BatchInput, PlanInput } from '../../workflows/inputs.js';
+import type { PlanInput } from '../../workflows/inputs.js';
 import { admitBatch, DEFAULT_JOBS } from '../batch/admit.js';
 import { waves } from '../batch/scheduler.js';
 import { surveyBatch } from '../batch/survey.js';
@@ -38,8 +38,8 @@ export async function execute(context: Context, request: ExecuteRequest = {}): P
   const { plans, repository, anywhere, ...options } = validate(executeRequest, request, 'execute');
   // Loading the Temporal client takes as long as all the checks, so the two overlap.
   const loading = import('./temporal.js');
-  if (anywhere || (usesCluster(context.home, context.env) && (await (await loading).isRemoteClient(context)))) {
-    return executeRemotely(context, request);
+  if (usesCluster(context.home, context.env) && (anywhere || (await (await loading).isRemoteClient(context)))) {
+    return (await import('./anywhere.js')).executeAnywhere(context, { repository, plans }, options);
   }
 
   const desk = await openDesk(context.home, resolve(context.cwd, repository), context.env, options.base);
@@ -110,39 +110,4 @@ export async function next(
 
 function locate({ cwd }: Context, { backlog }: Desk, plans: string[]): string[] {
   return plans.map((plan) => backlog.locate(plan, cwd));
-}
-
-/** The worker reads the plan from its own copy of the repository, and uses its own environment. */
-async function executeRemotely(context: Context, request: ExecuteRequest): Promise<View> {
-  const {
-    plans,
-    repository,
-    anywhere: _,
-    setup,
-    grants,
-    again: __,
-    jobs,
-    ...options
-  } = validate(executeRequest, request, 'execute');
-  if (setup || grants) {
-    throw new Refusal(
-      'refused',
-      '--setup and --grant never travel through Temporal. Run this where the worker is, or use improve.json.',
-    );
-  }
-  const { temporalOf, startWorkflow } = await import('./temporal.js');
-  const where = { repository: resolve(context.cwd, repository) };
-  const [plan] = plans.length === 1 ? plans : [];
-  const id = newId(plan ? basename(plan, '.md') : `batch-${basename(where.repository)}`);
-  const input: PlanInput | BatchInput = plan
-    ? { ...where, plan, options }
-    : { ...where, plans, options: { ...options, jobs } };
-  await startWorkflow(await temporalOf(context), {
-    type: plan ? 'executePlan' : 'executeBatch',
-    id,
-    title: plan ?? id,
-    input,
-  });
-  const { follow } = await import('./follow.js');
-  return follow(context, id, { until: ({ kind, stalled }) => kind !== 'pending' || stalled !== null });
 }

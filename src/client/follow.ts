@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isAlive } from '../process/identity.js';
+import { holderOf } from '../process/lock.js';
 import { isSettled } from '../run/status.js';
 import { readState } from '../server/state.js';
+import type { Home } from '../store/home.js';
 import type { Context } from './context.js';
 import { isLocal, status, type View } from './status.js';
 
@@ -28,13 +30,20 @@ export async function follow(context: Context, id: string, options: FollowOption
       onStatus?.(view);
       if (until(view)) return view;
     }
-    // No state at all means that someone ran `down` meanwhile, and meant it.
-    const state = local ? readState(home) : null;
-    if (local && (isFirst || (state && !isAlive(state.supervisor))))
-      await (await import('../server/control.js')).ensureUp(home, env, say);
+    if (local && (isFirst || hasCrashed(home))) await (await import('../server/control.js')).ensureUp(home, env, say);
 
     await sleep(local ? (view.kind === 'batch' ? 200 : 40) : 500, undefined, { signal }).catch(() => {});
     if (signal?.aborted) return view;
     view = await status(context, view.id);
   }
+}
+
+/** A `down` or an upgrade is meant, and must not be undone. Both hold the control lock, and `down` leaves no state. */
+function hasCrashed(home: Home): boolean {
+  const isDead = (): boolean => {
+    const state = readState(home);
+    return !!state && !isAlive(state.supervisor);
+  };
+  // Asked again, in case the lock was let go in between.
+  return isDead() && !holderOf(home.path('server', 'control')) && isDead();
 }

@@ -1,10 +1,17 @@
 // Runs whose records are on other hosts of a cluster.
-import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import {
+  defaultPayloadConverter,
+  QueryNotRegisteredError,
+  type WorkflowExecutionDescription,
+  WorkflowFailedError,
+  type WorkflowHandle,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { Refusal, rootMessage } from '../errors.js';
 import { newStatus, type Status } from '../run/status.js';
 import type { Context } from './context.js';
 import { byPrefix, type View } from './status.js';
-import { temporalOf } from './temporal.js';
+import { temporalOf, throughRestarts } from './temporal.js';
 
 const QUERY_DEADLINE_MS = 5000;
 const AWAY_AFTER_MS = 5000;
@@ -12,9 +19,10 @@ const MAX_LISTED = 100;
 const ACTIVITY_SCHEDULED = 1;
 
 export async function remoteStatus(context: Context, id: string): Promise<Status | null> {
+  if (!id) return null;
   const exact = await ask(context, id);
   if (exact) return exact;
-  const match = byPrefix(await recentWorkflows(context), id);
+  const match = byPrefix(await recentWorkflows(context, id), id);
   return match ? ask(context, match.id) : null;
 }
 
@@ -22,6 +30,7 @@ export async function remoteStatuses(context: Context, local: Status[]): Promise
   const known = new Set(local.map(({ id }) => id));
   // The local records are worth showing even while the cluster is down.
   const recent = await recentWorkflows(context).catch((error: Error) => {
+    if (!local.length) throw error;
     context.say(error.message);
     return [];
   });
@@ -31,56 +40,79 @@ export async function remoteStatuses(context: Context, local: Status[]): Promise
   return statuses.filter((status) => status !== null);
 }
 
-async function recentWorkflows(context: Context): Promise<{ id: string }[]> {
+/** A workflow that was refused has failed, and is no run. */
+async function recentWorkflows(context: Context, prefix?: string): Promise<{ id: string }[]> {
   const { client, taskQueue } = await temporalOf(context);
+  const conditions = [`TaskQueue = ${JSON.stringify(taskQueue)}`, 'ExecutionStatus != "Failed"'];
+  if (prefix) conditions.push(`WorkflowId STARTS_WITH ${JSON.stringify(prefix)}`);
   const ids = new Set<string>();
-  for await (const { workflowId } of client.workflow.list({ query: `TaskQueue = ${JSON.stringify(taskQueue)}` })) {
+  for await (const { workflowId } of client.workflow.list({ query: conditions.join(' AND ') })) {
     if (ids.add(workflowId).size >= MAX_LISTED) break;
   }
   return [...ids].map((id) => ({ id }));
 }
 
 async function ask(context: Context, id: string): Promise<Status | null> {
-  const { client } = await temporalOf(context);
+  const { client, taskQueue } = await temporalOf(context);
   const handle = client.workflow.getHandle(id);
-  const description = await handle.describe().catch((error) => {
+  const description = await throughRestarts(() => handle.describe()).catch((error) => {
     if (error instanceof WorkflowNotFoundError) return null;
     throw error;
   });
-  if (!description) return null;
-  const state = description.status.name;
-  if (state === 'COMPLETED') return (await handle.result()) as Status;
+  if (description?.taskQueue !== taskQueue) return null;
+  if (description.status.name === 'COMPLETED') return (await handle.result()) as Status;
+  if (description.closeTime) return brokenOff(handle, description);
 
-  const answered = await client
+  const answer = await client
     .withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query<Status>('status'))
-    .catch(() => null);
-  if (!answered && state === 'FAILED') await handle.result().catch(refuse);
-  const startedAt = description.startTime.toISOString();
-  const status =
-    answered ?? newStatus({ kind: 'pending', id, title: id, repository: '', host: 'no host yet', startedAt });
-  if (state !== 'RUNNING' && status.phase !== 'finished') {
-    return {
-      ...status,
-      phase: 'finished',
-      outcome: 'CANCELLED',
-      reason: 'cancelled',
-      detail: `Its workflow is ${state}.`,
-      moves: [],
-      next: null,
-    };
-  }
-
-  const neglected = description.raw.pendingActivities?.some(
-    (activity) =>
-      activity.state === ACTIVITY_SCHEDULED &&
-      Date.now() - Number(activity.scheduledTime?.seconds) * 1000 > AWAY_AFTER_MS,
-  );
-  const unserved = !answered && Date.now() - description.startTime.getTime() > AWAY_AFTER_MS;
-  const away = answered
-    ? `Its host ${status.host} is away. The run goes on when that worker is back.`
-    : 'No worker answers for it.';
-  const view: View = { ...status, live: [], stalled: neglected || unserved ? away : null };
+    .catch((error) => (error instanceof QueryNotRegisteredError ? pending(description) : null));
+  const status = answer ?? (await lastRecorded(handle)) ?? pending(description);
+  const view: View = { ...status, live: [], stalled: answer && !isNeglected(description) ? null : whyStalled(status) };
   return view;
+}
+
+/** A workflow that was refused, cancelled or terminated has no result to read. */
+async function brokenOff(handle: WorkflowHandle, description: WorkflowExecutionDescription): Promise<Status> {
+  const state = description.status.name;
+  const recorded = await lastRecorded(handle);
+  if (recorded?.phase === 'finished') return recorded;
+  if (!recorded && state === 'FAILED') await handle.result().catch(refuse);
+  return {
+    ...(recorded ?? pending(description)),
+    phase: 'finished',
+    outcome: 'CANCELLED',
+    reason: 'cancelled',
+    detail: `Its workflow ended in Temporal as ${state}.`,
+    moves: [],
+    next: null,
+    retryAt: null,
+  };
+}
+
+/** A Query needs a worker. History does not, and holds every status that was sent to the record. */
+async function lastRecorded(handle: WorkflowHandle): Promise<Status | null> {
+  const scheduled = (await handle.fetchHistory()).events?.map((event) => event.activityTaskScheduledEventAttributes);
+  const payload = scheduled?.findLast((task) => task?.activityType?.name === 'recordStatus')?.input?.payloads?.[0];
+  return payload ? defaultPayloadConverter.fromPayload<Status>(payload) : null;
+}
+
+/** Stands for a workflow that has not yet opened its record. */
+function pending({ workflowId: id, startTime }: WorkflowExecutionDescription): Status {
+  const startedAt = startTime.toISOString();
+  return newStatus({ kind: 'pending', id, title: id, repository: '', host: 'no host yet', startedAt });
+}
+
+function isNeglected({ raw }: WorkflowExecutionDescription): boolean {
+  return !!raw.pendingActivities?.some(
+    ({ state, scheduledTime }) =>
+      state === ACTIVITY_SCHEDULED && Date.now() - Number(scheduledTime?.seconds) * 1000 > AWAY_AFTER_MS,
+  );
+}
+
+function whyStalled({ kind, host }: Status): string {
+  return kind === 'pending'
+    ? 'No worker has taken it yet. To start one, run "improve up" on a machine that has the repository.'
+    : `Its host ${host} is away. The run goes on when that worker is back.`;
 }
 
 function refuse(error: unknown): never {

@@ -114,7 +114,8 @@ async function runOf(context: Context, entry: Entry, others?: Map<string, Status
   }
   const listed = others?.get(run);
   const view = await (listed ? viewOf(context, listed) : status(context, run)).catch(() => null);
-  return view && isRun(view)
-    ? view
-    : { plan, outcome: 'SKIPPED', reason: 'record_unavailable', checkpoint, earlier: run };
+  if (view && isRun(view)) return view;
+  // On another host, a run is known only once its workflow has opened.
+  if (state === 'working') return { plan, outcome: null, reason: null, checkpoint, earlier: null };
+  return { plan, outcome: 'SKIPPED', reason: 'record_unavailable', checkpoint, earlier: run };
 }

@@ -41,6 +41,7 @@ export async function move(context: Context, id: string, name: Move, options: Mo
   const refusal = whyRefused(view, name, given);
   if (refusal) throw new Refusal('refused', refusal);
   const local = isLocal(context, view);
+  if (!local && view.stalled) throw new Refusal('other_host', `${view.stalled} Repeat this then.`);
   if (!local && (granted || refreshEnv))
     throw new Refusal('other_host', `Grants and environments are given on ${view.host}. Run this there.`);
 

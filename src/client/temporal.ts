@@ -1,16 +1,16 @@
 import { Client, Connection, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { hostQueue, WORKFLOW_TASK_TIMEOUT, type WorkInput } from '../../workflows/inputs.js';
-import { messageOf, Refusal } from '../errors.js';
+import { messageOf, Refusal, rootMessage } from '../errors.js';
 import { isAlive } from '../process/identity.js';
 import { ensureUp } from '../server/control.js';
+import { pollingHosts } from '../server/hosts.js';
 import { readState } from '../server/state.js';
 import { taskQueueOf, usesCluster } from '../server/target.js';
 import { markdownText, oneLine } from '../text/plain.js';
 import type { Context, Temporal } from './context.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
-/** A worker polls at least once a minute, and Temporal goes on listing a dead one. */
-const POLLER_FRESHNESS_MS = 70_000;
+const GRPC_NOT_FOUND = 5;
 const GRPC_UNAVAILABLE = 14;
 
 /** The connection to the embedded server, which this starts if need be, or to the user's cluster. */
@@ -29,9 +29,10 @@ export async function temporalOf(context: Context): Promise<Temporal> {
     const connected = await Connection.connect({ ...connection, connectTimeout: CONNECT_TIMEOUT_MS }).catch((error) => {
       throw new Refusal(
         'no_server',
-        `Temporal at ${address} does not answer (${oneLine(messageOf(error))}). To find the cause, run: improve doctor`,
+        `Temporal at ${address} does not answer (${oneLine(rootMessage(error))}). To find the cause, run: improve doctor`,
       );
     });
+    if (!state) await requireNamespace(connected, address, namespace);
     const client = new Client({ connection: connected, namespace });
     return {
       client,
@@ -54,12 +55,8 @@ export async function withOwnWorker(context: Context): Promise<Temporal> {
 /** Whether this is a cluster's client with no worker of its own, while other machines have one. */
 export async function isRemoteClient(context: Context): Promise<boolean> {
   if (!usesCluster(context.home, context.env) || isAlive(readState(context.home)?.supervisor)) return false;
-  const { client, namespace, taskQueue } = await temporalOf(context);
-  const { pollers } = await client.workflowService.describeTaskQueue({ namespace, taskQueue: { name: taskQueue } });
-  const isFresh = (seconds: unknown): boolean => Date.now() - Number(seconds) * 1000 < POLLER_FRESHNESS_MS;
-  return pollers.some(
-    ({ identity, lastAccessTime }) => identity !== context.home.host() && isFresh(lastAccessTime?.seconds),
-  );
+  const { client, taskQueue } = await temporalOf(context);
+  return (await pollingHosts(client, taskQueue)).some((host) => host !== context.home.host());
 }
 
 export interface WorkflowStart<Input extends WorkInput> {
@@ -102,5 +99,19 @@ export async function throughRestarts<T>(call: () => Promise<T>, tries = 3): Pro
     if (tries > 1 && isGrpcServiceError(cause) && cause.code === GRPC_UNAVAILABLE)
       return throughRestarts(call, tries - 1);
     throw error;
+  }
+}
+
+async function requireNamespace(connection: Connection, address: string, namespace: string): Promise<void> {
+  try {
+    await connection.workflowService.describeNamespace({ namespace });
+  } catch (error) {
+    await connection.close();
+    throw new Refusal(
+      'no_server',
+      isGrpcServiceError(error) && error.code === GRPC_NOT_FOUND
+        ? `Temporal at ${address} has no namespace ${namespace}. Create it, or correct TEMPORAL_NAMESPACE.`
+        : `Temporal at ${address} refuses the namespace ${namespace} (${oneLine(messageOf(error))}). Check the API key.`,
+    );
   }
 }

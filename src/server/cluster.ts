@@ -1,4 +1,6 @@
-import { type ClientConnectConfig, loadClientConnectConfig } from '@temporalio/envconfig';
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { type ClientConnectConfig, loadClientConfigProfile, toClientOptions } from '@temporalio/envconfig';
 import { messageOf, Refusal } from '../errors.js';
 import type { Env } from '../process/programs.js';
 
@@ -14,16 +16,30 @@ export function clusterSettings(env: Env): ServerSettings {
     Object.entries(env).flatMap(([name, value]) => (value ? [[name, value]] : [])),
   );
   try {
-    const { connectionOptions, namespace = 'default' } = loadClientConnectConfig({ overrideEnvVars });
-    return { address: connectionOptions.address ?? 'localhost:7233', namespace, connection: connectionOptions };
+    if (env.TEMPORAL_CONFIG_FILE) requireFile(env.TEMPORAL_CONFIG_FILE);
+    const profile = loadClientConfigProfile({ overrideEnvVars });
+    for (const source of [profile.tls?.serverCACert, profile.tls?.clientCert, profile.tls?.clientKey]) {
+      if (source && 'path' in source) requireFile(source.path);
+    }
+    const { connectionOptions, namespace = 'default' } = toClientOptions(profile);
+    const address = connectionOptions.address ?? 'localhost:7233';
+    return { address, namespace, connection: { ...connectionOptions, address } };
   } catch (error) {
+    // The further lines of a syntax error quote the file, which may hold a key.
+    const [cause] = messageOf(error).split('\n');
     throw new Refusal(
       'bad_input',
-      `Temporal's settings cannot be read: ${messageOf(error)}. Check the TEMPORAL_ variables.`,
+      `Temporal's settings cannot be read: ${cause}. Check the TEMPORAL_ variables and the profile.`,
     );
   }
 }
 
 export function embeddedSettings(address: string): ServerSettings {
   return { address, namespace: 'default', connection: { address } };
+}
+
+/** Temporal passes over a missing profile file in silence, and would connect to its default address. */
+function requireFile(path: string): void {
+  if (!isAbsolute(path)) throw new Error(`${path} must be an absolute path, since the worker runs in another folder`);
+  if (!existsSync(path)) throw new Error(`there is no file ${path}`);
 }

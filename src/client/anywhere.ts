@@ -1,0 +1,67 @@
+import { basename, extname, isAbsolute, relative, resolve } from 'node:path';
+import { ApplicationFailure, WorkflowFailedError } from '@temporalio/client';
+import type { BatchInput, PlanInput } from '../../workflows/inputs.js';
+import { Refusal } from '../errors.js';
+import { findRepository } from '../git/repository.js';
+import type { OwnerOptions } from '../run/options.js';
+import { isInside, realPathOrNull } from '../store/files.js';
+import { newId } from '../store/home.js';
+import type { Context } from './context.js';
+import { follow } from './follow.js';
+import { status, type View } from './status.js';
+import { startWorkflow, temporalOf } from './temporal.js';
+
+interface Target {
+  repository: string;
+  plans: string[];
+}
+
+/** Sends work to the shared queue. The worker reads its own copy of the repository, and uses its own environment. */
+export async function executeAnywhere(context: Context, target: Target, given: OwnerOptions): Promise<View> {
+  const { setup, grants, again, jobs, ...options } = given;
+  if (setup || grants) {
+    throw new Refusal(
+      'refused',
+      '--setup and --grant never travel through Temporal. Run this where the worker is, or use improve.json.',
+    );
+  }
+  const { repository, plans } = await asWorkersSeeIt(context, target);
+  const [plan] = plans.length === 1 ? plans : [];
+  if (again && !plan) throw new Refusal('refused', '--again takes one plan at a time on the shared queue. Name one.');
+  const id = newId(plan ? basename(plan, '.md') : `batch-${basename(repository)}`);
+  const input: (PlanInput & { once: boolean }) | BatchInput = plan
+    ? { repository, plan, options, once: !again }
+    : { repository, plans, options: { ...options, jobs } };
+
+  const temporal = await temporalOf(context);
+  await startWorkflow(temporal, { type: plan ? 'executePlan' : 'executeBatch', id, title: plan ?? id, input });
+  try {
+    return await follow(context, id, { until: ({ kind, stalled }) => kind !== 'pending' || stalled !== null });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === 'refused')) throw error;
+    const earlier = await temporal.client.workflow.result(id).then(() => null, earlierRun);
+    if (!earlier) throw error;
+    // Temporal forgets a run before its host does.
+    return status(context, earlier).catch(() => Promise.reject(error));
+  }
+}
+
+/** The repository need not be on this machine. If it is, paths mean what they do for a local run. */
+async function asWorkersSeeIt({ cwd, env }: Context, target: Target): Promise<Target> {
+  const last = target.plans.at(-1) ?? '';
+  const namesRepository = isAbsolute(last) && extname(last).toLowerCase() !== '.md' && !realPathOrNull(last);
+  if (namesRepository) return { repository: resolve(last), plans: target.plans.slice(0, -1) };
+
+  const path = resolve(cwd, target.repository);
+  const repository = (realPathOrNull(path) && (await findRepository(path, env))?.root) || path;
+  const plans = target.plans.map((plan) => {
+    const file = /^\d+[a-z]?$/.test(plan) ? null : realPathOrNull(resolve(cwd, plan));
+    return file && isInside(repository, file) ? relative(repository, file) : plan;
+  });
+  return { repository, plans };
+}
+
+function earlierRun(error: unknown): string | null {
+  const cause = error instanceof WorkflowFailedError ? error.cause : null;
+  return cause instanceof ApplicationFailure && cause.type === 'AlreadyRun' ? String(cause.details?.[0]) : null;
+}

@@ -1,0 +1,59 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  isCancellation,
+  proxyActivities,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import type { Offer } from '../src/run/offer.js';
+import { hostQueue, type WorkInput } from './inputs.js';
+
+const RETRY = { initialInterval: '500 ms', backoffCoefficient: 1 } as const;
+
+const anyWorker = proxyActivities<Activities>({
+  summary: 'List the hosts',
+  startToCloseTimeout: '5 seconds',
+  retry: RETRY,
+});
+
+/** Chooses among the hosts that serve the repository: the one that has related runs, or else the least busy. */
+export async function place(input: (Partial<WorkInput> & { once?: boolean }) | undefined): Promise<string> {
+  const hosts = await anyWorker.chooseHost(input);
+  const wanted = workflowInfo().workflowType === 'executeBatch' ? { plans: [], ...input } : input;
+  const answers = await Promise.all(hosts.map((host, index) => ask(host, wanted, index === 0)));
+  const [best] = answers
+    .flatMap((answer) => ('load' in answer ? [answer] : []))
+    .sort((a, b) => Number(!!b.earlier) - Number(!!a.earlier) || b.related - a.related || a.load - b.load);
+
+  if (!best) {
+    const reasons = answers.map((answer) => `${answer.host}: ${'refusal' in answer && answer.refusal}`);
+    throw ApplicationFailure.nonRetryable(`No worker takes it.\n${reasons.join('\n')}`, 'Refusal');
+  }
+  if (best.earlier && input?.once) {
+    const message = `This text has had the run ${best.earlier}, on ${best.host}. To start another, add --again.`;
+    throw ApplicationFailure.nonRetryable(message, 'AlreadyRun', best.earlier);
+  }
+  return best.host;
+}
+
+/** Temporal lists a worker for a while after its death, so only the one that has just answered is waited for. */
+async function ask(
+  host: string,
+  input: unknown,
+  isUp: boolean,
+): Promise<{ host: string } & (Offer | { refusal: string })> {
+  const { offer } = proxyActivities<Activities>({
+    taskQueue: hostQueue(workflowInfo().taskQueue, host),
+    summary: 'Ask a host for its offer',
+    scheduleToStartTimeout: isUp ? undefined : '3 seconds',
+    startToCloseTimeout: '10 seconds',
+    retry: RETRY,
+  });
+  try {
+    return { host, ...(await offer(input)) };
+  } catch (error) {
+    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    return { host, refusal: error.cause instanceof ApplicationFailure ? error.cause.message : 'It is away.' };
+  }
+}
