@@ -1,5 +1,77 @@
-import type { Dependencies } from './dependencies.js';
+import { z } from 'zod';
+import { type ConsultSpec, consult } from '../src/consult/consult.js';
+import type { ConsultStatus } from '../src/consult/status.js';
+import { Refusal } from '../src/errors.js';
+import { admitExecPlan, type ExecPlanSpec } from '../src/refine/execplan/admit.js';
+import { improveExecPlan, saveExecPlan } from '../src/refine/execplan/pass.js';
+import { convergeOptions, refineOptions } from '../src/refine/options.js';
+import { admitConverge, type ConvergeSpec } from '../src/refine/proposed/admit.js';
+import { lockAnswer, runPass, writeBestPlan } from '../src/refine/proposed/pass.js';
+import type { Halt } from '../src/refine/proposed/render.js';
+import { type Admission, recordAdmission } from '../src/refine/reader.js';
+import type { ConvergeStatus, RefineStatus } from '../src/refine/status.js';
+import type { Turn } from '../src/run/agent.js';
+import { type Desk, openDesk, requireRegistered } from '../src/run/desk.js';
+import { isInside } from '../src/store/files.js';
+import { validate } from '../src/store/validate.js';
+import { currentRun, type Dependencies } from './dependencies.js';
+import { openRecord, workInput } from './opening.js';
 
-export function createRefineActivities(_dependencies: Dependencies) {
-  return {};
+const refineInput = workInput.extend({ plan: z.string().min(1).optional(), options: z.unknown().optional() }).strict();
+
+type Admit<Options> = (
+  desk: Desk,
+  id: string,
+  where: { cwd: string; plan?: string },
+  options: Options,
+) => Promise<Admission<RefineStatus | ConvergeStatus>>;
+
+export function createRefineActivities(dependencies: Dependencies) {
+  const { home, env } = dependencies;
+  const execPlan = () => currentRun<ExecPlanSpec>(dependencies);
+  const convergence = () => currentRun<ConvergeSpec>(dependencies);
+  const consultation = () => currentRun<ConsultSpec>(dependencies);
+
+  /** Whoever can reach Temporal may have a plan rewritten only inside a registered repository. */
+  const fromTemporal =
+    <Options>(input: unknown, schema: z.ZodType<Options>, admit: Admit<Options>) =>
+    async (id: string): Promise<void> => {
+      const { repository, plan, options = {} } = validate(refineInput, input, 'The workflow input');
+      const desk = await openDesk(home, requireRegistered(home, repository), env);
+      const cwd = desk.repository.root;
+      const where = { cwd, plan: plan && desk.backlog.locateInside(plan) };
+      const admission = await admit(desk, id, where, validate(schema, options, 'The workflow options'));
+      if (!isInside(cwd, admission.status.file)) {
+        throw new Refusal('no_such_plan', `The plan is outside ${cwd}. Refine it with the improve command.`);
+      }
+      recordAdmission(desk, admission);
+    };
+
+  return {
+    async openRefinement(input: unknown, execution: string) {
+      const admit = fromTemporal(input, refineOptions, admitExecPlan);
+      const opened = await openRecord<RefineStatus>(dependencies, 'refine', execution, admit);
+      const { unattended, skip } = execPlan().spec;
+      return { ...opened, unattended, skip };
+    },
+    improveExecPlan: (turn: Turn) => improveExecPlan(execPlan(), turn),
+    saveExecPlan: async () => saveExecPlan(execPlan()),
+
+    async openConvergence(input: unknown, execution: string) {
+      const admit = fromTemporal(input, convergeOptions, admitConverge);
+      const opened = await openRecord<ConvergeStatus>(dependencies, 'converge', execution, admit);
+      return { ...opened, policy: convergence().spec.policy };
+    },
+    convergePass: (turn: Turn, iteration: number) => runPass(convergence(), turn, iteration),
+    lockAnswer: async (iteration: number, answer: string | null) => lockAnswer(convergence(), iteration, answer),
+    writeBestPlan: async (iteration: number, halt: Halt) => writeBestPlan(convergence(), iteration, halt),
+
+    async openConsultation(execution: string) {
+      const opened = await openRecord<ConsultStatus>(dependencies, 'consult', execution, () => {
+        throw new Refusal('refused', 'A consultation is started by "improve scout" or "improve review".');
+      });
+      return { ...opened, unattended: consultation().spec.unattended };
+    },
+    consult: (turn: Turn) => consult(consultation(), turn),
+  };
 }

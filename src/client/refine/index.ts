@@ -1,5 +1,10 @@
 import type { Lazy } from '../context.js';
 
-export function refineOperations(_lazy: Lazy) {
-  return {};
+export function refineOperations(lazy: Lazy) {
+  return {
+    refine: lazy(async () => (await import('./refine.js')).refine),
+    converge: lazy(async () => (await import('./refine.js')).converge),
+    refinedPlan: lazy(async () => (await import('./refine.js')).refinedPlan),
+    consult: lazy(async () => (await import('./consult.js')).consult),
+  };
 }

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { admitExecPlan } from '../../refine/execplan/admit.js';
+import { convergeOptions, refineOptions } from '../../refine/options.js';
+import { refinedText } from '../../refine/plan-file.js';
+import { admitConverge } from '../../refine/proposed/admit.js';
+import { openDesk } from '../../run/desk.js';
+import { secretValues } from '../../store/environment.js';
+import { newId } from '../../store/home.js';
+import { RunRecord } from '../../store/records.js';
+import { validate } from '../../store/validate.js';
+import { redact } from '../../text/secrets.js';
+import type { Context } from '../context.js';
+import { localStatus, type View } from '../status.js';
+import { start } from './start.js';
+
+const target = { plan: z.string().min(1).optional() };
+const refineRequest = refineOptions.extend(target);
+const convergeRequest = convergeOptions.extend(target);
+
+export type RefineRequest = z.input<typeof refineRequest>;
+export type ConvergeRequest = z.input<typeof convergeRequest>;
+
+/** Starts one pass over an ExecPlan, and returns its status at once. */
+export async function refine(context: Context, request: RefineRequest = {}): Promise<View> {
+  const { plan, ...options } = validate(refineRequest, request, 'refine');
+  const desk = await openDesk(context.home, context.cwd, context.env);
+  const admission = await admitExecPlan(desk, newId('refine'), { cwd: context.cwd, plan }, options);
+  return start(context, desk, 'refineExecPlan', admission);
+}
+
+/** Starts refining a plan until it converges, and returns its status at once. */
+export async function converge(context: Context, request: ConvergeRequest): Promise<View> {
+  const { plan, ...options } = validate(convergeRequest, request, 'refine --converge');
+  const desk = await openDesk(context.home, context.cwd, context.env);
+  const admission = await admitConverge(desk, newId('converge'), { cwd: context.cwd, plan }, options);
+  return start(context, desk, 'convergePlan', admission);
+}
+
+/** The text that a refinement made, without secrets, or null if it made none. */
+export async function refinedPlan(context: Context, id: string): Promise<string | null> {
+  const text = refinedText(new RunRecord(context.home, (await localStatus(context, id)).id));
+  return text && redact(text, secretValues(context.env));
+}

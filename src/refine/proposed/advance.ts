@@ -1,0 +1,78 @@
+import { formFaults, isRecorded } from './closure.js';
+import { sectionNamed } from './contract.js';
+import { type Draft, hashOf } from './draft.js';
+import { isAdditionDue, type Ledger, openFindings, type Round } from './ledger.js';
+import type { PassReply, PlanFinding } from './reply.js';
+import { revise } from './revise.js';
+
+const PRESSED_SECTIONS = 3;
+
+/** Enters one pass in the ledger. What changed is found by comparing the texts, never taken from the reply. */
+export function advance(before: Ledger, reply: PassReply): Ledger {
+  const { draft, touched, refused, removals } = revise(before.draft, reply);
+  const changed = touched.length > 0;
+  const reported = reply.findings.map((finding) => withEarnedStatus(finding, before, changed));
+  const known = new Map(before.findings.map((finding) => [finding.id, finding]));
+  const newErrors = reported.filter(({ id, type }) => type === 'error' && !known.has(id)).length;
+  for (const finding of reported) known.set(finding.id, finding);
+  const { addition, question, whatWeDid, targetOutcome, change, evidence } = reply;
+  const isAdded = addition && changed && isAdditionDue(before) && isNewDecision(addition.decisionId, before, draft);
+
+  const after: Ledger = {
+    ...before,
+    iteration: before.iteration + 1,
+    draft,
+    findings: [...known.values()],
+    removals: [...before.removals, ...removals],
+    rewriteJustification: reply.rewriteJustification?.trim() || before.rewriteJustification,
+    addition: isAdded ? addition : before.addition,
+    press: soundPress(reply.press, draft),
+    question: question?.text.trim() && question.recommended.trim() ? question : null,
+    refused: [...refused, ...omissions(reply)],
+  };
+  const blockingErrors = openFindings(after, 'error').length + formFaults(after).length;
+  const round: Round = {
+    ...{ whatWeDid, targetOutcome, change, evidence },
+    iteration: after.iteration,
+    hash: hashOf(draft),
+    touched,
+    clean: !blockingErrors && !newErrors && !after.refused.length,
+    newErrors,
+    blockingErrors,
+    openRisks: openFindings(after, 'risk').length,
+  };
+  return { ...after, rounds: [...before.rounds, round] };
+}
+
+/** A finding stays open until a pass earns another status for it. Leaving it out, or renaming its type, earns nothing. */
+function withEarnedStatus(given: PlanFinding, { findings }: Ledger, changed: boolean): PlanFinding {
+  const earlier = findings.find(({ id }) => id === given.id);
+  const finding = { ...given, type: earlier?.type ?? given.type };
+  const { type, status, decision, probability, impact, trigger } = finding;
+  const isMended = changed || (earlier ? earlier.status !== 'open' : type === 'risk');
+  const isEarned =
+    decision.trim() &&
+    (type !== 'risk' || [probability, impact, trigger].every((score) => score?.trim())) &&
+    (status === 'withdrawn' || (status === 'accepted' ? type === 'risk' : isMended));
+  return isEarned || type === 'preference' ? finding : { ...finding, status: 'open' };
+}
+
+function isNewDecision(id: string, before: Ledger, draft: Draft): boolean {
+  return isRecorded(id, draft) && !isRecorded(id, before.draft);
+}
+
+function soundPress(press: PassReply['press'], draft: Draft): PassReply['press'] {
+  const checked = new Map(
+    press?.sections
+      .map(({ name, checked }) => ({ name: sectionNamed(name) ?? name, checked }))
+      .filter(({ name, checked }) => checked.trim() && draft.sections.some((section) => section.name === name))
+      .map((section) => [section.name, section]),
+  );
+  const isSound = press?.readyBecause.trim() && checked.size >= PRESSED_SECTIONS;
+  return press && isSound ? { ...press, sections: [...checked.values()] } : null;
+}
+
+function omissions({ critique, evidence }: PassReply): string[] {
+  const blank = Object.entries({ ...critique, evidence }).filter(([, text]) => !text.trim());
+  return blank.map(([name]) => `The pass left "${name}" empty.`);
+}

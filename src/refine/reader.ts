@@ -1,0 +1,63 @@
+// One read-only agent on one exact tree: what refinements and consultations are made of.
+import type { z } from 'zod';
+import { removeSkills } from '../codex/skills.js';
+import { capture } from '../git/candidate.js';
+import { withLock } from '../process/lock.js';
+import { type AgentResult, runAgent, type Turn } from '../run/agent.js';
+import { type Run, type Spec, sideCheckout } from '../run/context.js';
+import type { Desk } from '../run/desk.js';
+import { readOnlySandbox } from '../run/sandbox.js';
+import { listStatuses, RunRecord } from '../store/records.js';
+import type { Fingerprinted } from './status.js';
+
+const MAX_REPLY_BYTES = 1024 * 1024;
+
+export interface PinnedSpec extends Spec {
+  /** What the agent's checkout holds. Its HEAD is `base`. */
+  tree: string;
+}
+
+export interface Reader<T> {
+  role: string;
+  schema: z.ZodType<T>;
+  prompt: (checkout: string) => Promise<string>;
+}
+
+export async function askReader<T>(run: Run<PinnedSpec>, turn: Turn, reader: Reader<T>): Promise<AgentResult<T>> {
+  const { root } = await sideCheckout(run, 'clean', { tree: run.spec.tree });
+  await removeSkills(root);
+  return runAgent(run, turn, {
+    ...reader,
+    model: run.spec.settings.critic,
+    sandbox: readOnlySandbox(run, root),
+    maxReplyBytes: MAX_REPLY_BYTES,
+    prompt: () => reader.prompt(root),
+  });
+}
+
+/** Pins the checkout as it is now, uncommitted work included: a plan under way describes that, not the last commit. */
+export async function pinCheckout({ repository, spec }: Desk): Promise<PinnedSpec> {
+  const { tree } = await capture({ ...repository, notes: { submodules: [], furniture: [], setUp: false } });
+  return { ...spec, tree };
+}
+
+/** A run that is ready to be recorded. */
+export interface Admission<S extends Fingerprinted = Fingerprinted> {
+  status: S;
+  spec: PinnedSpec;
+}
+
+export function recordAdmission({ home, repository }: Desk, { status, spec }: Admission): void {
+  new RunRecord(home, status.id).create(status, spec, repository.env);
+}
+
+/** Records the run, unless the same work is under way: typing a command again must not pay for it twice. */
+export function admitOnce(desk: Desk, admission: Admission): Promise<Fingerprinted> {
+  const { kind, fingerprint } = admission.status;
+  return withLock(desk.home.lock('admission', desk.repository.root), () => {
+    const open = listStatuses(desk.home).filter((other) => other.kind === kind && other.phase !== 'finished');
+    const same = (open as Fingerprinted[]).find((other) => other.fingerprint === fingerprint);
+    if (!same) recordAdmission(desk, admission);
+    return same ?? admission.status;
+  });
+}

@@ -1,0 +1,81 @@
+// What is known of a refinement. Workflows import this, so it stays pure.
+import type { Status } from '../run/status.js';
+
+/** Work of which there is one at a time: asking for the same again attaches to it. */
+export interface Fingerprinted extends Status {
+  fingerprint: string;
+}
+
+interface Refinement extends Fingerprinted {
+  /** The plan, as an absolute path. */
+  file: string;
+  /** Where the new text is: `file`, or a file in the run's record if `file` was left alone. */
+  savedAt: string | null;
+}
+
+export interface RefineStatus extends Refinement {
+  kind: 'refine';
+  /** Null while it works, and after a skip. */
+  report: Report | null;
+  /** Of the plan's text as this run leaves it. */
+  textHash: string;
+}
+
+export interface Report {
+  fixed: string[];
+  added: string[];
+  strengthened: string[];
+  flagged: string[];
+  score: number;
+  reason: string;
+}
+
+export const STRICTNESS = ['fast', 'balanced', 'strict'] as const;
+export type Strictness = (typeof STRICTNESS)[number];
+
+export const STOP_REASONS = [
+  'none',
+  'token_limit',
+  'time_limit',
+  'missing_input',
+  'tool_limit',
+  'user_requested',
+  'safety_stop',
+  'other',
+] as const;
+export type StopReason = (typeof STOP_REASONS)[number];
+
+export interface ConvergeStatus extends Refinement {
+  kind: 'converge';
+  strictness: Strictness;
+  /** The number of the last pass, counted on from the plan's own marker. */
+  iteration: number;
+  /** The closure gates that the last pass left unmet. */
+  unmet: string[];
+  /** The one question that was put to the owner. */
+  question: (Question & { answer: string | null }) | null;
+  /** Time spent in passes. Waiting for a person does not count against the limit. */
+  workedMs: number;
+  /** Null while it works. */
+  stopReason: StopReason | null;
+}
+
+export interface Question {
+  text: string;
+  options: string[];
+  recommended: string;
+  /** Whether the plan cannot be carried out without the answer. */
+  blocking: boolean;
+}
+
+export function isRefine(status: Status): status is RefineStatus {
+  return status.kind === 'refine';
+}
+
+export function isConverge(status: Status): status is ConvergeStatus {
+  return status.kind === 'converge';
+}
+
+export function isAsking(status: Status): boolean {
+  return status.phase === 'waiting' && status.reason === 'question';
+}

@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import { chmodSync, readdirSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { test } from 'node:test';
+import { assertFields, openLab } from '../support/lab.js';
+import { EXECPLAN, edit, SECRET } from './support.js';
+
+const ITEM = '.agent/work/double';
+const refines = (edits, score = 7) => ({ reply: { edits, flagged: [], score, reason: 'a wrong path' } });
+
+test('a work item gets only its grounded edits, and a low score makes the next run a skip', async (t) => {
+  const edits = [
+    edit('src/twice.js', 'src/double.js', { evidence: { file: 'notes.txt', quote: 'not committed yet' } }),
+    edit('It works.', `Run the check with ${SECRET}.`, { kind: 'added', summary: `Use ${SECRET}` }),
+    edit('## Progress\n\n- [x] Read the code.\n\n', '', { summary: 'Tidy up' }),
+    edit('Calling', 'Invoking', { evidence: { file: '../../../../host', quote: 'made up entirely' } }),
+  ];
+  const lab = await openLab(t, { roles: { 'plan refiner': () => refines(edits, 3) } });
+  const saved = (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
+  const file = lab.write(`${ITEM}/execplan.md`, saved(EXECPLAN));
+  chmodSync(file, 0o666);
+  lab.write(`${ITEM}/meta.json`, '{\n\t"id": 7,\n\t"stage": "plan",\n\t"state": "completed"\n}\n');
+  lab.write(`${ITEM}/decision.md`, 'We chose herons.');
+  lab.write('.agent/PLANS.md', 'Plans name walruses.');
+  lab.write('notes.txt', 'This is not committed yet.');
+
+  const { code, stdout, stderr } = await lab.cli(['refine']);
+
+  assert.equal(code, 0, stdout + stderr);
+  assert.match(stdout, /^Fixed\n.*Added\n.*Strengthened: nothing\nFlagged\n.*"Progress": Tidy up\n.*not a file/s);
+  assert.match(stdout, /\nUsefulness score: 3\/10 - a wrong path$/);
+  const expected = EXECPLAN.replace('twice.js', 'double.js').replace('It works.', 'Run the check with [redacted].');
+  assert.equal(lab.read(file), saved(expected));
+  assert.equal(statSync(file).mode & 0o777, 0o666);
+  assert.deepEqual(readdirSync(dirname(file)).sort(), ['decision.md', 'execplan.md', 'meta.json']);
+  assert.match(lab.read(`${ITEM}/meta.json`), /^{\n\t"id": 7,\n.*"completed",\n\t"updated_at": "20.*Z"\n}\n$/s);
+  assert.ok(!(stdout + stderr + JSON.stringify(await lab.improve.list())).includes(SECRET));
+  assertFields(lab.turns()[0], { sandbox: 'read-only' });
+  assert.match(lab.turns()[0].prompt, /walruses.*herons.*src\/twice.js \(not in the checkout\)/s);
+
+  assertFields(await lab.cli(['refine']), { code: 0, stdout: 'skip' });
+  assert.equal(lab.turns().length, 1);
+});
+
+test('a malformed reply and an edit meanwhile lose nothing, and an empty pass is a skip', async (t) => {
+  const edited = `${EXECPLAN}\nMy own thought.\n`;
+  const refiner = ({ number }) => {
+    if (number === 1) return { reply: 'Here is a better plan!' };
+    if (number === 2) lab.write('plan.md', edited);
+    return refines(number === 2 ? [edit('twice.js', 'double.js')] : []);
+  };
+  const lab = await openLab(t, { roles: { 'plan refiner': refiner } });
+  lab.write('plan.md', EXECPLAN);
+  const refine = () => lab.improve.refine({ plan: 'plan.md' });
+
+  const waiting = assertFields(await lab.settle(await refine()), { phase: 'waiting', reason: 'reply_invalid' });
+  assert.equal(lab.read('plan.md'), EXECPLAN);
+  assert.equal((await refine()).id, waiting.id);
+
+  const run = assertFields(await lab.move(waiting, 'recover'), { outcome: 'STOPPED', reason: 'plan_edited' });
+  assert.equal(lab.read('plan.md'), edited);
+  assert.equal(lab.read(run.savedAt), EXECPLAN.replace('twice.js', 'double.js'));
+  assert.ok(run.detail.includes(run.savedAt));
+
+  for (const _ of ['with a model', 'without']) {
+    assertFields(await lab.settle(await refine()), { outcome: 'DONE', reason: 'skip', savedAt: null });
+    assert.equal(lab.turns().length, 3);
+  }
+  await assert.rejects(lab.improve.converge({ plan: 'plan.md' }), /is an ExecPlan/);
+});

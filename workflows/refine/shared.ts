@@ -1,0 +1,19 @@
+import type { Call } from '../agents.js';
+import type { WorkInput } from '../inputs.js';
+import type { Ending } from '../session.js';
+
+export interface RefineInput<Options> extends WorkInput {
+  plan?: string;
+  options?: Partial<Options>;
+}
+
+export const REASONS: Call<unknown>['reasons'] = {
+  timeout: 'agent_timeout',
+  invalid: 'reply_invalid',
+  failed: 'agent_failed',
+};
+
+export function editedMeanwhile(file: string, savedAt: string): Ending {
+  const detail = `${file} was changed meanwhile, so it was left alone. The refined text is in ${savedAt}`;
+  return { outcome: 'STOPPED', reason: 'plan_edited', detail };
+}
