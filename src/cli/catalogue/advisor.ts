@@ -1,3 +1,64 @@
-import type { CommandSpec } from '../command.js';
+import type { CommandSpec, OptionSpec } from '../command.js';
+import { BUDGET, DETACH, GRANT, HOLD, JOBS, LANE, SETUP, UNATTENDED } from './options.js';
 
-export const ADVISOR: CommandSpec[] = [];
+const ISSUES: OptionSpec = { flags: '--issues', description: 'publish each ready plan as a GitHub issue, through gh' };
+const CHOOSE: OptionSpec = {
+  flags: '--choose <findings>',
+  description: 'answer beforehand: top, all or none',
+  values: ['top', 'all', 'none'],
+};
+const WAIT: OptionSpec = {
+  flags: '--wait <minutes>',
+  description: 'how long to wait for your choice (default: 30 in a terminal, else 0, which asks you nothing)',
+  type: 'number',
+};
+const ASK: OptionSpec = { flags: '--ask', description: 'wait for your approvals even without a terminal' };
+const PLANNING = [ISSUES, UNATTENDED, BUDGET, DETACH];
+
+const WORDS =
+  'Its words are an effort (quick, standard, deep), categories (bugs, security, perf, tests, debt, dependencies, dx, docs), ' +
+  '"branch" for what changed since the default branch, or "next" for product direction.';
+
+export const ADVISOR: CommandSpec[] = [
+  {
+    usage: 'audit [words...]',
+    summary: 'Find what is worth doing, and plan what you choose',
+    details: `${WORDS} With nobody there to choose, it plans the top three to five findings.`,
+    options: [CHOOSE, WAIT, ...PLANNING],
+    examples: ['audit', 'audit deep security', 'audit branch --choose none', 'audit quick --issues'],
+  },
+  {
+    usage: 'run [words...]',
+    summary: 'Audit, plan, scrutinize and execute, in one go',
+    details: `${WORDS} It exits as the batch of its plans does.`,
+    options: [CHOOSE, WAIT, LANE, HOLD, JOBS, SETUP, GRANT, ...PLANNING],
+    examples: ['run quick', 'run bugs tests --unattended --budget 2m --detach'],
+  },
+  {
+    usage: 'plan <description...>',
+    summary: 'Write one plan from a description',
+    details: 'The description is a text, or a file that holds it.',
+    options: [ASK, ...PLANNING],
+    examples: ['plan "Retry failed uploads three times"', 'plan notes/retry.txt --issues'],
+  },
+  {
+    usage: 'review-plan <plan...>',
+    summary: 'Check a plan against the code, and mend it: READY or BLOCKED',
+    details: 'A plan that needs mending is rewritten in place, and its old text is kept.',
+    options: [ASK, ...PLANNING],
+    examples: ['review-plan 012', 'review-plan plans/012-retry.md --issues'],
+  },
+  {
+    usage: 'reconcile',
+    summary: 'Check the index of plans against git and the runs, and mend it',
+    details: 'It calls no model, unless given --replan or --split.',
+    options: [
+      { flags: '--dry-run', description: 'say what would change, and change nothing' },
+      { flags: '--replan', description: 'then review the plans that the code has moved away from' },
+      { flags: '--split <id>', description: 'split the plan of a run that hit the round cap, or retire it' },
+      ASK,
+      ...PLANNING,
+    ],
+    examples: ['reconcile', 'reconcile --replan', 'reconcile --split 012-retry'],
+  },
+];

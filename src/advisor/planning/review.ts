@@ -1,0 +1,76 @@
+import type { PlanFile } from '../../backlog/folder.js';
+import { Refusal } from '../../errors.js';
+import { filesAt } from '../../git/repository.js';
+import { runsOf } from '../../run/admit.js';
+import { summarise } from '../../run/context.js';
+import type { Desk } from '../../run/desk.js';
+import { describeDrift } from '../../run/drift.js';
+import { commandFor } from '../../run/moves.js';
+import { quote } from '../../run/prompts.js';
+import type { Finding, RunStatus } from '../../run/status.js';
+import { LANES } from '../../store/settings.js';
+import { countOf, shellWord } from '../../text/plain.js';
+import type { Work } from '../admit.js';
+import { keepNote } from '../consult.js';
+import { knownSecrets, withoutSecrets } from '../secrets.js';
+import type { AdvisorRun } from '../spec.js';
+import { type Assignment, noteOf, readAssignment } from './assignment.js';
+import { asObjection, type Judgement } from './write.js';
+
+const MAX_REVIEWED_PLANS = 40;
+
+/** `improve review-plan FILE…`. */
+export function reviewWork(desk: Desk, files: string[]): Work {
+  if (files.length > MAX_REVIEWED_PLANS) {
+    throw new Refusal('too_many_plans', `One review holds at most ${MAX_REVIEWED_PLANS} plans. Name fewer.`);
+  }
+  const runs = runsOf(desk.home, desk.repository.root);
+  const assignments = [...new Set(files)].map((file, index): Assignment => {
+    const original = desk.backlog.read(file);
+    requireReviewable(original, runs);
+    const { dependsOn } = desk.backlog.ordering(original);
+    const title = summarise(desk.repository, original.plan.title, 100);
+    return { key: `review-${index + 1}`, title, brief: quote('plan', original.text), needs: [], dependsOn, original };
+  });
+  const what = assignments.length > 1 ? countOf(assignments.length, 'plan') : assignments[0]?.original?.path;
+  return { kind: 'review-plan', title: `Review of ${what}`, assignments };
+}
+
+/** What is known against a plan before any model reads it. A plan with such faults goes straight to the planner. */
+export async function inspectPlan(run: AdvisorRun, key: string): Promise<Finding[]> {
+  const { home, repository, spec } = run;
+  const { original, dependsOn } = readAssignment(run, key);
+  const { plan, hash } = original as PlanFile;
+  const files = await filesAt(repository, spec.base);
+  const attempt = runsOf(home, repository.root).find((earlier) => earlier.plan.hash === hash);
+  const missing = dependsOn?.length ? [] : plan.citedPaths.filter(({ path }) => !files.includes(path));
+
+  const faults = [
+    ...plan.problems.map(({ line, message }) => `${line ? `Line ${line}: ` : ''}${message}`),
+    ...(plan.lane && !LANES.some((lane) => lane === plan.lane) ? [`There is no lane "${plan.lane}".`] : []),
+    ...missing.map(({ path }) => `The plan cites ${path}, which does not exist.`),
+    ...(await describeDrift(repository, plan, spec.base)),
+    ...(attempt?.reason === 'executor_stopped' ? [`An executor stopped on this text: ${attempt.detail}`] : []),
+  ];
+  const rejected = attempt?.reason === 'plan_rejected' ? attempt.planFindings : [];
+  const objections = withoutSecrets([...faults.map(asObjection), ...rejected].slice(0, 15), await knownSecrets(run));
+  keepNote(run, noteOf(key, 'judgement', 0), { approved: false, objections } satisfies Judgement);
+  return objections;
+}
+
+function requireReviewable({ path, text, hash, plan }: PlanFile, runs: RunStatus[]): void {
+  const [unreadable] = plan.problems;
+  if (unreadable && (!text.trim() || (unreadable.severity === 'error' && unreadable.line === null))) {
+    throw new Refusal('bad_plan', unreadable.message);
+  }
+  if (plan.format === 'execplan' || plan.format === 'proposed') {
+    const command = `improve refine ${plan.format === 'proposed' ? '--converge ' : ''}${shellWord(path)}`;
+    throw new Refusal('bad_plan', `${path} has a format of its own, which a review would not keep. Run: ${command}`);
+  }
+  const last = runs.find((run) => run.plan.hash === hash && run.outcome !== 'CANCELLED');
+  if (last?.reason !== 'round_cap') return;
+  throw new Refusal(
+    'round_cap',
+    `${path} has had both of its rounds, and rewording it would be a third. Run: ${commandFor('reconcile --split', last.id)}`,
+  );
+}

@@ -1,0 +1,21 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { type Reconciled, reconcile as reconcileIndex } from '../../advisor/reconcile.js';
+import { Backlog } from '../../backlog/folder.js';
+import { openRepository } from '../../git/repository.js';
+import { resolveSettings } from '../../store/settings.js';
+import { validate } from '../../store/validate.js';
+import type { Context } from '../context.js';
+
+const reconcileRequest = z.strictObject({ repository: z.string().default('.'), dryRun: z.boolean().default(false) });
+
+/** Says where each plan stands, and mends the index. It needs no Codex and no server. */
+export async function reconcile(
+  context: Context,
+  request: z.input<typeof reconcileRequest> = {},
+): Promise<Reconciled[]> {
+  const { repository: path, dryRun } = validate(reconcileRequest, request, 'reconcile');
+  const repository = await openRepository(resolve(context.cwd, path), context.env);
+  const backlog = new Backlog(repository.root, resolveSettings(repository.root, context.env).plans);
+  return reconcileIndex(context.home, repository, backlog, dryRun);
+}

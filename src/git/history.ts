@@ -1,0 +1,58 @@
+import { withoutAttributes } from './diff.js';
+import { type GitPlace, git, gitOrNull, objectId } from './git.js';
+import { findCommit } from './repository.js';
+
+const USUAL_BRANCHES = ['main', 'master', 'trunk', 'develop'];
+
+/** What the remote calls its default; without a remote, the first of the usual names that exists. */
+export async function defaultBranch(place: GitPlace): Promise<{ name: string; commit: string } | null> {
+  const remote = await gitOrNull(place, ['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD']);
+  const configured = await gitOrNull(place, ['config', 'init.defaultBranch']);
+  for (const name of [remote, configured, ...USUAL_BRANCHES, ...USUAL_BRANCHES.map((usual) => `origin/${usual}`)]) {
+    const commit = name && (await findCommit(place, name));
+    if (name && commit) return { name, commit };
+  }
+  return null;
+}
+
+export function mergeBase(place: GitPlace, one: string, other: string): Promise<string | null> {
+  return gitOrNull(place, ['merge-base', objectId(one), objectId(other)]);
+}
+
+/** The lines of the file at `to` that differ from `from`. A deletion counts as the two lines around it. */
+export async function changedLines(
+  place: GitPlace,
+  from: string,
+  to: string,
+  path: string,
+): Promise<[number, number][]> {
+  const args = ['diff-tree', '-p', '-U0', '--no-ext-diff', '--no-textconv', objectId(from), objectId(to)];
+  const patch = await withoutAttributes(place, (bare) => git(bare, [...args, '--', literal(path)]));
+  return [...patch.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)].map(([, start, count = '1']) => [
+    Number(start),
+    Number(start) + (count === '0' ? 1 : Number(count) - 1),
+  ]);
+}
+
+/** The commits after `from`, up to `to`, that changed one of these paths. Oldest first. */
+export async function commitsTouching(place: GitPlace, from: string, to: string, paths: string[]): Promise<string[]> {
+  const range = `${objectId(from)}..${objectId(to)}`;
+  const listed = await git(place, ['rev-list', '--reverse', range, '--', ...paths.map(literal)]);
+  return listed.split('\n').filter(Boolean);
+}
+
+export function recentSubjects(place: GitPlace, commit: string, count: number): Promise<string> {
+  return git(place, ['log', `-${count}`, '--no-show-signature', '--format=%h %s', objectId(commit)]);
+}
+
+/** Whether git knows whom to name in a commit. */
+export async function hasIdentity(place: GitPlace): Promise<boolean> {
+  const known = await Promise.all(
+    ['AUTHOR', 'COMMITTER'].map((role) => gitOrNull(place, ['var', `GIT_${role}_IDENT`])),
+  );
+  return !known.includes(null);
+}
+
+function literal(path: string): string {
+  return `:(literal)${path}`;
+}

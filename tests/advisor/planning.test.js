@@ -1,0 +1,119 @@
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import { test } from 'node:test';
+import { assertFields, openLab } from '../support/lab.js';
+import { approves, objects, PLAN, works } from '../support/plays.js';
+import { installGh } from './gh.js';
+import { BUG, drafts, quoted } from './plays.js';
+
+const NIX = ['nix', 'develop', '-c'];
+
+test('a plan is saved only after code and a critic accept it, and its launcher only with a person’s word', async (t) => {
+  const invented = { excerpts: [{ ...BUG, quote: 'return n + n', note: '' }] };
+  const endless = { checks: [{ command: 'npm run dev', expect: 'EXIT_ZERO', text: null }] };
+  const lab = await openLab(t, {
+    roles: {
+      planner: ({ number }) => drafts(number === 1 ? { ...invented, ...endless } : { launcher: NIX }),
+      'plan critic': ({ number }) => (number === 1 ? objects('Zero is not covered.') : approves()),
+    },
+  });
+  lab.plan({ id: '007' });
+
+  const { code, json } = await lab.cli(['plan', 'Fix', 'double', '--ask', '--json']);
+
+  assert.equal(code, 3);
+  assertFields(json, { reason: 'launcher_approval', moves: ['approve', 'reject'] });
+  const [first, second, third] = lab.turns('planner');
+  assert.match(second.prompt, /is not in that file.*`npm run dev` would not become a gate/s);
+  assert.match(third.prompt, /Zero is not covered/);
+  assert.equal(third.thread, first.thread);
+  assert.equal(lab.git('ls-files', '--others'), 'plans/007-task.md');
+
+  const approved = await lab.move(json, 'approve');
+  assertFields(approved, { outcome: 'DONE', next: 'improve execute plans/008-make-double-multiply.md' });
+  assert.match(lab.read(approved.plans[0].path), /"launcher":\["nix","develop","-c"\]/);
+
+  const unasked = await Promise.all(
+    [1, 2].map(async () => lab.settle(await lab.improve.plan({ description: 'Again' }))),
+  );
+  for (const { plans, warnings } of unasked) {
+    assert.match(lab.read(plans[0].path), /"launcher":\["env"\]/);
+    assert.match(warnings.join(), /Nobody approved it/);
+  }
+  assert.deepEqual(lab.read('plans/README.md').match(/(?<=\[)\d+/g), ['008', '009', '010']);
+});
+
+test('review-plan keeps anchors, never overwrites an edit, and publishes a plan once', async (t) => {
+  const script = { critic: [], planner: [] };
+  const lab = await openLab(t, {
+    roles: { 'plan critic': () => script.critic.shift() ?? approves(), planner: () => script.planner.shift()() },
+  });
+  const issues = installGh(lab);
+  const review = async (options) => lab.settle(await lab.improve.reviewPlan({ plans: ['001'], ...options }));
+  lab.plan({ done: ['`node check.js` exits 0', '`node other.js` exits 0'] });
+  lab.write('plans/README.md', '| Plan | Status |\n|---|---|\n| 001 | TODO |\n');
+  const original = lab.read(PLAN);
+  const departures = [{ anchor: 'node other.js', why: 'There is no such file.' }];
+
+  script.critic = [objects('other.js does not exist.'), objects('Still vague.')];
+  script.planner = [() => drafts(), () => drafts({ departures })];
+  const blocked = assertFields(await review(), { outcome: 'BLOCK', reason: 'plan_blocked' });
+  assert.match(lab.turns('planner')[1].prompt, /check `node other.js` is gone/);
+  assert.equal(blocked.plans[0].objections[0].problem, 'Still vague.');
+  assert.equal(lab.read(PLAN), original);
+  assert.match(lab.read('plans/README.md'), /BLOCKED \(plan review\)/);
+
+  const edited = `${original}\nMy own thought.\n`;
+  script.critic = [objects('other.js does not exist.')];
+  script.planner = [() => lab.write(PLAN, edited) && drafts({ departures })];
+  const [overtaken] = (await review()).plans;
+  assert.equal(lab.read(PLAN), edited);
+  assert.match(overtaken.detail, /edited during the review/);
+  assert.match(lab.read(overtaken.kept), /^# Plan 001: Task number 001/);
+
+  script.critic = [objects('other.js does not exist.')];
+  script.planner = [() => drafts({ departures })];
+  const [ready] = (await review({ issues: true })).plans;
+  assert.equal(lab.read(ready.kept), edited);
+  assert.match(lab.read(PLAN), /Improve contract.*Changed in review\n\n- `node other.js`/s);
+  assert.match(lab.read('plans/README.md'), /\| 001 \| TODO \|/);
+
+  // As after a crash between making the issue and noting it.
+  rmSync(`${lab.env.IMPROVE_HOME}/issues`, { recursive: true });
+  const { code, stdout } = await lab.cli(['review-plan', PLAN, '--issues']);
+  assert.equal(code, 0);
+  assert.match(stdout, /READY.*needed no change.*issues\/1/s);
+  assert.equal(issues().length, 1);
+});
+
+test('a plan that hit the round cap is split into plans that carry its findings, or retired', async (t) => {
+  const parts = [
+    { title: 'First', goal: 'Prepare.', carries: [], needs: [2] },
+    { title: 'Second', goal: 'Finish.', carries: [1], needs: [1] },
+  ];
+  const lab = await openLab(t, {
+    roles: {
+      executor: () => works('echo // >> src/double.js'),
+      critic: () => objects('It overflows.'),
+      splitter: ({ number }) => ({ reply: { decision: number === 1 ? 'SPLIT' : 'RETIRE', reason: 'Too big.', parts } }),
+      planner: (turn) => drafts({ title: quoted(turn, 'part').title }),
+    },
+  });
+  lab.plan();
+  const run = assertFields(await lab.run(), { reason: 'round_cap' });
+  await assert.rejects(lab.improve.reviewPlan({ plans: [PLAN] }), /would be a third.*reconcile --split/);
+
+  const { code, stdout, stderr } = await lab.cli(['reconcile', '--split', run.id]);
+
+  assert.equal(code, 0, stdout + stderr);
+  const [first, second] = [lab.read('plans/002-first.md'), lab.read('plans/003-second.md')];
+  assert.match(second, /Depends on\*\*: 002.*The gate `node check.js` failed.*It overflows/s);
+  assert.match(first, /Depends on\*\*: none.*It overflows/s);
+  assert.doesNotMatch(first, /The gate/);
+  assert.match(lab.read('plans/README.md'), /001.*REJECTED \(split into 002, 003\)/);
+  await assert.rejects(lab.improve.split(run.id), /REJECTED \(split into 002, 003\) already/);
+
+  rmSync(`${lab.repo}/plans/README.md`);
+  assertFields(await lab.settle(await lab.improve.split(run.id)), { outcome: 'DONE', reason: 'retired', plans: [] });
+  assert.match(lab.read('plans/README.md'), /REJECTED \(retired: Too big.\)/);
+});
