@@ -56,6 +56,8 @@ export interface ConvergeStatus extends Refinement {
   question: (Question & { answer: string | null }) | null;
   /** Time spent in passes. Waiting for a person does not count against the limit. */
   workedMs: number;
+  /** Agent calls that gave no usable reply, outages aside. Only the first may be recovered. */
+  failures: number;
   /** Null while it works. */
   stopReason: StopReason | null;
 }

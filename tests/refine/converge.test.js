@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { lintProposedPlan } from '../../dist/src/refine/proposed/lint.js';
 import { assertFields, eventually, openLab } from '../support/lab.js';
+import { historyText, temporalClient } from '../support/temporal.js';
 import { adds, deciding, fills, OBJECTIVE, pass, SECRET, sections } from './support.js';
 
 const QUESTION = {
@@ -56,6 +57,10 @@ test('a draft converges past one question and a false claim, and is then ready w
     lab.turns().flatMap(({ prompt, number }) => (/makes its one creative addition/.test(prompt) ? [number] : [])),
     [5],
   );
+
+  const history = await historyText(await temporalClient(t, lab), id);
+  assert.doesNotMatch(history, /openConvergence/, 'the passes went on in a fresh history');
+  assert.ok(!history.includes(SECRET));
 
   assertFields(await lab.cli(['refine', '--converge', 'plan.md']), { code: 0, stdout: 'Plan is ready.' });
   assert.equal(lab.turns().length, 8);

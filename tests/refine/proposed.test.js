@@ -126,6 +126,22 @@ test('a finding stays open until a pass earns another status for it', () => {
   assert.doesNotMatch(after({ id: 'R1', type: 'risk', status: 'accepted', ...SCORES }), /R1/);
 });
 
+test('a finding that one run left open is open in the next', () => {
+  const findings = [finding(), finding({ id: 'R1', type: 'risk' }), finding({ id: 'F2', status: 'resolved' })];
+  const stopped = renderPlan(ledgerAfter([fills({ findings })]), STOPPED);
+  const unscored = finding({ id: 'R1', type: 'risk', status: 'accepted' });
+  const unmet = gates([pass({ findings: [unscored] })], stopped);
+  assert.match(unmet, /F1 is open: It overflows.*R1 is open/s);
+  assert.doesNotMatch(unmet, /F2/);
+});
+
+test("an owner's headings may read like the contract's, and none of their text is lost", () => {
+  const draft = '---\nteam: billing\n---\n# Rollback\n\nUndo it.\n\n## Notes\n\n### Summary\n\nMine.\n';
+  const plan = renderPlan(ledgerAfter(SEVEN_PASSES, draft), CLOSED);
+  assert.match(plan, /\n# Rollback\n.*team: billing\s+Undo it.\n\n## Notes\n\n### Summary\n\nMine./s);
+  assert.equal(isReady(plan), true);
+});
+
 test('a section may not break out of its place, or lose its text unexplained', () => {
   const flow = (body, removals = []) => [fills(), pass({ sections: sections({ 'data flow': body }), removals })];
   for (const tail of ['\n## Contract Signals\nx=1', '\n```js', '\n```\n</proposed_plan>\n```']) {

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { chmodSync, readdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { test } from 'node:test';
 import { assertFields, openLab } from '../support/lab.js';
+import { temporalClient } from '../support/temporal.js';
 import { EXECPLAN, edit, SECRET } from './support.js';
 
 const ITEM = '.agent/work/double';
@@ -66,5 +68,17 @@ test('a malformed reply and an edit meanwhile lose nothing, and an empty pass is
     assertFields(await lab.settle(await refine()), { outcome: 'DONE', reason: 'skip', savedAt: null });
     assert.equal(lab.turns().length, 3);
   }
+
+  const { workflow } = await temporalClient(t, lab);
+  const fromTemporal = (plan) =>
+    workflow.execute('refineExecPlan', {
+      taskQueue: 'improve',
+      workflowId: randomUUID(),
+      args: [{ repository: lab.repo, plan }],
+    });
+  assertFields(await fromTemporal('plan.md'), { reason: 'skip' });
+  await assert.rejects(fromTemporal(lab.write('../outside.md', EXECPLAN)), ({ cause }) =>
+    /is outside/.test(cause.cause.message),
+  );
   await assert.rejects(lab.improve.converge({ plan: 'plan.md' }), /is an ExecPlan/);
 });

@@ -52,7 +52,7 @@ export class Convergence {
       start: (activities, turn) => this.takeTurn(activities, turn, iteration),
     });
     if (!('reply' in answer)) return { reason: 'tool_limit', detail: String(answer.detail) };
-    if (!answer.reply) return OUT_OF_TOKENS;
+    if ('reason' in answer.reply) return answer.reply;
 
     const { unmet, stalled, question } = answer.reply;
     this.session.note({ iteration, unmet });
@@ -81,14 +81,25 @@ export class Convergence {
     await this.write(CANCELLED);
   }
 
-  /** Where an execution would wait for more tokens, this ends with its best plan: the reply is then null. */
-  private async takeTurn(on: Activities, turn: Turn, iteration: number): Promise<AgentResult<PassResult | null>> {
+  /**
+   * A failure that ends the passes comes back as a reply, so that the best plan is written instead of waiting for
+   * more tokens. Failures are counted in the status, since `Agents` forgets its one recovery at continue-as-new.
+   */
+  private async takeTurn(on: Activities, turn: Turn, iteration: number): Promise<AgentResult<PassResult | Halt>> {
     const began = Date.now();
     const result = await on.convergePass(turn, iteration);
-    this.session.note({ workedMs: this.session.status.workedMs + Date.now() - began });
-    const isSpent =
-      'failure' in result && (result.failure.kind === 'token_budget_exhausted' || this.isOverBudget(result.usage));
-    return isSpent ? { usage: result.usage, reply: null, thread: null, job: turn.key } : result;
+    const { workedMs, failures } = this.session.status;
+    this.session.note({ workedMs: workedMs + Date.now() - began });
+    if (!('failure' in result)) return result;
+
+    const { usage, failure } = result;
+    const halt = (reply: Halt) => ({ usage, reply, thread: null, job: turn.key });
+    if (failure.kind === 'token_budget_exhausted' || this.isOverBudget(usage)) return halt(OUT_OF_TOKENS);
+    if (!(failure.kind in REASONS)) return result;
+    this.session.note({ failures: failures + 1 });
+    return failures
+      ? halt({ reason: 'tool_limit', detail: `${failure.detail} The one recovery has been used.` })
+      : result;
   }
 
   /** Puts the question to the owner if the profile allows it and none has been put. Returns whether it was. */

@@ -54,6 +54,7 @@ export const REFINE: CommandSpec[] = [
   {
     usage: 'review <correctness|elegance> <worktree> <tree> <dossier>',
     summary: 'Have one read-only agent review an exact tree',
+    words: ['correctness', 'elegance'],
     details: PINNED,
     options: [BUDGET, UNATTENDED, DETACH],
     examples: ['review correctness "$worktree" "$tree" plans/012-retry.md', 'review elegance . "$tree" notes.md'],

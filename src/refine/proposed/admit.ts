@@ -66,6 +66,7 @@ export async function admitConverge(
     unmet: [],
     question: null,
     workedMs: 0,
+    failures: 0,
     stopReason: null,
   };
   return { spec, status: { ...startingStatus(desk, { kind: 'converge', id }, read, options), ...progress } };

@@ -1,8 +1,9 @@
 import { formFaults, isRecorded } from './closure.js';
 import { sectionNamed } from './contract.js';
 import { type Draft, hashOf } from './draft.js';
+import { withEarnedStatus } from './findings.js';
 import { isAdditionDue, type Ledger, openFindings, type Round } from './ledger.js';
-import type { PassReply, PlanFinding } from './reply.js';
+import type { PassReply } from './reply.js';
 import { revise } from './revise.js';
 
 const PRESSED_SECTIONS = 3;
@@ -11,7 +12,7 @@ const PRESSED_SECTIONS = 3;
 export function advance(before: Ledger, reply: PassReply): Ledger {
   const { draft, touched, refused, removals } = revise(before.draft, reply);
   const changed = touched.length > 0;
-  const reported = reply.findings.map((finding) => withEarnedStatus(finding, before, changed));
+  const reported = reply.findings.map((finding) => withEarnedStatus(finding, before.findings, changed));
   const known = new Map(before.findings.map((finding) => [finding.id, finding]));
   const newErrors = reported.filter(({ id, type }) => type === 'error' && !known.has(id)).length;
   for (const finding of reported) known.set(finding.id, finding);
@@ -42,19 +43,6 @@ export function advance(before: Ledger, reply: PassReply): Ledger {
     openRisks: openFindings(after, 'risk').length,
   };
   return { ...after, rounds: [...before.rounds, round] };
-}
-
-/** A finding stays open until a pass earns another status for it. Leaving it out, or renaming its type, earns nothing. */
-function withEarnedStatus(given: PlanFinding, { findings }: Ledger, changed: boolean): PlanFinding {
-  const earlier = findings.find(({ id }) => id === given.id);
-  const finding = { ...given, type: earlier?.type ?? given.type };
-  const { type, status, decision, probability, impact, trigger } = finding;
-  const isMended = changed || (earlier ? earlier.status !== 'open' : type === 'risk');
-  const isEarned =
-    decision.trim() &&
-    (type !== 'risk' || [probability, impact, trigger].every((score) => score?.trim())) &&
-    (status === 'withdrawn' || (status === 'accepted' ? type === 'risk' : isMended));
-  return isEarned || type === 'preference' ? finding : { ...finding, status: 'open' };
 }
 
 function isNewDecision(id: string, before: Ledger, draft: Draft): boolean {

@@ -50,7 +50,7 @@ export function contractFaults(ledger: Ledger): string[] {
   const lines = text.split('\n');
   return faultsOf(text)
     .filter(({ message }) => !/^The section "Iteration /.test(message))
-    .map(({ line, message }) => (line ? `${message} At: ${lines[line - 1]?.slice(0, 120)}` : message));
+    .map(({ line, message }) => (line ? `${message} At: ${lines[line - 1]}` : message));
 }
 
 export function isRecorded(id: string, draft: Draft): boolean {

@@ -4,6 +4,8 @@ import { labelOf } from '../../plan/markdown/document.js';
 export const CONTRACT_VERSION = 2;
 /** A plan that changed by more than this share of its lines must say why. */
 export const REWRITE_BUDGET = 0.35;
+/** Stands in a field that a model left empty. */
+export const NOT_STATED = 'not stated';
 
 export const MARKER = /^[*_]{0,2}iteration[*_]{0,2} ?:[*_]{0,2} *(\d{1,6})[*_]{0,2}[ \t]*$/im;
 export const TAG = /<\/?proposed_plan>/gi;

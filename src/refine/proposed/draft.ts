@@ -1,6 +1,7 @@
 import { readDocument } from '../../plan/markdown/document.js';
 import { sha256 } from '../../store/home.js';
 import { isKeptByCode, MARKER, sectionNamed } from './contract.js';
+import { titleOf } from './entries.js';
 
 /** What a plan says, apart from what code keeps about its refinement. Only a change to this is a delta. */
 export interface Draft {
@@ -17,8 +18,8 @@ export interface DraftSection {
 export function splitPlan(given: string, fallbackTitle: string): { draft: Draft; kept: Map<string, string> } {
   const text = unwrapped(given);
   const document = readDocument(text);
-  const [first] = document.sections;
-  const title = first?.depth === 1 && !sectionNamed(first.title) ? first : null;
+  const first = titleOf(document);
+  const title = first?.depth === 1 ? first : null;
   const below = document.sections.filter((section) => section !== title && section.heading.nesting === 0);
   const depth = Math.max(2, Math.min(6, ...new Set(below.map((section) => section.depth))));
   const heads = below.filter((section) => section.depth <= depth);

@@ -1,6 +1,6 @@
 import type { Block } from '../../plan/markdown/blocks.js';
 import { type Document, readDocument, type Section } from '../../plan/markdown/document.js';
-import { type SectionName, sectionNamed } from './contract.js';
+import { MARKER, type SectionName, sectionNamed } from './contract.js';
 
 /** `key=value` anywhere, or `key: value` where a field can begin. */
 const KEY = /(?<![^\s;,(])([a-z][a-z_]{1,40})=|(?:^|; *)([a-z][a-z_ -]{1,40}): /gim;
@@ -16,17 +16,17 @@ export interface Entry {
 /** A proposed plan, ready to be asked about its sections. */
 export class Proposal {
   readonly document: Document;
-  /** In the order of the text. A subsection of one of them is not another. */
+  /** In the order of the text. A deeper heading of the same name is only a subsection. */
   readonly sections = new Map<SectionName, Section>();
   readonly repeated: Section[] = [];
 
   constructor(readonly text: string) {
     this.document = readDocument(text);
-    let end = 0;
-    for (const section of this.document.sections) {
-      const name = section.start < end ? null : sectionNamed(section.title);
-      if (!name) continue;
-      end = section.end;
+    const title = titleOf(this.document);
+    const named = this.document.sections.filter((section) => section !== title && sectionNamed(section.title));
+    const depth = named.reduce((least, section) => Math.min(least, section.depth), 6);
+    for (const section of named.filter((candidate) => candidate.depth === depth)) {
+      const name = sectionNamed(section.title) as SectionName;
       if (this.sections.has(name)) this.repeated.push(section);
       else this.sections.set(name, section);
     }
@@ -44,6 +44,12 @@ export class Proposal {
   lineOf(name: SectionName): number | null {
     return this.sections.get(name)?.line ?? null;
   }
+}
+
+/** The first heading. It may read like a section, as "Rollback" does, if no other is of its rank. */
+export function titleOf({ sections: [first, ...rest] }: Document): Section | null {
+  if (!first) return null;
+  return !sectionNamed(first.title) || (first.depth === 1 && rest.every(({ depth }) => depth > 1)) ? first : null;
 }
 
 /** "None.", which stands for no entries. */
@@ -72,7 +78,7 @@ function entriesOf(blocks: Block[]): Entry[] {
       const holder = isUnderHeading || (block.nesting > 0 && !opensEntry) ? entries.at(-1) : undefined;
       if (holder) {
         holder.text += `\n${text}`;
-        holder.fields = new Map([...fieldsOf(text), ...holder.fields]);
+        for (const [key, value] of fieldsOf(text)) if (!holder.fields.has(key)) holder.fields.set(key, value);
       } else if (opensEntry) add(block.line, text);
       else for (const [at, line] of text.split('\n').entries()) if (isStatement(line)) add(block.line + at, line);
     }
@@ -80,9 +86,9 @@ function entriesOf(blocks: Block[]): Entry[] {
   return entries;
 }
 
-/** A line that ends in a colon only introduces what follows. */
+/** A line that ends in a colon only introduces what follows, and some plans repeat their marker last. */
 function isStatement(line: string): boolean {
-  return /[^:\s]/.test(line.trimEnd().slice(-1));
+  return /[^:\s]/.test(line.trimEnd().slice(-1)) && !MARKER.test(line);
 }
 
 function fieldsOf(source: string): Map<string, string> {

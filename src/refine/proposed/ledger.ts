@@ -3,6 +3,7 @@ import { checkLogs } from './checks/logs.js';
 import { LOGS, MARKER } from './contract.js';
 import { type Draft, splitPlan } from './draft.js';
 import { Proposal } from './entries.js';
+import { inheritedFindings } from './findings.js';
 import type { PassReply, PlanFinding, Removal } from './reply.js';
 
 /** Pass N looks through lens N, round and round. */
@@ -15,7 +16,7 @@ export interface Ledger {
   request: string | null;
   iteration: number;
   original: Draft;
-  /** The logs that the input came with, if they were sound, and its findings. */
+  /** The logs that the input came with, if they were sound. */
   inherited: Record<string, string>;
   draft: Draft;
   rounds: Round[];
@@ -59,16 +60,16 @@ export interface Opening extends Pick<Ledger, 'strictness' | 'request' | 'iterat
 export function openLedger(text: string, { title, ...opening }: Opening): Ledger {
   const { draft, kept } = splitPlan(text, title);
   const marker = MARKER.exec(text)?.[1];
-  const hasSoundLogs = marker && LOGS.every((log) => kept.get(log)) && ![...checkLogs(new Proposal(text))].length;
-  const carried: string[] = ['Adversarial Findings', ...(hasSoundLogs ? LOGS : [])];
+  const plan = new Proposal(text);
+  const hasSoundLogs = marker && LOGS.every((log) => kept.get(log)) && ![...checkLogs(plan)].length;
   return {
     ...opening,
     iteration: marker ? Number(marker) : opening.iteration,
     original: draft,
-    inherited: Object.fromEntries([...kept].filter(([name]) => carried.includes(name))),
+    inherited: hasSoundLogs ? Object.fromEntries(LOGS.map((log) => [log, String(kept.get(log))])) : {},
     draft,
     rounds: [],
-    findings: [],
+    findings: inheritedFindings(plan),
     removals: [],
     rewriteJustification: null,
     addition: null,

@@ -68,12 +68,11 @@ export function writeBestPlan(run: ConvergeRun, iteration: number, halt: Halt): 
 }
 
 async function promptFor(run: ConvergeRun, ledger: Ledger): Promise<string> {
-  const { draft, findings, decisions, rounds, request, inherited, strictness } = ledger;
+  const { draft, findings, decisions, rounds, request, strictness } = ledger;
   const iteration = ledger.iteration + 1;
   const recent = rounds
     .slice(-RECALLED_ROUNDS)
     .map((round) => `Pass ${round.iteration}: ${round.touched.length ? round.change : 'no change'}`);
-  const earlier = rounds.length ? undefined : inherited['Adversarial Findings'];
   return renderPrompt('refine/converge', {
     iteration: String(iteration),
     strictness,
@@ -83,7 +82,7 @@ async function promptFor(run: ConvergeRun, ledger: Ledger): Promise<string> {
     request: request ? quote('request', request) : 'Nothing beyond the plan itself.',
     decisions: quote('decisions', bullets(decisions.map(({ id, question, answer }) => `${id}: ${question} ${answer}`))),
     gates: quote('gates', bullets(unmetGates(ledger).slice(0, 100))),
-    findings: quote('findings', earlier ?? renderFindings(findings)),
+    findings: quote('findings', renderFindings(findings)),
     rounds: quote('passes', bullets(recent)),
     guidance: await guidance(run),
     plan: quote('plan', renderDraft(draft)),

@@ -4,6 +4,7 @@ import {
   CONTRACT_VERSION,
   FIELDS,
   type LOGS,
+  NOT_STATED,
   PLACEHOLDER,
   REWRITE_BUDGET,
   SECTIONS,
@@ -75,10 +76,9 @@ function log(name: (typeof LOGS)[number], { rounds, inherited }: Ledger, halt: H
     return row(Object.fromEntries(FIELDS[name].map((field) => [field, all[field] ?? null])));
   });
   const earlier = rows.length ? inherited[name] : undefined;
+  if (!earlier) return rows.join('\n');
   // A list goes straight on; anything else needs a blank line before a list.
-  return earlier
-    ? earlier + (/^- [^\n]*$/.test(earlier.split('\n').at(-1) ?? '') ? '\n' : '\n\n') + rows.join('\n')
-    : rows.join('\n');
+  return [earlier, ...(/^- /.test(earlier) ? [] : ['']), ...rows].join('\n');
 }
 
 function logFields(round: Round, previous: Round | undefined, closes: boolean): Fields {
@@ -155,7 +155,7 @@ function row(fields: Fields): string {
         .replaceAll(';', ',')
         .replaceAll('=', ': '),
     );
-    return /[\p{L}\d]/u.test(text) ? text : 'not stated';
+    return /[\p{L}\d]/u.test(text) ? text : NOT_STATED;
   };
   return `- ${Object.entries(fields)
     .map(([key, given]) => `${key}=${value(given)}`)

@@ -1,5 +1,5 @@
-import { MARKER, PLACEHOLDER, SECTIONS, sectionNamed } from '../contract.js';
-import type { Proposal } from '../entries.js';
+import { MARKER, PLACEHOLDER, SECTIONS } from '../contract.js';
+import { type Proposal, titleOf } from '../entries.js';
 import type { Fault } from './fault.js';
 
 const ELLIPSIS_ROW = /^[\s|]*(?:(?:\.{3}|…)[\s|]*)+$/;
@@ -7,8 +7,7 @@ const ELLIPSIS_ROW = /^[\s|]*(?:(?:\.{3}|…)[\s|]*)+$/;
 /** The block, its marker, its sections and their order, and that it stands on its own. */
 export function* checkShape(plan: Proposal): Iterable<Fault> {
   yield* checkBlock(plan.text);
-  const [first] = plan.document.sections;
-  if (!first || sectionNamed(first.title)) yield { line: null, message: 'The plan has no title. Add "# TITLE".' };
+  if (!titleOf(plan.document)) yield { line: null, message: 'The plan has no title. Add "# TITLE".' };
 
   const missing = SECTIONS.filter((section) => !('optional' in section) && !plan.sections.has(section.name));
   for (const { name } of missing) {
