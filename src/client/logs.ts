@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { describeEvent, readEvents } from '../codex/events.js';
 import { type Job, listJobs } from '../process/job.js';
 import { jobFiles } from '../process/job-files.js';
+import { withoutMark } from '../run/command.js';
 import { entryAt, readSlice } from '../store/files.js';
 import { RunRecord } from '../store/records.js';
 import { head, plain, tail } from '../text/plain.js';
@@ -43,7 +44,7 @@ export async function logs(context: Context, id: string): Promise<JobLog[]> {
 async function textOf({ folder, exit }: Job): Promise<string> {
   const { stdout, stderr } = jobFiles(folder);
   const endOf = (file: string): string => readSlice(file, -MAX_JOB_CHARACTERS / 2, MAX_JOB_CHARACTERS / 2).toString();
-  if (!entryAt(join(folder, 'schema.json'))) return endOf(stdout) + endOf(stderr);
+  if (!entryAt(join(folder, 'schema.json'))) return withoutMark(endOf(stdout)) + withoutMark(endOf(stderr));
 
   let text = '';
   for await (const event of readEvents(stdout)) {

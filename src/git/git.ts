@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { identify, killGroup } from '../process/identity.js';
 import type { Env } from '../process/programs.js';
 import { tail } from '../text/plain.js';
 
@@ -52,16 +53,21 @@ export async function tryGit(
   { input = '', env, timeoutMs, toFile }: GitOptions = {},
 ): Promise<{ exitCode: number | undefined; stdout: string; stderr: string }> {
   const config = [...SAFE_CONFIG, ...(place.config ?? [])].flatMap((setting) => ['-c', setting]);
-  const result = await execa('git', [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args], {
+  const running = execa('git', [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args], {
     cwd: place.root,
     env: { ...place.env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...env },
     extendEnv: false,
     input,
     reject: false,
     timeout: timeoutMs,
+    // Its own group, so that a signer which waits for a passphrase can be ended with it.
+    detached: timeoutMs !== undefined,
     maxBuffer: 512 * 1024 * 1024,
     ...(toFile && { stdout: { file: toFile }, buffer: { stdout: false } }),
   });
+  const group = timeoutMs !== undefined && running.pid ? identify(running.pid) : null;
+  const result = await running;
+  if (result.timedOut) killGroup(group);
   const stderr = result.timedOut ? `no answer within ${timeoutMs} ms` : result.stderr || result.originalMessage;
   return { exitCode: result.exitCode, stdout: String(result.stdout ?? ''), stderr: String(stderr ?? '') };
 }

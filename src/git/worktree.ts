@@ -79,9 +79,9 @@ export async function resetTo(place: GitPlace, treeish: string): Promise<void> {
 }
 
 /** Like `resetTo`, and removes untracked files too. Ignored ones, the build caches, stay. */
-export async function restore(place: GitPlace, treeish: string): Promise<void> {
+export async function restore(place: GitPlace, treeish: string, spared: string[] = []): Promise<void> {
   await resetTo(place, treeish);
-  await git(place, ['clean', '-ffdq']);
+  await git(place, ['clean', '-ffdq', '--', '.', ...spared.map((path) => `:(exclude,literal)${path}`)]);
 }
 
 /** Not `git worktree prune`, which would also forget the user's own worktrees on an unmounted disk. */

@@ -1,13 +1,16 @@
 import { commandArgv, type Sandbox } from '../codex/arguments.js';
 import type { GateOutput } from '../plan/types.js';
 import { runJob } from '../process/job.js';
-import { type JobSpec, jobFiles } from '../process/job-files.js';
+import { type JobExit, type JobSpec, jobFiles } from '../process/job-files.js';
 import { secretValues, withheldNames, without } from '../store/environment.js';
 import { readIfPresent } from '../store/files.js';
 import { codexOf, type Run, summarise } from './context.js';
 
 const KEPT_BYTES = 512 * 1024;
 const MAX_DEATHS = 3;
+// Printed from inside the sandbox. What comes before it is the launcher's or Codex's, and without it nothing ran.
+const BEGIN = '[the command begins]';
+const ANNOUNCE = ['/bin/sh', '-c', `echo '${BEGIN}'; echo '${BEGIN}' >&2; exec "$@"`, 'sh'];
 
 export interface Command {
   /** Names the job. The same key gives the same result, without running anything again. */
@@ -31,7 +34,7 @@ export async function runCommand(run: Run, command: Command): Promise<CommandRes
     const codex = await codexOf(run);
     return {
       label: summarise(run, command.label, 200),
-      argv: commandArgv(codex, command.sandbox, command.argv),
+      argv: commandArgv(codex, command.sandbox, [...ANNOUNCE, ...command.argv]),
       cwd: codex.cwd,
       env: without(run.env, withheldNames(run.env, settings.passEnv)),
       timeoutSeconds,
@@ -46,16 +49,39 @@ export async function runCommand(run: Run, command: Command): Promise<CommandRes
     const folder = run.record.job(deaths ? `${command.key}-again-${deaths}` : command.key);
     const exit = await runJob(folder, describe, { signal: run.signal });
     if (exit.end === 'died' && deaths < MAX_DEATHS) continue;
-    const endings = {
-      exited: `exited with ${exit.exitCode}`,
-      timeout: `did not end within ${timeoutSeconds} s`,
-      died: 'was killed',
-      stopped: 'was stopped',
-    };
-    const { stdout, stderr } = jobFiles(folder);
-    const text = (file: string): string => readIfPresent(file)?.toString() ?? '';
-    return { ...exit, ending: endings[exit.end], stdout: text(stdout), stderr: text(stderr) };
+    return resultOf(folder, exit, timeoutSeconds);
   }
+}
+
+export function describeEnd({ end, exitCode }: JobExit, timeoutSeconds: number): string {
+  const late = `did not end within ${timeoutSeconds} s`;
+  return { exited: `exited with ${exitCode}`, timeout: late, died: 'was killed', stopped: 'was stopped' }[end];
+}
+
+function resultOf(folder: string, exit: JobExit, timeoutSeconds: number): CommandResult {
+  const files = jobFiles(folder);
+  const [stdout, stderr] = [split(files.stdout), split(files.stderr)];
+  const ending = describeEnd(exit, timeoutSeconds);
+  return {
+    exitCode: stdout.began ? exit.exitCode : null,
+    ending: stdout.began || exit.end !== 'exited' ? ending : `was never started: its launcher or sandbox ${ending}`,
+    stdout: stdout.own,
+    stderr: stderr.own,
+    stdoutLines: exit.stdoutLines - stdout.linesBefore,
+    truncated: exit.truncated,
+  };
+}
+
+function split(file: string): { began: boolean; own: string; linesBefore: number } {
+  const text = readIfPresent(file)?.toString() ?? '';
+  const at = text.indexOf(`${BEGIN}\n`);
+  const from = at === -1 ? 0 : at + BEGIN.length + 1;
+  return { began: at !== -1, own: text.slice(from), linesBefore: text.slice(0, from).split('\n').length - 1 };
+}
+
+/** A command's output without the line that marks its start. */
+export function withoutMark(output: string): string {
+  return output.replace(`${BEGIN}\n`, '');
 }
 
 export function shell(line: string): string[] {

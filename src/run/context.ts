@@ -52,7 +52,7 @@ export function loadRun<S extends Spec = Spec>(
 }
 
 /** Checkouts that no executor can write, and that go when the run ends. */
-export const SIDE_CHECKOUTS = ['clean', 'base'] as const;
+export const SIDE_CHECKOUTS = ['clean', 'base', 'symphony'] as const;
 type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
 
 export function sidePath({ home, record, repository }: Run, side: SideCheckout): string {

@@ -3,6 +3,8 @@ import { capture } from '../git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../git/worktree.js';
 import { describeExpectation } from '../plan/gates/judge.js';
 import { writeAtomically, writeJson } from '../store/files.js';
+import { symphonyBranchFor } from '../symphony/contract.js';
+import { runSymphony } from '../symphony/lane.js';
 import { type AgentResult, digest, runAgent, type Turn } from './agent.js';
 import { summarise } from './context.js';
 import { describeDrift } from './drift.js';
@@ -30,14 +32,17 @@ export async function execute(
 ): Promise<AgentResult<ExecutorSummary>> {
   const worktree = await worktreeOf(run);
   if (!worktree.notes.setUp) await setUpAgain(run, worktree, turn);
-  const result = await runAgent(run, turn, {
-    role: 'executor',
-    model: run.spec.executor,
-    sandbox: writableSandbox(run, worktree.root, 'executor', run.spec.grants),
-    schema: executorReport,
-    prompt: () => (revision ? revisionPrompt(run, revision) : executorPrompt(run)),
-    ...(revision && { briefing: () => executorPrompt(run) }),
-  });
+  const branch = symphonyBranchFor(run, turn);
+  const result = branch
+    ? await runSymphony(run, branch, worktree)
+    : await runAgent(run, turn, {
+        role: 'executor',
+        model: run.spec.executor,
+        sandbox: writableSandbox(run, worktree.root, 'executor', run.spec.grants),
+        schema: executorReport,
+        prompt: () => (revision ? revisionPrompt(run, revision) : executorPrompt(run)),
+        ...(revision && { briefing: () => executorPrompt(run) }),
+      });
   // The run may now wait for days, so the unfinished work is pinned.
   if ('failure' in result) await captureCandidate(run);
   return digest(result, (report) => {

@@ -6,6 +6,7 @@ import { changedPaths } from '../git/diff.js';
 import { commitHooks, treeOf } from '../git/repository.js';
 import { saveNotes, type Worktree } from '../git/worktree.js';
 import { programsOf } from '../plan/gates/programs.js';
+import { chooseLane } from '../symphony/contract.js';
 import { listOf } from '../text/plain.js';
 import { outputOf, runCommand, shell } from './command.js';
 import { codexOf, summarise } from './context.js';
@@ -70,12 +71,13 @@ async function checkCodex({ run, warnings }: Site): Promise<void> {
   }
 }
 
-async function noteRisks({ run: { repository, spec }, warnings }: Site): Promise<void> {
+async function noteRisks({ run, warnings }: Site): Promise<void> {
+  const { repository, spec } = run;
   const [drift, hooks] = await Promise.all([
     describeDrift(repository, spec.plan, spec.origin, spec.base),
     commitHooks(repository),
   ]);
-  warnings.push(...drift);
+  warnings.push(...drift, ...(await chooseLane(run)));
   for (const hook of hooks) {
     warnings.push(
       `Improve runs no git hooks, so your ${hook} hook is passed over. To keep its check, add it to "gates".`,

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { messageOf, Refusal } from '../errors.js';
+import { Refusal } from '../errors.js';
 import type { Env } from '../process/programs.js';
 import { decodeText } from '../text/decode.js';
+import { parseLenientJson } from '../text/json.js';
 import { entryAt, readSlice } from './files.js';
 import { platformFolder } from './home.js';
 import { validate } from './validate.js';
@@ -10,8 +11,13 @@ import { validate } from './validate.js';
 const MAX_CONFIG_BYTES = 256 * 1024;
 
 export const modelName = z.string().regex(/^\w[\w.:/@+-]{0,199}$/, 'expected a model name such as gpt-5.6-terra');
-export const effortName = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max', 'ultra']);
+export const effortName = z.preprocess(
+  (name) => (typeof name === 'string' ? name.toLowerCase() : name),
+  z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max', 'ultra']),
+);
 export const command = z.string().trim().min(1).max(8192);
+
+export const branchName = z.string().regex(/^\w[\w./-]*$/, 'expected the name of a branch');
 
 const model = z.strictObject({ model: modelName.optional(), effort: effortName.optional() });
 const commands = z.array(command).max(50);
@@ -38,12 +44,27 @@ export const configSchema = z
     passEnv: z.array(z.string().min(1)).describe('Secret-looking variables that sandboxed commands may see.'),
     execRules: z.boolean().describe("Keep Codex's exec rules for the executor, also those that leave the sandbox."),
     scrutinize: z.boolean().describe('Have a critic read each plan before the executor does.'),
+    symphony: z
+      .strictObject({ targetBranch: branchName })
+      .describe("Opt in to the repository's own Symphony and Clanker scripts, which run unsandboxed."),
     notify: z
       .union([command, z.strictObject({ command, webhook }).partial()])
       .describe('A command, a webhook URL or both, told when a run waits or a batch ends.'),
   })
   .partial()
   .meta({ title: 'improve.json' });
+
+const KEYS = [
+  ...Object.keys(configSchema.shape),
+  'economy',
+  'standard',
+  'deep',
+  'model',
+  'effort',
+  'command',
+  'webhook',
+  'targetBranch',
+];
 
 export type Config = z.infer<typeof configSchema>;
 
@@ -58,16 +79,5 @@ function readConfig(path: string): Config {
   const bytes = readSlice(path, 0, MAX_CONFIG_BYTES + 1);
   if (bytes.length > MAX_CONFIG_BYTES) throw new Refusal('bad_input', `${path} is over 256 KiB. Shorten it.`);
   const text = decodeText(bytes, path);
-  return text.trim() ? validate(configSchema, parseJson(text, path), path) : {};
-}
-
-function parseJson(text: string, path: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const line = position ? `:${text.slice(0, Number(position)).split('\n').length}` : '';
-    const hint = 'JSON wants double quotes, and allows no comments or trailing commas';
-    throw new Refusal('bad_input', `${path}${line} is not valid JSON. ${hint}. Correct it and try again.`);
-  }
+  return text.trim() ? validate(configSchema, parseLenientJson(text, path, KEYS), path) : {};
 }

@@ -26,6 +26,8 @@ export interface Settings {
   passEnv: string[];
   execRules: boolean;
   scrutinize: boolean;
+  /** The branch that Symphony works on, if the user has opted in. */
+  symphonyBranch: string | null;
   notify: { command?: string; webhook?: string };
 }
 
@@ -80,6 +82,7 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
     passEnv: config.passEnv ?? [],
     execRules: config.execRules ?? false,
     scrutinize: config.scrutinize ?? false,
+    symphonyBranch: config.symphony?.targetBranch ?? null,
     notify: notifyTargets(config.notify),
   };
 }

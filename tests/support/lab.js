@@ -69,7 +69,7 @@ export async function openLab(
         ...settings,
         env: { ...env, ...options.env },
       });
-      return { code: exitCode, stdout, stderr, json: /^[[{]/.test(stdout) ? JSON.parse(stdout) : undefined };
+      return { code: exitCode, stdout, stderr, json: /^(\{|\[[[{\]])/.test(stdout) ? JSON.parse(stdout) : undefined };
     },
     /** Executes, by default plan 001, until it waits or ends. */
     run: async (request = {}) => lab.settle(await improve.execute({ plans: [PLAN], ...request })),
@@ -108,7 +108,7 @@ export function assertFields(actual, expected) {
   assert.deepEqual(
     found,
     expected,
-    `Expected ${JSON.stringify(expected)} in ${JSON.stringify(actual, null, 1)?.slice(0, 5000)}`,
+    `Expected ${JSON.stringify(expected)} in ${JSON.stringify({ ...actual, timeline: undefined })?.slice(0, 5000)}`,
   );
   return actual;
 }

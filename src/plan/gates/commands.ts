@@ -31,6 +31,7 @@ const CHECK_WORD =
  */
 export function isCommand(code: string, saysExitCode = false): boolean {
   if (code.length > 2000 || /^[\w.]+\(| ===? .*[;{]$|=>.*[;{]$|^\w+ = /.test(code)) return false;
+  if (saysExitCode && /^[a-z][\w-]* && /.test(code)) return true;
   const first = (parseShell(code) ??
     parseShell(
       code

@@ -1,0 +1,37 @@
+import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { Refusal } from '../errors.js';
+
+const MAX_DEPTH = 20;
+
+/** Takes comments, trailing commas and these keys in any letter case, as people type them. */
+export function parseLenientJson(text: string, path: string, keys: string[]): unknown {
+  const refuse = (offset: number, fault: string): never => {
+    const line = text.slice(0, offset).split('\n').length;
+    throw new Refusal('bad_input', `${path}:${line} ${fault}. Correct it and try again.`);
+  };
+  let depth = 0;
+  const enter = (offset: number): undefined =>
+    ++depth > MAX_DEPTH ? refuse(offset, `nests more than ${MAX_DEPTH} levels deep`) : undefined;
+  const leave = (): void => {
+    depth--;
+  };
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
+  if (errors[0]) refuse(errors[0].offset, `is not valid JSON (${printParseErrorCode(errors[0].error)})`);
+
+  const read = (node: Node | undefined): unknown => {
+    if (node?.type === 'array') return node.children?.map((child) => read(child));
+    if (node?.type !== 'object') return node?.value;
+    const entries = new Map<string, unknown>();
+    for (const { children: [name, value] = [], offset } of node.children ?? []) {
+      const typed = String(name?.value);
+      const known = keys.find((candidate) => candidate.toLowerCase() === typed.toLowerCase()) ?? typed;
+      if (entries.has(known)) refuse(offset, `sets "${known}" twice`);
+      entries.set(known, read(value));
+    }
+    return Object.fromEntries(entries);
+  };
+  return read(tree);
+}
