@@ -23,3 +23,10 @@ export function cleanEnv() {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isPersonal(name)));
   return { ...env, PATH: [join(PROJECT, 'node_modules/.bin'), env.PATH].join(delimiter), GIT_CONFIG_NOSYSTEM: '1' };
 }
+
+/** A scratch folder that goes when the test ends. */
+export function folderFor(t) {
+  const folder = scratchFolder();
+  t.after(() => removeFolder(folder));
+  return folder;
+}

@@ -1,0 +1,207 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { existsSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { test } from 'node:test';
+import { rootMessage } from '../../dist/src/errors.js';
+import { assertFields, BIN, eventually, openLab, processExists } from '../support/lab.js';
+import { approves, FIX, PLAN, usageLimit, works } from '../support/plays.js';
+import { temporalClient } from '../support/temporal.js';
+
+const HELD = { phase: 'waiting', outcome: 'APPROVE', reason: 'held' };
+
+test('a tree that a person edited is never committed, and a deleted worktree is rebuilt', async (t) => {
+  const lab = await openLab(t);
+  lab.plan();
+  const coordinator = (...args) => lab.cli(args, { bin: BIN.replace(/improve\.js$/, 'codex-improve.js') });
+  const { code, json: run } = await coordinator('execute', PLAN, lab.repo, '--lane', 'economy');
+  assertFields({ ...run, code, model: lab.turns()[0].model }, { ...HELD, code: 0, model: 'gpt-5.6-luna' });
+
+  lab.write(join(run.worktree, 'src/double.js'), 'unreviewed();\n');
+  const edited = await lab.improve.candidate(run.worktree);
+  await assert.rejects(lab.improve.checkpoint(run.worktree, edited.tree), /not the approved tree/);
+  await assert.rejects(lab.improve.checkpoint(run.worktree, run.candidate.tree), /changed after its review/);
+  assert.match(
+    assertFields(await lab.move(run, 'approve'), { reason: 'checkpoint_failed', checkpoint: null }).detail,
+    /src\/double\.js/,
+  );
+
+  rmSync(run.worktree, { recursive: true });
+  const { json: done } = await coordinator(
+    'checkpoint',
+    run.worktree,
+    run.candidate.tree,
+    '--message',
+    'fix: $(double)',
+  );
+
+  assert.equal(lab.git('log', '-1', '--format=%T %s', done.checkpoint_oid), `${run.candidate.tree} fix: $(double)`);
+  assert.match(lab.read(join(run.worktree, 'src/double.js')), /n \* 2/);
+});
+
+test("a person's revision reaches the executor and the reviewers, in a rebuilt worktree that is set up again", async (t) => {
+  const executor = ({ number }) => works(number === 1 ? FIX : 'cat node_modules/ready >> src/double.js');
+  const lab = await openLab(t, { roles: { executor } });
+  lab.plan();
+  const first = assertFields(
+    await lab.run({ hold: true, setup: ['mkdir -p node_modules && echo // ready > node_modules/ready'] }),
+    HELD,
+  );
+  rmSync(first.worktree, { recursive: true });
+  // Codex has lost the thread too, so the revision must bring the plan with it.
+  rmSync(join(lab.env.CODEX_HOME, 'sessions'), { recursive: true });
+
+  const { json: second } = await lab.cli([
+    'revise',
+    first.id,
+    lab.write('../notes.md', '\uFEFFMention the ibex.\r\n'),
+    '--json',
+  ]);
+
+  assertFields(second, { ...HELD, moves: ['approve', 'reject'] });
+  assert.match(lab.turns('executor')[1].prompt, /Task number 001.*Mention the ibex/s);
+  assert.match(lab.turns('advisor')[1].prompt, /Mention the ibex.*n \* 2.*\/\/ ready/s);
+  assertFields(await lab.move(second, 'reject'), { outcome: 'BLOCK', reason: 'rejected', checkpoint: null });
+});
+
+test('outages and an expired sign-in wait on the same thread, tell the owner, and use up no recovery', async (t) => {
+  const told = [];
+  const hook = createServer(async (request, response) => {
+    told.push(await json(request));
+    response.writeHead(500).end();
+  });
+  await once(hook.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => hook.close());
+  const plays = [
+    { ...usageLimit(7200), commands: [FIX] },
+    { http: [503, {}] },
+    { http: [401, {}] },
+    { reply: 'I hit a rate limit, I think.' },
+    works(),
+  ];
+  const lab = await openLab(t, { roles: { executor: ({ number }) => plays[number - 1] } });
+  lab.plan();
+  lab.config({ notify: `http://127.0.0.1:${hook.address().port}/` });
+
+  let run = assertFields(await lab.run(), { reason: 'usage_limit', retryAt: null });
+  assert.match(run.detail, /try again at/i);
+  assert.equal(run.usage.inputTokens, 1000, 'a failed turn is counted too');
+  for (const reason of ['provider_unavailable', 'auth_failed', 'executor_report_invalid', null]) {
+    run = assertFields(await lab.move(run, 'recover'), { reason });
+  }
+
+  assert.equal(new Set(lab.turns('executor').map(({ thread }) => thread)).size, 1);
+  assert.equal(run.usage.inputTokens, lab.model.responses() * 1000);
+  assert.deepEqual(
+    told.map(({ reason }) => reason),
+    ['usage_limit', 'provider_unavailable', 'auth_failed', 'executor_report_invalid'],
+  );
+  assert.match(run.warnings.join(), /webhook answered 500/);
+});
+
+test('--unattended waits out an outage and recovers once, by itself, and no more', async (t) => {
+  const lab = await openLab(t, {
+    roles: {
+      executor: ({ number }) =>
+        [{ http: [503, {}] }, { commands: [FIX], aside: JSON.stringify(works().reply), reply: 'Done!' }, works()][
+          number - 1
+        ],
+      critic: () => ({ reply: { ...approves().reply, nonce: 'feedface' } }),
+    },
+  });
+  lab.plan();
+
+  const run = assertFields(await lab.run({ unattended: true }), { outcome: 'BLOCK', reason: 'review_inconclusive' });
+
+  assert.deepEqual(
+    ['executor', 'advisor', 'critic'].map((role) => lab.turns(role).length),
+    [3, 1, 1],
+  );
+  assert.equal(run.timeline.filter(({ phase }) => phase === 'waiting').length, 1);
+});
+
+test('an unattended run sleeps until its limit resets, and recover tries now', async (t) => {
+  const lab = await openLab(t, { roles: { critic: ({ number }) => (number === 1 ? usageLimit(7200) : approves()) } });
+  lab.plan();
+  const { id } = await lab.improve.execute({ plans: [PLAN], unattended: true });
+
+  const waiting = await lab.improve.follow(id, { until: ({ outcome }) => outcome !== null });
+
+  assert.ok(Math.abs(Date.parse(waiting.retryAt) - Date.now() - 7_200_000) < 180_000, waiting.retryAt);
+  assertFields(await lab.move(waiting, 'recover'), { outcome: 'APPROVE' });
+  const [first, second] = lab.turns('critic');
+  assert.deepEqual(
+    [second.thread === first.thread, second.nonce === first.nonce, lab.turns('advisor').length],
+    [true, false, 1],
+  );
+});
+
+test('--budget stops a turn midway with its work kept, even unattended', async (t) => {
+  const lab = await openLab(t, {
+    roles: { executor: ({ number }) => (number === 1 ? works(FIX, ...Array(20).fill('true')) : works()) },
+  });
+  lab.plan();
+
+  const run = assertFields(await lab.run({ budget: 3000, unattended: true }), {
+    phase: 'waiting',
+    reason: 'token_budget_exhausted',
+  });
+
+  assert.equal(lab.model.responses(), 3);
+  assert.match((await lab.improve.diff(run.id)).patch, /n \* 2/);
+  assertFields(await lab.move(run, 'recover', { budget: 50_000 }), { outcome: 'APPROVE', budget: 53_300 });
+});
+
+test("Temporal's own messages steer a run under the same rules", async (t) => {
+  // Such a run has the worker's environment, so the worker must be this lab's.
+  const lab = await openLab(t, { ownHome: true });
+  lab.plan();
+  const client = await temporalClient(t, lab);
+  const start = (workflowId, input) =>
+    client.workflow.start('executePlan', { taskQueue: 'improve', workflowId, args: [input] });
+  const refusalOf = async (...args) => (await start(...args)).result().catch(rootMessage);
+  const id = `By hand: ${process.pid}/..`;
+  const input = { repository: lab.repo, plan: PLAN, options: { hold: true } };
+
+  const handle = await start(id, input);
+  await handle.signal('approve');
+  await eventually('the hold', async () => (await handle.query('status').catch(() => null))?.reason === 'held');
+  await handle.signal('recover');
+  await handle.signal('approve', { tree: 7 });
+  const refused = await handle.executeUpdate('approve', { args: [{ tree: 'stale' }] }).catch((error) => error);
+  assert.match(refused.cause.message, /not the approved tree/);
+  assertFields(await handle.query('status'), HELD);
+  await handle.signal('approve', 'fix: by signal');
+
+  assert.equal(lab.git('log', '-1', '--format=%s', (await handle.result()).branch), 'fix: by signal');
+  assert.match(await refusalOf(id, input), /belongs to an earlier run/);
+  assert.match(await refusalOf(`${id}1`, { ...input, options: { setup: ['touch x'] } }), /setup/);
+  assert.match(await refusalOf(`${id}2`, { ...input, plan: lab.write('../outside.md', '# Task\n') }), /is outside/);
+  assert.match(
+    await refusalOf(`${id}3`, { ...input, repository: lab.root }),
+    /not a repository that this worker serves/,
+  );
+  assert.match(await refusalOf(`${id}4`, null), /expected object/);
+});
+
+for (const [number, how] of ['cancel', 'terminate'].entries()) {
+  test(`Temporal's ${how} ends the agent's processes and keeps the worktree`, async (t) => {
+    const sleeper = `sleep 300.${process.pid}${number}`;
+    const lab = await openLab(t, { roles: { executor: () => works(`${FIX}; nohup ${sleeper} & wait`) } });
+    lab.plan();
+    const started = await lab.improve.execute({ plans: [PLAN] });
+    await eventually('the command', () => processExists(sleeper));
+    const handle = (await temporalClient(t, lab)).workflow.getHandle(started.id);
+
+    await handle[how]();
+
+    const run = assertFields(await lab.settle(started), { outcome: 'CANCELLED', reason: 'cancelled' });
+    await eventually('the command to end', () => !processExists(sleeper), 10);
+    assert.deepEqual([existsSync(run.worktree), run.usage.inputTokens <= 1000], [true, true]);
+    await eventually('the workflow to close', async () =>
+      (await handle.describe()).status.name.startsWith(how.toUpperCase()),
+    );
+  });
+}
