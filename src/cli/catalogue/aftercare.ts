@@ -1,3 +1,57 @@
 import type { CommandSpec } from '../command.js';
+import { DETACH } from './options.js';
 
-export const AFTERCARE: CommandSpec[] = [];
+export const AFTERCARE: CommandSpec[] = [
+  {
+    usage: 'report <id>',
+    summary: 'Give the whole account of a run or a batch',
+    details: 'It prints Markdown that fits a pull request, and needs no server.',
+    options: [{ flags: '--html', description: 'print one self-contained page instead' }],
+    examples: [
+      'report batch-shop',
+      'report batch-shop --html > report.html',
+      'report 001-fix | gh pr create -t "Fix add" -F -',
+    ],
+  },
+  {
+    usage: 'ui [id]',
+    summary: "Open Temporal's web UI",
+    details: 'It prints the address, and in a terminal opens it in your browser.',
+    options: [
+      {
+        flags: '--filter <name>',
+        description: 'list runs that are waiting, blocked or running, or those of this repository',
+        values: ['waiting', 'blocked', 'running', 'repository'],
+      },
+      { flags: '--no-open', description: 'only print the address' },
+    ],
+    examples: ['ui', 'ui 001-fix', 'ui --filter waiting'],
+  },
+  {
+    usage: 'integrate <ids...>',
+    summary: 'Merge checkpoints onto a new branch, and run all their gates on it',
+    details:
+      'It takes a batch or several runs, and names the plans that conflict or break each other. It spends no tokens, leaves your branch alone and never pushes.',
+    options: [{ flags: '--base <ref>', description: 'start the branch here (default: HEAD)' }, DETACH],
+    examples: ['integrate batch-shop', 'integrate 001-fix 004-cache --base origin/main'],
+  },
+  {
+    usage: 'verify <commit> [repository]',
+    summary: 'Check that a commit is the one that its gates and reviews approved',
+    details: "It reads the run's record, with no server and no model, and exits 1 if the commit is not.",
+    options: [{ flags: '--gates', description: 'also run the gates again, sandboxed, in a fresh checkout' }],
+    examples: ['verify HEAD', 'verify improve/001-fix-add-k3f9 --gates'],
+  },
+  {
+    usage: 'clean [ids...]',
+    summary: 'Remove the worktrees and branches of merged or abandoned runs',
+    details: 'It shows what it would remove, and asks. Records stay, and so do unfinished runs.',
+    options: [
+      { flags: '--yes', description: 'do not ask; outside a terminal nothing is removed without this' },
+      { flags: '--dry-run', description: 'only show what would be removed' },
+      { flags: '--force', description: 'remove unmerged and uncommitted work too' },
+      { flags: '--into <branch>', description: 'what counts as merged (default: your branch, or origin/HEAD)' },
+    ],
+    examples: ['clean', 'clean --into origin/main --yes', 'clean 003-cache --force'],
+  },
+];

@@ -1,7 +1,42 @@
+import { describeFailure, describeMerge, isIntegration, isLeftOut } from '../../aftercare/integration/status.js';
 import type { View } from '../../client/status.js';
+import type { GateResult } from '../../run/status.js';
+import { oneLine, plain } from '../../text/plain.js';
+import { indent, table } from './format.js';
 import type { Style } from './style.js';
 
-/** What these kinds of workflow add to their status. */
-export function aftercareLines(_view: View, _style: Style): string[] {
-  return [];
+const OUTPUT_LINES = 8;
+
+/** What an integration adds to its status. */
+export function aftercareLines(view: View, style: Style): string[] {
+  if (!isIntegration(view)) return [];
+  const { plans, failures, commit, branch, worktree, outcome } = view;
+  const merges = plans.map((merge) => [
+    style.bold(oneLine(merge.plan.id, 24)),
+    oneLine(merge.plan.title, 40),
+    (isLeftOut(merge) ? style.red : style.dim)(oneLine(describeMerge(merge), 600)),
+  ]);
+  const places = [
+    [style.dim('Branch'), `${plain(branch)} at ${commit?.slice(0, 10)}`],
+    [style.dim('Worktree'), plain(worktree)],
+  ];
+  const paragraphs = [
+    table(merges).join('\n'),
+    ...failures.map(
+      (failure) => `${oneLine(describeFailure(failure))}:\n${indent(gateLines({ ...failure, passed: false }, style))}`,
+    ),
+    commit && table(places).join('\n'),
+    outcome === 'DONE' && `To take it, run: ${style.bold(`git merge ${branch}`)}`,
+  ];
+  return [paragraphs.filter(Boolean).join('\n\n')];
+}
+
+export function gateLines({ command, passed, detail, output }: GateResult, style: Style): string {
+  const line = `${mark(passed, style)} ${oneLine(command)}`;
+  const end = output.split('\n').slice(-OUTPUT_LINES).join('\n');
+  return passed ? line : `${line}: ${oneLine(detail)}\n${style.dim(indent(end))}`.trimEnd();
+}
+
+export function mark(passed: boolean, style: Style): string {
+  return passed ? style.green('✓') : style.red('✗');
 }

@@ -1,0 +1,94 @@
+import { existsSync } from 'node:fs';
+import { treeOf } from '../../git/repository.js';
+import { removeWorktree } from '../../git/worktree.js';
+import type { Gate } from '../../plan/types.js';
+import { sideCheckout, sidePath, summarise } from '../../run/context.js';
+import { runGates } from '../../run/gates.js';
+import type { GateResult } from '../../run/status.js';
+import { readJson, writeAtomically, writeJson } from '../../store/files.js';
+import { sha256 } from '../../store/home.js';
+import { tail } from '../../text/plain.js';
+import type { Member } from './admit.js';
+import { type Integration, mergesOf, tipOf } from './merge.js';
+import type { Failure, IntegrationStatus } from './status.js';
+
+const MAX_FAILURES = 20;
+const MAX_OUTPUT = 1200;
+
+/** A failed gate, with its place in the spec. */
+export interface Suspect {
+  member: number;
+  gate: number;
+  failure: Failure;
+}
+
+/** Runs the gates of every merged plan on the combined tree. Plans with one toolchain share a checkout and its gates. */
+export async function checkCombined(
+  run: Integration,
+): Promise<{ gates: IntegrationStatus['gates']; suspects: Suspect[] }> {
+  const merges = mergesOf(run);
+  const groups = new Map<string, Map<string, { member: number; gate: number; owner: Member }>>();
+  for (const [member, owner] of run.spec.members.entries()) {
+    if (!merges[member]?.state.endsWith('merged')) continue;
+    const group = groups.get(toolchainKey(owner)) ?? new Map();
+    for (const [gate, key] of owner.gates.map(gateKey).entries()) {
+      if (!group.has(key)) groups.set(toolchainKey(owner), group.set(key, { member, gate, owner }));
+    }
+  }
+
+  let passed = 0;
+  const suspects: Suspect[] = [];
+  for (const places of [...groups.values()].map((group) => [...group.values()])) {
+    const gates = places.map(({ owner, gate }) => owner.gates[gate] as Gate);
+    const results = await gatesAt(run, tipOf(run, merges), { ...(places[0]?.owner as Member), gates });
+    for (const [index, { member, gate, owner }] of places.entries()) {
+      const { passed: ok, ...result } = results[index] as GateResult;
+      const failure = { ...result, output: tail(result.output, MAX_OUTPUT), plan: owner.plan.id };
+      if (ok) passed++;
+      else suspects.push({ member, gate, failure: { ...failure, cause: null, brokenBy: null } });
+    }
+  }
+  return { gates: { passed, failed: suspects.length }, suspects: suspects.slice(0, MAX_FAILURES) };
+}
+
+/** Runs setup and gates on a commit, in a checkout of its own. Asking again about the same tree runs nothing. */
+export async function gatesAt(
+  run: Integration,
+  commit: string,
+  member: Member,
+  purpose = 'check',
+): Promise<GateResult[]> {
+  const { home, record, repository } = run;
+  const {
+    toolchain: { setup, ...toolchain },
+    gates,
+  } = member;
+  const tree = await treeOf(repository, commit);
+  const key = `${purpose}-${sha256(JSON.stringify([tree, toolchainKey(member), gates.map(gateKey)])).slice(0, 12)}`;
+  const [resultFile, begun] = [record.path('passes', `${key}.json`), record.path('passes', `${key}.begun`)];
+  const known = readJson<GateResult[]>(resultFile);
+  if (known) return known;
+
+  if (!existsSync(begun)) {
+    // What an earlier pass built from another tree could make a gate pass or fail.
+    await removeWorktree(home, repository, sidePath(run, 'clean'));
+    writeAtomically(begun, '');
+  }
+  // HEAD is the commit itself, as in CI. The spec's base stays the user's, since a launcher runs its files unsandboxed.
+  await sideCheckout(run, 'clean', { commit, include: true });
+  const report = await runGates({ ...run, spec: { ...run.spec, ...toolchain } }, { key, tree, setup, gates });
+  const results = report.results.map((result) => ({
+    ...result,
+    output: report.setupFailure ? summarise(run, report.setupFailure, MAX_OUTPUT) : result.output,
+  }));
+  writeJson(resultFile, results);
+  return results;
+}
+
+export function gateKey({ command, expect }: Gate): string {
+  return JSON.stringify([command, expect]);
+}
+
+function toolchainKey({ toolchain: { launcher, setup, settings } }: Member): string {
+  return JSON.stringify([launcher, setup, settings.network, settings.passEnv, settings.gateTimeoutSeconds]);
+}

@@ -1,0 +1,86 @@
+import { commitMerge, hasLandedIn } from '../../git/branches.js';
+import { changedPaths } from '../../git/diff.js';
+import { mergeTrees } from '../../git/merge.js';
+import { isAncestor } from '../../git/repository.js';
+import { ensureWorktree } from '../../git/worktree.js';
+import { type Run, summarise } from '../../run/context.js';
+import { branchOf } from '../../run/worktree.js';
+import { readJson, writeJson } from '../../store/files.js';
+import { oneLine } from '../../text/plain.js';
+import type { IntegrationSpec, Member } from './admit.js';
+import type { Merged } from './status.js';
+
+export type Integration = Run<IntegrationSpec>;
+
+/** What became of one member, and the branch's tip after it. */
+export interface Merge extends Pick<Merged, 'state' | 'against' | 'paths'> {
+  tip: string;
+}
+
+const MAX_NAMED = 10;
+
+/** Merges the members in order, leaving out those that conflict, and checks the result out on a new branch. */
+export async function mergeMembers(run: Integration): Promise<Merge[]> {
+  const { home, repository, record, spec } = run;
+  const merges = mergesOf(run);
+  for (const member of spec.members.slice(merges.length)) {
+    run.signal?.throwIfAborted();
+    run.report?.(`plan ${oneLine(member.plan.id)} (${merges.length + 1} of ${spec.members.length})`);
+    merges.push(await mergeOne(run, member, merges));
+    writeJson(record.path('merges.json'), merges);
+  }
+  const path = home.worktree(repository.root, record.name);
+  await ensureWorktree(home, repository, { path, commit: tipOf(run, merges), branch: branchOf(run), include: true });
+  return merges;
+}
+
+export function mergesOf({ record }: Integration): Merge[] {
+  return readJson<Merge[]>(record.path('merges.json')) ?? [];
+}
+
+export function tipOf({ spec }: Integration, merges: Merge[]): string {
+  return merges.at(-1)?.tip ?? spec.base;
+}
+
+async function mergeOne(run: Integration, member: Member, merges: Merge[]): Promise<Merge> {
+  const { repository, spec } = run;
+  const { checkpoint, plan } = member;
+  const tip = tipOf(run, merges);
+  const unchanged = { tip, against: [], paths: [] };
+  const earlier = (state: Merge['state']): Member[] =>
+    spec.members.filter((_, index) => merges[index]?.state === state);
+
+  if (await hasLandedIn(repository, checkpoint, spec.base)) return { ...unchanged, state: 'already_merged' };
+  const beneath = await idsOf(earlier('conflict'), (other) => isAncestor(repository, other.checkpoint, checkpoint));
+  if (beneath.length) return { ...unchanged, state: 'behind', against: beneath };
+  if (await isAncestor(repository, tip, checkpoint)) return { ...unchanged, state: 'merged', tip: checkpoint };
+
+  const merged = await mergeTrees(repository, tip, checkpoint);
+  if ('tree' in merged) {
+    const message = `Merge plan ${oneLine(`${plan.id}: ${plan.title}`, 120)}\n`;
+    return {
+      ...unchanged,
+      state: 'merged',
+      tip: await commitMerge(repository, merged.tree, [tip, checkpoint], message),
+    };
+  }
+  const against = await idsOf(earlier('merged'), (other) => clashes(run, other, member));
+  const paths = merged.conflicts.slice(0, MAX_NAMED).map((path) => summarise(run, path, 200));
+  return { tip, state: 'conflict', against, paths };
+}
+
+/** Whether the two conflict in a file that the first changed itself, and did not merely inherit. */
+async function clashes({ repository }: Integration, first: Member, second: Member): Promise<boolean> {
+  const merged = await mergeTrees(repository, first.checkpoint, second.checkpoint);
+  if ('tree' in merged) return false;
+  const own = await changedPaths(repository, first.base, first.checkpoint);
+  // Git moves a file that is in a folder's way to "NAME~COMMIT".
+  const paths = merged.conflicts.map((path) => path.replace(/~[0-9a-f]{40,}$/, ''));
+  return paths.some((path) => own.some((changed) => changed === path || changed.startsWith(`${path}/`)));
+}
+
+async function idsOf(members: Member[], matches: (member: Member) => Promise<boolean>): Promise<string[]> {
+  const ids: string[] = [];
+  for (const member of members) if (ids.length < MAX_NAMED && (await matches(member))) ids.push(member.plan.id);
+  return ids;
+}

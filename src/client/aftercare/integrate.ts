@@ -1,0 +1,31 @@
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { admitIntegration } from '../../aftercare/integration/admit.js';
+import { openDesk } from '../../run/desk.js';
+import { runOptions } from '../../run/options.js';
+import { newId } from '../../store/home.js';
+import { validate } from '../../store/validate.js';
+import type { Context } from '../context.js';
+import { localStatus, status, type View } from '../status.js';
+import { startWorkflow, withOwnWorker } from '../temporal.js';
+
+const integrateRequest = z.strictObject({
+  /** Batches or runs, of one repository. */
+  ids: z.array(z.string().min(1)).min(1),
+  /** Where the new branch starts. By default the repository's HEAD. */
+  base: runOptions.shape.base,
+});
+
+export type IntegrateRequest = z.input<typeof integrateRequest>;
+
+/** Starts merging checkpoints onto a new branch, and returns the integration's status at once. */
+export async function integrate(context: Context, request: IntegrateRequest): Promise<View> {
+  const { ids, base } = validate(integrateRequest, request, 'integrate');
+  const sources = await Promise.all(ids.map((id) => localStatus(context, id)));
+  const desk = await openDesk(context.home, String(sources[0]?.repository), context.env, base);
+  const temporal = await withOwnWorker(context);
+  const name = newId(`integrate-${basename(desk.repository.root)}`);
+  const { id, title, repository, host } = await admitIntegration(desk, name, sources);
+  await startWorkflow(temporal, { type: 'integrate', id, title, input: { repository, host } });
+  return status(context, id);
+}

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import type { Account } from '../../report/account.js';
+import { gatherAccount } from '../../report/gather.js';
+import { renderPage } from '../../report/html/page.js';
+import { renderMarkdown } from '../../report/markdown.js';
+import { validate } from '../../store/validate.js';
+import type { Context } from '../context.js';
+import { localStatus } from '../status.js';
+
+const RENDERERS = { markdown: renderMarkdown, html: renderPage };
+
+export type ReportFormat = keyof typeof RENDERERS;
+
+/** The account of a run or a batch, as data and as text. It reads the records, and needs no server. */
+export async function report(
+  context: Context,
+  id: string,
+  format: ReportFormat = 'markdown',
+): Promise<{ account: Account; text: string }> {
+  const render = RENDERERS[validate(z.enum(['markdown', 'html']), format, 'The format')];
+  const account = gatherAccount(context.home, context.env, await localStatus(context, id));
+  return { account, text: render(account) };
+}
