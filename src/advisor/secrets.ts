@@ -16,6 +16,7 @@ const MAX_SCANNED_BYTES = 256 * 1024;
 const MAX_PLACES = 200;
 const MAX_CONCEALED = 200;
 const ASSIGNED = /[:=]>?\s*(?:(["'`])(.{6,500}?)\1|([^\s"'`()]{6,500})\s*$)/g;
+const SECRET_NAME = /(pass|pwd|secret|token|key|auth)\w*\W{0,4}$/i;
 
 export interface SecretPlace {
   file: string;
@@ -50,10 +51,11 @@ export async function knownSecrets(run: AdvisorRun): Promise<string[]> {
     const text = await textOf(run, file);
     const lines = text.split('\n');
     const pointedOut = places.filter((place) => place.file === file && !place.type);
-    const assigned = pointedOut.flatMap(({ line }) => [...(lines[line - 1] ?? '').matchAll(ASSIGNED)]);
-    values.push(...struckFrom(text), ...assigned.map((match) => match[2] ?? match[3] ?? ''));
+    values.push(...struckFrom(text), ...pointedOut.flatMap(({ line }) => assignedIn(lines[line - 1] ?? '')));
   }
-  return [...new Set(values)];
+  // A password such as "postgres" may be part of a file's name, which every citation of that file must spell.
+  const names = places.length ? (await filesAt(run.repository, run.spec.base)).join('\n') : '';
+  return [...new Set(values)].filter((value) => !names.includes(value));
 }
 
 /**
@@ -71,6 +73,13 @@ export function withoutSecrets<T>(data: T, secrets: string[]): T {
   return JSON.parse(JSON.stringify(data), (_, value) =>
     typeof value === 'string' ? plain(redact(value, secrets)) : value,
   );
+}
+
+/** The values on this line that are given to a name like "password", or else its last. */
+function assignedIn(line: string): string[] {
+  const pairs = [...line.slice(0, 2000).matchAll(ASSIGNED)];
+  const named = pairs.filter(({ index }) => SECRET_NAME.test(line.slice(0, index)));
+  return (named.length ? named : pairs.slice(-1)).map((match) => match[2] ?? match[3] ?? '');
 }
 
 /** What `redact` takes out of the text, line by line. */

@@ -10,6 +10,7 @@ import { commandFor } from '../run/moves.js';
 import type { RunStatus } from '../run/status.js';
 import { listOf } from '../text/plain.js';
 import { squeeze } from './evidence.js';
+import { replanCommand } from './planning/review.js';
 
 const MAX_COMMITS_TRIED = 50;
 const MAX_FILES_COMPARED = 200;
@@ -77,9 +78,6 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
     );
   }
 
-  const moved = await movedOn(facts, file);
-  if (moved?.state === 'fixed_elsewhere')
-    return { ...moved, cell: unless('BLOCKED', 'BLOCKED (perhaps fixed elsewhere)') };
   if (last?.plan.hash === file.hash && last.outcome !== 'CANCELLED') {
     const cell = `BLOCKED (${String(last.reason).replaceAll('_', ' ')})`;
     return standing('blocked', `${last.id} ended with ${last.reason}.`, unless('BLOCKED', cell), last.next);
@@ -89,13 +87,12 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
     return standing('stale', `It is marked ${status}, but no run here bears that out.`, last ? 'TODO' : null);
   }
   if (status === 'BLOCKED' && last && last.plan.hash !== file.hash) {
-    return standing(
-      'stale',
-      'It was edited after the run that blocked it.',
-      null,
-      commandFor('review-plan', file.path),
-    );
+    return standing('stale', 'It was edited after the run that blocked it.', null, replanCommand(file.path, file.plan));
   }
+  const moved = await movedOn(facts, file);
+  // That is a guess, so it is never DONE. It does keep a batch from paying to find out.
+  if (moved?.state === 'fixed_elsewhere' && status === 'TODO')
+    return { ...moved, cell: 'BLOCKED (perhaps fixed elsewhere)' };
   return moved ?? unusable(facts, file) ?? standing(status === 'BLOCKED' ? 'blocked' : 'current', '');
 }
 
@@ -122,7 +119,7 @@ async function isMerged({ repository, head }: Facts, { checkpoint, base }: RunSt
 /** Whether the code has changed under the plan and, if so, whether all that it quotes of its own files is gone. */
 async function movedOn({ repository, head }: Facts, { plan, text, path }: PlanFile): Promise<Standing | null> {
   if (!plan.plannedAt) return null;
-  const review = commandFor('review-plan', path);
+  const review = replanCommand(path, plan);
   const then = await findCommit(repository, plan.plannedAt);
   if (!then) return standing('stale', `It was planned at ${plan.plannedAt}, which is not a commit here.`, null, review);
   const changed = (await changedPaths(repository, then, head)).filter((other) => inScope(plan, other));

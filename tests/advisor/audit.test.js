@@ -171,6 +171,18 @@ test('a worker killed mid-audit repeats no scout, and a malformed reply costs on
   assert.equal(existsSync(`${lab.repo}/plans`), false);
 });
 
+test('cancelling the loop ends its batch and its runs, and keeps the plans', async (t) => {
+  const lab = await openLab(t, { roles: { ...LOOP, executor: () => gate().released } });
+  const { id } = await lab.improve.auditAndExecute({ audit: ['quick'] });
+  await eventually('the executor', () => lab.turns('executor').length, 180);
+
+  const { batch } = assertFields(await lab.improve.cancel(id), { outcome: 'CANCELLED' });
+
+  const { runs } = assertFields(await lab.improve.status(batch), { outcome: 'CANCELLED' });
+  assertFields(runs[0], { outcome: 'CANCELLED' });
+  assert.match(lab.read('plans/README.md'), /001.*TODO/);
+});
+
 test('what could never work is refused before a token is spent', async (t) => {
   const lab = await openLab(t, { roles: LOOP });
   await assert.rejects(lab.improve.audit({ audit: ['thorough'] }), /does not know "thorough"/);

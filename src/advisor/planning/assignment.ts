@@ -1,5 +1,6 @@
 import type { PlanFile } from '../../backlog/folder.js';
 import { Refusal } from '../../errors.js';
+import type { Environment } from '../../plan/types.js';
 import { summarise } from '../../run/context.js';
 import type { Desk } from '../../run/desk.js';
 import { quote } from '../../run/prompts.js';
@@ -28,6 +29,8 @@ export interface Assignment {
   carried?: Finding[];
   /** The plan that it replaces, as it was when the work began. */
   original?: PlanFile;
+  /** The environment of the plan that it comes from, which a person has accepted. */
+  environment?: Environment;
   /** The finding that it comes from. */
   fingerprint?: string;
   /** Whether publishing it could help an attacker. */

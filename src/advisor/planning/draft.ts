@@ -4,6 +4,8 @@ import { CATEGORIES } from '../arguments.js';
 import { citation } from '../evidence.js';
 import { EFFORTS, LEVELS } from '../status.js';
 
+export const PRIORITIES = ['P0', 'P1', 'P2', 'P3'] as const;
+
 const check = z.object({
   command: z.string(),
   expect: z.enum(['EXIT_ZERO', 'NO_OUTPUT', 'PRINTS']),
@@ -13,7 +15,7 @@ const check = z.object({
 const draft = z.object({
   title: z.string(),
   category: z.enum(CATEGORIES),
-  priority: z.enum(['P0', 'P1', 'P2', 'P3']),
+  priority: z.enum(PRIORITIES),
   effort: z.enum(EFFORTS),
   risk: z.enum(LEVELS),
   lane: z.enum(LANES),

@@ -42,6 +42,8 @@ export function contractFaults(draft: Draft, needsSetup: string | null): string[
     ),
     changesCode && !draft.excerpts.length && 'The plan changes files, and quotes none of them.',
     ...draft.steps.map(({ verify }, index) => !verify.trim() && `Step ${index + 1} does not say how to verify it.`),
+    draft.checks.some(({ command }) => command.includes('[redacted]')) &&
+      'A check names a secret. Search for the code around it instead.',
     needsSetup &&
       !draft.setup.length &&
       `A fresh checkout lacks the packages of ${needsSetup}, and \`setup\` is empty.`,

@@ -1,6 +1,7 @@
 import type { PlanFile } from '../../backlog/folder.js';
 import { Refusal } from '../../errors.js';
 import { filesAt } from '../../git/repository.js';
+import type { Plan } from '../../plan/types.js';
 import { runsOf } from '../../run/admit.js';
 import { summarise } from '../../run/context.js';
 import type { Desk } from '../../run/desk.js';
@@ -9,7 +10,8 @@ import { commandFor } from '../../run/moves.js';
 import { quote } from '../../run/prompts.js';
 import type { Finding, RunStatus } from '../../run/status.js';
 import { LANES } from '../../store/settings.js';
-import { countOf, shellWord } from '../../text/plain.js';
+import { countOf } from '../../text/plain.js';
+import { redact } from '../../text/secrets.js';
 import type { Work } from '../admit.js';
 import { keepNote } from '../consult.js';
 import { knownSecrets, withoutSecrets } from '../secrets.js';
@@ -30,7 +32,9 @@ export function reviewWork(desk: Desk, files: string[]): Work {
     requireReviewable(original, runs);
     const { dependsOn } = desk.backlog.ordering(original);
     const title = summarise(desk.repository, original.plan.title, 100);
-    return { key: `review-${index + 1}`, title, brief: quote('plan', original.text), needs: [], dependsOn, original };
+    const brief = quote('plan', redact(original.text));
+    const { environment } = original.plan;
+    return { key: `review-${index + 1}`, title, brief, needs: [], dependsOn, original, environment };
   });
   const what = assignments.length > 1 ? countOf(assignments.length, 'plan') : assignments[0]?.original?.path;
   return { kind: 'review-plan', title: `Review of ${what}`, assignments };
@@ -58,13 +62,23 @@ export async function inspectPlan(run: AdvisorRun, key: string): Promise<Finding
   return objections;
 }
 
+/** The command that brings a plan of this format up to date. */
+export function replanCommand(path: string, plan: Plan): string {
+  if (!hasOwnFormat(plan)) return commandFor('review-plan', path);
+  return commandFor(plan.format === 'proposed' ? 'refine --converge' : 'refine', path);
+}
+
+function hasOwnFormat({ format }: Plan): boolean {
+  return format === 'execplan' || format === 'proposed';
+}
+
 function requireReviewable({ path, text, hash, plan }: PlanFile, runs: RunStatus[]): void {
   const [unreadable] = plan.problems;
   if (unreadable && (!text.trim() || (unreadable.severity === 'error' && unreadable.line === null))) {
     throw new Refusal('bad_plan', unreadable.message);
   }
-  if (plan.format === 'execplan' || plan.format === 'proposed') {
-    const command = `improve refine ${plan.format === 'proposed' ? '--converge ' : ''}${shellWord(path)}`;
+  if (hasOwnFormat(plan)) {
+    const command = replanCommand(path, plan);
     throw new Refusal('bad_plan', `${path} has a format of its own, which a review would not keep. Run: ${command}`);
   }
   const last = runs.find((run) => run.plan.hash === hash && run.outcome !== 'CANCELLED');

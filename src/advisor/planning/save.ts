@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Backlog, type PlanFile } from '../../backlog/folder.js';
-import { updateIndex } from '../../backlog/index-file.js';
+import { type IndexRow, updateIndex } from '../../backlog/index-file.js';
 import { planIdOf } from '../../plan/ids.js';
 import { writeAtomically, writeOnce } from '../../store/files.js';
 import { oneLine, slug } from '../../text/plain.js';
@@ -14,6 +14,9 @@ import type { Draft } from './draft.js';
 import { addToIndex, nextNumber } from './folder.js';
 import { renderPlan } from './render.js';
 import { frameOf, type Judgement, keptFile, withKnownLauncher } from './write.js';
+
+/** A review lifts only the blocks that it can answer, not a person's "BLOCKED (waiting for the vendor)". */
+const BLOCKED_FOR_ITS_TEXT = /^BLOCKED \((plan review|plan rejected|executor stopped|perhaps fixed elsewhere)\)$/;
 
 /** Where a plan is in the repository. It is noted before the file is written, so a retry finds the same file. */
 export interface Saved {
@@ -45,7 +48,7 @@ export async function shelvePlan(run: AdvisorRun, key: string, onItsMerits: bool
   if (onItsMerits && fingerprint)
     await remember(run, [{ fingerprint, title, fate: 'unplannable', detail: run.record.id }]);
   if (onItsMerits && original && isAsItWas(run, original))
-    await markRow(run, original, 'TODO', 'BLOCKED (plan review)');
+    await markRow(run, original, ({ status }) => (status === 'TODO' ? 'BLOCKED (plan review)' : null));
   return { verdict: 'BLOCKED', kept: existsSync(keptFile(run, key)) ? keptFile(run, key) : null };
 }
 
@@ -98,7 +101,7 @@ async function replace(
   }
   const saved: Saved = { id: original.plan.id, path: original.path, sensitive: !!draft?.sensitive };
   keepNote(run, noteOf(key, 'saved'), saved);
-  await markRow(run, original, 'BLOCKED', 'TODO');
+  await markRow(run, original, ({ cell }) => (BLOCKED_FOR_ITS_TEXT.test(cell) ? 'TODO' : null));
   return { verdict: 'READY', detail: draft ? 'It was rewritten.' : 'It needed no change.', kept: draft && backup };
 }
 
@@ -110,14 +113,18 @@ function textNow({ repository: { root } }: AdvisorRun, { path }: PlanFile): stri
   return new Backlog(root, null).read(resolve(root, path)).text;
 }
 
-function markRow({ home, repository }: AdvisorRun, { path, plan }: PlanFile, from: string, to: string): Promise<void> {
+function markRow(
+  { home, repository }: AdvisorRun,
+  { path, plan }: PlanFile,
+  decide: (row: IndexRow) => string | null,
+): Promise<void> {
   const folder = dirname(resolve(repository.root, path));
-  return updateIndex(home, folder, plan.id, ({ status }) => (status === from ? to : null));
+  return updateIndex(home, folder, plan.id, decide);
 }
 
 /** A name such as `007-summary.md` would be taken for a plan's by-product. */
 function fileNameOf(id: string, title: string): string {
-  const words = slug(title, 200).replace(/^(.{20,48})-.*$/, (whole, start) => (whole.length > 48 ? start : whole));
-  const name = `${id}-${slug(words, 48) || 'plan'}.md`;
+  const wholeWords = /^(.{1,48})(?:-|$)/.exec(slug(title, 200))?.[1];
+  const name = `${id}-${wholeWords ?? 'plan'}.md`;
   return planIdOf(name) === id ? name : name.replace(/\.md$/, '-plan.md');
 }

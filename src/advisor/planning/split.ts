@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { updateIndex } from '../../backlog/index-file.js';
 import { Refusal } from '../../errors.js';
+import type { Environment } from '../../plan/types.js';
 import type { AgentResult, Turn } from '../../run/agent.js';
 import type { Desk } from '../../run/desk.js';
 import type { PlanSpec } from '../../run/draft.js';
@@ -9,6 +10,7 @@ import { quote } from '../../run/prompts.js';
 import type { Finding, PlanName, RunStatus } from '../../run/status.js';
 import { RunRecord } from '../../store/records.js';
 import { listOf, oneLine } from '../../text/plain.js';
+import { redact } from '../../text/secrets.js';
 import type { Work } from '../admit.js';
 import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../consult.js';
 import type { AdvisorRun } from '../spec.js';
@@ -25,6 +27,7 @@ export interface Capped {
   plan: PlanName;
   text: string;
   dependsOn: string[];
+  environment: Environment;
   /** What still stood after the last round. */
   findings: Finding[];
 }
@@ -62,12 +65,18 @@ export function splitWork({ home, backlog }: Desk, run: RunStatus): Work {
   }
   const spec = new RunRecord(home, run.id).spec<PlanSpec>();
   const { dependsOn } = backlog.ordering(spec);
-  const capped: Capped = { plan: run.plan, text: spec.text, dependsOn, findings: survivorsOf(run) };
+  const capped: Capped = {
+    plan: run.plan,
+    text: redact(spec.text),
+    dependsOn,
+    environment: spec.plan.environment,
+    findings: survivorsOf(run),
+  };
   return { kind: 'split', title: `Split of ${run.plan.path}`, capped };
 }
 
 export function dividePlan(run: AdvisorRun, turn: Turn): Promise<AgentResult<Split>> {
-  const { text, findings, dependsOn } = run.spec.capped as Capped;
+  const { text, findings, dependsOn, environment } = run.spec.capped as Capped;
   const numbered = findings.map((finding, index) => ({ number: index + 1, ...finding }));
   return consult(run, turn, {
     role: 'splitter',
@@ -92,7 +101,15 @@ export function dividePlan(run: AdvisorRun, turn: Turn): Promise<AgentResult<Spl
           quote('failed-plan', text),
         ].join('\n\n');
         const earlier = [...new Set(needs)].filter((number) => number >= 1 && number <= index).map(keyOf);
-        return keepAssignment(run, { key: keyOf(index + 1), title, brief, needs: earlier, dependsOn, carried });
+        return keepAssignment(run, {
+          key: keyOf(index + 1),
+          title,
+          brief,
+          needs: earlier,
+          dependsOn,
+          carried,
+          environment,
+        });
       });
       const split = { parts: assigned, reason: oneLine(reply.reason, 600) };
       keepNote(run, 'split', split);

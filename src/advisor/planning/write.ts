@@ -12,7 +12,7 @@ import { verify } from '../evidence.js';
 import { withoutSecrets } from '../secrets.js';
 import type { AdvisorRun } from '../spec.js';
 import { type Assignment, noteOf, readAssignment } from './assignment.js';
-import { type Draft, plannerReply } from './draft.js';
+import { type Draft, PRIORITIES, plannerReply } from './draft.js';
 import { describeBacklog } from './folder.js';
 import { anchorFaults, contractFaults, readBackFaults, scopeFaults } from './lint.js';
 import { type Frame, renderPlan } from './render.js';
@@ -92,20 +92,21 @@ export function scrutinizeDraft(
 }
 
 /** A new plan has no number until it is saved. */
-export function frameOf({ spec }: AdvisorRun, { original, dependsOn = [], carried = [] }: Assignment): Frame {
+export function frameOf({ spec }: AdvisorRun, assignment: Assignment): Frame {
+  const { original, environment, dependsOn = [], carried = [] } = assignment;
   return {
     id: original ? planIdOf(original.path) : null,
     base: spec.base,
     dependsOn,
     runsAfter: original?.plan.runsAfter ?? [],
     carried,
-    cacheScope: original?.plan.environment.cacheScope ?? 'execution',
+    cacheScope: environment?.cacheScope ?? 'execution',
   };
 }
 
 /** With the launcher that its owner wrote, or with none. */
-export function withKnownLauncher(draft: Draft, { original }: Assignment): Draft {
-  return { ...draft, launcher: original?.plan.environment.launcher ?? ['env'] };
+export function withKnownLauncher(draft: Draft, { environment }: Assignment): Draft {
+  return { ...draft, launcher: environment?.launcher ?? ['env'] };
 }
 
 /** The latest draft as Markdown, for a person to take over. */
@@ -123,7 +124,7 @@ function hasNewLauncher(draft: Draft, assignment: Assignment): boolean {
 }
 
 /** What is not the planner's to change. */
-function settle(draft: Draft, { original }: Assignment, secrets: string[]): Draft {
+function settle(draft: Draft, { original, environment }: Assignment, secrets: string[]): Draft {
   const plan = withoutSecrets(original?.plan ?? null, secrets);
   const explained = draft.departures.map(({ anchor }) => anchor);
   const stops = plan?.stopConditions.filter((condition) => !explained.includes(condition)) ?? [];
@@ -131,7 +132,8 @@ function settle(draft: Draft, { original }: Assignment, secrets: string[]): Draf
   return {
     ...draft,
     title: oneLine(plan?.title ?? draft.title, 200),
-    launcher: isUsual ? (plan?.environment.launcher ?? ['env']) : draft.launcher,
+    priority: PRIORITIES[plan?.priority ?? -1] ?? draft.priority,
+    launcher: isUsual ? (environment?.launcher ?? ['env']) : draft.launcher,
     stopConditions: [...stops, ...draft.stopConditions],
     departures: plan ? draft.departures : [],
   };
