@@ -58,7 +58,8 @@ export async function admitWork(desk: Desk, id: string, work: Work, options: Adv
   const { home, repository, uncommitted } = desk;
   const { kind, audit = null, capped = null, execution = null, assignments = [] } = work;
   const { unattended = false, issues = false, choose = null, budget = null, wait = 0 } = options;
-  if (unattended && wait) throw new Refusal('bad_input', '--unattended asks nobody, so it cannot --wait. Drop one.');
+  if (unattended && wait)
+    throw new Refusal('bad_input', '--unattended asks nobody, so it excludes --wait and --ask. Drop one.');
   const spec: AdvisorSpec = {
     ...desk.spec,
     policy: { unattended, issues, choose, waitMinutes: wait },

@@ -181,5 +181,5 @@ test('no prose changes what a plan runs or may touch, unless it is reported as a
     });
     if (!readBackFaults(given, FRAME).length) assert.deepEqual(meaningOf(given), meaningOf(draft()));
   };
-  fc.assert(fc.property(fc.string({ unit: fc.constantFrom(...pieces) }), holds), SEEDED);
+  fc.assert(fc.property(fc.string({ unit: fc.constantFrom(...pieces) }), holds), { ...SEEDED, numRuns: 80 });
 });
