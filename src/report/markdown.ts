@@ -51,6 +51,7 @@ function blocksOf(account: Account, detailed: PlanAccount[], withDiffs: boolean)
     `${code(id)} · ${timeTaken(account)} · ${tokenDetail(usage)}`,
     list(warnings.map((warning) => `Warning: ${text(warning)}`)),
     ...(integration ? integrationBlocks(integration) : []),
+    integration && plans.length > 0 && '## Each plan on its own',
     !isAlone && plans.length > 0 && overview(plans),
     ...detailed.flatMap((plan) => (plan.run ? planBlocks(plan, plan.run, isAlone, withDiffs) : [])),
   ];
@@ -62,7 +63,6 @@ function integrationBlocks({ branch, plans, failures }: NonNullable<Account['int
     `## Merged onto ${code(branch)}`,
     list(plans.map((merge) => `Plan ${text(`${merge.plan.id}, ${merge.plan.title}: ${describeMerge(merge)}`)}`)),
     ...failures.flatMap((failure) => [`${text(describeFailure(failure))}:`, gateItem({ ...failure, passed: false })]),
-    '## Each plan on its own',
   ];
 }
 

@@ -23,7 +23,7 @@ const nodesOf = (node) => [node, ...(node.children ?? []).flatMap(nodesOf)];
 const parse = (text) => new MarkdownIt({ html: true }).parse(text, {}).flatMap(nodesOf);
 
 const HOSTILE =
-  '"\'></title></svg></pre></details><script>document.title="ran"</script><img src=//evil.invalid/x> ![i](//evil.invalid)' +
+  '"\'></title></svg></pre></details><script>document.title="ran"</script><img src=evil.png> ![i](evil.png)' +
   ' [l](javascript:1) | a | b\n\n# Forged\n```\n````\n<!-- \u001b[2J \u202e `';
 
 function everywhere(text) {

@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { assertFields, openLab } from '../support/lab.js';
 import { FIX, planOf, works } from '../support/plays.js';
-
-/** Any connection to Temporal would fail. */
-const OFFLINE = { env: { TEMPORAL_ADDRESS: '127.0.0.1:1' } };
+import { tripwire } from './tripwire.js';
 
 test('after a checkpoint', async (t) => {
   const stops = (...commands) => ({ commands, reply: { ...works().reply, status: 'STOPPED', stoppedBecause: 'No.' } });
   const plays = { '001': works(FIX), '002': stops('echo half > draft.txt'), '003': stops(), '004': works('touch w') };
   const lab = await openLab(t, { roles: { executor: (turn) => plays[planOf(turn)] } });
+  const cluster = await tripwire(t);
+  const offline = { env: { TEMPORAL_ADDRESS: cluster.address } };
   const base = lab.git('rev-parse', 'HEAD');
   lab.write('.git/info/exclude', 'plans/\n');
   const done = ['`node check.js` exits 0', '`node -e "process.exit(+!!process.env.BROKEN)"` exits 0', 'It reads well'];
@@ -30,7 +30,7 @@ test('after a checkpoint', async (t) => {
     (await lab.improve.verify({ commit: id })).checks.filter(({ passed }) => !passed).map(({ name }) => name);
 
   await t.test('verify accepts the checkpoint offline, and says what it does not cover', async () => {
-    const { code, stdout } = await lab.cli(['verify', run.branch], OFFLINE);
+    const { code, stdout } = await lab.cli(['verify', run.branch], offline);
     assert.equal(code, 0, stdout);
     assert.match(stdout, /^VERIFIED.*made this commit.*passed 2 gates.*Not checked by code:\n {2}- It reads well/s);
     assert.deepEqual(await faults(commit(tree, base, `Reworded\n\n${message}`)), []);
@@ -68,11 +68,11 @@ test('after a checkpoint', async (t) => {
     const traces = () => [readdirSync(record, { recursive: true }).sort(), lab.git('worktree', 'list')];
     const before = traces();
     const broken = await lab.cli(['verify', run.checkpoint, '--gates', '--json'], {
-      env: { ...OFFLINE.env, BROKEN: '1' },
+      env: { ...offline.env, BROKEN: '1' },
     });
     assert.deepEqual([broken.code, broken.json.gates.map(({ passed }) => passed)], [1, [true, false]]);
     assertFields(await lab.improve.verify({ commit: run.checkpoint, gates: true }), { verified: true });
-    assert.deepEqual(traces(), before);
+    assert.deepEqual([traces(), cluster.calls], [before, 0]);
   });
 
   const states = ({ remove, keep }) =>

@@ -50,7 +50,7 @@ async function mergeOne(run: Integration, member: Member, merges: Merge[]): Prom
   const earlier = (state: Merge['state']): Member[] =>
     spec.members.filter((_, index) => merges[index]?.state === state);
 
-  if (await hasLandedIn(repository, checkpoint, spec.base)) return { ...unchanged, state: 'already_merged' };
+  if (await isInBase(run, member)) return { ...unchanged, state: 'already_merged' };
   const beneath = await idsOf(earlier('conflict'), (other) => isAncestor(repository, other.checkpoint, checkpoint));
   if (beneath.length) return { ...unchanged, state: 'behind', against: beneath };
   if (await isAncestor(repository, tip, checkpoint)) return { ...unchanged, state: 'merged', tip: checkpoint };
@@ -67,6 +67,18 @@ async function mergeOne(run: Integration, member: Member, merges: Merge[]): Prom
   const against = await idsOf(earlier('merged'), (other) => clashes(run, other, member));
   const paths = merged.conflicts.slice(0, MAX_NAMED).map((path) => summarise(run, path, 200));
   return { tip, state: 'conflict', against, paths };
+}
+
+/** A squash of a stack shows only the top plan's version of a line, so the plans above are asked too. */
+async function isInBase(run: Integration, { checkpoint }: Member): Promise<boolean> {
+  const { repository, spec } = run;
+  if (await hasLandedIn(repository, checkpoint, spec.base)) return true;
+  if ('tree' in (await mergeTrees(repository, spec.base, checkpoint))) return false;
+  const above = spec.members.filter((other) => other.checkpoint !== checkpoint);
+  const hasCarriedIt = async (other: Member): Promise<boolean> =>
+    (await isAncestor(repository, checkpoint, other.checkpoint)) &&
+    hasLandedIn(repository, other.checkpoint, spec.base);
+  return (await idsOf(above, hasCarriedIt)).length > 0;
 }
 
 /** Whether the two conflict in a file that the first changed itself, and did not merely inherit. */

@@ -54,7 +54,7 @@ export function describeMerge({ state, against, paths }: Merged): string {
 
 export function describeFailure({ plan, cause, brokenBy }: Failure): string {
   if (cause === 'plan') return `Plan ${brokenBy} breaks a gate of plan ${plan}`;
-  if (cause === 'base') return `A gate of plan ${plan} fails on the base, with no other plan added`;
+  if (cause === 'base') return `A change in the base breaks a gate of plan ${plan}`;
   if (cause === 'unsteady') return `A gate of plan ${plan} failed, then passed when run with that plan's gates alone`;
   return `A gate of plan ${plan} fails`;
 }
