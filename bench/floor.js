@@ -19,7 +19,8 @@ export async function floorFor(lab, name, planFile, gate) {
   };
   const writable = { checkout, writes: { roots: [], tmp: true }, network: true, variables: {} };
   const line = (argv) => argv.map(shellWord).join(' ');
-  const ask = (role, sandbox) => `{ echo 'You are the ${role} in Improve.'; cat ${shellWord(planFile)}; } | ${line(agentArgv(codex, sandbox, options))}`;
+  const ask = (role, sandbox) =>
+    `{ echo 'You are the ${role} in Improve.'; cat ${shellWord(planFile)}; } | ${line(agentArgv(codex, sandbox, options))}`;
   const script = [
     line(['git', 'worktree', 'add', '-q', '-b', `floor-${name}`, checkout]),
     ask('executor', writable),

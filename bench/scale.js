@@ -28,7 +28,9 @@ for (const size of sizes) {
     }
     const most = (key) => Math.max(...histories.map((history) => history[key]));
     const longest = `${most('historyLength')} events, ${(most('historySize') / 1e6).toFixed(1)} MB`;
-    console.log(`| ${size} | ${(time / size / 1000).toFixed(2)} s | ${histories.length} | ${longest} | ${Math.round(peak)} MB |`);
+    console.log(
+      `| ${size} | ${(time / size / 1000).toFixed(2)} s | ${histories.length} | ${longest} | ${Math.round(peak)} MB |`,
+    );
     if (size === sizes.at(-1)) await timeStatus(lab, batch.runs);
   });
 }

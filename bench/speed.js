@@ -44,7 +44,8 @@ async function comparePlans(t, name, target, { latencyMs, plans, samples }) {
 const measures = {
   instant: (t) => comparePlans(t, 'One plan, warm, instant model', '≤ 2×', { latencyMs: 0, plans: 1, samples: 9 }),
   slow: (t) => comparePlans(t, 'One plan, 5 s replies', '< 1×', { latencyMs: SLOW_MS, plans: 1, samples: 3 }),
-  batch: (t) => comparePlans(t, '8 plans, `--jobs 4`, 5 s replies', '≤ 0.35×', { latencyMs: SLOW_MS, plans: 8, samples: 1 }),
+  batch: (t) =>
+    comparePlans(t, '8 plans, `--jobs 4`, 5 s replies', '≤ 0.35×', { latencyMs: SLOW_MS, plans: 8, samples: 1 }),
 
   async cold() {
     const times = [];
@@ -63,7 +64,11 @@ const measures = {
   async start(t) {
     const lab = await openBenchLab(t);
     await lab.succeed('execute', lab.newPlan().id);
-    const node = (...args) => () => () => execFileSync(process.execPath, args, { cwd: lab.repo, env: lab.env });
+    const node =
+      (...args) =>
+      () =>
+      () =>
+        execFileSync(process.execPath, args, { cwd: lab.repo, env: lab.env });
     await compare('`improve --help`, against bare Node', '≤ 2×', 41, node(BIN, '--help'), node('-e', ''));
     await compare('`improve status`, against bare Node', '≤ 5×', 41, node(BIN, 'status'), node('-e', ''));
   },
@@ -87,10 +92,14 @@ const measures = {
     const lab = await openBenchLab(t);
     for (let file = 0; file < 50_000; file++) lab.write(`tree/${file % 50}/${file % 1000}/${file}.txt`, `${file}\n`);
     const commit = lab.commit();
-    const worktree = await ensureWorktree(new Home(lab.env), await openRepository(lab.repo, lab.env), { path: join(lab.root, 'large'), commit });
+    const worktree = await ensureWorktree(new Home(lab.env), await openRepository(lab.repo, lab.env), {
+      path: join(lab.root, 'large'),
+      commit,
+    });
     await sleep(2000);
     lab.git('-C', worktree.root, 'status');
-    for (const file of ['tree/1/1/1.txt', 'tree/2/2/new.txt', 'src/double.js']) lab.write(join(worktree.root, file), 'edited\n');
+    for (const file of ['tree/1/1/1.txt', 'tree/2/2/new.txt', 'src/double.js'])
+      lab.write(join(worktree.root, file), 'edited\n');
     const status = () => () => lab.git('--no-optional-locks', '-C', worktree.root, 'status', '--porcelain');
     await compare('Capture in 50,000 files, against `git status`', '≤ 2×', 11, () => () => capture(worktree), status);
   },
@@ -98,4 +107,5 @@ const measures = {
 
 row('Measure', 'Improve', 'Floor', 'Ratio', 'Target');
 row(...Array(5).fill('---'));
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(measures)) await withCleanup(measures[name]);
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(measures))
+  await withCleanup(measures[name]);

@@ -48,6 +48,7 @@ export class Session<S extends Status> {
   private workingPhase = 'starting';
   private recorded: Promise<unknown> = Promise.resolve();
   private mending: Promise<unknown> | null = null;
+  private readonly workflowScope = CancellationScope.current();
 
   constructor({ status, searchable }: Opened<S>) {
     this.current = status;
@@ -107,9 +108,13 @@ export class Session<S extends Status> {
           reason: 'step_failed',
           detail: `${summary}: ${error.cause?.message}`,
         };
-        this.mending ??= this.wait(stop, ['recover']).finally(() => {
-          this.mending = null;
-        });
+        // Even inside a step that cannot be cancelled, a wait for a person can.
+        const scope = new CancellationScope({ parent: this.workflowScope });
+        this.mending ??= scope
+          .run(() => this.wait(stop, ['recover']))
+          .finally(() => {
+            this.mending = null;
+          });
         await this.mending;
       }
     }

@@ -4,6 +4,7 @@ import { describeExpectation } from '../plan/gates/judge.js';
 import { findCycle } from '../plan/order.js';
 import { inScope } from '../plan/scope.js';
 import type { Deferred, Environment, Plan, Problem } from '../plan/types.js';
+import { lintProposedPlan } from '../refine/proposed/lint.js';
 import { gatesOf, laneOf, missingSetup, setupOf } from '../run/draft.js';
 import { driftOf } from '../run/drift.js';
 import type { Settings } from '../store/settings.js';
@@ -60,6 +61,7 @@ export function checkPlans(files: PlanFile[], surroundings: Surroundings): PlanC
       ...(laneOf(lane)
         ? []
         : [warning(`The lane "${lane}" is unknown. Use economy, standard or deep, or pass --lane.`)]),
+      ...(plan.format === 'proposed' ? lintProposedPlan(file.text) : []),
       ...missingDependencies(backlog, file),
       ...repositoryProblems(file, needs.get(path) ?? [], surroundings),
     ];

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { type Client, ScheduleAlreadyRunning, type ScheduleHandle, ScheduleNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
 import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../../workflows/inputs.js';
+import { parseAuditArguments } from '../advisor/arguments.js';
 import { Refusal, rootMessage } from '../errors.js';
 import { openDesk } from '../run/desk.js';
 import { ownerOptions } from '../run/options.js';
@@ -46,6 +47,7 @@ export async function addSchedule(context: Context, request: ScheduleRequest): P
     audit,
     ...options
   } = validate(scheduleRequest, request, 'schedule add');
+  if (audit) parseAuditArguments(audit);
   const { repository } = await openDesk(home, resolve(cwd, path), env, options.base);
   const { client, taskQueue } = await withOwnWorker(context);
   const taken = new Refusal(

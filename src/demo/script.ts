@@ -4,7 +4,7 @@ import { packagePath } from '../package.js';
 import type { ModelTurn, Play } from './scripted-model.js';
 
 const FILES = ['src/split.js', 'test/split.test.js'];
-const APPROVAL = { verdict: 'APPROVE', findings: [] };
+export const APPROVAL = { verdict: 'APPROVE', findings: [] };
 const TRY_THIRDS = `node -p "require('./src/split.js').splitBill(10000, 3)"`;
 
 const LOST_CENT = {
@@ -25,7 +25,8 @@ export function demoScript({ role, number }: ModelTurn): Play {
   };
 }
 
-function edit(version: string, files: string[]): Play {
+/** An executor's turn that writes these files as `examples/demo/edits/VERSION` has them. */
+export function edit(version: string, files: string[]): Play {
   const write = (file: string): string =>
     `cat > ${file} <<'END'\n${readFileSync(packagePath(`examples/demo/edits/${version}/${file}`))}END`;
   return {

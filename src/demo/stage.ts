@@ -6,6 +6,7 @@ import { packagePath } from '../package.js';
 import type { Env } from '../process/programs.js';
 import { makeFolder, writeAtomically } from '../store/files.js';
 import { newId } from '../store/home.js';
+import { auditScript } from './audit-script.js';
 import { demoScript } from './script.js';
 import { startScriptedModel } from './scripted-model.js';
 
@@ -19,7 +20,7 @@ export interface Stage {
 }
 
 /** A fresh copy of the example repository and, unless `live`, a Codex home that leads to the scripted model. */
-export async function setStage(home: string, callerEnv: Env, live: boolean): Promise<Stage> {
+export async function setStage(home: string, callerEnv: Env, { live = false, audit = false }): Promise<Stage> {
   // A clone of Improve has Codex among its development dependencies.
   const env = { ...callerEnv, PATH: [callerEnv.PATH, packagePath('node_modules/.bin')].join(delimiter) };
   requireCodex(env);
@@ -29,7 +30,7 @@ export async function setStage(home: string, callerEnv: Env, live: boolean): Pro
   await createRepository(repository, env);
   if (live) return { repository, env, close: () => {} };
 
-  const model = await startScriptedModel(demoScript, REPLY_MS);
+  const model = await startScriptedModel(audit ? auditScript : demoScript, REPLY_MS);
   writeAtomically(join(folder, 'codex', 'config.toml'), model.codexConfig);
   // Codex will not live under the temporary folder, so that is moved out of its way.
   const scripted = { CODEX_HOME: join(folder, 'codex'), TMPDIR: makeFolder(join(folder, 'tmp')) };

@@ -51,5 +51,5 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
 }
 
 export function commandFor(move: string, id: string): string {
-  return `improve ${move} ${shellWord(id)}`;
+  return `improve ${move} ${shellWord(id)}${move === 'answer' ? ' TEXT' : ''}`;
 }

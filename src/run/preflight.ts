@@ -130,10 +130,8 @@ async function runConfiguredGates({ run, key, worktree, sandbox, tree, warnings 
     });
     warnings.push(...(await undoSideEffects(worktree, tree, `The gate \`${command}\``)));
     if (result.exitCode === 0) continue;
-    const mend = 'If the fault is in the commit, mend it, cancel this run and execute the plan again.';
-    throw new Error(
-      `The configured gate \`${command}\` ${result.ending} on the base. ${mend}\n${outputOf(run, result, 1500)}`,
-    );
+
+    throw new Error(`The configured gate \`${command}\` ${result.ending} on the base.\n${outputOf(run, result, 1500)}`);
   }
 }
 

@@ -5,8 +5,11 @@ export const INSTALLATION: CommandSpec[] = [
     usage: 'demo',
     summary: 'Run an example repository through the whole pipeline',
     details: 'The model is scripted, so it needs no account. Everything else is real.',
-    options: [{ flags: '--live', description: 'use your own Codex sign-in and real models' }],
-    examples: ['demo', 'demo --live'],
+    options: [
+      { flags: '--audit', description: 'show the whole loop: audit, plan, scrutinize, execute' },
+      { flags: '--live', description: 'use your own Codex sign-in and real models' },
+    ],
+    examples: ['demo', 'demo --audit', 'demo --live'],
   },
   {
     usage: 'init [repository]',

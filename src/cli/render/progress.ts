@@ -50,12 +50,6 @@ export class Progress {
     const events: [string, string][] = [['id', `${this.style.bold(oneLine(view.id))}  ${oneLine(view.title)}`]];
 
     if (isBatchView(view)) {
-      events.push(
-        ...view.warnings.map((warning): [string, string] => [
-          warning,
-          `${yellow('warning:')} ${oneLine(warning, 1000)}`,
-        ]),
-      );
       for (const run of this.live ? [] : view.runs.filter((entry) => 'id' in entry || entry.outcome)) {
         const line = `${oneLine(run.plan.id)} ${state(run, this.style)}`;
         events.push([line + ('id' in run ? run.timeline.length : ''), `${now}  ${line}`]);
@@ -77,6 +71,9 @@ export class Progress {
         events.push([startedAt + doing, `${now}    ${dim(oneLine(`${label}: ${doing} · ${tokens(view.usage)}`))}`]);
       }
     }
+    // Early, since whoever started the run may leave before its answer repeats them.
+    for (const warning of isSettled(view) ? [] : view.warnings)
+      events.push([warning, `${yellow('warning:')} ${oneLine(warning, 1000)}`]);
     if (view.retryAt)
       events.push([
         view.retryAt,

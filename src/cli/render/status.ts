@@ -95,5 +95,8 @@ function nextSteps(view: View): [string, string][] {
   if (isRun(view) && view.checkpoint) steps.push(['To take it', `git merge ${view.branch}`]);
   if (view.next) steps.push([view.next.startsWith('improve report') ? 'For the whole account' : 'To go on', view.next]);
   else if (view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
+  if (view.phase === 'waiting' && view.reason === 'environment_preflight_failed') {
+    steps.push(['To be able to start over with other settings', `improve cancel ${id}`]);
+  }
   return steps;
 }
