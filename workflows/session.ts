@@ -109,7 +109,7 @@ export class Session<S extends Status> {
           detail: `${summary}: ${error.cause?.message}`,
         };
         // Even inside a step that cannot be cancelled, a wait for a person can.
-        const scope = new CancellationScope({ parent: this.workflowScope });
+        const scope = new CancellationScope({ cancellable: true, parent: this.workflowScope });
         this.mending ??= scope
           .run(() => this.wait(stop, ['recover']))
           .finally(() => {

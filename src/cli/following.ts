@@ -1,11 +1,13 @@
+import { isAdvisor } from '../advisor/status.js';
 import { isBatchView, type View } from '../client/status.js';
 import type { MoveOptions } from '../client/steer.js';
 import type { Grant } from '../run/context.js';
 import { isSettled, type Move } from '../run/status.js';
+import { ask, canPrompt, showQuestion } from './asking.js';
 import { type Answer, type Call, EXIT } from './command.js';
+import { questionOf } from './questions.js';
 import { Progress } from './render/progress.js';
-import { renderStatus } from './render/status.js';
-import { styleFor } from './render/style.js';
+import { statusAnswer } from './render/status.js';
 
 export interface FollowFlags {
   detach?: boolean;
@@ -13,41 +15,68 @@ export interface FollowFlags {
 
 export type MoveFlags = FollowFlags & Pick<MoveOptions, 'message' | 'budget' | 'refreshEnv'> & { grant?: Grant[] };
 
-/** Follows a run until it waits or ends, and answers with its status and the exit code that says which. */
+/**
+ * Follows a run until it waits or ends, and answers with its status and the exit code that says which.
+ * On the way it puts the run's questions to the terminal, and follows the batch that the run starts.
+ */
 export async function followRun(call: Call<FollowFlags>, started: View): Promise<Answer> {
   if (call.options.detach) return statusAnswer(started);
-  const view = await watch(call, started);
-  if (isSettled(view)) return { ...statusAnswer(view), code: exitCodeOf(view, call.coordinator) };
-  call.say('Detached. The run goes on.');
-  return { ...statusAnswer(view), code: EXIT.interrupted };
+  const progress = call.json ? null : new Progress();
+  const hasNews = (view: View): boolean => isSettled(view) || !!questionOf(view) || !!batchOf(view);
+
+  let view = await watch(call, started, hasNews, progress);
+  for (let question = questionOf(view); question; question = questionOf(view)) {
+    const isWorthWaitingFor = canPrompt(call) || (view.retryAt && !call.json);
+    if (isWorthWaitingFor) showQuestion(view, question);
+    if (!isWorthWaitingFor || (canPrompt(call) && !(await ask(call, view, question)))) {
+      return { ...statusAnswer(view), code: EXIT.waiting };
+    }
+    const asked = view.revision;
+    view = await watch(call, view, (now) => now.revision > asked && hasNews(now), progress);
+    if (view.revision === asked) break;
+  }
+
+  const batchId = batchOf(view);
+  const batch =
+    batchId && (await watch(call, await call.improve.status(batchId), isSettled, progress && new Progress()));
+  if (batch && isSettled(batch)) view = await watch(call, view, isSettled, null);
+  if (!isSettled(view)) {
+    call.say('Detached. The run goes on.');
+    return { ...statusAnswer(view), code: EXIT.interrupted };
+  }
+  // A batch says itself how it went and what comes next.
+  const shown = batch ? [{ ...view, detail: null, next: null }, batch] : [view];
+  const text = (): string => shown.map((part) => statusAnswer(part).text()).join('\n\n');
+  return { json: view, text, code: exitCodeOf(batch || view, call.coordinator) };
 }
 
-/** Shows progress until the run settles or the user presses Ctrl-C. */
-export async function watch({ improve, json }: Call<unknown>, started: View): Promise<View> {
-  if (isSettled(started)) return started;
-  const progress = json ? null : new Progress();
+/** Shows progress until the condition holds or the user presses Ctrl-C. */
+async function watch(
+  { improve }: Call<unknown>,
+  from: View,
+  until: (view: View) => boolean,
+  progress: Progress | null,
+): Promise<View> {
+  if (until(from)) return from;
   const interrupt = new AbortController();
   const detach = (): void => interrupt.abort();
   process.once('SIGINT', detach);
   try {
-    return await improve.follow(started.id, {
-      from: started.revision,
-      signal: interrupt.signal,
-      onStatus: (view) => progress?.show(view),
-    });
+    const onStatus = (view: View): unknown => questionOf(view) ?? progress?.show(view);
+    return await improve.follow(from.id, { from: from.revision, signal: interrupt.signal, until, onStatus });
   } finally {
     process.off('SIGINT', detach);
     progress?.close();
   }
 }
 
+function batchOf(view: View): string | null {
+  return isAdvisor(view) ? view.batch : null;
+}
+
 export async function moveAndFollow(call: Call<MoveFlags>, move: Move, text?: string): Promise<Answer> {
   const { detach: _, grant, ...options } = call.options;
   return followRun(call, await call.improve.move(String(call.args[0]), move, { ...options, text, grants: grant }));
-}
-
-export function statusAnswer(view: View): Answer {
-  return { json: view, text: () => renderStatus(view, styleFor(process.stdout)) };
 }
 
 export function exitCodeOf(view: View, coordinator: boolean): number {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { closeSync, openSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../errors.js';
 import { buildInfo, packagePath } from '../package.js';
@@ -29,8 +30,8 @@ export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerSt
       say('Replacing the worker of another Improve version. Running agents go on.');
       await terminate(running.supervisor);
     }
-    if (!holderOf(supervisorLock(home))) startDaemon(home, env, await backendFor(home, env, say));
-    return untilServing(home);
+    if (holderOf(supervisorLock(home))) return untilServing(home);
+    return untilServing(home, startDaemon(home, env, await backendFor(home, env, say)));
   });
 }
 
@@ -63,17 +64,23 @@ export async function untilServing(home: Home, signal?: AbortSignal): Promise<Se
   }
   throw new Refusal(
     'server_failed',
-    `Temporal and the worker did not start in time. Their logs are in ${home.path('server')}.`,
+    `Temporal and the worker did not start. Their logs are in ${home.path('server')}.`,
   );
 }
 
-function startDaemon(home: Home, env: Env, backend: Backend): void {
-  spawn(process.execPath, [packagePath('dist/src/server/daemon.js'), JSON.stringify(backend)], {
-    cwd: makeFolder(home.root),
+/** The signal says that it has crashed. */
+function startDaemon(home: Home, env: Env, backend: Backend): AbortSignal {
+  const crashed = new AbortController();
+  const log = openSync(join(makeFolder(home.path('server')), 'supervisor.log'), 'w', 0o600);
+  const daemon = spawn(process.execPath, [packagePath('dist/src/server/daemon.js'), JSON.stringify(backend)], {
+    cwd: home.root,
     env: { ...portableEnvironment(env), IMPROVE_HOME: home.root },
     detached: true,
-    stdio: 'ignore',
-  }).unref();
+    stdio: ['ignore', 'ignore', log],
+  });
+  closeSync(log);
+  daemon.once('exit', (code) => code !== 0 && crashed.abort()).unref();
+  return crashed.signal;
 }
 
 async function requireSameServer(home: Home, env: Env, state: ServerState): Promise<void> {

@@ -1,6 +1,7 @@
 import { isRun } from '../../run/status.js';
 import type { Answer, Call } from '../command.js';
-import { exitCodeOf, statusAnswer } from '../following.js';
+import { exitCodeOf } from '../following.js';
+import { statusAnswer } from '../render/status.js';
 
 export default async function checkpoint({ improve, args, options }: Call<{ message?: string }>): Promise<Answer> {
   const [worktree = '', tree = ''] = args;

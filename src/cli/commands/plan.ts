@@ -1,8 +1,9 @@
-import { type AdvisorFlags, followAdvisor, requestFrom } from '../advising.js';
+import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
 import { textOrFile } from '../files.js';
+import { followRun } from '../following.js';
 
 export default async function plan(call: Call<AdvisorFlags>): Promise<Answer> {
   const description = textOrFile(call.args.join(' ') || ' ');
-  return followAdvisor(call, await call.improve.plan({ ...requestFrom(call), description }));
+  return followRun(call, await call.improve.plan({ ...requestFrom(call), description }));
 }

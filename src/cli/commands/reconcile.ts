@@ -1,6 +1,7 @@
 import { Refusal } from '../../errors.js';
-import { type AdvisorFlags, followAdvisor, requestFrom } from '../advising.js';
+import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
+import { followRun } from '../following.js';
 import { renderReconciled } from '../render/advisor.js';
 import { styleFor } from '../render/style.js';
 
@@ -12,7 +13,7 @@ export default async function reconcile(call: Call<Flags>): Promise<Answer> {
   if ([dryRun, replan, split !== undefined].filter(Boolean).length > 1) {
     throw new Refusal('usage', '--dry-run, --replan and --split exclude each other. Give one.');
   }
-  if (split !== undefined) return followAdvisor(call, await improve.split(split, options));
+  if (split !== undefined) return followRun(call, await improve.split(split, options));
   if (options.issues && !replan) {
     throw new Refusal(
       'usage',
@@ -25,6 +26,6 @@ export default async function reconcile(call: Call<Flags>): Promise<Answer> {
   const plans = rows.flatMap(({ path, next }) => (path && next?.startsWith('improve review-plan') ? path : []));
   if (!replan || !plans.length) return { json: { rows, review: null }, text };
 
-  const review = await followAdvisor(call, await improve.reviewPlan({ ...options, plans }));
+  const review = await followRun(call, await improve.reviewPlan({ ...options, plans }));
   return { ...review, json: { rows, review: review.json }, text: () => `${text()}\n\n${review.text()}` };
 }

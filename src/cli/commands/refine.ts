@@ -6,7 +6,6 @@ import { plain } from '../../text/plain.js';
 import type { Answer, Call } from '../command.js';
 import { textOrFile } from '../files.js';
 import { type FollowFlags, followRun } from '../following.js';
-import { followWithQuestion } from '../question.js';
 import { reportLines } from '../render/refine.js';
 import { styleFor } from '../render/style.js';
 
@@ -17,10 +16,7 @@ export default async function refine(call: Call<RefineFlags>): Promise<Answer> {
   const common = { plan: call.args[0], again, unattended, budget };
   if (converge) {
     const request = more.request && textOrFile(more.request);
-    return withResult(
-      call,
-      await followWithQuestion(call, await call.improve.converge({ ...common, ...more, request })),
-    );
+    return withResult(call, await followRun(call, await call.improve.converge({ ...common, ...more, request })));
   }
   const [stray] = Object.keys(more).map((name) => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`));
   if (stray) throw new Refusal('usage', `--${stray} works only with --converge. Add that, or leave it out.`);

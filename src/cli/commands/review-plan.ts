@@ -1,6 +1,7 @@
-import { type AdvisorFlags, followAdvisor, requestFrom } from '../advising.js';
+import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
+import { followRun } from '../following.js';
 
 export default async function reviewPlan(call: Call<AdvisorFlags>): Promise<Answer> {
-  return followAdvisor(call, await call.improve.reviewPlan({ ...requestFrom(call), plans: call.args }));
+  return followRun(call, await call.improve.reviewPlan({ ...requestFrom(call), plans: call.args }));
 }

@@ -1,10 +1,11 @@
 import type { LoopRequest } from '../../client/advisor/start.js';
 import type { Grant } from '../../run/context.js';
-import { type AdvisorFlags, followAdvisor, requestFrom } from '../advising.js';
+import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
+import { followRun } from '../following.js';
 
 export default async function run(call: Call<AdvisorFlags & LoopRequest & { grant?: Grant[] }>): Promise<Answer> {
   const { grant, hold, ...request } = requestFrom(call);
   const loop = { ...request, audit: call.args, grants: grant, hold: call.coordinator || hold };
-  return followAdvisor(call, await call.improve.auditAndExecute(loop));
+  return followRun(call, await call.improve.auditAndExecute(loop));
 }

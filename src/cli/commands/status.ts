@@ -1,6 +1,5 @@
 import type { Answer, Call } from '../command.js';
-import { statusAnswer } from '../following.js';
-import { renderList } from '../render/status.js';
+import { renderList, statusAnswer } from '../render/status.js';
 import { styleFor } from '../render/style.js';
 
 const LATEST = 20;

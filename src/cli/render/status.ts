@@ -1,14 +1,19 @@
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../run/status.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../text/plain.js';
+import type { Answer } from '../command.js';
 import { advisorLines } from './advisor.js';
 import { aftercareLines } from './aftercare.js';
 import { duration, elapsed, indent, state, table, tokens } from './format.js';
 import { refineLines } from './refine.js';
-import type { Style } from './style.js';
+import { type Style, styleFor } from './style.js';
+
+export function statusAnswer(view: View): Answer {
+  return { json: view, text: () => renderStatus(view, styleFor(process.stdout)) };
+}
 
 /** One run or batch in full. */
-export function renderStatus(view: View, style: Style): string {
+function renderStatus(view: View, style: Style): string {
   const paragraphs = [
     [
       `${state(view, style)}  ${style.bold(oneLine(view.title))}`,
