@@ -9,10 +9,18 @@ const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const run = (program, ...args) => execFileSync(program, args, { stdio: ['ignore', 2, 2] });
 const built = (path) => import(pathToFileURL(`dist/${path}`));
 
+// npm prepares a git dependency with a second install. If that is global too, the two overwrite each other.
+if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === 'true') {
+  console.error(
+    'npm cannot install this globally from git. Run "npm pack URL", and install the tarball that it makes.',
+  );
+  process.exit(1);
+}
+
 const wanted = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies });
 if (wanted.some((name) => !existsSync(`node_modules/${name}/package.json`))) {
   console.error('Installing dependencies…');
-  // A global install from git runs this script with npm's global settings, and without dev dependencies.
+  // `npm install --global .` runs this script with npm's global settings, and without dev dependencies.
   const local = ['--global=false', '--location=project', '--prefix=.', '--include=dev', '--include=optional'];
   run('npm', 'ci', ...local, '--ignore-scripts', '--no-audit', '--no-fund');
 }

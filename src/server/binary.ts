@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { messageOf, Refusal } from '../errors.js';
+import { Refusal, rootMessage } from '../errors.js';
 import { withLock } from '../process/lock.js';
 import { type Env, findProgram, isExecutable } from '../process/programs.js';
 import { makeFolder, remove } from '../store/files.js';
@@ -34,7 +34,7 @@ export async function ensureTemporal(env: Env, say: (news: string) => void = () 
         await install();
         writeFileSync(complete, '');
       } catch (error) {
-        failures.push(`${source}: ${oneLine(messageOf(error), 300)}`);
+        failures.push(`${source}: ${oneLine(rootMessage(error), 300)}`);
       }
     }
     if (findTemporal(env)) return binary;
@@ -74,7 +74,7 @@ async function download(env: Env, folder: string): Promise<void> {
     .split('\n')
     .map((line) => line.trim().split(/\s+/).join(' '));
   if (!listed.includes(`${sha256(archive)} ${name}`)) throw new Error(`${name} does not match its checksum`);
-  await execa('tar', ['-xzf', '-', '-C', makeFolder(folder), 'temporal'], { input: archive });
+  await execa('tar', ['-xzf', '-', '-C', makeFolder(folder), 'temporal'], { env, input: archive });
 }
 
 function cachePaths(env: Env): { prefix: string; binary: string; complete: string } {
