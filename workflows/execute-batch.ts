@@ -59,6 +59,7 @@ async function startPlan(batch: Batch, start: Start): Promise<void> {
     workflowId: run,
     args: [{ repository, host, plan: plan.path }],
     staticSummary: summaryOf(plan.title),
+    staticDetails: `${summaryOf(plan.path)}, in the batch ${summaryOf(batch.status.id)}`,
     workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
     // A run that waits for a person lives on after its batch, and after the batch's continue-as-new.
     parentClosePolicy: ParentClosePolicy.ABANDON,

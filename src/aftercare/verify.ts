@@ -1,7 +1,7 @@
 import { type Commit, readCommit } from '../git/commit.js';
 import { changedPaths } from '../git/diff.js';
 import { type Repository, requireCommit } from '../git/repository.js';
-import { TRAILERS } from '../run/checkpoint.js';
+import { TRAILERS, verdictsTrailer } from '../run/checkpoint.js';
 import type { PlanSpec } from '../run/draft.js';
 import { whyUnapproved } from '../run/evidence.js';
 import { type GateResult, isRun, type PlanName, type RunStatus } from '../run/status.js';
@@ -76,9 +76,12 @@ function recordFault({ id, checkpoint, outcome, phase, reason }: RunStatus): str
   return checkpoint ? null : `The run ${id} made no checkpoint: it is ${phase} (${reason ?? outcome ?? 'no verdict'}).`;
 }
 
-function trailerFault(commit: Commit, { hash, path, gates, plan }: PlanSpec): string | null {
-  const verdicts = `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
-  const expected = { [TRAILERS.plan]: oneLine(path, 1000), [TRAILERS.hash]: hash, [TRAILERS.verdicts]: verdicts };
+function trailerFault(commit: Commit, spec: PlanSpec): string | null {
+  const expected = {
+    [TRAILERS.plan]: oneLine(spec.path, 1000),
+    [TRAILERS.hash]: spec.hash,
+    [TRAILERS.verdicts]: verdictsTrailer(spec),
+  };
   const wrong = Object.keys(expected).filter((name) => trailerOf(commit, name) !== expected[name]);
   return wrong.length ? `These trailers are missing, or differ from the record: ${listOf(wrong)}.` : null;
 }

@@ -6,9 +6,16 @@ import { aftercareOperations } from './aftercare/index.js';
 import type { Context, Lazy } from './context.js';
 import { refineOperations } from './refine/index.js';
 
+export type { AdvisorStatus } from '../advisor/status.js';
+export type { Cleaning } from '../aftercare/clean.js';
+export type { IntegrationStatus } from '../aftercare/integration/status.js';
+export type { Verification } from '../aftercare/verify.js';
 export type { PlanCheck } from '../backlog/check.js';
 export type { BatchStatus } from '../batch/status.js';
+export type { ConsultStatus } from '../consult/status.js';
 export { Refusal } from '../errors.js';
+export type { ConvergeStatus, RefineStatus } from '../refine/status.js';
+export type { Account } from '../report/account.js';
 export type { Candidate, Finding, GateResult, Move, Outcome, Round, RunStatus, Status, Usage } from '../run/status.js';
 export { isRun, isSettled } from '../run/status.js';
 export type { Diagnosis } from './doctor.js';

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import { listFolder, readIfPresent } from '../store/files.js';
 import { changedPaths } from './diff.js';
-import { fields, GitError, type GitPlace, git, gitOrNull, objectId } from './git.js';
+import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
 import { isMergedInto } from './merge.js';
 import type { Repository } from './repository.js';
 
 const MAX_LANDINGS_TRIED = 20;
-const SIGNING_DEADLINE_MS = 20_000;
 
 export interface Checkout {
   path: string;
@@ -73,14 +72,4 @@ export async function hasLandedIn(place: GitPlace, commit: string, target: strin
 export async function areContainedIn(place: GitPlace, commits: string[], tips: string[]): Promise<boolean> {
   const input = [...commits.map(objectId), ...tips.map((tip) => `^${objectId(tip)}`), ''].join('\n');
   return (await git(place, ['rev-list', '--max-count=1', '--stdin'], { input })) === '';
-}
-
-/** A merge commit that no branch holds yet, signed if the repository signs. No hook runs. */
-export async function commitMerge(place: GitPlace, tree: string, parents: string[], message: string): Promise<string> {
-  const signs = (await gitOrNull(place, ['config', '--bool', 'commit.gpgsign'])) === 'true';
-  const args = ['commit-tree', objectId(tree), ...parents.flatMap((parent) => ['-p', objectId(parent)])];
-  if (!signs) return git(place, args, { input: message });
-  return git(place, [...args, '-S'], { input: message, timeoutMs: SIGNING_DEADLINE_MS }).catch((error: Error) => {
-    throw new GitError(`The merge could not be signed; unlock the signing key. ${error.message}`);
-  });
 }

@@ -1,4 +1,4 @@
-import { GitError, git, gitOrNull, objectId } from './git.js';
+import { GitError, type GitPlace, git, gitOrNull, objectId } from './git.js';
 import { findCommit, type Repository } from './repository.js';
 import { clearIndexLock, setRef, type Worktree } from './worktree.js';
 
@@ -11,20 +11,25 @@ export interface CommitSpec {
   message: string;
 }
 
-/** Puts one commit of exactly this tree on the branch, signed if the repository signs. No hook runs. */
+/** Puts one commit of exactly this tree on the branch, unless the branch has left its parent. */
 export async function commitTree(
   repository: Repository,
   { branch, parent, tree, message }: CommitSpec,
 ): Promise<string> {
-  // commit-tree ignores commit.gpgsign, so it is asked for here.
-  const signs = (await gitOrNull(repository, ['config', '--bool', 'commit.gpgsign'])) === 'true';
-  const args = ['commit-tree', objectId(tree), '-p', objectId(parent), ...(signs ? ['-S'] : [])];
-  const commit = await git(repository, args, { input: message, timeoutMs: SIGNING_DEADLINE_MS }).catch((error) => {
-    if (!signs || !(error instanceof GitError)) throw error;
-    throw new GitError(`The commit could not be signed; unlock the signing key. ${error.message}`);
-  });
+  const commit = await writeCommit(repository, tree, [parent], message);
   await setRef(repository, `refs/heads/${branch}`, commit, parent);
   return commit;
+}
+
+/** A commit that no branch holds yet, signed if the repository signs. No hook runs. */
+export async function writeCommit(place: GitPlace, tree: string, parents: string[], message: string): Promise<string> {
+  // commit-tree ignores commit.gpgsign, so it is asked for here.
+  const signs = (await gitOrNull(place, ['config', '--bool', 'commit.gpgsign'])) === 'true';
+  const args = ['commit-tree', objectId(tree), ...parents.flatMap((parent) => ['-p', objectId(parent)])];
+  if (!signs) return git(place, args, { input: message });
+  return git(place, [...args, '-S'], { input: message, timeoutMs: SIGNING_DEADLINE_MS }).catch((error: Error) => {
+    throw new GitError(`The commit could not be signed; unlock the signing key. ${error.message}`);
+  });
 }
 
 export interface Commit {

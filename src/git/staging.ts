@@ -1,13 +1,6 @@
 // For work that is done on a branch of its own and then carried over to a run's worktree.
-import { fields, type GitPlace, git, objectId } from './git.js';
+import { type GitPlace, git, objectId } from './git.js';
 import { clearIndexLock } from './worktree.js';
-
-/** The worktree that has this branch checked out, if any. */
-export async function whereCheckedOut(place: GitPlace, branch: string): Promise<string | null> {
-  const lines = fields(await git(place, ['worktree', 'list', '--porcelain', '-z']));
-  const before = lines.slice(0, Math.max(0, lines.indexOf(`branch refs/heads/${branch}`)));
-  return before.findLast((line) => line.startsWith('worktree '))?.slice('worktree '.length) ?? null;
-}
 
 /** Commits these files, even ignored ones, and returns the commit. */
 export async function commitFiles(place: GitPlace, paths: string[], message: string): Promise<string> {

@@ -4,6 +4,7 @@ import { alignIndex, commitTree, readCommit } from '../git/commit.js';
 import { changedPaths } from '../git/diff.js';
 import { listOf, oneLine } from '../text/plain.js';
 import { summarise } from './context.js';
+import type { PlanSpec } from './draft.js';
 import { whyUnapproved } from './evidence.js';
 import { branchOf, type PlanRun, worktreeOf } from './worktree.js';
 
@@ -53,16 +54,21 @@ async function commitApproved(run: PlanRun, tree: string, message: string | null
 }
 
 function messageFor(run: PlanRun, message: string | null): string {
-  const { plan, path, hash, gates } = run.spec;
+  const { plan, path, hash } = run.spec;
   return [
     message?.trim() || oneLine(summarise(run, plan.title), 120),
     '',
     `${TRAILERS.plan}: ${oneLine(path, 1000)}`,
     `${TRAILERS.hash}: ${hash}`,
     runTrailer(run),
-    `${TRAILERS.verdicts}: gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`,
+    `${TRAILERS.verdicts}: ${verdictsTrailer(run.spec)}`,
     '',
   ].join('\n');
+}
+
+/** Stored in commits that `verify` compares with it, so its wording is fixed. */
+export function verdictsTrailer({ gates, plan }: PlanSpec): string {
+  return `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
 }
 
 function runTrailer({ record }: PlanRun): string {

@@ -29,6 +29,9 @@ interface Site {
   warnings: string[];
 }
 
+const READ_ONLY_HINT =
+  'The sandbox can write only the checkout and its caches. If a tool needs a home folder, start its command with HOME=$XDG_CACHE_HOME.';
+
 class Mutation extends Error {}
 
 /** Creates the worktree and proves, without a token, that the run can work in it. */
@@ -55,7 +58,8 @@ export async function preflight(run: PlanRun, attempt: number): Promise<Prefligh
   } catch (error) {
     run.signal?.throwIfAborted();
     if (isDiskFull(error)) throw error;
-    failure = { mutated: error instanceof Mutation, detail: summarise(run, messageOf(error), 2500) };
+    const hint = /EROFS|Read-only file system/.test(messageOf(error)) ? `\n\n${READ_ONLY_HINT}` : '';
+    failure = { mutated: error instanceof Mutation, detail: summarise(run, messageOf(error), 2500) + hint };
   }
   return { failure, warnings: warnings.map((warning) => summarise(run, warning)) };
 }

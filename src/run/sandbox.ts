@@ -25,8 +25,6 @@ const CACHES = {
   GRADLE_USER_HOME: 'gradle',
   NUGET_PACKAGES: 'nuget',
   COMPOSER_CACHE_DIR: 'composer',
-  // nyc, which otherwise writes to the home folder itself.
-  SPAWN_WRAP_SHIM_ROOT: 'xdg',
 };
 
 export function readOnlySandbox(run: Run, checkout: string): Sandbox {

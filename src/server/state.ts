@@ -1,4 +1,5 @@
 import { isAlive, type ProcessIdentity } from '../process/identity.js';
+import type { Env } from '../process/programs.js';
 import { readJson } from '../store/files.js';
 import type { Home } from '../store/home.js';
 
@@ -38,4 +39,8 @@ export function readState(home: Home): ServerState | null {
 export function isServing(state: ServerState): boolean {
   const services = state.embedded ? [state.server, state.worker] : [state.worker];
   return isAlive(state.supervisor) && services.every((service) => service?.ready && isAlive(service));
+}
+
+export function isUiOff(env: Env): boolean {
+  return /^(0|off|false|no)$/i.test(env.IMPROVE_UI ?? '');
 }

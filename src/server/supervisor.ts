@@ -10,7 +10,7 @@ import { entryAt, readSlice, writeJson } from '../store/files.js';
 import type { Home } from '../store/home.js';
 import { oneLine } from '../text/plain.js';
 import { addressOf, choosePorts, devServerArguments, isListening } from './dev-server.js';
-import { readState, type ServerState, stateFile, supervisorLock } from './state.js';
+import { isUiOff, readState, type ServerState, stateFile, supervisorLock } from './state.js';
 import { taskQueueOf } from './target.js';
 
 /** The Temporal CLI to run a server with, or the cluster that takes its place. */
@@ -32,7 +32,7 @@ export async function supervise(home: Home, env: Env, backend: Backend, signal: 
   await stopServices(readState(home));
 
   const embedded = 'temporal' in backend;
-  const withUi = embedded && !/^(0|off|false|no)$/i.test(env.IMPROVE_UI ?? '');
+  const withUi = embedded && !isUiOff(env);
   const state: ServerState = {
     supervisor: identify(process.pid),
     digest: buildInfo().digest,

@@ -2,9 +2,10 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ExecutorReport } from '../codex/replies.js';
 import { isDiskFull, messageOf } from '../errors.js';
+import { listCheckouts } from '../git/branches.js';
 import { capture } from '../git/candidate.js';
 import { requireCommit, treeOf } from '../git/repository.js';
-import { applyChange, commitFiles, whereCheckedOut } from '../git/staging.js';
+import { applyChange, commitFiles } from '../git/staging.js';
 import { removeWorktree, restore, type Worktree } from '../git/worktree.js';
 import { runJob } from '../process/job.js';
 import { type JobSpec, jobFiles } from '../process/job-files.js';
@@ -99,7 +100,9 @@ async function checkOut(run: PlanRun, branch: string): Promise<Worktree> {
   const { home, repository } = run;
   for (;;) {
     const staging = await withLock(home.lock('symphony', repository.commonDir), async () => {
-      const holder = await whereCheckedOut(repository, branch);
+      const holder = (await listCheckouts(repository)).find(
+        (checkout) => checkout.branch === `refs/heads/${branch}`,
+      )?.path;
       if (holder && !holder.endsWith('.symphony'))
         throw new Error(`Symphony needs ${branch} to itself, and it is checked out in ${holder}.`);
       if (holder && holder !== sidePath(run, 'symphony')) return null;

@@ -1,4 +1,5 @@
-import { commitMerge, hasLandedIn } from '../../git/branches.js';
+import { hasLandedIn } from '../../git/branches.js';
+import { writeCommit } from '../../git/commit.js';
 import { changedPaths } from '../../git/diff.js';
 import { mergeTrees } from '../../git/merge.js';
 import { isAncestor } from '../../git/repository.js';
@@ -61,7 +62,7 @@ async function mergeOne(run: Integration, member: Member, merges: Merge[]): Prom
     return {
       ...unchanged,
       state: 'merged',
-      tip: await commitMerge(repository, merged.tree, [tip, checkpoint], message),
+      tip: await writeCommit(repository, merged.tree, [tip, checkpoint], message),
     };
   }
   const against = await idsOf(earlier('merged'), (other) => clashes(run, other, member));

@@ -3,7 +3,7 @@ import { repositoryKeyword } from '../../aftercare/search.js';
 import { Refusal } from '../../errors.js';
 import { openRepository } from '../../git/repository.js';
 import { ensureUp } from '../../server/control.js';
-import { isServing, readState } from '../../server/state.js';
+import { isServing, isUiOff, readState } from '../../server/state.js';
 import { usesCluster } from '../../server/target.js';
 import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
@@ -60,7 +60,7 @@ async function workflowsPage({ home, env, say }: Context): Promise<string> {
     );
   }
   const running = readState(home);
-  const isOff = /^(0|off|false|no)$/i.test(env.IMPROVE_UI ?? '');
+  const isOff = isUiOff(env);
   const state = isOff && !(running && isServing(running)) ? null : await ensureUp(home, env, say);
   if (state?.ui) return page(state.ui, state.namespace);
   throw new Refusal(
