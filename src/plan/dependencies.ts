@@ -8,7 +8,9 @@ export interface Dependencies {
 
 const NONE = /^(?:(?:none|nothing|no|n\/a|nenhuma?|ninguno|žádné|nic|independent)(?!\p{L})|[-—–]+(?! ?\d)|无|なし)/iu;
 const SOFT =
-  /\b(?:soft|recommend|prefer|optional|ideally|nice to have|best |benefits? from|easier|not (?:strictly )?required|not a hard|non-?blocking|recomendad|opcional)|建议|可选/i;
+  /\b(?:soft|recommend|prefer|optional|ideally|nice[ -]to[ -]have|best |benefits? from|easier|not (?:strictly )?required|not a hard|non-?blocking|recomendad|opcional)|建议|可选/i;
+/** Said of one plan, this takes the dependency back. Said of several, it may be about their own order. */
+const ANY_ORDER = /\b(?:either|any) order (?:works|is fine)|\bif both are (?:queued|run|selected)/i;
 /** What follows these words is about other plans, not about what this one needs. */
 const REVERSED =
   /\b(?:blocks|unblocks|before|enables|required by|followed by|independent of|conflicts? with|parallel|supersedes|related|see also|coordinate|overlaps?|but not|not on)\b/i;
@@ -39,6 +41,7 @@ export function readDependencies(source: string): Dependencies {
       else if (at === 0 || LIST.test(needed)) hard.push(...idsIn(item));
     }
   }
+  if (ANY_ORDER.test(text) && hard.length === 1) soft.push(...hard.splice(0));
   const required = new Set(hard.map(idKey));
   return { dependsOn: uniqueIds(hard), runsAfter: uniqueIds(soft).filter((id) => !required.has(idKey(id))) };
 }

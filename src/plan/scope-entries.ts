@@ -75,7 +75,7 @@ function partsOf(block: Block): { source: string; line: number; column?: Side | 
   const { line } = block;
   if (block.kind === 'paragraph') {
     // Both labels often share a paragraph.
-    const parts = block.source.split(/\n(?=\*\*|(?:out of|in) scope)|(?<=[.;] )(?=\**out of scope\**:)/i);
+    const parts = block.source.split(/\n(?=\*\*|(?:out of|in) scope)|(?<=[.;] )(?=\**out(?: of scope)?\**:)/i);
     return parts.map((source) => ({ source, line }));
   }
   if (block.kind === 'code') {

@@ -47,9 +47,10 @@ export function readScope(entries: ScopeEntry[], document: Document, namedPaths:
 }
 
 function pathsIn(prose: Prose, slice: string): string[] {
-  return codesIn(prose, slice)
-    .flatMap((code) => code.split(/ (?:→|->|=>) /))
-    .filter(isPath);
+  const words = codesIn(prose, slice).flatMap((code) => code.split(/ (?:→|->|=>) /));
+  // A rare extension is known once a full path has shown it: `sounds/win.opus`, `lose.opus`.
+  const extensions = new Set(words.filter(isPath).map((path) => /\.\w+$/.exec(path)?.[0]));
+  return words.filter((word) => isPath(word) || extensions.has(/^[\w-]+(\.\w+)$/.exec(word)?.[1] ?? ''));
 }
 
 /** Not every author puts a path in backticks. Without them, only what is plainly a path counts. */

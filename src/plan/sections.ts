@@ -28,10 +28,16 @@ export function blocksOf(document: Document, part: Part): Block[] {
   return sections.filter((section) => section.depth === depth).flatMap(withHeading);
 }
 
-/** The last step, if it is called something like "Run the full verification". */
+/**
+ * The last step if it is called something like "Run the full verification", or else its "Verify:" lines.
+ * What an earlier step verifies, a later one may undo.
+ */
 export function finalVerificationOf(document: Document): Block[] {
   const last = stepSectionsOf(document).at(-1);
-  return last && /\b(?:verif|validat|gates?\b)/i.test(last.title) ? withHeading(last) : [];
+  if (!last) return [];
+  if (/\b(?:verif|validat|gates?\b)/i.test(last.title)) return withHeading(last);
+  const start = last.blocks.findIndex((block) => block.kind === 'paragraph' && /^\W*verif\w+\W*:/i.test(block.source));
+  return start < 0 ? [] : [last.heading, ...last.blocks.slice(start)];
 }
 
 export function stepSectionsOf(document: Document): Section[] {

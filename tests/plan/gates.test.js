@@ -45,7 +45,7 @@ test('a command runs in the folder that the plan gives it', () => {
   const inHeader = table(['Purpose', 'Command (in `web/`)'], ['Tests', '`npm test`']);
   assert.deepEqual(commandsOf(planWith({ Commands: inHeader, 'Done criteria': done })), ['cd web && npm test']);
   const inAside = commands(['Tests', '`npm test` (in `web/`)', 'pass']);
-  assert.deepEqual(commandsOf(planWith({ Commands: inAside, 'Done criteria': done })), []);
+  assert.deepEqual(commandsOf(planWith({ Commands: inAside, 'Done criteria': done })), ['cd web && npm test']);
   const plan = planWith({ Commands: inSentence, 'Done criteria': done });
   assert.deepEqual([plan.setup, commandsOf(plan)], [['cd web && npm ci'], ['cd web && npm test']]);
 });
@@ -106,6 +106,22 @@ test('a last step of verification is the last resort', () => {
   assert.deepEqual(commandsOf(planWith({ Steps: `${step('1: Verify the bug')}\n\n${step('2: Verify the fix')}` })), [
     'make test-2',
   ]);
+});
+
+test("the last step's Verify line counts, and an earlier step's does not", () => {
+  const Steps = [
+    '### Step 1: Add a shim',
+    '**Verify**: `make test-shim` → exit 0',
+    '### Step 2: Drop the shim',
+    'Run `make test-old` to see what breaks.',
+    '**Verify**: `make test` → all pass',
+  ].join('\n\n');
+  assert.deepEqual(commandsOf(planWith({ Steps })), ['make test']);
+});
+
+test("an ExecPlan's concrete steps give no gates", () => {
+  const plan = planWith({ 'Concrete Steps': fence('sh', 'make lint'), 'Validation and Acceptance': 'Uploads resume.' });
+  assert.deepEqual(commandsOf(plan), []);
 });
 
 test('a bold line may stand in for the heading', () => {

@@ -22,6 +22,7 @@ const BULLETS = [
   ['`db/<timestamp>_retry.sql` (create)', { 'db/2026_retry.sql': 'allowed', 'db/2026_other.sql': 'fails' }],
   ['`docs/Guía de uso.md`', { 'docs/Guía de uso.md': 'allowed' }],
   ['`src/ui/Modal.tsx`, `Toast.tsx`, `README.md`', { 'src/ui/Toast.tsx': 'allowed', 'src/ui/README.md': 'undecided' }],
+  ['`sounds/win.opus`, `lose.opus`', { 'sounds/lose.opus': 'allowed', 'sounds/draw.opus': 'fails' }],
   ['Rename `old/a.py` → `new/a.py`', { 'old/a.py': 'allowed', 'new/a.py': 'allowed' }],
   ['Delete: `Makefile`, `.envrc`', { Makefile: 'allowed', '.envrc': 'allowed' }],
   ['src/plain.rs (no backticks)', { 'src/plain.rs': 'allowed', 'src/other.rs': 'fails' }],
@@ -41,6 +42,11 @@ for (const [bullet, verdicts] of BULLETS) {
       assert.equal(verdict(scoped([bullet]), path), expected, path);
   });
 }
+
+test('"In" and "Out" may share a line', () => {
+  const { scope } = planWith({ Scope: '**In**: `src/a.ts`. **Out**: `lib/`.' });
+  assert.deepEqual([scope.in, scope.out], [['src/a.ts'], ['lib/']]);
+});
 
 test('symbols, routes and packages are not paths', () => {
   assert.deepEqual(scoped(['`src/a.ts`: `send()`, `Queue.push`, `/api/up`, `@acme/ui`, `--fast`']).scope.in, [

@@ -47,7 +47,7 @@ export function isCommand(code: string, saysExitCode = false): boolean {
   }
   if (/^\.\/[\w./-]+$|^(?:[\w.-]+\/)*bin\/[\w-]+$/.test(program))
     return saysExitCode || !/\/$|\.(?!sh$)\w+$/.test(program);
-  if (/^[\w./~-]+\/[\w.-]+$/.test(program))
+  if (/^(?!\d+\/)[\w./~-]+\/[\w.-]+$/.test(program))
     return (saysExitCode && /\.sh$/.test(program)) || (args.length > 0 && !isPath(code));
   return /^[a-z][\w-]*$/.test(program) && args.length > 0 && (saysExitCode || args.some((arg) => /^--[a-z]/.test(arg)));
 }

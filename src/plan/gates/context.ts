@@ -31,6 +31,9 @@ export function whyNotHere({ command, expect }: Claim, { table, gates, planPath 
   if (rows.length > 0 && rows.every(({ isSetApart }) => isSetApart)) return CONDITIONAL;
   if (longerForms(command, table.listed).length > 1) return 'The commands table runs it in several folders.';
   const calls = parseShell(command) ?? [];
+  if (lacksBuildTree(command, [...table.setup, ...gates.map((gate) => gate.command)])) {
+    return 'It needs a CMake build folder that it does not name, or that no earlier gate makes.';
+  }
   if (!onlyLooks(calls)) return null;
   if (table.folder && !command.includes(table.folder) && calls[0]?.program !== 'git') {
     return `It is unclear whether its paths start at the root or in ${table.folder}.`;
@@ -47,6 +50,14 @@ export function whyNotHere({ command, expect }: Claim, { table, gates, planPath 
 
 function onlyLooks(calls: Call[]): boolean {
   return calls.every((call) => isInspection(call) || /^(?:test|\[\[?)$/.test(call.program));
+}
+
+/** Outside its build folder, `ctest` finds no tests and exits 0. */
+function lacksBuildTree(command: string, earlier: string[]): boolean {
+  const runsTests = /(?:^|&& )ctest\b/.test(command);
+  if (runsTests && !/\bcd |--test-dir|--preset/.test(command)) return true;
+  const isConfigured = [...earlier, command].some((line) => /\bcmake (?!--build|--install|-E)/.test(line));
+  return !isConfigured && (runsTests || /\bcmake --build\b/.test(command));
 }
 
 /** Criteria often shorten the table's `cd web && npm test` to `npm test`. */

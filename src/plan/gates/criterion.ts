@@ -1,4 +1,4 @@
-import { MARK, type Prose, spell } from '../markdown/prose.js';
+import { codesIn, MARK, type Prose, spell } from '../markdown/prose.js';
 import type { Expectation } from '../types.js';
 import { isCheck, isCommand } from './commands.js';
 import { type Expected, readExpectation } from './expectations.js';
@@ -23,6 +23,8 @@ export interface Claim {
 /** Commands that share their words, "`a`, `b` and `c`", and where they stand in the clause. */
 interface CommandList {
   commands: string[];
+  /** Whether one of its later spans is no command, as in "`npm run build`, `lint` and `test`". */
+  hasShortForms: boolean;
   start: number;
   end: number;
 }
@@ -31,16 +33,19 @@ const LONGEST_CRITERION = 2000;
 const LIST_OF_SPANS = new RegExp(`${MARK}(?:(?:,? (?:and|e|a|then|&&|\\+|/) |, ?|、| 和 )${MARK})*`, 'g');
 /** What may stand before a command: nothing, "run", or a statement that the command proves. */
 const INTRODUCTION =
-  /(?:^|[:：(（—–,]|\b(?:and|then|via|(?:re-?)?run|execute|keep|(?:verify|confirm|ensure)(?: that)?|both|all of|the command|full)) ?$/i;
+  /(?:^|[:：(（—–,]|\b(?:and|then|via|(?:re-?)?run|execute|keep|(?:verify|confirm|ensure)(?: that)?|pass(?:es)? with|e|both|all of|the command|full)) ?$/i;
 /** "…; two failures are known" excuses the command of another clause. */
 const EXCUSING_CLAUSE = /^(?:or|if|unless|except|otherwise|skip)\b|pre-?existing|known|baseline|flaky/i;
 /** "Start the server; …" prepares for the clauses that follow. */
 const PREPARING_CLAUSE = /^(?:start|launch|set|export|revert|stash|break|temporarily|with|after|in|from)\b/i;
+/** "`npm test` (from `web/`) passes" says where to run the commands that open the criterion. */
+const IN_A_FOLDER = new RegExp(`^(${LIST_OF_SPANS.source}) \\((?:run )?(?:from|in) (${MARK})\\)`);
 
 /** Finds the commands in a criterion, each with what the words around it expect. */
-export function readCriterion(prose: Prose): Reading {
+export function readCriterion(written: Prose): Reading {
   const reading: Reading = { claims: [], statements: [], doubts: [] };
-  if (prose.text.length > LONGEST_CRITERION) return { ...reading, doubts: ['It is too long to read as a command.'] };
+  if (written.text.length > LONGEST_CRITERION) return { ...reading, doubts: ['It is too long to read as a command.'] };
+  const prose = withFolderEntered(written);
   const clauses = clausesOf(withoutRoot(prose.text))
     .filter((text) => !isStockRow(spell(prose, text, '')))
     .map((text) => ({ text, lists: commandListsIn(prose, text) }));
@@ -58,13 +63,26 @@ export function readCriterion(prose: Prose): Reading {
   return reading;
 }
 
+function withFolderEntered(prose: Prose): Prose {
+  const [whole = '', list = '', mark = ''] = IN_A_FOLDER.exec(prose.text) ?? [];
+  const folder = /^(\w[\w/-]*)\/$/.exec(spell(prose, mark, ''))?.[1];
+  const [moved, rest] = [codesIn(prose, list), prose.text.slice(whole.length)];
+  // Of a later command, it would be unclear where it runs.
+  if (!folder || !moved.every(isCheck) || codesIn(prose, rest).some((code) => isCommand(code))) return prose;
+  if (moved.some((code) => code.includes(folder))) return prose;
+  return {
+    text: list + rest,
+    codes: prose.codes.map((code) => (moved.includes(code) ? `cd ${folder} && ${code}` : code)),
+  };
+}
+
 function readClause(prose: Prose, clause: string, lists: CommandList[]): Omit<Reading, 'statements'> {
   const lead = clause.slice(0, lists[0]?.start);
   const tails = lists.map(({ end }, at) => clause.slice(end, lists[at + 1]?.start));
   if (excusesFailure(lead) || setsAScene(lead) || tails.some(qualifies)) return { claims: [], doubts: [CONDITIONAL] };
   const claims: Claim[] = [];
   const doubts: string[] = [];
-  for (const [at, { commands }] of lists.entries()) {
+  for (const [at, { commands, hasShortForms }] of lists.entries()) {
     // After other words, a command may be their object: "the README mentions `npm test`".
     if (!INTRODUCTION.test(tails[at - 1] ?? lead)) return { claims, doubts: [UNCLEAR] };
     const tail = tails[at] ?? '';
@@ -72,7 +90,7 @@ function readClause(prose: Prose, clause: string, lists: CommandList[]): Omit<Re
       const read = expectationOf(command, lead, tail, prose);
       const countsTests = /\b\d+(?:\/\d+)? (?:\w+,? ){0,2}pass/.test(spell(prose, tail, ''));
       if (read) claims.push({ command, expect: read.expect });
-      if (!read || countsTests || asksForMore(read.rest)) doubts.push(read ? ONLY_IN_PART : UNCLEAR);
+      if (!read || countsTests || hasShortForms || asksForMore(read.rest)) doubts.push(read ? ONLY_IN_PART : UNCLEAR);
     }
   }
   const isLabel = /^(?:[\w/-]+ ?){0,3}[:(] ?$/.test(lead.slice(0, 40));
@@ -97,10 +115,14 @@ function commandListsIn(prose: Prose, clause: string): CommandList[] {
   return [...clause.matchAll(LIST_OF_SPANS)].flatMap(({ 0: list, index }) => {
     const end = index + list.length;
     const saysExitCode = /^ ?(?:→|->)? ?(?:all |both )?exits? (?:with )?(?:code )?\d/i.test(clause.slice(end));
-    const found = [...list.matchAll(new RegExp(MARK, 'g'))]
-      .map((mark) => ({ code: spell(prose, mark[0], '').replace(/^\$ /, ''), start: index + mark.index }))
-      .filter(({ code }) => isCommand(code, saysExitCode));
-    return found[0] ? [{ commands: found.map(({ code }) => code), start: found[0].start, end }] : [];
+    const spans = [...list.matchAll(new RegExp(MARK, 'g'))].map((mark) => ({
+      code: spell(prose, mark[0], '').replace(/^\$ /, ''),
+      start: index + mark.index,
+    }));
+    const found = spans.filter(({ code }) => isCommand(code, saysExitCode));
+    if (!found[0]) return [];
+    const hasShortForms = spans.length - spans.indexOf(found[0]) > found.length;
+    return [{ commands: found.map(({ code }) => code), hasShortForms, start: found[0].start, end }];
   });
 }
 

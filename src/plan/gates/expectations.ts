@@ -10,7 +10,7 @@ export interface Expected {
 }
 
 const FILLER =
-  /^(?:[ ,:：，→⇒—–]|[-=]>|- |(?:and )?(?:expect(?:ed|ing|s)?|confirm|verify|ensure)(?: that| it| they)?\b|(?:both|each|still|now|also|must|should|will|to)\b(?! of))*/i;
+  /^(?:[ ,:：，→⇒—–]|[-=]>|- |(?:and )?(?:expect(?:ed|ing|s)?|confirm|verify|ensure)(?: that| it| they)?\b|(?:both|each|still|now|also|must|should|will|to)\b(?! of)|全部|均)*/i;
 const PHRASE_END = /^ ?(?:$|[.,;)。，；—–✓]|[(（](?!in |within |for |of )|- |and\b)/;
 
 /** Reads the words that follow a command. Null if they do not say, beyond doubt, how it should end. */

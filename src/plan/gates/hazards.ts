@@ -12,6 +12,9 @@ const PLACEHOLDER = anyOf(
 );
 const OUTSIDE =
   /^(?:[\w-]+=)?(?:~|\$\{?HOME\b|[A-Z]:[\\/]|\/(?:Users|home|root|mnt|Volumes|opt|var|etc|workspaces?|srv|data|private)\b)/;
+const WINDOWS_PATH = /(?:^| )[\w.-]+\\\w/;
+/** Given no file, these check their empty input, and mostly pass. */
+const NEEDS_OPERANDS = /^(?:clang-format|clang-tidy|gofmt|gofumpt|goimports|hadolint|rustfmt|shellcheck|shfmt)$/;
 const GIT_STATE =
   "It asks git about the author's commits or working tree, and a gate sees the work staged on its base.";
 
@@ -23,6 +26,7 @@ export function whyNotRun(command: string): string | null {
   if (!calls || /(?:[|\\]|&&)\s*$|<<|[\w/]\(/.test(interpreted)) return 'It is not a complete command for bash.';
   if (/(?<![&>])&(?![&>])|^tail -[fF]/.test(interpreted)) return 'It leaves a process running.';
   if (/ [^\s=]*\*\*\//.test(interpreted)) return 'Its unquoted "**" would reach one folder deep in bash.';
+  if (WINDOWS_PATH.test(command.replace(/'[^']*'|"(?:[^"\\]|\\.)*"/g, ''))) return 'Its paths are written for Windows.';
   if (leavesCheckout(calls)) return 'It reaches outside the checkout.';
   if (/\$\(git (?!ls-files|grep|rev-parse --show-toplevel)/.test(command)) return GIT_STATE;
   return calls.map((call, at) => whyNotCall(call, calls.slice(0, at))).find(Boolean) ?? null;
@@ -31,6 +35,7 @@ export function whyNotRun(command: string): string | null {
 function whyNotCall(call: Call, earlier: Call[]): string | null {
   if (call.args.some(isPlanIndex)) return 'It reads the plan index, which Improve updates outside the candidate.';
   if (isSearch(call)) return whyNotSearch(call);
+  if (isShortened(call)) return 'It does not say which files or which scheme to check.';
   if (call.program === 'git') return whyNotGit(call.args.join(' '), earlier);
   if (/^(?:ba|z)?sh$/.test(call.program) && /^-\w*c$/.test(call.args[0] ?? '')) return whyNotRun(call.args[1] ?? '');
   const onlyReads =
@@ -59,6 +64,11 @@ function whyNotSearch(search: Call): string | null {
   const isExtended = !/^(?:grep|git)$/.test(search.program) || hasOption(search, 'EP', '--extended-regexp');
   const isMisescaped = (isExtended ? /\w\\\|\w/ : /\w\|\w/).test(pattern) && !hasOption(search, 'F', '--fixed-strings');
   return isMisescaped ? 'Its "|" would be searched for as a character, where alternatives seem to be meant.' : null;
+}
+
+function isShortened({ program, args, after }: Call): boolean {
+  if (program === 'xcodebuild') return !args.some((arg) => /^-(?:scheme|target|project|workspace)$/.test(arg));
+  return NEEDS_OPERANDS.test(program) && after !== '|' && args.every((arg) => arg.startsWith('-'));
 }
 
 /** A search may well look for "<div>". */

@@ -3,6 +3,7 @@ import { isPath } from '../paths.js';
 import type { Expectation } from '../types.js';
 import { expectAmount, NUMBER_WORDS, numberOf, rangeOf } from './amounts.js';
 import { isCheck, isCounter, isInspection, isQuietSearch, isSearch } from './commands.js';
+import { impliesAMatch } from './findings.js';
 import { type Call, hasOption } from './shell.js';
 
 /** What a phrase is read against. */
@@ -26,12 +27,13 @@ const SUCCEEDS: Expectation = { kind: 'succeeds' };
 const NUMBER = `(\\d{1,9}(?![\\d/]|[.,]\\d)|(?:${NUMBER_WORDS.join('|')})\\b|${MARK})`;
 const VERB = `(?:(?:${[
   'returns?|prints?|outputs?|shows?|finds?|reports?|yields?|gives?|produces?|lists?',
-  'has|have|is|are|be|equals?|output is|count is|retorna|imprime|vrací|返回|输出',
+  'has|have|is|are|be|equals?|output is|count is|retorna|imprime|mostra|vrací|返回|输出|命中|为',
 ].join('|')}):? ?)?`;
-const THINGS = '(?:match(?:es)?|matching (?:lines?|files?)|hits?|results?|lines?|occurrences?|output|files?)';
+const THINGS =
+  '(?:match(?:es)?|matching (?:lines?|files?)|hits?|results?|lines?|occurrences?|output|files?|linhas?|处|行)';
 const BOUND =
   '(exactly|at least|at most|no more than|no fewer than|more than|fewer than|less than|under|[≥≤]|[<>=]=?)?';
-const EXITS = 'exit(?:s|ed)?(?: with)?(?: (?:exit )?(?:code|status))?(?: is| of)?|sai com(?: código)?|退出码为?';
+const EXITS = 'exit(?:s|ed)?(?: with)?(?: (?:exit )?(?:code|status))?(?: is| of)?|sai(?: com(?: código)?)?|退出码为?';
 
 /** The ways to say what a command should do. The first that decides anything wins. */
 export const PHRASINGS: Phrasing[] = [
@@ -52,7 +54,7 @@ export const PHRASINGS: Phrasing[] = [
   {
     pattern: phrase(
       `${VERB}(?:nothing|empty(?: output| result)?|no ${THINGS}(?: found| remain(?:ing)?)?|none|silent)`,
-      `${VERB}(?:vazio|nada|sem (?:resultados|ocorrências|matches)|无匹配|无结果|无输出|为空)`,
+      `${VERB}(?:vazio|nada|sem (?:resultados|ocorrências|matches)|nenhuma? (?:linha|resultado|ocorrência)|无(?:匹配|结果|输出|命中)|为空)`,
       'matches nothing',
     ),
     read: (_, subject) => expectNothing(subject),
@@ -62,13 +64,15 @@ export const PHRASINGS: Phrasing[] = [
       '(?:all (?:(?!not |fail)[^ ,;()]+ ){1,4}?|(?:(?:(?:≥ ?)?\\d+(?:/\\d+)?|all|the|existing|new|full|unit|tests?,?|suite|checks?) ){0,4})' +
         '(?:pass(?:es|ed|ing)?|succeeds?|(?:(?:is|are|stays?|remains?) )?green)(?: successfully| cleanly)?',
       '(?:exits?|completes?|finish(?:es)?|runs?|builds?|compiles?) (?:successfully|cleanly|clean|without errors?)',
-      'success|reports? \\d+/\\d+ passing|(?:todos )?passam?|projde|(?:全部)?通过',
+      'success|(?:build|test) (?:success(?:ful)?|succeeded)|reports? \\d+/\\d+ passing',
+      '(?:todos )?(?:passam?|pasan)|projde|(?:测试|用例)?通过|全(?:过|绿| ?pass)',
     ),
     read: (_, { call, command }) => (isInspection(call) && !isCheck(command) ? null : SUCCEEDS),
     isOpenEnded: true,
   },
   {
     pattern: phrase(
+      '(?:no|0) errors ?/ ?\\d+ warnings|sem erros|无错误',
       `${VERB}(?:clean|ok|(?:no|0|zero) (?:type |typescript |lint )?(?:errors|failures|failed|offenses|issues))`,
     ),
     read: (_, { command, call }) => (isCheck(command) && !isSearch(call) ? SUCCEEDS : null),
@@ -84,13 +88,20 @@ export const PHRASINGS: Phrasing[] = [
     read: ([, times], { call }) => (isSearch(call) ? expectAmount(rangeOf('', times === 'once' ? 1 : 2), call) : null),
   },
   {
-    pattern: phrase(`${VERB}(?:(?:a )?match(?:es)?(?: found)?|a hit|hits|present|found|non-?empty)`),
+    pattern: phrase(`${VERB}(?:(?:a )?match(?:es)?(?: found)?|a hit|hits|present|found|non-?empty)`, '有(?:命中|匹配)'),
     read: (_, { call }) =>
       isSearch(call) || call.program === 'find' ? expectAmount({ min: 1, max: null }, call) : null,
   },
   {
     pattern: phrase(`(?:output )?(?:contains|includes) (${MARK})`, '(?:prints?|outputs?) ["“]([^"”]{1,200})["”]'),
     read: ([, mark, quoted], subject) => expectText(subject.spell(mark ?? quoted ?? ''), subject),
+  },
+  {
+    // It takes no words, so all of them are left for the advisor pass.
+    pattern: new RegExp(`^(?=${VERB}(.+))`, 'i'),
+    read: ([, words = ''], { call }) =>
+      isSearch(call) && impliesAMatch(words) ? expectAmount({ min: 1, max: null }, call) : null,
+    isOpenEnded: true,
   },
 ];
 

@@ -9,7 +9,7 @@ const ABOUT_SCOPE = anyOf(
 /** A row with any other word says more than the scope check can tell. */
 const SCOPE_WORDS = new Set(
   `git status diff short porcelain stat name shows show lists list listed is are was were has have been clean no nothing only
-  the this plan s file files path paths change changes edits above in of out outside scope set section modified changed touched
+  the this plan s file files path paths change changes modification modifications edits above in of out outside scope set section modified changed touched
   created added staged edited or and tracked source one two three four five six seven nenhum arquivo fora da do lista escopo
   modificado`.split(/\s+/),
 );

@@ -19,6 +19,8 @@ const PLACE = anyOf(
   /\bon (?:macos|windows|ios|android|a device|the (?:server|host|base|old))|\bworking directory\b/,
 );
 const TIME = /\b(?:after|before|while|during|without (?:the|an?) |revert\w*|against|running|started|(?:un)?set\b)/i;
+/** These qualify a command from anywhere in its clause. */
+const HOLDS_FOR_ALL = /pre-?existing|known fail|\b(?:unless|except)\b|\((?:needs|requires)\b/i;
 const AT_THE_ROOT = /\(?\b(?:from|at|in) (?:the )?(?:repo(?:sitory)?|project|workspace|worktree) root\b\)?,?/gi;
 
 export function excusesFailure(words: string): boolean {
@@ -47,15 +49,13 @@ export function setsApart(heading: string): boolean {
 export function qualifies(tail: string): boolean {
   // Tolerated warnings do not change an exit code, and neither does the number of tests that there were before.
   const words = tail.replace(
-    /\((?![^()]*(?:fail|error|\bor\b))(?:[^()]*\bwarn|was |baseline\W+\d|\d+ baseline)[^()]*\)/gi,
+    /\((?![^()]*(?:fail|error|\bor\b))(?:[^()]*\bwarn|was |baseline\W+\d|\d+ (?:baseline|before|after))[^()]*\)/gi,
     '',
   );
   // What follows "including" adds a demand, so "in `a.test.ts`" there does not move the command.
   const [own = ''] = words.split(/\b(?:incl\w*|with (?:the |at least |≥ ?)?(?:\d+|new)|and (?:the|new|\d+))\b/i);
   const tolerates = /\([^()]*\b(?:only|allowed|fine|ok|okay|acceptable|tolerated)\b/i.test(own);
-  return (
-    tolerates || excusesFailure(own) || setsAScene(own) || /pre-?existing|known fail|\b(?:unless|except)\b/i.test(words)
-  );
+  return tolerates || excusesFailure(own) || setsAScene(own) || HOLDS_FOR_ALL.test(words);
 }
 
 /** "From the repository root" says only where gates run anyway. */
@@ -66,7 +66,7 @@ export function withoutRoot(words: string): string {
 /** Whether words beside a command ask for something more. An aside only explains, unless it asks for tests. */
 export function asksForMore(words: string): boolean {
   const saidAlready =
-    /\b(?:and|then|run|both|all|of|the|commands?|tests?|pass(?:es)?|exits? (?:code )?\d|(?:with )?no (?:errors|failures|matches|output))\b/gi;
+    /\b(?:and|e|then|run|both|all|of|the|commands?|tests?|pass(?:es)?|exits? (?:code )?\d|(?:with )?no (?:errors|failures|matches|output))\b/gi;
   return hasWords(withoutAsides(words).replace(saidAlready, '')) || /\b(?:new|incl\w*|plus|must)\b/i.test(words);
 }
 
