@@ -16,6 +16,7 @@ test('a whole plan is read', () => {
     plannedAt: '4be91c0',
     dependsOn: ['003'],
     runsAfter: ['005'],
+    statesDependencies: true,
     scope: {
       in: ['src/upload/send.ts', 'src/upload/backoff.ts'],
       out: ['src/download/'],
