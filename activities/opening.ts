@@ -50,7 +50,7 @@ export function claimOnce(file: string, execution: string): boolean {
 export function createOpeningActivities({ home, env }: Dependencies) {
   return {
     /** The one activity on the shared queue. It names the hosts to choose from, this one first. */
-    async chooseHost(input: unknown): Promise<[string, ...string[]]> {
+    async listHosts(input: unknown): Promise<[string, ...string[]]> {
       validate(workInput, input, 'The workflow input');
       const { client, info } = Context.current();
       const others = await pollingHosts(client, info.taskQueue).catch(() => []);

@@ -1,4 +1,5 @@
 // The worker's entry. Its one argument is the embedded server's address; without it, the environment names a cluster.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
@@ -8,6 +9,7 @@ import { clusterSettings, embeddedSettings } from '../src/server/cluster.js';
 import { taskQueueOf } from '../src/server/target.js';
 import { Home } from '../src/store/home.js';
 import { hostQueue } from '../workflows/inputs.js';
+import { dispatchForever } from './dispatcher.js';
 import { prepareNamespace } from './namespace.js';
 import { reapForever } from './reaper.js';
 
@@ -21,7 +23,7 @@ const taskQueue = taskQueueOf(env);
 
 Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
 const { connection, searchable } = await connect();
-const { chooseHost, ...activities } = createActivities({ home, env, searchable });
+const { listHosts, ...activities } = createActivities({ home, env, searchable });
 // Cancellation reaches an activity only with a heartbeat that is really sent.
 const common = { connection, namespace, identity: home.host(), maxHeartbeatThrottleInterval: '1s' } as const;
 
@@ -29,7 +31,7 @@ const workers = await Promise.all([
   Worker.create({
     ...common,
     taskQueue,
-    activities: { chooseHost },
+    activities: { listHosts },
     workflowBundle: { codePath: packagePath('dist/worker/workflows.js') },
     maxCachedWorkflows: 40,
     maxConcurrentWorkflowTaskExecutions: 10,
@@ -45,10 +47,12 @@ const workers = await Promise.all([
   }),
 ]);
 
+const client = new Client({ connection, namespace });
 const running = workers.map((worker) => worker.run());
+dispatchForever(home, { client, taskQueue });
 process.send?.('ready');
 try {
-  await Promise.race([...running, reapForever(home, env, new Client({ connection, namespace }))]);
+  await Promise.race([...running, reapForever(home, env, client)]);
 } catch (error) {
   console.error(error);
 }

@@ -5,6 +5,8 @@ export interface WorkInput {
   repository: string;
   /** The installation that must do the work. Without it, the first worker that serves the repository does. */
   host?: string;
+  /** When a host is chosen: refuse, and name the earlier run, if one of them has run this text. */
+  once?: boolean;
 }
 
 export interface PlanInput extends WorkInput {

@@ -18,8 +18,8 @@ const anyWorker = proxyActivities<Activities>({
 });
 
 /** Chooses among the hosts that serve the repository: the one that has related runs, or else the least busy. */
-export async function place(input: (Partial<WorkInput> & { once?: boolean }) | undefined): Promise<string> {
-  const hosts = await anyWorker.chooseHost(input);
+export async function place(input: Partial<WorkInput> | undefined): Promise<string> {
+  const hosts = await anyWorker.listHosts(input);
   const wanted = workflowInfo().workflowType === 'executeBatch' ? { plans: [], ...input } : input;
   const answers = await Promise.all(hosts.map((host, index) => ask(host, wanted, index === 0)));
   const [best] = answers

@@ -4,12 +4,13 @@ import type { BatchInput, PlanInput } from '../../workflows/inputs.js';
 import { Refusal } from '../errors.js';
 import { findRepository } from '../git/repository.js';
 import type { OwnerOptions } from '../run/options.js';
+import { startWorkflow } from '../server/start-workflow.js';
 import { isInside, realPathOrNull } from '../store/files.js';
 import { newId } from '../store/home.js';
 import type { Context } from './context.js';
 import { follow } from './follow.js';
 import { status, type View } from './status.js';
-import { startWorkflow, temporalOf } from './temporal.js';
+import { temporalOf } from './temporal.js';
 
 interface Target {
   repository: string;

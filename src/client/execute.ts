@@ -1,6 +1,5 @@
 import { basename, resolve } from 'node:path';
 import { z } from 'zod';
-import type { PlanInput } from '../../workflows/inputs.js';
 import { admitBatch, DEFAULT_JOBS } from '../batch/admit.js';
 import { waves } from '../batch/scheduler.js';
 import { surveyBatch } from '../batch/survey.js';
@@ -14,7 +13,8 @@ import { usesCluster } from '../server/target.js';
 import { newId } from '../store/home.js';
 import { validate } from '../store/validate.js';
 import type { Context } from './context.js';
-import { localRun, status, type View } from './status.js';
+import { launch } from './launch.js';
+import { localRun, type View } from './status.js';
 
 const executeRequest = ownerOptions.extend({
   /** Paths or numbers. One is a run; several, or none for every TODO plan, are a batch. */
@@ -36,36 +36,24 @@ export interface DryRun {
 /** Starts a plan or a batch and returns its status at once. A plan that has a run already gives that run. */
 export async function execute(context: Context, request: ExecuteRequest = {}): Promise<View> {
   const { plans, repository, anywhere, ...options } = validate(executeRequest, request, 'execute');
-  // Loading the Temporal client takes as long as all the checks, so the two overlap.
-  const loading = import('./temporal.js');
-  if (usesCluster(context.home, context.env) && (anywhere || (await (await loading).isRemoteClient(context)))) {
+  if (
+    usesCluster(context.home, context.env) &&
+    (anywhere || (await (await import('./temporal.js')).isRemoteClient(context)))
+  ) {
     return (await import('./anywhere.js')).executeAnywhere(context, { repository, plans }, options);
   }
 
   const desk = await openDesk(context.home, resolve(context.cwd, repository), context.env, options.base);
   const files = locate(context, desk, plans);
-  const [single] = files.length === 1 ? files : [];
-  const draft = single ? draftRun(desk, desk.backlog.read(single), options) : null;
-  const survey = draft ? null : await surveyBatch(desk, { files }, options);
-
-  const { withOwnWorker, startWorkflow } = await loading;
-  const temporal = await withOwnWorker(context);
-  context.home.register(desk.repository.root);
-  const where = { repository: desk.repository.root, host: context.home.host() };
-  if (draft) {
-    const { id, title, phase } = await admitRun(desk, newId(basename(draft.path, '.md')), draft, options);
-    const input: PlanInput = { ...where, plan: draft.path };
-    if (phase === 'queued') await startWorkflow(temporal, { type: 'executePlan', id, title, input });
-    return status(context, id);
+  if (files[0] && files.length === 1) {
+    const draft = draftRun(desk, desk.backlog.read(files[0]), options);
+    return launch(context, desk, 'executePlan', () =>
+      admitRun(desk, newId(basename(draft.path, '.md')), draft, options),
+    );
   }
-  const { id, title } = admitBatch(
-    desk,
-    newId(`batch-${basename(where.repository)}`),
-    survey as NonNullable<typeof survey>,
-    options,
-  );
-  await startWorkflow(temporal, { type: 'executeBatch', id, title, input: where });
-  return status(context, id);
+  const survey = await surveyBatch(desk, { files }, options);
+  const id = newId(`batch-${basename(desk.repository.root)}`);
+  return launch(context, desk, 'executeBatch', () => admitBatch(desk, id, survey, options));
 }
 
 /** What `execute` would do, with no server and no side effect. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isAlive } from '../process/identity.js';
 import { holderOf } from '../process/lock.js';
 import { isSettled } from '../run/status.js';
-import { readState } from '../server/state.js';
+import { controlLock, readState } from '../server/state.js';
 import type { Home } from '../store/home.js';
 import type { Context } from './context.js';
 import { isLocal, status, type View } from './status.js';
@@ -32,7 +32,7 @@ export async function follow(context: Context, id: string, options: FollowOption
     }
     if (local && (isFirst || hasCrashed(home))) await (await import('../server/control.js')).ensureUp(home, env, say);
 
-    await sleep(local ? (view.kind === 'batch' ? 200 : 40) : 500, undefined, { signal }).catch(() => {});
+    await sleep(local ? (view.kind === 'batch' ? 200 : 25) : 500, undefined, { signal }).catch(() => {});
     if (signal?.aborted) return view;
     view = await status(context, view.id);
   }
@@ -45,5 +45,5 @@ function hasCrashed(home: Home): boolean {
     return !!state && !isAlive(state.supervisor);
   };
   // Asked again, in case the lock was let go in between.
-  return isDead() && !holderOf(home.path('server', 'control')) && isDead();
+  return isDead() && !holderOf(controlLock(home)) && isDead();
 }

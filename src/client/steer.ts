@@ -9,6 +9,7 @@ import { grants, tokenBudget } from '../run/options.js';
 import { abandon } from '../run/release.js';
 import { grantedRoot } from '../run/sandbox.js';
 import { isRun, type Move } from '../run/status.js';
+import { startWorkflow } from '../server/start-workflow.js';
 import { portableEnvironment, secretValues } from '../store/environment.js';
 import { writeJson } from '../store/files.js';
 import { RunRecord } from '../store/records.js';
@@ -17,7 +18,7 @@ import { redact } from '../text/secrets.js';
 import type { Context, Temporal } from './context.js';
 import { follow } from './follow.js';
 import { isBatchView, isLocal, status, type View } from './status.js';
-import { startWorkflow, temporalOf, throughRestarts, withOwnWorker } from './temporal.js';
+import { temporalOf, throughRestarts, withOwnWorker } from './temporal.js';
 
 const moveOptions = z
   .strictObject({
@@ -109,7 +110,7 @@ async function startRepair(temporal: Temporal, { id, title, repository, host, re
   const handle = temporal.client.workflow.getHandle(id);
   const last = await handle.describe().catch(() => null);
   if (last?.type === 'executePlan' && last.status.name === 'RUNNING') await handle.result().catch(() => {});
-  await startWorkflow(temporal, { type: 'repairPlan', id, title, input: { repository, host }, reuseId: true });
+  await startWorkflow(temporal, { type: 'repairPlan', id, title, input: { repository, host } }, { reuseId: true });
   return revision + 1;
 }
 

@@ -1,15 +1,13 @@
-import { Client, Connection, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { hostQueue, WORKFLOW_TASK_TIMEOUT, type WorkInput } from '../../workflows/inputs.js';
+import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { messageOf, Refusal, rootMessage } from '../errors.js';
 import { isAlive } from '../process/identity.js';
 import { ensureUp } from '../server/control.js';
 import { pollingHosts } from '../server/hosts.js';
 import { readState } from '../server/state.js';
 import { taskQueueOf, usesCluster } from '../server/target.js';
-import { markdownText, oneLine } from '../text/plain.js';
+import { oneLine } from '../text/plain.js';
 import type { Context, Temporal } from './context.js';
 
-const CONNECT_TIMEOUT_MS = 5000;
 const GRPC_NOT_FOUND = 5;
 const GRPC_UNAVAILABLE = 14;
 
@@ -26,7 +24,9 @@ export async function temporalOf(context: Context): Promise<Temporal> {
     const { address, namespace, connection } = state
       ? { ...state, connection: { address: state.address } }
       : (await import('../server/cluster.js')).clusterSettings(env);
-    const connected = await Connection.connect({ ...connection, connectTimeout: CONNECT_TIMEOUT_MS }).catch((error) => {
+    // The embedded server is known to be there, however busy the machine is.
+    const connectTimeout = state ? '1 minute' : '5 seconds';
+    const connected = await Connection.connect({ ...connection, connectTimeout }).catch((error) => {
       throw new Refusal(
         'no_server',
         `Temporal at ${address} does not answer (${oneLine(rootMessage(error))}). To find the cause, run: improve doctor`,
@@ -57,37 +57,6 @@ export async function isRemoteClient(context: Context): Promise<boolean> {
   if (!usesCluster(context.home, context.env) || isAlive(readState(context.home)?.supervisor)) return false;
   const { client, taskQueue } = await temporalOf(context);
   return (await pollingHosts(client, taskQueue)).some((host) => host !== context.home.host());
-}
-
-export interface WorkflowStart<Input extends WorkInput> {
-  type: string;
-  id: string;
-  title: string;
-  input: Input;
-  /** Let it follow a closed workflow of the same id. */
-  reuseId?: boolean;
-}
-
-/** Starts a workflow unless it has been started. */
-export async function startWorkflow<Input extends WorkInput>(
-  { client, taskQueue }: Temporal,
-  start: WorkflowStart<Input>,
-): Promise<void> {
-  const { type, id, title, input, reuseId } = start;
-  const begin = () =>
-    client.workflow.start(type, {
-      taskQueue,
-      workflowId: id,
-      args: [input],
-      workflowIdConflictPolicy: 'USE_EXISTING',
-      workflowIdReusePolicy: reuseId ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
-      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      staticSummary: markdownText(oneLine(title, 120)),
-      staticDetails: `In ${markdownText(input.repository)}${input.host ? `, on the task queue ${markdownText(hostQueue(taskQueue, input.host))}` : ''}`,
-    });
-  await throughRestarts(begin).catch((error) => {
-    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-  });
 }
 
 /** Repeats a call that is safe to repeat, while the supervisor brings the server back. */

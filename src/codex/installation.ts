@@ -1,8 +1,9 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { Refusal } from '../errors.js';
+import { runForOutput } from '../process/output.js';
 import { type Env, findProgram } from '../process/programs.js';
 import { entryAt, listFolder, readIfPresent } from '../store/files.js';
 import { oneLine } from '../text/plain.js';
@@ -112,8 +113,10 @@ async function listOffer(codex: Codex, home: string): Promise<Inventory> {
   };
 }
 
-/** The launcher may set CODEX_HOME, so it is asked. */
+/** A launcher may set CODEX_HOME, so it is asked. */
 async function homeOf(codex: Codex): Promise<string> {
+  const { CODEX_HOME, HOME = homedir() } = codex.env;
+  if (codex.launcher.every((word) => word === 'env')) return CODEX_HOME || join(HOME, '.codex');
   // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
   const printed = await ask({ ...codex, program: '/bin/sh' }, '-c', 'echo; echo "${CODEX_HOME:-$HOME/.codex}"');
   return printed.slice(printed.lastIndexOf('\n') + 1);
@@ -121,9 +124,8 @@ async function homeOf(codex: Codex): Promise<string> {
 
 async function ask({ program, launcher, cwd, env }: Codex, ...args: string[]): Promise<string> {
   const [first = program, ...rest] = [...launcher, program, ...args];
-  const options = { cwd, env, extendEnv: false, stdin: 'ignore', reject: false, timeout: 600_000 } as const;
-  const result = await execa(first, rest, options);
-  if (!result.failed) return result.stdout;
-  const cause = oneLine(result.stderr || result.originalMessage || `exit ${result.exitCode}`, 600);
+  const { exitCode, stdout, stderr } = await runForOutput(first, rest, { cwd, env, timeoutMs: 600_000 });
+  if (exitCode === 0) return stdout;
+  const cause = oneLine(stderr || `exit ${exitCode}`, 600);
   throw new Error(`Codex did not start (${oneLine([first, ...rest].join(' '))}): ${cause}`);
 }

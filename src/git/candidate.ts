@@ -5,7 +5,7 @@ import { entryAt, makeFolder, remove } from '../store/files.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
 import type { Repository } from './repository.js';
 import { editedSubmodules } from './submodules.js';
-import { setRef, type Worktree } from './worktree.js';
+import { setRefs, type Worktree } from './worktree.js';
 
 export interface Capture extends Candidate {
   /** Edited submodules and nested repositories: work that the tree cannot hold. */
@@ -48,7 +48,10 @@ export async function capture(worktree: Worktree): Promise<Capture> {
 
 /** Keeps a candidate from garbage collection, and notes it as the one to rebuild a lost worktree from. */
 export async function pin(repository: Repository, run: string, tree: string): Promise<void> {
-  await Promise.all([objectId(tree), 'latest'].map((name) => setRef(repository, `refs/improve/${run}/${name}`, tree)));
+  await setRefs(
+    repository,
+    [objectId(tree), 'latest'].map((name) => ({ ref: `refs/improve/${run}/${name}`, id: tree })),
+  );
 }
 
 export function lastPinned(repository: Repository, run: string): Promise<string | null> {

@@ -1,6 +1,6 @@
 import { GitError, type GitPlace, git, gitOrNull, objectId } from './git.js';
-import { findCommit, type Repository } from './repository.js';
-import { clearIndexLock, setRef, type Worktree } from './worktree.js';
+import type { Repository } from './repository.js';
+import { clearIndexLock, setRefs, type Worktree } from './worktree.js';
 
 const SIGNING_DEADLINE_MS = 20_000;
 
@@ -17,7 +17,7 @@ export async function commitTree(
   { branch, parent, tree, message }: CommitSpec,
 ): Promise<string> {
   const commit = await writeCommit(repository, tree, [parent], message);
-  await setRef(repository, `refs/heads/${branch}`, commit, parent);
+  await setRefs(repository, [{ ref: `refs/heads/${branch}`, id: commit, expected: parent }]);
   return commit;
 }
 
@@ -40,10 +40,18 @@ export interface Commit {
 }
 
 export async function readCommit(repository: Repository, ref: string): Promise<Commit | null> {
-  const id = await findCommit(repository, ref);
-  if (!id) return null;
-  const shown = await git(repository, ['log', '-1', '--no-show-signature', '--format=%T%x00%P%x00%B', id]);
-  const [tree = '', parents = '', message = ''] = shown.split('\0');
+  const format = '--format=%H%x00%T%x00%P%x00%B';
+  const shown = await gitOrNull(repository, [
+    'log',
+    '-1',
+    '--no-show-signature',
+    format,
+    '--end-of-options',
+    `${ref}^{commit}`,
+    '--',
+  ]);
+  if (!shown) return null;
+  const [id = '', tree = '', parents = '', message = ''] = shown.split('\0');
   return { id, tree, parents: parents.split(' ').filter(Boolean), message };
 }
 

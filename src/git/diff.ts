@@ -59,8 +59,8 @@ export function diffstatOf(changes: Change[]): Diffstat {
 
 /** The patch from one tree to another, returned or, if a file is named, written there. */
 export function patchBetween(place: GitPlace, from: string, to: string, toFile?: string): Promise<string> {
-  const args = ['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', objectId(from), objectId(to)];
-  return withoutAttributes(place, (bare) => git(bare, args, { toFile }));
+  const args = ['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', ...(toFile ? [`--output=${toFile}`] : [])];
+  return withoutAttributes(place, (bare) => git(bare, [...args, objectId(from), objectId(to)]));
 }
 
 /** With no files and no index, git finds no .gitattributes that could hide a diff or name a merge driver. */

@@ -1,5 +1,4 @@
-import { execa } from 'execa';
-import { identify, killGroup } from '../process/identity.js';
+import { type Output, runForOutput } from '../process/output.js';
 import type { Env } from '../process/programs.js';
 import { tail } from '../text/plain.js';
 
@@ -16,8 +15,6 @@ export interface GitOptions {
   input?: string;
   env?: Env;
   timeoutMs?: number;
-  /** Send stdout to this file instead of memory. */
-  toFile?: string;
 }
 
 export class GitError extends Error {
@@ -47,29 +44,13 @@ export async function gitOrNull(place: GitPlace, args: string[], options: GitOpt
   return exitCode === 0 ? stdout : null;
 }
 
-export async function tryGit(
-  place: GitPlace,
-  args: string[],
-  { input = '', env, timeoutMs, toFile }: GitOptions = {},
-): Promise<{ exitCode: number | undefined; stdout: string; stderr: string }> {
+export function tryGit(place: GitPlace, args: string[], { env, ...options }: GitOptions = {}): Promise<Output> {
   const config = [...SAFE_CONFIG, ...(place.config ?? [])].flatMap((setting) => ['-c', setting]);
-  const running = execa('git', [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args], {
+  return runForOutput('git', [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args], {
+    ...options,
     cwd: place.root,
     env: { ...place.env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...env },
-    extendEnv: false,
-    input,
-    reject: false,
-    timeout: timeoutMs,
-    // Its own group, so that a signer which waits for a passphrase can be ended with it.
-    detached: timeoutMs !== undefined,
-    maxBuffer: 512 * 1024 * 1024,
-    ...(toFile && { stdout: { file: toFile }, buffer: { stdout: false } }),
   });
-  const group = timeoutMs !== undefined && running.pid ? identify(running.pid) : null;
-  const result = await running;
-  if (result.timedOut) killGroup(group);
-  const stderr = result.timedOut ? `no answer within ${timeoutMs} ms` : result.stderr || result.originalMessage;
-  return { exitCode: result.exitCode, stdout: String(result.stdout ?? ''), stderr: String(stderr ?? '') };
 }
 
 /** The fields of `-z` output. */

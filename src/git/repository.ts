@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { execa } from 'execa';
 import { Refusal } from '../errors.js';
+import { runForOutput } from '../process/output.js';
 import { type Env, findProgram, isExecutable } from '../process/programs.js';
 import { portableEnvironment } from '../store/environment.js';
 import { entryAt, realPathOrNull } from '../store/files.js';
@@ -24,19 +24,18 @@ export async function openRepository(path: string, callerEnv: Env): Promise<Repo
   if (!cwd || !entryAt(cwd)?.isDirectory()) {
     throw new Refusal('not_a_repository', `${path} is not a folder. Name a git repository.`);
   }
-  const ask = (question: string) =>
-    execa('git', ['rev-parse', question], { cwd, env: { ...env, LC_ALL: 'C' }, extendEnv: false, reject: false });
+  const ask = (question: string) => runForOutput('git', ['rev-parse', question], { cwd, env: { ...env, LC_ALL: 'C' } });
   // One question a call: a path may hold a newline.
   const [root, gitDir, commonDir] = await Promise.all([
     ask('--show-toplevel'),
     ask('--git-dir'),
     ask('--git-common-dir'),
   ]);
-  if (gitDir.failed) {
+  if (gitDir.exitCode !== 0) {
     const cause = /not a git repository/.test(gitDir.stderr) ? '' : ` (${gitDir.stderr.split('\n')[0]})`;
     throw new Refusal('not_a_repository', `${path} is not a git repository${cause}. Run this in one, or name one.`);
   }
-  if (root.failed) {
+  if (root.exitCode !== 0) {
     throw new Refusal('not_a_repository', `${path} is a bare repository or a .git folder. Run this in a checkout.`);
   }
   const real = ({ stdout }: { stdout: string }): string => realpathSync(resolve(cwd, stdout));
@@ -107,7 +106,7 @@ export function identityOf(repository: Repository): Promise<string | null> {
 
 export async function gitVersion(env: Env): Promise<string> {
   requireGit(env);
-  const { stdout } = await execa('git', ['--version'], { env, extendEnv: false });
+  const { stdout } = await runForOutput('git', ['--version'], { env });
   return /\d[\d.]*\d/.exec(stdout)?.[0] ?? stdout;
 }
 

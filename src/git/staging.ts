@@ -18,8 +18,16 @@ export async function applyChange(
 ): Promise<void> {
   const exclusions = change.except.map((path) => `:(exclude,literal)${path}`);
   const range = [objectId(change.from), objectId(change.to)];
-  await git(place, ['diff-tree', '-p', '--binary', '--no-ext-diff', '--no-textconv', ...range, '--', ...exclusions], {
-    toFile: patchFile,
-  });
+  await git(place, [
+    'diff-tree',
+    '-p',
+    '--binary',
+    '--no-ext-diff',
+    '--no-textconv',
+    `--output=${patchFile}`,
+    ...range,
+    '--',
+    ...exclusions,
+  ]);
   await git(place, ['apply', '--allow-empty', '--whitespace=nowarn', patchFile]);
 }

@@ -41,7 +41,7 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   await withLock(home.lock('worktrees', repository.commonDir), async () => {
     // No --track and no branch name as the start, so git has no reason to write the shared config.
     if (spec.branch && !(await findCommit(repository, `refs/heads/${spec.branch}`))) {
-      await setRef(repository, `refs/heads/${spec.branch}`, spec.commit);
+      await setRefs(repository, [{ ref: `refs/heads/${spec.branch}`, id: spec.commit }]);
     }
     const start = spec.branch ? [spec.path, spec.branch] : ['--detach', spec.path, objectId(spec.commit)];
     await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', ...start]);
@@ -93,9 +93,15 @@ export async function removeWorktree(home: Home, repository: Repository, path: s
 }
 
 /** For refs that only Improve writes, so a lock file can only be left from a crash. */
-export async function setRef(repository: Repository, ref: string, id: string, expected?: string): Promise<void> {
-  rmSync(join(repository.commonDir, `${ref}.lock`), { force: true });
-  await git(repository, ['update-ref', ref, objectId(id), ...(expected ? [objectId(expected)] : [])]);
+export async function setRefs(
+  repository: Repository,
+  updates: { ref: string; id: string; expected?: string }[],
+): Promise<void> {
+  for (const { ref } of updates) rmSync(join(repository.commonDir, `${ref}.lock`), { force: true });
+  const input = updates
+    .map(({ ref, id, expected }) => `update ${ref}\0${objectId(id)}\0${expected ? objectId(expected) : ''}\0`)
+    .join('');
+  await git(repository, ['update-ref', '-z', '--stdin'], { input });
 }
 
 export function clearIndexLock(place: GitPlace): void {

@@ -1,15 +1,14 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { listFolder, makeFolder, readJson, writeAtomically, writeOnce } from '../store/files.js';
 import { isAlive, killTree, type ProcessIdentity, terminate } from './identity.js';
 import { closedMarker, exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
 
 const RUNNER = fileURLToPath(new URL('./runner.js', import.meta.url));
-const POLL_MS = 25;
-const POLLS_PER_TICK = 20;
+const POLL_MS = 100;
+const TICK_MS = 500;
 
 export interface Watch {
   /** Ends the watching. The job goes on. */
@@ -24,16 +23,27 @@ export interface Watch {
  */
 export async function runJob(folder: string, describe: () => Promise<JobSpec>, watch: Watch = {}): Promise<JobExit> {
   const files = jobFiles(folder);
-  if (!existsSync(files.claim)) await start(folder, await describe(), watch.signal);
+  const runner = existsSync(files.claim) ? null : await start(folder, describe, watch.signal);
+  // The files are polled, since the runner may be an earlier worker's. One of our own also wakes us as it ends.
+  let wake = (): void => {};
+  runner?.once('exit', () => wake());
 
-  for (let poll = 1; ; poll++) {
+  for (let tickAt = Date.now() + TICK_MS; ; ) {
     const exit = readJson<JobExit>(files.exit);
     if (exit) return exit;
-    if (poll % POLLS_PER_TICK === 0) {
-      if (isAlive(readJson<JobClaim>(files.claim)?.runner)) watch.onTick?.();
-      else bury(folder);
+    if (Date.now() >= tickAt) {
+      const claim = readJson<JobClaim>(files.claim);
+      if (isAlive(claim?.runner)) watch.onTick?.();
+      else if (claim) bury(folder);
+      else if (runner?.exitCode !== null || runner.signalCode)
+        throw new Error(`The job ${basename(folder)} could not start.`);
+      tickAt = Date.now() + TICK_MS;
     }
-    await sleep(POLL_MS, undefined, { signal: watch.signal });
+    await new Promise<void>((resolve) => {
+      wake = resolve;
+      setTimeout(resolve, POLL_MS);
+    });
+    watch.signal?.throwIfAborted();
   }
 }
 
@@ -71,7 +81,7 @@ export function listJobs(jobsFolder: string): Job[] {
   return jobs.sort((a, b) => a.claim.startedAt.localeCompare(b.claim.startedAt));
 }
 
-async function start(folder: string, spec: JobSpec, signal?: AbortSignal): Promise<void> {
+async function start(folder: string, describe: () => Promise<JobSpec>, signal?: AbortSignal): Promise<ChildProcess> {
   signal?.throwIfAborted();
   makeFolder(folder);
   const runner = spawn(process.execPath, [RUNNER, folder], {
@@ -80,19 +90,15 @@ async function start(folder: string, spec: JobSpec, signal?: AbortSignal): Promi
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  let gone = false;
-  for (const event of ['exit', 'error']) {
-    runner.once(event, () => {
-      gone = true;
-    });
+  runner.on('error', () => {}).unref();
+  runner.stdin.on('error', () => {});
+  try {
+    // The runner boots while the job is described. If that fails, it reads nothing and ends without a claim.
+    runner.stdin.write(JSON.stringify(await describe()));
+  } finally {
+    runner.stdin.end();
   }
-  runner.stdin.on('error', () => {}).end(JSON.stringify(spec));
-  runner.unref();
-
-  while (!existsSync(jobFiles(folder).claim)) {
-    if (gone) throw new Error(`The process that runs "${spec.label}" could not start.`);
-    await sleep(POLL_MS, undefined, { signal });
-  }
+  return runner;
 }
 
 /** Settles a job whose runner is gone, unless the runner did so as its last act. */

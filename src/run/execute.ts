@@ -1,4 +1,4 @@
-import { executorReport } from '../codex/replies.js';
+import { type ExecutorReport, executorReport } from '../codex/replies.js';
 import { capture } from '../git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../git/worktree.js';
 import { describeExpectation } from '../plan/gates/judge.js';
@@ -6,7 +6,7 @@ import { writeAtomically, writeJson } from '../store/files.js';
 import { symphonyBranchFor } from '../symphony/contract.js';
 import { runSymphony } from '../symphony/lane.js';
 import { type AgentResult, digest, runAgent, type Turn } from './agent.js';
-import { summarise } from './context.js';
+import { sideCheckout, summarise } from './context.js';
 import { describeDrift } from './drift.js';
 import { roundPath } from './evidence.js';
 import { describeObjections } from './objections.js';
@@ -33,22 +33,33 @@ export async function execute(
   const worktree = await worktreeOf(run);
   if (!worktree.notes.setUp) await setUpAgain(run, worktree, turn);
   const branch = symphonyBranchFor(run, turn);
-  const result = branch
-    ? await runSymphony(run, branch, worktree)
-    : await runAgent(run, turn, {
-        role: 'executor',
-        model: run.spec.executor,
-        sandbox: writableSandbox(run, worktree.root, 'executor', run.spec.grants),
-        schema: executorReport,
-        prompt: () => (revision ? revisionPrompt(run, revision) : executorPrompt(run)),
-        ...(revision && { briefing: () => executorPrompt(run) }),
-      });
+  const [result] = await Promise.all([
+    branch ? runSymphony(run, branch, worktree) : runExecutor(run, turn, revision, worktree),
+    // The gates' checkout is made while the executor thinks. If that fails, the gates try again and report it.
+    sideCheckout(run, 'clean', { include: true }).catch(() => {}),
+  ]);
   // The run may now wait for days, so the unfinished work is pinned.
   if ('failure' in result) await captureCandidate(run);
   return digest(result, (report) => {
     writeJson(run.record.path('executor-report.json'), report);
     const stopped = report.status === 'STOPPED';
     return { stoppedBecause: stopped ? summarise(run, report.stoppedBecause || 'The executor gave no reason.') : null };
+  });
+}
+
+function runExecutor(
+  run: PlanRun,
+  turn: Turn,
+  revision: Revision | null,
+  worktree: Worktree,
+): Promise<AgentResult<ExecutorReport>> {
+  return runAgent(run, turn, {
+    role: 'executor',
+    model: run.spec.executor,
+    sandbox: writableSandbox(run, worktree.root, 'executor', run.spec.grants),
+    schema: executorReport,
+    prompt: () => (revision ? revisionPrompt(run, revision) : executorPrompt(run)),
+    ...(revision && { briefing: () => executorPrompt(run) }),
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Sandbox } from '../codex/arguments.js';
 import { type Capture, capture, lastPinned, pin, untrackedPaths } from '../git/candidate.js';
 import { changedPaths } from '../git/diff.js';
-import { ensureWorktree, resetTo, saveNotes, type Worktree } from '../git/worktree.js';
+import { ensureWorktree, openWorktree, resetTo, saveNotes, type Worktree } from '../git/worktree.js';
 import { listOf } from '../text/plain.js';
 import { outputOf, runCommand, shell } from './command.js';
 import type { Run } from './context.js';
@@ -16,13 +16,17 @@ export function branchOf({ record }: Run): string {
 /** The executor's worktree. If it was deleted, it is rebuilt from the last candidate. */
 export async function worktreeOf(run: Run): Promise<Worktree> {
   const { home, repository, record, spec } = run;
-  return ensureWorktree(home, repository, {
-    path: home.worktree(repository.root, record.name),
-    commit: spec.base,
-    branch: branchOf(run),
-    tree: await lastPinned(repository, record.name),
-    include: true,
-  });
+  const path = home.worktree(repository.root, record.name);
+  return (
+    (await openWorktree(repository, path)) ??
+    ensureWorktree(home, repository, {
+      path,
+      commit: spec.base,
+      branch: branchOf(run),
+      tree: await lastPinned(repository, record.name),
+      include: true,
+    })
+  );
 }
 
 export async function captureCandidate(run: Run): Promise<Capture> {

@@ -10,7 +10,7 @@ import type { Env } from '../process/programs.js';
 import { portableEnvironment } from '../store/environment.js';
 import { makeFolder } from '../store/files.js';
 import type { Home } from '../store/home.js';
-import { isServing, readState, type ServerState, stateFile, supervisorLock } from './state.js';
+import { controlLock, isServing, readState, type ServerState, stateFile, supervisorLock } from './state.js';
 import { type Backend, stopServices } from './supervisor.js';
 import { taskQueueOf, usesCluster } from './target.js';
 
@@ -24,7 +24,7 @@ export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerSt
   if (state && isAlive(state.supervisor)) await requireSameServer(home, env, state);
   if (state && isServing(state) && state.digest === buildInfo().digest) return state;
 
-  return withLock(home.path('server', 'control'), async () => {
+  return withLock(controlLock(home), async () => {
     const running = holderOf(supervisorLock(home)) && readState(home);
     if (running && running.digest !== buildInfo().digest) {
       say('Replacing the worker of another Improve version. Running agents go on.');
@@ -37,7 +37,7 @@ export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerSt
 
 /** Stops the supervisor, the worker and the server. Jobs go on. */
 export function shutDown(home: Home): Promise<boolean> {
-  return withLock(home.path('server', 'control'), async () => {
+  return withLock(controlLock(home), async () => {
     const supervisor = holderOf(supervisorLock(home));
     await terminate(supervisor);
     await stopServices(readState(home));

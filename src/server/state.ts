@@ -44,3 +44,8 @@ export function isServing(state: ServerState): boolean {
 export function isUiOff(env: Env): boolean {
   return /^(0|off|false|no)$/i.test(env.IMPROVE_UI ?? '');
 }
+
+/** Held by whoever starts, replaces or stops the supervisor. */
+export function controlLock(home: Home): string {
+  return home.path('server', 'control');
+}

@@ -5,14 +5,13 @@ import { requestWork } from '../../advisor/planning/assignment.js';
 import { reviewWork } from '../../advisor/planning/review.js';
 import { splitWork } from '../../advisor/planning/split.js';
 import type { AdvisorKind, AdvisorStatus } from '../../advisor/status.js';
-import { loadRun } from '../../run/context.js';
 import { type Desk, openDesk } from '../../run/desk.js';
 import { ownerOptions } from '../../run/options.js';
-import { abandon } from '../../run/release.js';
 import { newId } from '../../store/home.js';
 import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
-import { localRun, status, type View } from '../status.js';
+import { launch } from '../launch.js';
+import { localRun, type View } from '../status.js';
 
 const WORKFLOWS: Record<AdvisorKind, string> = {
   audit: 'audit',
@@ -71,19 +70,8 @@ async function start(
   options: AdvisorOptions,
   describe: (desk: Desk) => Work | Promise<Work>,
 ): Promise<AdvisorView> {
-  const { home, env, cwd } = context;
-  const loading = import('../temporal.js');
-  const desk = await openDesk(home, resolve(cwd, path), env);
+  const desk = await openDesk(context.home, resolve(context.cwd, path), context.env);
   const work = await describe(desk);
-  const repository = desk.repository.root;
-  const { id, title, host } = await admitWork(desk, newId(`${work.kind}-${basename(repository)}`), work, options);
-
-  const { withOwnWorker, startWorkflow } = await loading;
-  const temporal = await withOwnWorker(context).catch(async (error) => {
-    await abandon(loadRun(home, id), 'Its workflow could not be started.');
-    throw error;
-  });
-  home.register(repository);
-  await startWorkflow(temporal, { type: WORKFLOWS[work.kind], id, title, input: { repository, host } });
-  return (await status(context, id)) as AdvisorView;
+  const id = newId(`${work.kind}-${basename(desk.repository.root)}`);
+  return launch(context, desk, WORKFLOWS[work.kind], () => admitWork(desk, id, work, options));
 }

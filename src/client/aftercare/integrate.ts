@@ -6,8 +6,8 @@ import { runOptions } from '../../run/options.js';
 import { newId } from '../../store/home.js';
 import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
-import { localStatus, status, type View } from '../status.js';
-import { startWorkflow, withOwnWorker } from '../temporal.js';
+import { launch } from '../launch.js';
+import { localStatus, type View } from '../status.js';
 
 const integrateRequest = z.strictObject({
   /** Batches or runs, of one repository. */
@@ -23,9 +23,6 @@ export async function integrate(context: Context, request: IntegrateRequest): Pr
   const { ids, base } = validate(integrateRequest, request, 'integrate');
   const sources = await Promise.all(ids.map((id) => localStatus(context, id)));
   const desk = await openDesk(context.home, String(sources[0]?.repository), context.env, base);
-  const temporal = await withOwnWorker(context);
-  const name = newId(`integrate-${basename(desk.repository.root)}`);
-  const { id, title, repository, host } = await admitIntegration(desk, name, sources);
-  await startWorkflow(temporal, { type: 'integrate', id, title, input: { repository, host } });
-  return status(context, id);
+  const id = newId(`integrate-${basename(desk.repository.root)}`);
+  return launch(context, desk, 'integrate', () => admitIntegration(desk, id, sources));
 }

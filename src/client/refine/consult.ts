@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { ConsultSpec } from '../../consult/consult.js';
 import { CONSULTANTS, type ConsultStatus } from '../../consult/status.js';
 import { Refusal } from '../../errors.js';
+import { admitOnce } from '../../refine/reader.js';
 import { openDesk } from '../../run/desk.js';
 import { tokenBudget } from '../../run/options.js';
 import { newStatus } from '../../run/status.js';
@@ -10,9 +11,9 @@ import { newId, sha256 } from '../../store/home.js';
 import { validate } from '../../store/validate.js';
 import { oneLine, shellWord } from '../../text/plain.js';
 import type { Context } from '../context.js';
+import { launch } from '../launch.js';
 import type { View } from '../status.js';
 import { candidate, runAt } from '../worktrees.js';
-import { start } from './start.js';
 
 const consultRequest = z.strictObject({
   consultant: z.enum(CONSULTANTS),
@@ -59,5 +60,5 @@ export async function consult(context: Context, request: ConsultRequest): Promis
     verdict: null,
     findings: [],
   };
-  return start(context, desk, 'consultTree', { status, spec });
+  return launch(context, desk, 'consultTree', () => admitOnce(desk, { status, spec }));
 }

@@ -3,6 +3,7 @@ import { admitExecPlan } from '../../refine/execplan/admit.js';
 import { convergeOptions, refineOptions } from '../../refine/options.js';
 import { refinedText } from '../../refine/plan-file.js';
 import { admitConverge } from '../../refine/proposed/admit.js';
+import { admitOnce } from '../../refine/reader.js';
 import { openDesk } from '../../run/desk.js';
 import { secretValues } from '../../store/environment.js';
 import { newId } from '../../store/home.js';
@@ -10,8 +11,8 @@ import { RunRecord } from '../../store/records.js';
 import { validate } from '../../store/validate.js';
 import { redact } from '../../text/secrets.js';
 import type { Context } from '../context.js';
+import { launch } from '../launch.js';
 import { localStatus, type View } from '../status.js';
-import { start } from './start.js';
 
 const target = { plan: z.string().min(1).optional() };
 const refineRequest = refineOptions.extend(target);
@@ -25,7 +26,7 @@ export async function refine(context: Context, request: RefineRequest = {}): Pro
   const { plan, ...options } = validate(refineRequest, request, 'refine');
   const desk = await openDesk(context.home, context.cwd, context.env);
   const admission = await admitExecPlan(desk, newId('refine'), { cwd: context.cwd, plan }, options);
-  return start(context, desk, 'refineExecPlan', admission);
+  return launch(context, desk, 'refineExecPlan', () => admitOnce(desk, admission));
 }
 
 /** Starts refining a plan until it converges, and returns its status at once. */
@@ -33,7 +34,7 @@ export async function converge(context: Context, request: ConvergeRequest): Prom
   const { plan, ...options } = validate(convergeRequest, request, 'refine --converge');
   const desk = await openDesk(context.home, context.cwd, context.env);
   const admission = await admitConverge(desk, newId('converge'), { cwd: context.cwd, plan }, options);
-  return start(context, desk, 'convergePlan', admission);
+  return launch(context, desk, 'convergePlan', () => admitOnce(desk, admission));
 }
 
 /** The text that a refinement made, without secrets, or null if it made none. */

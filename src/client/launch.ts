@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Desk } from '../run/desk.js';
+import { isRun, type Status } from '../run/status.js';
+import { ensureUp } from '../server/control.js';
+import { usesCluster } from '../server/target.js';
+import { isPosted, post } from '../store/outbox.js';
+import type { Context } from './context.js';
+import { status, type View } from './status.js';
+
+const START_PATIENCE_MS = 30_000;
+
+/** Has this home's worker start the workflow of the record that `admit` makes. If it finds one under way, attaches. */
+export async function launch<S extends Status>(
+  context: Context,
+  desk: Desk,
+  type: string,
+  admit: () => S | Promise<S>,
+): Promise<View<S>> {
+  const { home, env, say } = context;
+  // A cluster's own client says more of a wrong address or key than its worker's log does.
+  if (usesCluster(home, env)) await (await import('./temporal.js')).temporalOf(context);
+  await ensureUp(home, env, say);
+  home.register(desk.repository.root);
+
+  const admitted = await admit();
+  const { id, title, repository, host, phase } = admitted;
+  const input = { repository, host, ...(isRun(admitted) && { plan: admitted.plan.path }) };
+  if (phase === 'queued') post(home, { type, id, title, input });
+  // So that the caller can name the workflow to Temporal at once.
+  for (const deadline = Date.now() + START_PATIENCE_MS; isPosted(home, id) && Date.now() < deadline; ) await sleep(5);
+  return (await status(context, id)) as View<S>;
+}
