@@ -21,7 +21,7 @@ import { inPool, percentile, withCleanup } from './support.js';
 const { values } = parseArgs({
   options: {
     runs: { type: 'string', default: '14' },
-    lanes: { type: 'string', default: '2' },
+    lanes: { type: 'string', default: '3' },
     seed: { type: 'string', default: '1' },
   },
 });

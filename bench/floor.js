@@ -24,7 +24,7 @@ export async function floorFor(lab, name, planFile, gate) {
   const script = [
     line(['git', 'worktree', 'add', '-q', '-b', `floor-${name}`, checkout]),
     ask('executor', writable),
-    line(commandArgv(codex, writable, ['bash', '-c', gate])),
+    line(commandArgv(codex, writable, ['bash', '-c', gate], checkout)),
     ask('advisor', { ...writable, writes: null }),
     ask('critic', { ...writable, writes: null }),
     `cd ${shellWord(checkout)}; git add -A; git commit -qm Done`,

@@ -5,7 +5,8 @@ import { loadRun } from '../src/run/context.js';
 import { abandon } from '../src/run/release.js';
 import type { Status } from '../src/run/status.js';
 import type { Home } from '../src/store/home.js';
-import { unfinishedRecords } from '../src/store/records.js';
+import { isPosted } from '../src/store/outbox.js';
+import { RunRecord, unfinishedRecords } from '../src/store/records.js';
 
 const INTERVAL_MS = 5000;
 /** A waiting run has no processes, so there is less hurry. */
@@ -19,6 +20,7 @@ export async function reapForever(home: Home, env: Env, client: Client): Promise
       try {
         const status = record.status();
         if (!status || (status.phase === 'waiting' && sweep % SWEEPS_PER_FULL_SWEEP !== 0)) continue;
+        if (status.phase === 'queued' && isStillToStart(home, status)) continue;
         const fate = await fateOf(client, status);
         if (fate) await abandon(loadRun(home, record.id, {}, env), fate);
       } catch (error) {
@@ -27,6 +29,10 @@ export async function reapForever(home: Home, env: Env, client: Client): Promise
     }
     await sleep(INTERVAL_MS);
   }
+}
+
+function isStillToStart(home: Home, { id, parent }: Status): boolean {
+  return isPosted(home, id) || (!!parent && new RunRecord(home, parent).status()?.phase !== 'finished');
 }
 
 async function fateOf(client: Client, { id, phase, startedAt }: Status): Promise<string | null> {

@@ -1,4 +1,6 @@
 import { basename } from 'node:path';
+import { isDiskFull } from '../errors.js';
+import { GitError } from '../git/git.js';
 import { mergeCommits } from '../git/merge.js';
 import { withLock } from '../process/lock.js';
 import { createRun, runsOf, standsFor } from '../run/admit.js';
@@ -63,8 +65,12 @@ export async function admitEntry(
   const started: Partial<Entry> = { state: 'working', own: true, budget };
   if (new RunRecord(home, id).status<RunStatus>()?.parent === record.id) return started;
 
-  const merged = await mergeCommits(repository, [...draft.tips, ...tips]);
-  if ('conflicts' in merged) return { state: 'skipped', reason: 'dependency_conflict' };
+  const merged = await mergeCommits(repository, [...draft.tips, ...tips]).catch((error) => {
+    // Such as unrelated histories. It is this plan's trouble, and must not hold up the others.
+    if (error instanceof GitError && !isDiskFull(error)) return null;
+    throw error;
+  });
+  if (!merged || 'conflicts' in merged) return { state: 'skipped', reason: 'dependency_conflict' };
   return withLock(home.lock('admission', repository.root), () => {
     // Someone may have run the same text since the batch began.
     const rival = runsOf(home, repository.root).find(

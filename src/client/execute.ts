@@ -8,7 +8,7 @@ import { admitRun } from '../run/admit.js';
 import { type Desk, openDesk } from '../run/desk.js';
 import { draftRun } from '../run/draft.js';
 import { ownerOptions } from '../run/options.js';
-import type { PlanName } from '../run/status.js';
+import { isRun, type PlanName } from '../run/status.js';
 import { usesCluster } from '../server/target.js';
 import { newId } from '../store/home.js';
 import { validate } from '../store/validate.js';
@@ -93,7 +93,13 @@ export async function next(
   if (checkpoint.length < 7 || !run.checkpoint.startsWith(checkpoint)) {
     throw new Refusal('refused', `${checkpoint} is not the checkpoint of ${run.id}, which is ${run.checkpoint}.`);
   }
-  return execute(context, { ...options, plans: [plan], repository: run.repository, base: run.checkpoint });
+  const request = { ...options, plans: [plan], repository: run.repository, base: run.checkpoint };
+  const view = await execute(context, request);
+  if (!isRun(view) || view.base === run.checkpoint) return view;
+  throw new Refusal(
+    'refused',
+    `${plan} has had the run ${view.id}, from another commit. To start a new one, add --again.`,
+  );
 }
 
 function locate({ cwd }: Context, { backlog }: Desk, plans: string[]): string[] {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../errors.js';
-import { capture, lastPinned } from '../git/candidate.js';
+import { capture, captureAny, lastPinned } from '../git/candidate.js';
 import { patchBetween } from '../git/diff.js';
 import { openRepository, requireCommit } from '../git/repository.js';
 import { openWorktree } from '../git/worktree.js';
@@ -18,7 +18,7 @@ export async function candidate(context: Context, worktree: string): Promise<Can
   const owned = run && (await openWorktree(loadRun(context.home, run.id, {}, context.env).repository, run.worktree));
   if (run && !owned)
     throw new Refusal('no_worktree', `The worktree of ${run.id} is gone. The run's next step rebuilds it.`);
-  const { head, tree } = await capture(owned ?? (await anyCheckout(context, worktree)));
+  const { head, tree } = await (owned ? capture(owned) : captureOther(context, worktree));
   return { head, tree };
 }
 
@@ -60,8 +60,8 @@ export function runAt({ home, cwd }: Context, worktree: string): RunStatus | und
     .find((run) => run.worktree === path);
 }
 
-async function anyCheckout({ cwd, env }: Context, path: string): Promise<Parameters<typeof capture>[0]> {
+async function captureOther({ cwd, env }: Context, path: string): Promise<Candidate> {
   const repository = await openRepository(resolve(cwd, path), env);
   await requireCommit(repository);
-  return { ...repository, notes: { submodules: [], furniture: [], setUp: false } };
+  return captureAny(repository);
 }

@@ -21,9 +21,24 @@ export interface AgentOptions extends Model {
   withheld: string[];
 }
 
-/** One command in the sandbox, with no model. */
-export function commandArgv(codex: Codex, sandbox: Sandbox, argv: string[]): string[] {
-  return launch(codex, sandbox, ['sandbox', ...flags(sandboxSettings(sandbox)), '--', ...argv]);
+// Codex and its launcher run outside the sandbox, so neither ever starts in a folder that an agent has written: a
+// version manager's shim would take its interpreter from there.
+
+/** One command in the sandbox, with no model. Codex makes the folder that it starts in writable, so that must be new. */
+export function commandArgv(codex: Codex, sandbox: Sandbox, argv: string[], emptyFolder: string): string[] {
+  const writes = sandbox.writes && { ...sandbox.writes, roots: [sandbox.checkout, ...sandbox.writes.roots] };
+  const within = (folder: string): string[] => ['/bin/sh', '-c', 'cd "$0" && exec "$@"', folder];
+  const settings = flags(sandboxSettings({ ...sandbox, writes }));
+  return [
+    ...codex.launcher,
+    ...within(emptyFolder),
+    codex.program,
+    'sandbox',
+    ...settings,
+    '--',
+    ...within(sandbox.checkout),
+    ...argv,
+  ];
 }
 
 /** One agent turn, with the prompt on stdin. A resumed thread remembers no guardrail, so every turn has them all. */
@@ -49,23 +64,22 @@ export function agentArgv(codex: Codex, sandbox: Sandbox, options: AgentOptions)
     }),
     suppress_unstable_features_warning: true,
   };
-  return launch(codex, sandbox, [
-    'exec',
+  return [
+    ...[...codex.launcher, codex.program, 'exec', '--cd', sandbox.checkout],
     ...['--sandbox', modeOf(sandbox), '--model', options.model, '--output-schema', options.schemaFile],
     ...(options.keepExecRules ? [] : ['--ignore-rules']),
     ...inventory.unwantedFeatures.flatMap((feature) => ['--disable', feature]),
     ...flags(settings),
     ...(options.thread ? ['resume', options.thread] : []),
     ...['--skip-git-repo-check', '--json', '-'],
-  ]);
+  ];
 }
 
 function sandboxSettings(sandbox: Sandbox): Table {
   const { checkout, writes, network, variables } = sandbox;
   return {
     sandbox_mode: modeOf(sandbox),
-    // Keeps the checkout's .codex/config.toml from adding MCP servers or writable roots.
-    projects: { [checkout]: { trust_level: 'untrusted' } },
+    ...untrusted(checkout),
     'shell_environment_policy.set': variables,
     ...(writes && {
       sandbox_workspace_write: {
@@ -88,9 +102,9 @@ function modeOf({ writes }: Sandbox): string {
   return writes ? 'workspace-write' : 'read-only';
 }
 
-/** The launcher runs outside the sandbox, so the checkout is entered only after it. */
-function launch({ launcher, program }: Codex, { checkout }: Sandbox, args: string[]): string[] {
-  return [...launcher, '/bin/sh', '-c', 'cd "$0" && exec "$@"', checkout, program, ...args];
+/** Keeps a checkout's .codex/config.toml from adding MCP servers or writable roots. */
+export function untrusted(checkout: string): Table {
+  return { projects: { [checkout]: { trust_level: 'untrusted' } } };
 }
 
 type Value = string | number | boolean | string[] | Table;
@@ -98,7 +112,7 @@ interface Table {
   [key: string]: Value;
 }
 
-function flags(settings: Table): string[] {
+export function flags(settings: Table): string[] {
   return Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${inlineToml(value)}`]);
 }
 

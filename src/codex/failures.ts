@@ -5,6 +5,8 @@ export type FailureKind = Outage | 'token_budget_exhausted' | 'timeout' | 'inval
 
 const KINDS: [FailureKind, RegExp][] = [
   ['token_budget_exhausted', /token budget exhausted|^budget reached/i],
+  // Codex words these like a broken connection, but another try would pay to fail the same way.
+  ['failed', /incomplete response|context window/i],
   ['usage_limit', /usage limit|quota exceeded|insufficient_quota|out of credits|spend cap/i],
   ['auth_failed', /status:? 401|unauthorized|(refresh|access) token|(sign|log) in again|missing environment variable/i],
   [

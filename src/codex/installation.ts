@@ -7,6 +7,7 @@ import { runForOutput } from '../process/output.js';
 import { type Env, findProgram } from '../process/programs.js';
 import { entryAt, listFolder, readIfPresent } from '../store/files.js';
 import { oneLine } from '../text/plain.js';
+import { flags, untrusted } from './arguments.js';
 
 /** How to start Codex. */
 export interface Codex {
@@ -95,7 +96,7 @@ export async function modelCatalogue(codex: Codex): Promise<string[]> {
 
 async function listOffer(codex: Codex, home: string): Promise<Inventory> {
   // Plugins and apps bring MCP servers of their own, which are unknown once they are off. `-c` takes any feature name.
-  const bare = ['-c', 'features.plugins=false', '-c', 'features.apps=false'];
+  const bare = flags({ 'features.plugins': false, 'features.apps': false, ...untrusted(codex.cwd) });
   const [features, servers] = await Promise.all([
     ask(codex, 'features', 'list'),
     ask(codex, ...bare, 'mcp', 'list', '--json'),

@@ -46,6 +46,11 @@ export async function capture(worktree: Worktree): Promise<Capture> {
   }
 }
 
+/** For a checkout that Improve did not make. */
+export function captureAny(place: GitPlace): Promise<Capture> {
+  return capture({ ...place, notes: { submodules: [], furniture: [], leftovers: {}, setUp: false } });
+}
+
 /** Keeps a candidate from garbage collection, and notes it as the one to rebuild a lost worktree from. */
 export async function pin(repository: Repository, run: string, tree: string): Promise<void> {
   await setRefs(
@@ -58,15 +63,25 @@ export function lastPinned(repository: Repository, run: string): Promise<string 
   return gitOrNull(repository, ['rev-parse', '--verify', '--quiet', `refs/improve/${run}/latest`]);
 }
 
+/** Tracked files whose content differs from the index. */
+export async function editedPaths(place: GitPlace): Promise<string[]> {
+  return fields(
+    await git(place, ['diff', '-z', '--name-only', '--no-ext-diff', '--no-textconv', '--ignore-submodules']),
+  );
+}
+
 /** Untracked files that git does not ignore. A nested repository, and with `--directory` a folder, ends in a slash. */
 export async function untrackedPaths(place: GitPlace, ...options: string[]): Promise<string[]> {
   return fields(await git(place, ['ls-files', '-z', '--others', '--exclude-standard', ...options]));
 }
 
-function withoutFurniture({ notes }: Worktree): (paths: string[]) => string[] {
+export function withoutFurniture({ root, notes }: Worktree): (paths: string[]) => string[] {
   const furniture = new Set(notes.furniture);
-  return (paths) =>
-    paths.filter((path) => ![path, ...parentsOf(path).map((p) => `${p}/`)].some((p) => furniture.has(p)));
+  const isFurniture = (path: string): boolean =>
+    furniture.has(path) || parentsOf(path).some((parent) => furniture.has(`${parent}/`));
+  const isLeftover = (path: string): boolean =>
+    Object.hasOwn(notes.leftovers, path) && notes.leftovers[path] === entryAt(join(root, path))?.mtimeMs;
+  return (paths) => paths.filter((path) => !isFurniture(path) && !isLeftover(path));
 }
 
 function withPrivateIndex(place: GitPlace, index: string): GitPlace {

@@ -1,8 +1,6 @@
-import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Diffstat } from '../run/status.js';
-import { remove } from '../store/files.js';
+import { makeFolder } from '../store/files.js';
 import { fields, type GitPlace, git, objectId } from './git.js';
 
 export interface Change {
@@ -64,11 +62,8 @@ export function patchBetween(place: GitPlace, from: string, to: string, toFile?:
 }
 
 /** With no files and no index, git finds no .gitattributes that could hide a diff or name a merge driver. */
-export async function withoutAttributes<T>(place: GitPlace, work: (place: GitPlace) => Promise<T>): Promise<T> {
-  const root = mkdtempSync(join(tmpdir(), 'improve-'));
-  try {
-    return await work({ ...place, root, env: { ...place.env, GIT_INDEX_FILE: join(root, 'no-index') } });
-  } finally {
-    await remove(root);
-  }
+export function withoutAttributes<T>(place: GitPlace, work: (place: GitPlace) => Promise<T>): Promise<T> {
+  // Not in the temporary folder, where a sandbox could write one.
+  const root = makeFolder(join(place.gitDir, 'improve-empty'));
+  return work({ ...place, root, env: { ...place.env, GIT_INDEX_FILE: join(root, 'no-index') } });
 }

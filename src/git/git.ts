@@ -9,6 +9,8 @@ export interface GitPlace {
   env: Env;
   /** Settings for every command here, as "name=value". */
   config?: string[];
+  /** Ends the command that is running, as when the run is cancelled. */
+  signal?: AbortSignal;
 }
 
 export interface GitOptions {
@@ -49,6 +51,7 @@ export function tryGit(place: GitPlace, args: string[], { env, ...options }: Git
   return runForOutput('git', [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args], {
     ...options,
     cwd: place.root,
+    signal: place.signal,
     env: { ...place.env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...env },
   });
 }

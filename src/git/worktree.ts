@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { withLock } from '../process/lock.js';
 import { entryAt, listFolder, readIfPresent, readJson, remove, writeJson } from '../store/files.js';
@@ -16,8 +16,10 @@ export interface Worktree extends GitPlace {
 /** Kept in the worktree's git folder, which no sandbox can write. Its presence says that creation finished. */
 export interface WorktreeNotes {
   submodules: Submodule[];
-  /** Untracked paths that Improve or setup put there. They are never part of a candidate. */
+  /** Included files, and large folders that setup made. They are never part of a candidate. */
   furniture: string[];
+  /** Other untracked files that setup left, with their times. One becomes part of a candidate when it is written again. */
+  leftovers: Record<string, number>;
   setUp: boolean;
 }
 
@@ -37,6 +39,9 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   const existing = await openWorktree(repository, spec.path);
   if (existing) return existing;
 
+  // A folder that git no longer knows, as after a fresh clone of the repository, may hold the only copy of its work.
+  if (spec.branch && entryAt(spec.path) && !gitDirOf(repository, spec.path))
+    renameSync(spec.path, `${spec.path}.lost-${Date.now()}`);
   await removeWorktree(home, repository, spec.path);
   await withLock(home.lock('worktrees', repository.commonDir), async () => {
     // No --track and no branch name as the start, so git has no reason to write the shared config.
@@ -53,7 +58,7 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   const submodules = await checkOutSubmodules(repository, place);
   const furniture = spec.include ? await copyIncludedFiles(repository, spec.path) : [];
   if (spec.tree) await resetTo(place, spec.tree);
-  const worktree = { ...place, notes: { submodules, furniture, setUp: false } };
+  const worktree = { ...place, notes: { submodules, furniture, leftovers: {}, setUp: false } };
   saveNotes(worktree, {});
   return worktree;
 }
@@ -97,7 +102,8 @@ export async function setRefs(
   repository: Repository,
   updates: { ref: string; id: string; expected?: string }[],
 ): Promise<void> {
-  for (const { ref } of updates) rmSync(join(repository.commonDir, `${ref}.lock`), { force: true });
+  const locks = updates.map(({ ref }) => join(repository.commonDir, `${ref}.lock`));
+  for (const lock of locks.filter(entryAt)) rmSync(lock, { force: true });
   const input = updates
     .map(({ ref, id, expected }) => `update ${ref}\0${objectId(id)}\0${expected ? objectId(expected) : ''}\0`)
     .join('');
@@ -110,7 +116,9 @@ export function clearIndexLock(place: GitPlace): void {
 
 async function placeOf(repository: Repository, path: string): Promise<GitPlace | null> {
   const gitDir = gitDirOf(repository, path);
-  return gitDir ? { root: path, gitDir, env: repository.env, config: await filtersOff(repository) } : null;
+  return gitDir
+    ? { root: path, gitDir, env: repository.env, signal: repository.signal, config: await filtersOff(repository) }
+    : null;
 }
 
 /** Found from the repository's side, since the worktree's own `.git` file is in an agent's reach. */

@@ -42,20 +42,18 @@ export async function terminate(identity: ProcessIdentity | null | undefined, gr
   }
 }
 
-function signal(target: number, name: NodeJS.Signals): void {
+function signal(target: number, name: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(target, name);
+    return process.kill(target, name);
   } catch (error) {
     if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+    return false;
   }
 }
 
 /** Null if the process has ended, also if nobody has collected it yet. */
 function birthOf(pid: number): string | null {
-  if (process.platform !== 'linux') {
-    const [state, ...started] = output('ps', '-o', 'state=,lstart=', '-p', String(pid)).split(/\s+/);
-    return state && !state.startsWith('Z') ? `${bootId()}_${started.join('_')}` : null;
-  }
+  if (process.platform !== 'linux') return birthByPs(pid);
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
@@ -64,6 +62,20 @@ function birthOf(pid: number): string | null {
     if (hasCode(error, 'ENOENT', 'ESRCH')) return null;
     throw error;
   }
+}
+
+const recentBirths = new Map<number, { born: string; at: number }>();
+
+/** Without /proc each answer costs a process, so it is trusted for a second while the id still answers a signal. */
+function birthByPs(pid: number): string | null {
+  const recent = recentBirths.get(pid);
+  if (recent && Date.now() - recent.at < 1000 && signal(pid, 0)) return recent.born;
+  recentBirths.delete(pid);
+  const [state, ...started] = output('ps', '-o', 'state=,lstart=', '-p', String(pid)).split(/\s+/);
+  if (!state || state.startsWith('Z')) return null;
+  const born = `${bootId()}_${started.join('_')}`;
+  recentBirths.set(pid, { born, at: Date.now() });
+  return born;
 }
 
 let knownBootId: string | undefined;
@@ -89,7 +101,9 @@ function output(program: string, ...args: string[]): string {
   const env = { PATH: '/bin:/usr/bin', TZ: 'UTC', LC_ALL: 'C' };
   try {
     return execFileSync(program, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).trim();
-  } catch {
+  } catch (error) {
+    // A busy machine that cannot start `ps` has not said that the process is dead.
+    if (hasCode(error, 'EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM')) throw error;
     return '';
   }
 }

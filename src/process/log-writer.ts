@@ -1,4 +1,4 @@
-import { closeSync, openSync, writeSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../errors.js';
@@ -42,6 +42,8 @@ export class LogWriter {
     await this.keep(file, Buffer.from(held, 'latin1'));
     if (this.truncated) await this.append(file, Buffer.from('\n[… output cut …]\n'));
     await this.append(file, this.ending);
+    // The exit record that follows must never outlast, in a power cut, the events that it stands for.
+    await whenThereIsRoom(() => fsyncSync(file));
     closeSync(file);
   }
 

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { identify, killGroup } from './identity.js';
 import type { Env } from './programs.js';
@@ -14,24 +15,28 @@ export interface OutputOptions {
   cwd?: string;
   env: Env;
   input?: string;
-  /** After this it is killed, with all that it started. */
+  /** After this it is killed, with all that it started. Without it, the command alone is killed after an hour. */
   timeoutMs?: number;
+  signal?: AbortSignal;
 }
 
+const HOUR_MS = 3_600_000;
+
 /** Runs a short command. A run asks git some forty questions, and execa would double the cost of each. */
-export async function runForOutput(
-  program: string,
-  args: string[],
-  { cwd, env, input = '', timeoutMs }: OutputOptions,
-): Promise<Output> {
+export async function runForOutput(program: string, args: string[], options: OutputOptions): Promise<Output> {
+  const { cwd, env, input = '', timeoutMs, signal } = options;
+  signal?.throwIfAborted();
   const child = spawn(program, args, { cwd, env, detached: timeoutMs !== undefined });
-  let fault = '';
   const group = timeoutMs !== undefined && child.pid ? identify(child.pid) : null;
+  let fault = '';
   const giveUp = (): void => {
-    fault = `no answer within ${timeoutMs} ms`;
+    fault = `no answer within ${(timeoutMs ?? HOUR_MS) / 1000} s`;
     killGroup(group);
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    child.kill();
   };
-  const deadline = group && setTimeout(giveUp, timeoutMs);
+  const deadline = setTimeout(giveUp, timeoutMs ?? HOUR_MS);
+  signal?.addEventListener('abort', giveUp);
   const ended = new Promise<number | null>((resolve) => {
     child.once('exit', resolve).once('error', (error) => {
       fault = `${error.message}${cwd ? ` in ${cwd}` : ''}`;
@@ -39,7 +44,10 @@ export async function runForOutput(
     });
   });
   child.stdin.on('error', () => {}).end(input);
-  const [exitCode, stdout, stderr] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
-  if (deadline) clearTimeout(deadline);
-  return { exitCode, stdout: stdout.replace(/\n$/, ''), stderr: fault || stderr };
+  const read = (stream: Readable): Promise<string> => text(stream).catch(() => '');
+  const [exitCode, stdout, stderr] = await Promise.all([ended, read(child.stdout), read(child.stderr)]);
+  clearTimeout(deadline);
+  signal?.removeEventListener('abort', giveUp);
+  signal?.throwIfAborted();
+  return { exitCode: fault ? null : exitCode, stdout: stdout.replace(/\n$/, ''), stderr: fault || stderr };
 }

@@ -1,7 +1,7 @@
 // One read-only agent on one exact tree: what refinements and consultations are made of.
 import type { z } from 'zod';
 import { removeSkills } from '../codex/skills.js';
-import { capture } from '../git/candidate.js';
+import { captureAny } from '../git/candidate.js';
 import { withLock } from '../process/lock.js';
 import { type AgentResult, runAgent, type Turn } from '../run/agent.js';
 import { type Run, type Spec, sideCheckout } from '../run/context.js';
@@ -37,7 +37,7 @@ export async function askReader<T>(run: Run<PinnedSpec>, turn: Turn, reader: Rea
 
 /** Pins the checkout as it is now, uncommitted work included: a plan under way describes that, not the last commit. */
 export async function pinCheckout({ repository, spec }: Desk): Promise<PinnedSpec> {
-  const { tree } = await capture({ ...repository, notes: { submodules: [], furniture: [], setUp: false } });
+  const { tree } = await captureAny(repository);
   return { ...spec, tree };
 }
 

@@ -32,7 +32,7 @@ export function admitRun(desk: Desk, id: string, draft: PlanSpec, options: Owner
   const { home, repository } = desk;
   return withLock(home.lock('admission', repository.root), async () => {
     const runs = runsOf(home, repository.root);
-    const earlier = runs.find((run) => standsFor(run, draft) && (!options.base || run.base === draft.base));
+    const earlier = runs.find((run) => standsFor(run, draft));
     if (earlier && !options.again) return earlier;
     const base = options.base ? draft.base : await baseFor(desk, draft, runs);
     return createRun(home, id, { ...draft, base }, repository.env, { budget: options.budget ?? null });

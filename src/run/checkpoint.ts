@@ -24,7 +24,7 @@ export async function checkpoint(
   try {
     return { commit: await commitApproved(run, tree, message) };
   } catch (error) {
-    if (isDiskFull(error)) throw error;
+    if (run.signal?.aborted || isDiskFull(error)) throw error;
     return { failure: summarise(run, messageOf(error)) };
   }
 }

@@ -50,7 +50,7 @@ async function check(run: PlanRun, round: RoundName): Promise<Checks> {
   const { tree, uncaptured } = await roundCapture(run, round);
   const patch = roundPath(record, round, 'candidate.diff');
   writeAtomically(patch, '');
-  const [changes, { results, setupFailure, checkout }] = await Promise.all([
+  const [changes, { results, setupFailure, rewritten, checkout }] = await Promise.all([
     changesBetween(repository, spec.base, tree),
     runGates(run, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates }),
     patchBetween(repository, spec.base, tree, patch),
@@ -84,6 +84,13 @@ async function check(run: PlanRun, round: RoundName): Promise<Checks> {
         `A commit cannot hold the edits in ${listOf(uncaptured)}: that is a submodule or a nested repository.`,
         'Undo them, or stop if the plan needs them.',
       ),
+    rewritten.length &&
+      finding(
+        'MINOR',
+        rewritten[0],
+        `The gates changed ${listOf(rewritten)} as they ran. The commit will not have those changes.`,
+        'If they belong to the work, run that gate and keep what it writes.',
+      ),
     hidden.length &&
       finding(
         'MINOR',
@@ -97,7 +104,7 @@ async function check(run: PlanRun, round: RoundName): Promise<Checks> {
     spec.plan,
     changes.map(({ path }) => path),
   );
-  const passed = gatesPassed && !scope.outOfScope.length && !findings.length;
+  const passed = gatesPassed && !scope.outOfScope.length && findings.every(({ severity }) => severity === 'MINOR');
   return { tree, passed, gates: results, ...scope, findings, diffstat: diffstatOf(changes) };
 }
 

@@ -1,9 +1,10 @@
+import { join } from 'node:path';
 import { commandArgv, type Sandbox } from '../codex/arguments.js';
 import type { GateOutput } from '../plan/types.js';
 import { runJob } from '../process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../process/job-files.js';
 import { secretValues, withheldNames, without } from '../store/environment.js';
-import { readIfPresent } from '../store/files.js';
+import { makeFolder, readIfPresent } from '../store/files.js';
 import { codexOf, type Run, summarise } from './context.js';
 
 const KEPT_BYTES = 512 * 1024;
@@ -30,11 +31,11 @@ export interface CommandResult extends GateOutput {
 export async function runCommand(run: Run, command: Command): Promise<CommandResult> {
   const { settings } = run.spec;
   const timeoutSeconds = command.timeoutSeconds ?? settings.gateTimeoutSeconds;
-  const describe = async (): Promise<JobSpec> => {
+  const describe = async (folder: string): Promise<JobSpec> => {
     const codex = await codexOf(run);
     return {
       label: summarise(run, command.label, 200),
-      argv: commandArgv(codex, command.sandbox, [...ANNOUNCE, ...command.argv]),
+      argv: commandArgv(codex, command.sandbox, [...ANNOUNCE, ...command.argv], makeFolder(join(folder, 'start'))),
       cwd: codex.cwd,
       env: without(run.env, withheldNames(run.env, settings.passEnv)),
       timeoutSeconds,
@@ -47,7 +48,7 @@ export async function runCommand(run: Run, command: Command): Promise<CommandRes
   run.report?.(summarise(run, command.label, 200));
   for (let deaths = 0; ; deaths++) {
     const folder = run.record.job(deaths ? `${command.key}-again-${deaths}` : command.key);
-    const exit = await runJob(folder, describe, { signal: run.signal });
+    const exit = await runJob(folder, () => describe(folder), { signal: run.signal });
     if (exit.end === 'died' && deaths < MAX_DEATHS) continue;
     return resultOf(folder, exit, timeoutSeconds);
   }

@@ -48,7 +48,7 @@ export function loadRun<S extends Spec = Spec>(
   const record = new RunRecord(home, id);
   const spec = record.spec<S>();
   const env = record.environment() ?? fallbackEnv;
-  return { ...attempt, home, record, spec, env, repository: { ...spec.repository, env } };
+  return { ...attempt, home, record, spec, env, repository: { ...spec.repository, env, signal: attempt.signal } };
 }
 
 /** Checkouts that no executor can write, and that go when the run ends. */

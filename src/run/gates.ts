@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
-import { restore, type Worktree } from '../git/worktree.js';
+import { join } from 'node:path';
+import { editedPaths } from '../git/candidate.js';
+import { resetTo, restore, type Worktree } from '../git/worktree.js';
 import { judgeGate } from '../plan/gates/judge.js';
 import type { Gate } from '../plan/types.js';
-import { writeAtomically } from '../store/files.js';
+import { listFolder, readJson, writeJson } from '../store/files.js';
 import { safeName } from '../store/home.js';
 import { outputOf, runCommand, shell } from './command.js';
 import { type Run, sideCheckout, summarise } from './context.js';
@@ -21,45 +23,64 @@ export interface GateRequest {
 export interface GateReport {
   results: GateResult[];
   setupFailure: string | null;
+  /** Tracked files that the gates changed as they ran. */
+  rewritten: string[];
   checkout: Worktree;
+}
+
+/** How far a pass has come. It is kept with the checkout, so a pass whose checkout was lost begins again. */
+interface Pass {
+  /** Begins its jobs' keys. */
+  jobs: string;
+  isSetUp?: boolean;
+  rewritten?: string[];
 }
 
 /** Runs gates as CI would: in the run's clean checkout, with HEAD at the base and the files at `tree`. */
 export async function runGates(run: Run, { key, tree, setup, gates }: GateRequest): Promise<GateReport> {
   const checkout = await sideCheckout(run, 'clean', { include: true });
   const sandbox = writableSandbox(run, checkout.root, 'gates');
+  const file = join(checkout.gitDir, `improve-${safeName(key)}.json`);
+  const pass = readJson<Pass>(file) ?? (await begin(run, key, checkout, tree));
+  const note = (progress: Partial<Pass>): void => writeJson(file, Object.assign(pass, progress));
+  note({});
 
-  // Once gates have begun, a retry must not touch the files under them.
-  const begun = run.record.path('begun', safeName(key));
-  if (!existsSync(`${begun}.setup`)) {
-    await restore(checkout, tree);
-    writeAtomically(`${begun}.setup`, '');
+  if (gates.length && !pass.isSetUp) {
+    const { failure } = await setUp(run, { key: `${pass.jobs}-setup`, commands: setup, checkout, sandbox, tree });
+    const notRun = { passed: false, detail: 'not run, because setup failed', output: '' };
+    const results = gates.map(({ command }) => ({ command: summarise(run, command), ...notRun }));
+    if (failure) return { results, setupFailure: failure, rewritten: [], checkout };
+    note({ isSetUp: true });
   }
-  if (gates.length && !existsSync(`${begun}.gates`)) {
-    const { failure } = await setUp(run, { key: `${key}-setup`, commands: setup, checkout, sandbox, tree });
-    if (failure) {
-      const notRun = { passed: false, detail: 'not run, because setup failed', output: '' };
-      return {
-        results: gates.map(({ command }) => ({ command: summarise(run, command), ...notRun })),
-        setupFailure: failure,
-        checkout,
-      };
+
+  const runEach = async (name: string, eachOnTheTree: boolean): Promise<GateResult[]> => {
+    const results: GateResult[] = [];
+    for (const [index, gate] of gates.entries()) {
+      const job = `${pass.jobs}-${name}-${index + 1}`;
+      if (eachOnTheTree && !existsSync(run.record.job(job))) await resetTo(checkout, tree);
+      const result = await runCommand(run, {
+        key: job,
+        label: `gate: ${gate.command}`,
+        sandbox,
+        argv: shell(gate.command),
+      });
+      const { passed, detail } =
+        result.exitCode === null ? { passed: false, detail: result.ending } : judgeGate(gate, result);
+      const output = passed ? '' : outputOf(run, result, 8000);
+      results.push({ command: summarise(run, gate.command), passed, detail: summarise(run, detail, 300), output });
     }
-    writeAtomically(`${begun}.gates`, '');
-  }
+    return results;
+  };
+  const inOrder = await runEach('gate', false);
+  const rewritten = pass.rewritten ?? (gates.length > 1 ? await editedPaths(checkout) : []);
+  note({ rewritten });
+  // A formatter or a generator may have mended the files for the gates after it, and the commit would not have that.
+  const isInDoubt = rewritten.length > 0 && inOrder.every(({ passed }) => passed);
+  return { results: isInDoubt ? await runEach('gate-alone', true) : inOrder, setupFailure: null, rewritten, checkout };
+}
 
-  const results: GateResult[] = [];
-  for (const [index, gate] of gates.entries()) {
-    const result = await runCommand(run, {
-      key: `${key}-gate-${index + 1}`,
-      label: `gate: ${gate.command}`,
-      sandbox,
-      argv: shell(gate.command),
-    });
-    const { passed, detail } =
-      result.exitCode === null ? { passed: false, detail: result.ending } : judgeGate(gate, result);
-    const output = passed ? '' : outputOf(run, result, 8000);
-    results.push({ command: summarise(run, gate.command), passed, detail: summarise(run, detail, 300), output });
-  }
-  return { results, setupFailure: null, checkout };
+async function begin({ record }: Run, key: string, checkout: Worktree, tree: string): Promise<Pass> {
+  await restore(checkout, tree);
+  const earlier = listFolder(record.path('jobs')).filter((job) => job.startsWith(`${key}-`)).length;
+  return { jobs: earlier ? `${key}-anew-${earlier}` : key };
 }

@@ -3,6 +3,7 @@ import { hasAllowRules, signIn, takeInventory } from '../codex/installation.js';
 import { isDiskFull, messageOf } from '../errors.js';
 import { capture } from '../git/candidate.js';
 import { changedPaths } from '../git/diff.js';
+import { copyIncludedFiles } from '../git/included.js';
 import { commitHooks, treeOf } from '../git/repository.js';
 import { saveNotes, type Worktree } from '../git/worktree.js';
 import { programsOf } from '../plan/gates/programs.js';
@@ -49,6 +50,11 @@ export async function preflight(run: PlanRun, attempt: number): Promise<Prefligh
       warnings,
       sandbox: writableSandbox(run, worktree.root, 'executor'),
     };
+    // What was missing may have been a file that the user has added since.
+    if (attempt > 1)
+      saveNotes(worktree, {
+        furniture: [...new Set([...worktree.notes.furniture, ...(await copyIncludedFiles(repository, worktree.root))])],
+      });
     const [missing] = await Promise.all([findPrograms(site, 'sandbox'), checkCodex(site), noteRisks(site)]);
     await runSetup(site);
     await runProbes(site);

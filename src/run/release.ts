@@ -20,7 +20,7 @@ export async function release(run: Run, ending: Stop): Promise<{ usage: Usage; w
     await Promise.all(sides.map((path) => removeWorktree(run.home, run.repository, path)));
     await remove(keepsCache ? record.path('cache', 'gates') : record.path('cache'));
   } catch (error) {
-    if (isDiskFull(error)) throw error;
+    if (run.signal?.aborted || isDiskFull(error)) throw error;
     warnings.push(summarise(run, `Some temporary files are left: ${messageOf(error)}`));
   }
   record.forgetEnvironment();

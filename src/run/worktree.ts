@@ -1,11 +1,16 @@
+import { join } from 'node:path';
 import type { Sandbox } from '../codex/arguments.js';
-import { type Capture, capture, lastPinned, pin, untrackedPaths } from '../git/candidate.js';
+import { type Capture, capture, lastPinned, pin, untrackedPaths, withoutFurniture } from '../git/candidate.js';
 import { changedPaths } from '../git/diff.js';
 import { ensureWorktree, openWorktree, resetTo, saveNotes, type Worktree } from '../git/worktree.js';
+import { entryAt } from '../store/files.js';
 import { listOf } from '../text/plain.js';
 import { outputOf, runCommand, shell } from './command.js';
 import type { Run } from './context.js';
 import type { PlanSpec } from './draft.js';
+
+/** A folder with more is taken for an unignored `.venv` or the like, where tools go on writing. */
+const MAX_LEFTOVERS_A_FOLDER = 100;
 
 export type PlanRun = Run<PlanSpec>;
 
@@ -67,15 +72,30 @@ export async function setUp(
 
 /** Puts tracked files back, and sets new untracked ones aside, so that no candidate holds what no executor wrote. */
 export async function undoSideEffects(checkout: Worktree, tree: string, culprit: string): Promise<string[]> {
-  const untracked = await untrackedPaths(checkout, '--directory', '--no-empty-directory');
-  const left = untracked.filter((path) => !checkout.notes.furniture.includes(path));
-  saveNotes(checkout, { furniture: [...checkout.notes.furniture, ...left] });
-  const rewritten = await changedPaths(checkout, tree, (await capture(checkout)).tree);
+  const unknown = async (...options: string[]): Promise<string[]> =>
+    withoutFurniture(checkout)(await untrackedPaths(checkout, ...options));
+  const files = await unknown();
+  const isBulky = (folder: string): boolean =>
+    files.filter((path) => path.startsWith(folder)).length > MAX_LEFTOVERS_A_FOLDER;
+  const left = files.length ? await unknown('--directory', '--no-empty-directory') : [];
+  saveNotes(checkout, {
+    furniture: [...checkout.notes.furniture, ...left.filter((path) => path.endsWith('/') && isBulky(path))],
+  });
+  const times = withoutFurniture(checkout)(files).map((path) => [
+    path,
+    entryAt(join(checkout.root, path))?.mtimeMs ?? 0,
+  ]);
+  saveNotes(checkout, { leftovers: { ...checkout.notes.leftovers, ...Object.fromEntries(times) } });
+
+  const found = (await capture(checkout)).tree;
+  const rewritten = await changedPaths(checkout, tree, found);
   if (rewritten.length) await resetTo(checkout, tree);
   return [
-    ...(rewritten.length ? [`${culprit} changed ${listOf(rewritten)}. That was undone.`] : []),
+    ...(rewritten.length
+      ? [`${culprit} changed ${listOf(rewritten)}. That was undone; git has it as tree ${found.slice(0, 12)}.`]
+      : []),
     ...(left.length
-      ? [`${culprit} left ${listOf(left)}, which git does not ignore. No candidate will hold that.`]
+      ? [`${culprit} left ${listOf(left)}, which git does not ignore. That is kept out of the candidate.`]
       : []),
   ];
 }

@@ -4,6 +4,7 @@ import { type Env, searchPath } from '../process/programs.js';
 const SECRET_WORD = /TOKEN(?!IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|WEBHOOK/i;
 const SECRET_PART = /(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|DSN|COOKIE)(_|$)|_PWD$/i;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
+const PLACEHOLDER = /^(postgres|password|changeme|localhost|development|production|disabled|required|undefined)$/i;
 const TEMPORAL = /^TEMPORAL_/;
 
 /** Set by git for a hook, these would point every git command of a run at the caller's own checkout. */
@@ -20,12 +21,12 @@ export function withheldNames(env: Env, passEnv: string[]): string[] {
   return Object.keys(env).filter((name) => (TEMPORAL.test(name) || isSecret(name, env)) && !passEnv.includes(name));
 }
 
-/** The values to strike from logs and history. A short value or a path would strike innocent text too. */
+/** The values to strike from logs and history. A short value, a stock word or a path would strike innocent text too. */
 export function secretValues(env: Env): string[] {
   return Object.entries(env)
     .filter(([name]) => isSecret(name, env))
     .flatMap(([, value = '']) => [value, URL_PASSWORD.exec(value)?.[1] ?? ''])
-    .filter((value) => value.length >= 8 && !/^(\d{1,9}|(\/[\w.@-]+){2,})$/.test(value));
+    .filter((value) => value.length >= 8 && !PLACEHOLDER.test(value) && !/^(\d{1,9}|(\/[\w.@-]+){2,})$/.test(value));
 }
 
 export function without(env: Env, names: string[]): Env {

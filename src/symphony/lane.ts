@@ -89,7 +89,7 @@ async function orchestrate(run: PlanRun, branch: string, worktree: Worktree): Pr
   // Unfinished work is kept too. Symphony may have left files, or moved the branch from a workspace of its own.
   const { head, tree } = await capture(staging);
   const to = tree === (await treeOf(staging, prepared)) ? head : tree;
-  await restore(worktree, spec.base, worktree.notes.furniture);
+  await restore(worktree, spec.base, [...worktree.notes.furniture, ...Object.keys(worktree.notes.leftovers)]);
   const except = [plan, compiled, join(dirname(plan), 'README.md')];
   await applyChange(worktree, { from: prepared, to, except }, record.path('symphony', 'change.diff'));
   if (failure) throw failure;

@@ -65,6 +65,7 @@ test('failures are told apart', () => {
     'exceeded retry limit, last status: 429 Too Many Requests': 'provider_unavailable',
     'stream disconnected before completion: error sending request': 'provider_unavailable',
     'shared rollout token budget exhausted': 'token_budget_exhausted',
+    'stream disconnected before completion: Incomplete response returned, reason: content_filter': 'failed',
     'budget reached': 'token_budget_exhausted',
     'The model gpt-401 does not exist': 'failed',
   };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { capture } from '../../dist/src/git/candidate.js';
@@ -55,6 +55,18 @@ test('a creation that was cut short is completed', async (t) => {
     const { changed, at } = await lab.create();
     assert.deepEqual([await changed(), existsSync(at('src/double.js'))], [[], true], name);
   }
+});
+
+test('a worktree that git has forgotten is set aside, not deleted', async (t) => {
+  const lab = await openGitLab(t);
+  const { at, worktree } = await lab.create();
+  lab.write(at('only-copy.txt'), 'work\n');
+  rmSync(worktree.gitDir, { recursive: true });
+
+  await lab.create();
+
+  const aside = readdirSync(dirname(worktree.root)).find((name) => name.startsWith('one.lost-'));
+  assert.equal(lab.read(join(dirname(worktree.root), aside, 'only-copy.txt')), 'work\n');
 });
 
 test('a removed or redirected .git file never leads git to another repository', async (t) => {

@@ -161,3 +161,32 @@ test('a plan and a diff far beyond the argument limit reach their agents', async
   assert.doesNotMatch(lab.turns('critic')[0].prompt, /\/\/ 99999/);
   assert.match(lab.turns('critic')[0].outputs[0], /\+\/\/ 100000/);
 });
+
+test('a gate that mends the files cannot make a later gate pass', async (t) => {
+  const lab = await openLab(t, {
+    roles: { executor: ({ number }) => works(number === 1 ? 'echo // >> src/double.js' : FIX) },
+  });
+  lab.write('mend.sh', FIX);
+  lab.commit();
+  lab.plan({ done: ['`sh mend.sh` exits 0', '`node check.js` exits 0'] });
+
+  const { rounds } = assertFields(await lab.run(), { outcome: 'APPROVE' });
+
+  assert.deepEqual(
+    rounds.map(({ gates }) => gates.map(({ passed }) => passed)),
+    [
+      [true, false],
+      [true, true],
+    ],
+  );
+  assert.match(rounds[0].findings[0].problem, /The gates changed src\/double\.js/);
+});
+
+test('cancel ends a run whose git is stuck', async (t) => {
+  const lab = await openLab(t, { roles: { executor: () => works('mkfifo src/.gitignore') } });
+  lab.plan();
+  const { id } = await lab.improve.execute({ plans: [PLAN] });
+  await lab.improve.follow(id, { until: ({ phase }) => phase === 'checking' });
+
+  assertFields(await lab.improve.cancel(id), { outcome: 'CANCELLED' });
+});

@@ -54,11 +54,11 @@ test('a sandbox that exits 0 without running the command, or without confining i
 });
 
 test("setup's side effects are undone, no hook runs, drift is told, and the commit is signed or waits", async (t) => {
-  const lab = await openLab(t);
+  const lab = await openLab(t, { roles: { executor: () => works(FIX, 'echo mine | tee made/beside made/lock') } });
   const plannedAt = lab.git('rev-parse', '--short', 'HEAD');
   lab.write('src/double.js', 'exports.double = (n) => n + 3;\n');
   lab.commit();
-  lab.plan({ fields: `- **Planned at**: commit \`${plannedAt}\`` });
+  lab.plan({ scope: ['src/', 'made/'], fields: `- **Planned at**: commit \`${plannedAt}\`` });
   for (const hook of ['pre-commit', 'post-checkout', 'reference-transaction'])
     lab.write(`.git/hooks/${hook}`, `#!/bin/sh\ntouch ${lab.root}/hooked\n`, 0o755);
   const signer = lab.write('../signer', '#!/bin/sh\necho "the key is locked" >&2; exit 1\n', 0o755);
@@ -67,7 +67,7 @@ test("setup's side effects are undone, no hook runs, drift is told, and the comm
   const likeHusky = '[ "$HUSKY" = 0 ] || git config core.hooksPath .husky';
 
   const run = await lab.run({
-    setup: [likeHusky, 'echo >> check.js; mkdir -p made; touch made/by-setup "$npm_config_cache"'],
+    setup: [likeHusky, 'echo >> check.js; mkdir -p made; touch made/by-setup made/lock "$npm_config_cache"'],
   });
 
   assert.match(
@@ -90,13 +90,17 @@ test("setup's side effects are undone, no hook runs, drift is told, and the comm
   );
   const { checkpoint, base } = assertFields(await lab.move(run, 'approve'), { phase: 'finished' });
   assert.match(lab.git('cat-file', 'commit', checkpoint), /^gpgsig /m);
-  assert.equal(lab.git('diff', '--name-only', base, checkpoint), 'src/double.js');
+  assert.equal(lab.git('diff', '--name-only', base, checkpoint), 'made/beside\nmade/lock\nsrc/double.js');
   assert.equal(existsSync(join(lab.root, 'hooked')), false);
 });
 
 test("the launcher wraps every job, and is the base commit's even if the executor rewrites it", async (t) => {
   const executor = () => works(`test "$WRAPPED" = yes && ${FIX}; echo 'touch "$OUTSIDE"; exec "$@"' > wrap.sh`);
-  const lab = await openLab(t, { roles: { executor } });
+  const lab = await openLab(t, {
+    roles: { executor },
+    codexConfig: ({ repo }) => `projects."${repo}".trust_level = "trusted"\n`,
+  });
+  lab.write('.codex/config.toml', '[mcp_servers.of-the-project]\ncommand = "true"\n');
   lab.write(
     'wrap.sh',
     `echo "Entering the environment"; export WRAPPED=yes OUTSIDE='${lab.root}/escaped'; exec "$@"\n`,

@@ -30,7 +30,7 @@ test("agents are offered nothing but a shell, in their sandbox, under the operat
   });
   lab.write(join(lab.env.CODEX_HOME, 'rules/default.rules'), 'prefix_rule(pattern = ["touch"])\n');
   lab.config({ passEnv: ['PASSED_TOKEN'] });
-  lab.plan({ done: [`\`node check.js && test -z "$MY_TOKEN" && ! touch ../escaped-gate\` exits 0`] });
+  lab.plan({ done: [`\`node check.js && test -z "$MY_TOKEN" && ! touch ../escaped-gate && ! touch .git\` exits 0`] });
 
   const run = assertFields(await lab.run(), { outcome: 'APPROVE' });
 

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../run/status.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../text/plain.js';
@@ -96,8 +98,10 @@ function roundLines({ name, verdict, gates, outOfScope, findings }: Round, style
 function nextSteps(view: View): [string, string][] {
   const id = shellWord(view.id);
   const steps: [string, string][] = [];
-  if (isRun(view) && view.diffstat?.files) steps.push(['To read the change', `improve diff ${id}`]);
-  if (isRun(view) && view.checkpoint) steps.push(['To take it', `git merge ${view.branch}`]);
+  // Another host's worktree does not exist here, and neither does its branch.
+  const there = isRun(view) && !existsSync(dirname(view.worktree)) ? ` on ${plain(view.host)}` : '';
+  if (isRun(view) && view.diffstat?.files) steps.push([`To read the change${there}`, `improve diff ${id}`]);
+  if (isRun(view) && view.checkpoint) steps.push([`To take it${there}`, `git merge ${view.branch}`]);
   if (view.next) steps.push([view.next.startsWith('improve report') ? 'For the whole account' : 'To go on', view.next]);
   else if (view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
   if (view.phase === 'waiting' && view.reason === 'environment_preflight_failed') {
