@@ -5,7 +5,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { connect } from '../dist/src/client/index.js';
-import { saveNewHistories } from './support/histories.js';
+import { saveHistoriesIfAsked } from './support/histories.js';
 import { cleanEnv, PROJECT, removeFolder, scratchFolder } from './support/scratch.js';
 
 const flags = process.argv.slice(2).filter((word) => word.startsWith('-'));
@@ -30,7 +30,7 @@ try {
     options,
   );
   process.exitCode = exitCode ?? 1;
-  if (process.env.SAVE_HISTORIES) await saveNewHistories((await improve.up()).address);
+  await saveHistoriesIfAsked(home);
 } finally {
   await improve.down({ force: true });
   removeFolder(home);

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { isDiskFull, messageOf } from '../errors.js';
 import { removeWorktree } from '../git/worktree.js';
 import { closeJobs } from '../process/job.js';
@@ -16,8 +15,8 @@ export async function release(run: Run, ending: Stop): Promise<{ usage: Usage; w
   const warnings = isPlanRun(run) ? await markIndex(run, ending) : [];
   const keepsCache = isPlanRun(run) && run.spec.plan.environment.cacheScope === 'worktree';
   try {
-    const sides = SIDE_CHECKOUTS.map((side) => sidePath(run, side)).filter((path) => existsSync(path));
-    await Promise.all(sides.map((path) => removeWorktree(run.home, run.repository, path)));
+    // Also those whose folder is gone: a crash may have left git's note of one.
+    await Promise.all(SIDE_CHECKOUTS.map((side) => removeWorktree(run.home, run.repository, sidePath(run, side))));
     await remove(keepsCache ? record.path('cache', 'gates') : record.path('cache'));
   } catch (error) {
     if (run.signal?.aborted || isDiskFull(error)) throw error;

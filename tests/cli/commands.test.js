@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { execa } from 'execa';
@@ -7,6 +7,7 @@ import { CATALOGUE } from '../../dist/src/cli/catalogue/index.js';
 import { findProgram } from '../../dist/src/process/programs.js';
 import { assertFields, BIN, openLab } from '../support/lab.js';
 import { PLAN } from '../support/plays.js';
+import { PROJECT } from '../support/scratch.js';
 
 test('bad input is refused with exit 2 and its cause, before any server, worktree or token', async (t) => {
   const lab = await openLab(t, { ownHome: true });
@@ -154,4 +155,9 @@ test('a service unit keeps odd paths as they are, and holds no secret', async (t
   assert.match(systemd.stdout, /ExecStart=".*" "up" "--foreground"\n.*KillMode=process/s);
   assert.ok(launchd.stdout.includes('<string>/srv/100% "a&#38;b"</string>'));
   assert.doesNotMatch(systemd.stdout + launchd.stdout, /hush/);
+});
+
+test('the command reference is what the help says', async () => {
+  const { stdout } = await execa(process.execPath, ['scripts/reference.js'], { cwd: PROJECT });
+  assert.equal(readFileSync(join(PROJECT, 'docs/commands.md'), 'utf8'), `${stdout}\n`, 'To mend it, run: npm run docs');
 });

@@ -69,7 +69,10 @@ export async function runThroughKills(t, kills, random) {
 
   const events = lab.read('../crashes.log').trim().split('\n').map(JSON.parse);
   return events.flatMap((kill, index) => {
-    const resumed = events.slice(index).find(({ event, name }) => event === 'start' && name !== 'recordStatus');
+    // A trap is sprung by an activity at work, so the next kill also shows that the run had gone on.
+    const resumed = events
+      .slice(index + 1)
+      .find(({ event, name }) => event === 'kill' || (event === 'start' && name !== 'recordStatus'));
     return kill.event === 'kill' ? [{ ...kill, heldUpMs: resumed ? resumed.at - kill.at : null }] : [];
   });
 }

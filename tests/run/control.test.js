@@ -28,7 +28,7 @@ test('a tree that a person edited is never committed, and a deleted worktree is 
     /src\/double\.js/,
   );
 
-  rmSync(run.worktree, { recursive: true });
+  for (const folder of [run.worktree, `${run.worktree}.clean`]) rmSync(folder, { recursive: true });
   const { json: done } = await coordinator(
     'checkpoint',
     run.worktree,
@@ -39,6 +39,7 @@ test('a tree that a person edited is never committed, and a deleted worktree is 
 
   assert.equal(lab.git('log', '-1', '--format=%T %s', done.checkpoint_oid), `${run.candidate.tree} fix: $(double)`);
   assert.match(lab.read(join(run.worktree, 'src/double.js')), /n \* 2/);
+  assert.doesNotMatch(lab.git('worktree', 'list'), /\.clean/);
 });
 
 test("a person's revision reaches the executor and the reviewers, in a rebuilt worktree that is set up again", async (t) => {

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { Client, Connection } from '@temporalio/client';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils';
+import { isServing, readState } from '../../dist/src/server/state.js';
+import { Home } from '../../dist/src/store/home.js';
 import { PROJECT } from './scratch.js';
 
 const FOLDER = join(PROJECT, 'tests/histories');
@@ -13,9 +13,15 @@ export function savedHistories() {
   return readdirSync(FOLDER).map((name) => ({ name, ...JSON.parse(gunzipSync(readFileSync(join(FOLDER, name)))) }));
 }
 
-/** Saves each history on this server whose path through its workflow has not been saved. None is ever replaced. */
-export async function saveNewHistories(address) {
-  const connection = await Connection.connect({ address });
+/** With SAVE_HISTORIES set, saves each history on this home's server whose path through its workflow has not been saved. None is ever replaced. */
+export async function saveHistoriesIfAsked(home) {
+  const state = process.env.SAVE_HISTORIES && readState(new Home({ IMPROVE_HOME: home }));
+  if (!state?.embedded || !isServing(state)) return;
+  const [{ Client, Connection }, { historyToJSON }] = await Promise.all([
+    import('@temporalio/client'),
+    import('@temporalio/common/lib/proto-utils'),
+  ]);
+  const connection = await Connection.connect({ address: state.address });
   const client = new Client({ connection });
   mkdirSync(FOLDER, { recursive: true });
   for await (const { workflowId, runId, type, taskQueue } of client.workflow.list()) {
@@ -53,6 +59,7 @@ function anonymise(key, value) {
   if (typeof value !== 'string') return value;
   const scrub = (text) =>
     text
+      .replaceAll(realpathSync(join(PROJECT, 'node_modules')), '/improve/node_modules')
       .replaceAll(PROJECT, '/improve/')
       .replaceAll(homedir(), '/home/user')
       .replaceAll(`@${hostname()}`, '@host')

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { connect } from '../../dist/src/client/index.js';
 import { startScriptedModel } from '../../dist/src/demo/scripted-model.js';
+import { saveHistoriesIfAsked } from './histories.js';
 import { approves, FIX, PLAN, planText, works } from './plays.js';
 import { cleanEnv, PROJECT, removeFolder, scratchFolder } from './scratch.js';
 
@@ -83,7 +84,10 @@ export async function openLab(
         ({ repository, phase }) => repository.startsWith(root) && phase !== 'finished',
       );
       await Promise.allSettled(open.map(({ id }) => improve.cancel(id)));
-    } else await improve.down({ force: true });
+    } else {
+      await saveHistoriesIfAsked(env.IMPROVE_HOME);
+      await improve.down({ force: true });
+    }
     await improve.close();
     model.close();
     removeFolder(root);
