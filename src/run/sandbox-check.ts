@@ -1,4 +1,5 @@
 import type { Sandbox } from '../codex/arguments.js';
+import { sha256 } from '../store/home.js';
 import { outputOf, runCommand } from './command.js';
 import type { Run } from './context.js';
 
@@ -7,6 +8,10 @@ touch .improve-canary && rm .improve-canary || exit 3
 if touch "$0" 2>/dev/null; then rm "$0"; echo "it let a command write outside its checkout" >&2; exit 4; fi
 for program; do command -v "$program" >/dev/null || echo "missing: $program"; done`;
 
+/** The plans of a batch start within seconds of each other under the same conditions, and one proof serves them. */
+const PROOF_LIFETIME_MS = 60_000;
+const recentProofs = new Set<string>();
+
 /** Proves that the sandbox runs commands and confines them, and looks for programs inside it. */
 export async function checkSandbox(
   run: Run,
@@ -14,15 +19,33 @@ export async function checkSandbox(
   sandbox: Sandbox,
   programs: string[],
 ): Promise<{ failure: string | null; missing: string[] }> {
+  const { repository, spec, env } = run;
+  const conditions = JSON.stringify([
+    repository.root,
+    spec.base,
+    spec.codex,
+    spec.launcher,
+    sandbox.network,
+    programs,
+    env,
+  ]);
+  const proof = sha256(conditions);
+  if (recentProofs.has(proof)) return { failure: null, missing: [] };
+
   const argv = ['/bin/sh', '-c', SCRIPT, run.record.path('canary'), ...programs];
   const result = await runCommand(run, { key, label: 'sandbox check', sandbox, argv });
   const lines = result.stdout.split('\n');
   const mend = process.platform === 'linux' ? ' On Linux it needs unprivileged user namespaces.' : '';
   const holds = result.exitCode === 0;
+  const missing = programs.filter((program) => lines.includes(`missing: ${program}`));
+  if (holds && !missing.length) {
+    recentProofs.add(proof);
+    setTimeout(() => recentProofs.delete(proof), PROOF_LIFETIME_MS).unref();
+  }
   return {
     failure: holds
       ? null
       : `Codex's sandbox does not work here.${mend} The check ${result.ending}.\n${outputOf(run, result, 800)}`.trim(),
-    missing: programs.filter((program) => lines.includes(`missing: ${program}`)),
+    missing,
   };
 }
