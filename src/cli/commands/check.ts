@@ -21,7 +21,8 @@ export default async function check({ improve, args }: Call): Promise<Answer> {
 
 function render(plan: PlanCheck, style: Style): string {
   const { dim, bold, red, yellow } = style;
-  const line = (text: string): string => oneLine(text, 2000);
+  // Whole and unsquashed: a line break in a command begins another command.
+  const line = (text: string): string => plain(text).replace(/\r?\n/g, ' ⏎ ');
   const joined = (words: string[], separator = ', '): string[] => (words.length ? [line(words.join(separator))] : []);
   const { launcher, probes } = plan.environment;
   const facts: Record<string, string[]> = {
