@@ -8,7 +8,7 @@ import { readState } from '../../dist/src/server/state.js';
 import { Home } from '../../dist/src/store/home.js';
 import { assertFields, eventually, gate, openLab } from '../support/lab.js';
 import { FIX, works } from '../support/plays.js';
-import { PROJECT } from '../support/scratch.js';
+import { npm, PROJECT } from '../support/scratch.js';
 
 const SHIPPED = /^(dist\/.*\.(js|json|d\.ts)|(prompts|skills|examples\/demo)\/.*|LICENSE|README.md|[\w.]+\.json)$/;
 
@@ -22,9 +22,9 @@ test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses not
   // Packing runs `prepare`, and the copy is built already.
   const { scripts: _, ...manifest } = JSON.parse(readFileSync(join(source, 'package.json'), 'utf8'));
   writeFileSync(join(source, 'package.json'), JSON.stringify(manifest));
-  const [{ filename, files, size }] = JSON.parse((await npm(lab, source, 'pack', '--json')).stdout);
+  const [{ filename, files, size }] = JSON.parse((await npm(source, 'pack', '--json')).stdout);
 
-  await npm(lab, lab.root, 'install', '--global', '--prefix', prefix, join(source, filename));
+  await npm(lab.root, 'install', '--global', '--prefix', prefix, join(source, filename));
 
   assert.deepEqual(
     files.map(({ path }) => path).filter((path) => !SHIPPED.test(path)),
@@ -70,7 +70,7 @@ test('from a git URL, locally: the demo, the command and the typed library work'
   const consumer = join(lab.root, 'consumer');
   lab.write(join(consumer, 'package.json'), '{ "type": "module" }');
 
-  await npm(lab, consumer, 'install', `git+${pathToFileURL(source)}`);
+  await npm(consumer, 'install', `git+${pathToFileURL(source)}`);
 
   const bin = join(consumer, 'node_modules/.bin/improve');
   const example = join(consumer, 'library.mjs');
@@ -97,12 +97,6 @@ function copyOfProject(lab, extra = []) {
     cpSync(join(PROJECT, path), join(copy, path), { recursive: true });
   }
   return copy;
-}
-
-function npm(lab, cwd, ...args) {
-  const settings = Object.entries(process.env).filter(([name]) => /^npm_config_(registry|cache|cafile)$/i.test(name));
-  const quick = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
-  return execa('npm', args, { cwd, extendEnv: false, env: { ...lab.env, ...Object.fromEntries(settings), ...quick } });
 }
 
 function assertPortable(path, text) {

@@ -48,6 +48,8 @@ export async function openLab(
     /** The library. It is quicker than `cli`, so tests that are not about the terminal use it. */
     improve,
     turns: (role) => model.turns.filter((turn) => !role || turn.role === role),
+    /** The keys of a run's jobs, in alphabetical order. */
+    jobKeys: async ({ id }) => (await improve.logs(id)).map(({ key }) => key).sort(),
     read: (path) => readFileSync(resolve(repo, path), 'utf8'),
     write(path, content, mode) {
       const file = resolve(repo, path);

@@ -50,3 +50,9 @@ export function planText({
     `## Done criteria\n\n${done.map((criterion) => `- [ ] ${criterion}`).join('\n')}\n`,
   ].join('\n\n');
 }
+
+/** For a plan's `fields`. */
+export function environmentBlock(settings) {
+  const block = JSON.stringify({ version: 1, launcher: ['env'], probes: [], ...settings });
+  return `- **Improve contract**: \`1.0.0-codex.17\`\n\n\`\`\`json codex-improve-environment\n${block}\n\`\`\``;
+}

@@ -1,27 +1,34 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { ensureTemporal } from '../../dist/src/server/binary.js';
+import { makeFolder } from '../../dist/src/store/files.js';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 
 /** Not under /tmp: Codex keeps no home there, and its sandbox treats that folder specially. */
+export const SCRATCH = join(homedir(), '.cache', 'improve-tests');
+const TEMPORAL = await ensureTemporal(process.env, console.error);
+
 export function scratchFolder() {
-  const parent = join(homedir(), '.cache', 'improve-tests');
-  mkdirSync(parent, { recursive: true });
-  return realpathSync(mkdtempSync(join(parent, 't-')));
+  return realpathSync(mkdtempSync(join(makeFolder(SCRATCH), 't-')));
 }
 
 export function removeFolder(path) {
   rmSync(path, { recursive: true, force: true, maxRetries: 5 });
 }
 
-/** This process's environment, with the project's own Codex and without the developer's settings. */
+/** Built from nothing, so that no key, sign-in or setting of the developer's reaches Codex, git or Improve. */
 export function cleanEnv() {
-  const isPersonal = (name) =>
-    /^(CODEX_|TEMPORAL_|GIT_(?!SSL)|IMPROVE_(?!TEMPORAL_BIN)|NODE_TEST_|npm_|FORCE_COLOR)/.test(name);
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isPersonal(name)));
-  return { ...env, PATH: [join(PROJECT, 'node_modules/.bin'), env.PATH].join(delimiter), GIT_CONFIG_NOSYSTEM: '1' };
+  return {
+    PATH: [join(PROJECT, 'node_modules/.bin'), process.env.PATH].join(delimiter),
+    HOME: makeFolder(join(SCRATCH, 'user')),
+    LANG: 'C.UTF-8',
+    GIT_CONFIG_NOSYSTEM: '1',
+    IMPROVE_TEMPORAL_BIN: TEMPORAL,
+  };
 }
 
 /** A scratch folder that goes when the test ends. */
@@ -29,4 +36,12 @@ export function folderFor(t) {
   const folder = scratchFolder();
   t.after(() => removeFolder(folder));
   return folder;
+}
+
+/** The developer's own npm, with their registry and cache, and without what `npm test` has set for this project. */
+export function npm(cwd, ...args) {
+  const isForThisProject = (name) => /^npm_(?!config_(registry|cache|cafile)$)/i.test(name);
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isForThisProject(name)));
+  const quick = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
+  return execa('npm', args, { cwd, extendEnv: false, env: { ...inherited, ...quick } });
 }
