@@ -114,6 +114,8 @@ test('a plan that hit the round cap is split into plans that carry its findings,
   await assert.rejects(lab.improve.split(run.id), /REJECTED \(split into 002, 003\) already/);
 
   rmSync(`${lab.repo}/plans/README.md`);
-  assertFields(await lab.settle(await lab.improve.split(run.id)), { outcome: 'DONE', reason: 'retired', plans: [] });
+  const retired = await lab.settle(await lab.improve.split(run.id));
+  assertFields(retired, { outcome: 'DONE', reason: 'retired', plans: [] });
+  assert.deepEqual(await lab.jobKeys(retired), ['splitter-1'], 'job keys never change');
   assert.match(lab.read('plans/README.md'), /REJECTED \(retired: Too big.\)/);
 });

@@ -73,6 +73,7 @@ test('a question takes its default at the deadline, and each limit ends with an 
   const run = await lab.converge({ budget: 2200, answerWithin: 0.002 });
 
   assertFields(run, { outcome: 'STOPPED', reason: 'token_limit', question: { ...QUESTION, answer: 'Leave it' } });
+  assert.deepEqual(await lab.jobKeys(run), ['pass-1-1', 'pass-2-2'], 'job keys never change');
   const plan = lab.read('plan.md');
   assert.deepEqual(lintProposedPlan(plan), []);
   assert.match(plan, /Iteration: 1\n.*Q1, by default.*One commit.*exhausted=false\nstop_reason=token_limit/s);

@@ -60,6 +60,7 @@ test('a malformed reply and an edit meanwhile lose nothing, and an empty pass is
   assert.equal((await refine()).id, waiting.id);
 
   const run = assertFields(await lab.move(waiting, 'recover'), { outcome: 'STOPPED', reason: 'plan_edited' });
+  assert.deepEqual(await lab.jobKeys(run), ['refiner-1', 'refiner-2'], 'job keys never change');
   assert.equal(lab.read('plan.md'), edited);
   assert.equal(lab.read(run.savedAt), EXECPLAN.replace('twice.js', 'double.js'));
   assert.ok(run.detail.includes(run.savedAt));

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { rootMessage } from '../../dist/src/errors.js';
-import { assertFields, BIN, eventually, openLab, processExists } from '../support/lab.js';
-import { approves, FIX, PLAN, usageLimit, works } from '../support/plays.js';
+import { assertFields, BIN, eventually, gate, openLab, processExists } from '../support/lab.js';
+import { approves, FIX, PLAN, planOf, usageLimit, works } from '../support/plays.js';
 import { temporalClient } from '../support/temporal.js';
 
 const HELD = { phase: 'waiting', outcome: 'APPROVE', reason: 'held' };
@@ -206,3 +206,68 @@ for (const [number, how] of ['cancel', 'terminate'].entries()) {
     );
   });
 }
+
+test('an executor that runs out of time keeps its work and its thread', async (t) => {
+  const executor = ({ number }) => (number === 1 ? works(FIX, 'sleep 25') : works());
+  const lab = await openLab(t, { roles: { executor }, env: { CODEX_TIMEOUT: '15' } });
+  lab.plan();
+
+  const late = assertFields(await lab.run(), { phase: 'waiting', reason: 'executor_timeout' });
+
+  assertFields(await lab.move(late, 'recover'), { outcome: 'APPROVE' });
+  assert.equal(new Set(lab.turns('executor').map(({ thread }) => thread)).size, 1);
+});
+
+test('a step that fails waits for a person, and repeats no turn', async (t) => {
+  const { released, release } = gate();
+  const lab = await openLab(t, { roles: { executor: () => released.then(() => works(FIX)) } });
+  lab.plan();
+  const started = await lab.improve.execute({ plans: [PLAN] });
+  await eventually('the executor', () => lab.turns().length);
+  // Git cannot pin the candidate while a file has the name of its folder.
+  const obstacle = lab.write(`.git/refs/improve/${started.id}`, `${started.base}\n`);
+  release();
+
+  const failed = assertFields(await lab.settle(started), { reason: 'step_failed', moves: ['recover'] });
+  assert.match(failed.detail, /^Capture the candidate: git update-ref failed/);
+  rmSync(obstacle);
+
+  assertFields(await lab.move(failed, 'recover'), { outcome: 'APPROVE' });
+  assert.equal(lab.turns('executor').length, 1);
+});
+
+test("a run keeps the environment that it started with, unless --refresh-env gives it the shell's", async (t) => {
+  const executor = ({ number }) =>
+    number < 3 ? { ...usageLimit(7200), commands: ['echo "$FLAVOUR"'] } : works(FIX, 'echo "$FLAVOUR"');
+  const lab = await openLab(t, { roles: { executor }, env: { FLAVOUR: 'quince' } });
+  lab.plan();
+  const { id } = await lab.run();
+
+  await lab.cli(['recover', id], { env: { FLAVOUR: 'medlar' } });
+  const { code } = await lab.cli(['recover', id, '--refresh-env'], { env: { FLAVOUR: 'sloe' } });
+
+  assert.equal(code, 0);
+  assert.deepEqual(
+    lab.turns('executor').map(({ outputs }) => /quince|medlar|sloe/.exec(outputs.join())[0]),
+    ['quince', 'quince', 'sloe'],
+  );
+});
+
+test('--again pays for a text again, and next starts from exactly the checkpoint that it names', async (t) => {
+  const executor = (turn) =>
+    works(planOf(turn) === '001' ? `${FIX}; echo // ${turn.number} >> src/double.js` : 'touch two');
+  const lab = await openLab(t, { roles: { executor } });
+  lab.plan();
+  const dependent = lab.plan({ id: '002', needs: '001', scope: ['two'] });
+  const first = await lab.run();
+
+  const { json: second } = await lab.cli(['execute', '001', '--again', '--json']);
+  assert.notEqual(second.checkpoint, first.checkpoint);
+  assert.equal((await lab.run()).id, second.id);
+
+  const next = (run, checkpoint) => lab.cli(['next', run.id, checkpoint, dependent, '--json']);
+  assert.match((await next(first, second.checkpoint)).json.error.message, /is not the checkpoint of/);
+  assertFields((await next(first, first.checkpoint.slice(0, 7))).json, { outcome: 'APPROVE', base: first.checkpoint });
+  assert.match((await next(second, second.checkpoint)).json.error.message, /from another commit.*--again/);
+  assert.equal(lab.turns('executor').length, 3);
+});

@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { findProgram } from '../../dist/src/process/programs.js';
 import { assertFields, openLab } from '../support/lab.js';
-import { FIX, works } from '../support/plays.js';
+import { environmentBlock, FIX, works } from '../support/plays.js';
 
 const STOPPED = { phase: 'waiting', outcome: 'STOPPED', reason: 'environment_preflight_failed' };
 
@@ -106,14 +106,8 @@ test("the launcher wraps every job, and is the base commit's even if the executo
     `echo "Entering the environment"; export WRAPPED=yes OUTSIDE='${lab.root}/escaped'; exec "$@"\n`,
   );
   lab.commit();
-  const contract = (probe) => {
-    const block = {
-      version: 1,
-      launcher: ['sh', 'wrap.sh'],
-      probes: [{ argv: ['sh', '-c', probe], timeoutSeconds: 60 }],
-    };
-    return `- **Improve contract**: \`1.0.0-codex.17\`\n\n\`\`\`json codex-improve-environment\n${JSON.stringify(block)}\n\`\`\``;
-  };
+  const contract = (probe) =>
+    environmentBlock({ launcher: ['sh', 'wrap.sh'], probes: [{ argv: ['sh', '-c', probe], timeoutSeconds: 60 }] });
   const done = ['`test "$WRAPPED" = yes && node check.js` exits 0', '`grep -rn "n + 2" src` returns no matches'];
   lab.plan({
     scope: ['src/double.js', 'wrap.sh'],

@@ -48,6 +48,19 @@ test("Symphony's work goes through the same gates, reviews and checkpoint, one r
 
   assert.match(assertFields(second, { reason: 'executor_failed' }).detail, /out of patience/);
   const recovered = assertFields(await lab.move(second, 'recover'), { outcome: 'APPROVE' });
+  assert.deepEqual(
+    (await lab.jobKeys(recovered)).filter((key) => !key.startsWith('preflight')),
+    [
+      'executor-2',
+      'round-1-advisor-turn-3',
+      'round-1-critic-turn-4',
+      'round-1-gate-1',
+      'symphony-compile',
+      'symphony-dry-run',
+      'symphony-once',
+    ],
+    'job keys never change',
+  );
   assert.equal(lab.git('diff', '--name-only', recovered.base, recovered.checkpoint), '002.txt');
 });
 

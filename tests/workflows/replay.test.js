@@ -34,6 +34,25 @@ test("every saved history replays against today's workflows", async () => {
   );
 });
 
+test('the saved histories include the rare paths', () => {
+  const texts = savedHistories().map(({ name, history }) => {
+    const decode = (key, value) => (key === 'data' ? Buffer.from(value, 'base64').toString() : value);
+    return `${name} ${JSON.stringify(history, decode)}`;
+  });
+
+  for (const path of [
+    /step_failed/,
+    /executor_timeout/,
+    /^executeBatch.*ContinuedAsNew/,
+    /^executeBatch.*continuedExecutionRunId/,
+  ]) {
+    assert.ok(
+      texts.some((text) => path.test(text)),
+      String(path),
+    );
+  }
+});
+
 test('a history that took another path does not', async () => {
   const saved = savedHistories()
     .map((history) => JSON.stringify(history))
