@@ -16,11 +16,11 @@ import { draftPlan, scrutinizeDraft } from '../src/advisor/planning/write.js';
 import { preflight } from '../src/advisor/preflight.js';
 import type { AdvisorPolicy, AdvisorSpec } from '../src/advisor/spec.js';
 import type { AdvisorKind, AdvisorStatus } from '../src/advisor/status.js';
-import { Refusal } from '../src/errors.js';
+import { Refusal } from '../src/base/errors.js';
+import { validate } from '../src/base/validate.js';
 import type { Turn } from '../src/run/agent.js';
 import { openDesk, requireRegistered } from '../src/run/desk.js';
 import { readSchedule, type SavedSchedule } from '../src/store/schedules.js';
-import { validate } from '../src/store/validate.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { type Opened, openRecord, workInput } from './opening.js';
 

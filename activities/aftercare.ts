@@ -4,11 +4,11 @@ import { blame } from '../src/aftercare/integration/blame.js';
 import { checkCombined } from '../src/aftercare/integration/gates.js';
 import { mergeMembers } from '../src/aftercare/integration/merge.js';
 import type { IntegrationStatus } from '../src/aftercare/integration/status.js';
-import { Refusal } from '../src/errors.js';
+import { Refusal } from '../src/base/errors.js';
+import { validate } from '../src/base/validate.js';
 import { openDesk, requireRegistered } from '../src/run/desk.js';
 import { runOptions } from '../src/run/options.js';
 import { RunRecord } from '../src/store/records.js';
-import { validate } from '../src/store/validate.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 

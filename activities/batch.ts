@@ -1,15 +1,15 @@
 import { Context } from '@temporalio/activity';
 import { z } from 'zod';
+import { Refusal } from '../src/base/errors.js';
+import { validate } from '../src/base/validate.js';
 import { admitBatch, admitEntry, type BatchSpec } from '../src/batch/admit.js';
 import type { Start } from '../src/batch/scheduler.js';
 import type { BatchStatus, RunBrief } from '../src/batch/status.js';
 import { surveyBatch } from '../src/batch/survey.js';
 import { awaitChange } from '../src/batch/watch.js';
-import { Refusal } from '../src/errors.js';
 import { openDesk, requireRegistered } from '../src/run/desk.js';
 import { ownerOptions, runOptions } from '../src/run/options.js';
 import { readSchedule } from '../src/store/schedules.js';
-import { validate } from '../src/store/validate.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 

@@ -1,6 +1,6 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, TemporalFailure } from '@temporalio/common';
-import { isDiskFull, messageOf, Refusal } from '../src/errors.js';
+import { isDiskFull, messageOf, Refusal } from '../src/base/errors.js';
 
 const HEARTBEAT_MS = 1000;
 const progress = new WeakMap<Context, string>();

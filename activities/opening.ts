@@ -1,13 +1,13 @@
 import { Context } from '@temporalio/activity';
 import { z } from 'zod';
-import { Refusal } from '../src/errors.js';
+import { Refusal } from '../src/base/errors.js';
+import { readIfPresent, writeOnce } from '../src/base/files.js';
+import { validate } from '../src/base/validate.js';
 import { requireRegistered } from '../src/run/desk.js';
 import { type Offer, offerFor } from '../src/run/offer.js';
 import type { Status } from '../src/run/status.js';
 import { pollingHosts } from '../src/server/hosts.js';
-import { readIfPresent, writeOnce } from '../src/store/files.js';
 import { RunRecord } from '../src/store/records.js';
-import { validate } from '../src/store/validate.js';
 import { currentId, type Dependencies } from './dependencies.js';
 
 export const workInput = z.object({

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
-import { Refusal } from '../src/errors.js';
+import { Refusal } from '../src/base/errors.js';
+import { validate } from '../src/base/validate.js';
 import { closedMarker } from '../src/process/job-files.js';
 import { baseFor, createRun, runsOf } from '../src/run/admit.js';
 import type { Turn } from '../src/run/agent.js';
@@ -15,7 +16,6 @@ import { runOptions } from '../src/run/options.js';
 import { preflight } from '../src/run/preflight.js';
 import { review, scrutinize } from '../src/run/review.js';
 import type { Reviewer, RoundName, RunStatus } from '../src/run/status.js';
-import { validate } from '../src/store/validate.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { claimOnce, type Opened, openRecord, workInput } from './opening.js';
 

@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { Refusal } from '../src/base/errors.js';
+import { isInside } from '../src/base/files.js';
+import { validate } from '../src/base/validate.js';
 import { type ConsultSpec, consult } from '../src/consult/consult.js';
 import type { ConsultStatus } from '../src/consult/status.js';
-import { Refusal } from '../src/errors.js';
 import { admitExecPlan, type ExecPlanSpec } from '../src/refine/execplan/admit.js';
 import { improveExecPlan, saveExecPlan } from '../src/refine/execplan/pass.js';
 import { convergeOptions, refineOptions } from '../src/refine/options.js';
@@ -12,8 +14,6 @@ import { type Admission, recordAdmission } from '../src/refine/reader.js';
 import type { ConvergeStatus, RefineStatus } from '../src/refine/status.js';
 import type { Turn } from '../src/run/agent.js';
 import { type Desk, openDesk, requireRegistered } from '../src/run/desk.js';
-import { isInside } from '../src/store/files.js';
-import { validate } from '../src/store/validate.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 

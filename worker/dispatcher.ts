@@ -1,6 +1,6 @@
 import { watch } from 'node:fs';
 import type { Client } from '@temporalio/client';
-import { rootMessage } from '../src/errors.js';
+import { rootMessage } from '../src/base/errors.js';
 import { startWorkflow } from '../src/server/start-workflow.js';
 import type { Home } from '../src/store/home.js';
 import { markStarted, outboxFolder, posted } from '../src/store/outbox.js';

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
-import { packagePath } from '../src/package.js';
+import { packagePath } from '../src/base/package.js';
 import { clusterSettings, embeddedSettings } from '../src/server/cluster.js';
 import { taskQueueOf } from '../src/server/target.js';
 import { Home } from '../src/store/home.js';

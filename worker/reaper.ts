@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import type { Env } from '../src/process/programs.js';
+import type { Env } from '../src/base/programs.js';
 import { loadRun } from '../src/run/context.js';
 import { abandon } from '../src/run/release.js';
 import type { Status } from '../src/run/status.js';

@@ -1,6 +1,6 @@
 import type { Suspect } from '../src/aftercare/integration/gates.js';
 import { type IntegrationStatus, isLeftOut } from '../src/aftercare/integration/status.js';
-import { countOf, oneLine } from '../src/text/plain.js';
+import { countOf, oneLine } from '../src/base/text/plain.js';
 import { open } from './activities.js';
 import type { WorkInput } from './inputs.js';
 import { type Ending, Session } from './session.js';

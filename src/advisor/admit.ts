@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
+import { listOf } from '../base/text/plain.js';
 import { changedPaths } from '../git/diff.js';
 import { defaultBranch, hasIdentity, mergeBase } from '../git/history.js';
 import { summarise } from '../run/context.js';
@@ -10,7 +11,6 @@ import { type OwnerOptions, tokenBudget } from '../run/options.js';
 import { grantedRoot } from '../run/sandbox.js';
 import { newStatus } from '../run/status.js';
 import { RunRecord } from '../store/records.js';
-import { listOf } from '../text/plain.js';
 import { parseAuditArguments } from './arguments.js';
 import { requireIssueTracker } from './github.js';
 import { type Assignment, keepAssignment } from './planning/assignment.js';

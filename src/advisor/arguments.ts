@@ -1,5 +1,5 @@
-import { Refusal } from '../errors.js';
-import { oneLine } from '../text/plain.js';
+import { Refusal } from '../base/errors.js';
+import { oneLine } from '../base/text/plain.js';
 
 export const DEPTHS = ['quick', 'standard', 'deep'] as const;
 export type Depth = (typeof DEPTHS)[number];

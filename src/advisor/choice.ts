@@ -1,5 +1,5 @@
 // Which findings become plans. Pure, so that the workflow and the picker judge an answer alike.
-import { oneLine } from '../text/plain.js';
+import { oneLine } from '../base/text/plain.js';
 import type { Audit, AuditFinding } from './status.js';
 
 type Menu = Pick<Audit, 'findings' | 'categories'>;

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { redact } from '../base/secrets.js';
+import { oneLine, plain } from '../base/text/plain.js';
 import { fileAt } from '../git/repository.js';
-import { oneLine, plain } from '../text/plain.js';
-import { redact } from '../text/secrets.js';
 import type { AdvisorRun } from './spec.js';
 
 const SHORTEST_QUOTE = 4;

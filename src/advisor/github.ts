@@ -1,11 +1,11 @@
 // The only file that knows `gh`.
 import { execa } from 'execa';
 import { z } from 'zod';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
+import { findProgram } from '../base/programs.js';
+import { oneLine } from '../base/text/plain.js';
 import type { Repository } from '../git/repository.js';
-import { findProgram } from '../process/programs.js';
 import { summarise } from '../run/context.js';
-import { oneLine } from '../text/plain.js';
 
 const DEADLINE_MS = 120_000;
 const MAX_LISTED_ISSUES = 1000;

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { Backlog } from '../backlog/folder.js';
-import { isDiskFull, messageOf } from '../errors.js';
+import { isDiskFull, messageOf } from '../base/errors.js';
+import { readIfPresent, writeAtomically } from '../base/files.js';
+import { head, oneLine } from '../base/text/plain.js';
 import { withLock } from '../process/lock.js';
 import { summarise } from '../run/context.js';
-import { readIfPresent, writeAtomically } from '../store/files.js';
 import { sha256 } from '../store/home.js';
-import { head, oneLine } from '../text/plain.js';
 import { readNote } from './consult.js';
 import { createIssue, findIssue, requireIssueTracker } from './github.js';
 import { noteOf } from './planning/assignment.js';

@@ -1,5 +1,5 @@
+import { isDiskFull, messageOf } from '../base/errors.js';
 import { signIn, takeInventory } from '../codex/installation.js';
-import { isDiskFull, messageOf } from '../errors.js';
 import { treeOf } from '../git/repository.js';
 import { outputOf, runCommand, shell } from '../run/command.js';
 import { codexOf, sideCheckout, summarise } from '../run/context.js';

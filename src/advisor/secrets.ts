@@ -2,13 +2,13 @@
 // snapshot, and struck wherever they stand. The record holds their places, never the values.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { secretValues } from '../base/environment.js';
+import { entryAt, isInside, listFolder, readJson, realPathOrNull, writeJson } from '../base/files.js';
+import { findSecrets, redact } from '../base/secrets.js';
+import { plain } from '../base/text/plain.js';
 import { filesAt } from '../git/repository.js';
 import { sidePath } from '../run/context.js';
-import { secretValues } from '../store/environment.js';
-import { entryAt, isInside, listFolder, readJson, realPathOrNull, writeJson } from '../store/files.js';
 import { safeName } from '../store/home.js';
-import { plain } from '../text/plain.js';
-import { findSecrets, redact } from '../text/secrets.js';
 import type { AdvisorRun } from './spec.js';
 
 const MAX_SCANNED_FILES = 20_000;

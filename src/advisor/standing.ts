@@ -1,4 +1,5 @@
 import type { Backlog, PlanFile } from '../backlog/folder.js';
+import { listOf } from '../base/text/plain.js';
 import { changedPaths } from '../git/diff.js';
 import { commitsTouching } from '../git/history.js';
 import { isMergedInto } from '../git/merge.js';
@@ -8,7 +9,6 @@ import { inScope } from '../plan/scope.js';
 import { blocksOf } from '../plan/sections.js';
 import { commandFor } from '../run/moves.js';
 import type { RunStatus } from '../run/status.js';
-import { listOf } from '../text/plain.js';
 import { squeeze } from './evidence.js';
 import { replanCommand } from './planning/review.js';
 

@@ -1,8 +1,8 @@
-import { messageOf, Refusal } from '../errors.js';
+import { messageOf, Refusal } from '../base/errors.js';
+import { remove } from '../base/files.js';
 import { areContainedIn, deleteRefs, refNamed } from '../git/branches.js';
 import type { Repository } from '../git/repository.js';
 import { removeWorktree } from '../git/worktree.js';
-import { remove } from '../store/files.js';
 import { RunRecord } from '../store/records.js';
 import { type Ground, type Leftover, leftoverOf, type Owner } from './leftovers.js';
 

@@ -1,10 +1,11 @@
 // What a run leaves in a repository, and whether removing that would lose anything.
+
+import { entryAt, isInside } from '../base/files.js';
 import { branchesBeingRebased, type Checkout, hasLandedIn, listCheckouts, listRefs } from '../git/branches.js';
 import { capture } from '../git/candidate.js';
 import { findCommit, type Repository, treeOf } from '../git/repository.js';
 import { openWorktree } from '../git/worktree.js';
 import type { Status } from '../run/status.js';
-import { entryAt, isInside } from '../store/files.js';
 import { type Home, safeName } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
 

@@ -1,3 +1,4 @@
+import { remove } from '../base/files.js';
 import { requireCodex } from '../codex/installation.js';
 import { pathsOf, type Repository } from '../git/repository.js';
 import { withLock } from '../process/lock.js';
@@ -5,7 +6,6 @@ import type { Attempt, Run } from '../run/context.js';
 import type { PlanSpec } from '../run/draft.js';
 import { type GateReport, runGates } from '../run/gates.js';
 import { release } from '../run/release.js';
-import { remove } from '../store/files.js';
 import { RunRecord } from '../store/records.js';
 
 /** A folder for jobs that belongs to no run. */

@@ -1,3 +1,4 @@
+import { countOf, listOf, oneLine } from '../base/text/plain.js';
 import { type Commit, readCommit } from '../git/commit.js';
 import { changedPaths } from '../git/diff.js';
 import { type Repository, requireCommit } from '../git/repository.js';
@@ -7,7 +8,6 @@ import { whyUnapproved } from '../run/evidence.js';
 import { type GateResult, isRun, type PlanName, type RunStatus } from '../run/status.js';
 import type { Home } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
-import { countOf, listOf, oneLine } from '../text/plain.js';
 
 export interface Verification {
   commit: string;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { redact } from '../base/secrets.js';
 import { describeExpectation } from '../plan/gates/judge.js';
 import { findCycle } from '../plan/order.js';
 import { inScope } from '../plan/scope.js';
@@ -8,7 +9,6 @@ import { lintProposedPlan } from '../refine/proposed/lint.js';
 import { gatesOf, laneOf, missingSetup, setupOf } from '../run/draft.js';
 import { driftOf } from '../run/drift.js';
 import type { Settings } from '../store/settings.js';
-import { redact } from '../text/secrets.js';
 import type { Backlog, PlanFile } from './folder.js';
 import type { Toolchain } from './lockfiles.js';
 

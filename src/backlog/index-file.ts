@@ -1,9 +1,9 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { listFolder, writeAtomically } from '../base/files.js';
 import { sameId } from '../plan/ids.js';
 import { readIndex, setIndexStatus } from '../plan/index-file.js';
 import { withLock } from '../process/lock.js';
-import { listFolder, writeAtomically } from '../store/files.js';
 import type { Home } from '../store/home.js';
 
 export type IndexRow = ReturnType<typeof readIndex>[number];

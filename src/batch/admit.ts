@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
-import { isDiskFull } from '../errors.js';
+import { isDiskFull } from '../base/errors.js';
+import { readJson, writeJson } from '../base/files.js';
+import { countOf } from '../base/text/plain.js';
 import { GitError } from '../git/git.js';
 import { mergeCommits } from '../git/merge.js';
 import { withLock } from '../process/lock.js';
@@ -8,9 +10,7 @@ import type { Run, Spec } from '../run/context.js';
 import type { Desk } from '../run/desk.js';
 import type { OwnerOptions } from '../run/options.js';
 import { newStatus, type RunStatus } from '../run/status.js';
-import { readJson, writeJson } from '../store/files.js';
 import { RunRecord } from '../store/records.js';
-import { countOf } from '../text/plain.js';
 import type { Start } from './scheduler.js';
 import type { BatchStatus, Entry } from './status.js';
 import type { Draft, Survey } from './survey.js';

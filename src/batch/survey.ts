@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { PlanFile } from '../backlog/folder.js';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
 import { findCycle } from '../plan/order.js';
 import { scopesOverlap } from '../plan/scope.js';
 import { runsOf } from '../run/admit.js';

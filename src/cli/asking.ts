@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import { Refusal } from '../base/errors.js';
 import type { View } from '../client/status.js';
-import { Refusal } from '../errors.js';
 import type { Call } from './command.js';
 import type { Question, Reply } from './questions.js';
 import { styleFor } from './render/style.js';

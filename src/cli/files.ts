@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { Refusal } from '../errors.js';
-import { readSlice, realPathOrNull } from '../store/files.js';
-import { decodeText } from '../text/decode.js';
+import { Refusal } from '../base/errors.js';
+import { readSlice, realPathOrNull } from '../base/files.js';
+import { decodeText } from '../base/text/decode.js';
 
 const MAX_BYTES = 1024 * 1024;
 

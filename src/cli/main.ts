@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
-import { messageOf, Refusal } from '../errors.js';
-import { plain } from '../text/plain.js';
+import { messageOf, Refusal } from '../base/errors.js';
+import { plain } from '../base/text/plain.js';
 import { type Answer, type Call, EXIT } from './command.js';
 import { buildProgram } from './program.js';
 
@@ -17,7 +17,7 @@ export async function main(argv: string[], { coordinator }: { coordinator: boole
 
 async function answerTo(argv: string[], json: boolean, coordinator: boolean): Promise<Answer> {
   if (argv.some((word) => word === '--version' || word === '-V') && argv.every((word) => word.startsWith('-'))) {
-    const { version } = (await import('../package.js')).buildInfo();
+    const { version } = (await import('../base/package.js')).buildInfo();
     return { json: { version }, text: () => version };
   }
   let help = '';

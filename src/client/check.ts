@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { checkPlans, type PlanCheck, pathEndings, type Surroundings } from '../backlog/check.js';
 import { Backlog, type PlanFile } from '../backlog/folder.js';
 import { uninstalledAt } from '../backlog/lockfiles.js';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
 import { changedSince } from '../git/diff.js';
 import { filesAt, findCommit, findRepository, type Repository } from '../git/repository.js';
 import { resolveSettings } from '../store/settings.js';

@@ -1,5 +1,5 @@
 import type { Client } from '@temporalio/client';
-import type { Env } from '../process/programs.js';
+import type { Env } from '../base/programs.js';
 import type { Home } from '../store/home.js';
 
 /** Who is calling, from where. Every operation of the library takes this first. */

@@ -1,5 +1,9 @@
+import { portableEnvironment } from '../base/environment.js';
+import { messageOf } from '../base/errors.js';
+import { makeFolder, remove } from '../base/files.js';
+import { redact } from '../base/secrets.js';
+import { oneLine } from '../base/text/plain.js';
 import { type Codex, modelCatalogue, requireCodex, signIn, takeInventory, versionOf } from '../codex/installation.js';
-import { messageOf } from '../errors.js';
 import { findRepository, gitVersion, identityOf } from '../git/repository.js';
 import type { Run } from '../run/context.js';
 import { writableSandbox } from '../run/sandbox.js';
@@ -7,13 +11,9 @@ import { checkSandbox } from '../run/sandbox-check.js';
 import { findTemporal } from '../server/binary.js';
 import { isServing, readState } from '../server/state.js';
 import { usesCluster } from '../server/target.js';
-import { portableEnvironment } from '../store/environment.js';
-import { makeFolder, remove } from '../store/files.js';
 import { newId } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
 import { resolveSettings, type Settings } from '../store/settings.js';
-import { oneLine } from '../text/plain.js';
-import { redact } from '../text/secrets.js';
 import type { Context } from './context.js';
 
 export interface Diagnosis {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Env } from '../process/programs.js';
+import type { Env } from '../base/programs.js';
 import { Home } from '../store/home.js';
 import { advisorOperations } from './advisor/index.js';
 import { aftercareOperations } from './aftercare/index.js';
@@ -11,9 +11,9 @@ export type { Cleaning } from '../aftercare/clean.js';
 export type { IntegrationStatus } from '../aftercare/integration/status.js';
 export type { Verification } from '../aftercare/verify.js';
 export type { PlanCheck } from '../backlog/check.js';
+export { Refusal } from '../base/errors.js';
 export type { BatchStatus } from '../batch/status.js';
 export type { ConsultStatus } from '../consult/status.js';
-export { Refusal } from '../errors.js';
 export type { ConvergeStatus, RefineStatus } from '../refine/status.js';
 export type { Account } from '../report/account.js';
 export type { Candidate, Finding, GateResult, Move, Outcome, Round, RunStatus, Status, Usage } from '../run/status.js';

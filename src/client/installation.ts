@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
+import { portableEnvironment } from '../base/environment.js';
 import { findRepository, openRepository } from '../git/repository.js';
 import { endJobs } from '../process/job.js';
 import { backendFor, ensureUp, shutDown, untilServing } from '../server/control.js';
 import type { ServerState } from '../server/state.js';
 import { supervise } from '../server/supervisor.js';
-import { portableEnvironment } from '../store/environment.js';
 import { unfinishedRecords } from '../store/records.js';
 import type { Context } from './context.js';
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
+import { entryAt, readSlice } from '../base/files.js';
+import { redact } from '../base/secrets.js';
+import { head, plain, tail } from '../base/text/plain.js';
 import { describeEvent, readEvents } from '../codex/events.js';
 import { type Job, listJobs } from '../process/job.js';
 import { jobFiles } from '../process/job-files.js';
 import { withoutMark } from '../run/command.js';
-import { entryAt, readSlice } from '../store/files.js';
 import { RunRecord } from '../store/records.js';
-import { head, plain, tail } from '../text/plain.js';
-import { redact } from '../text/secrets.js';
 import type { Context } from './context.js';
 import { localStatus } from './status.js';
 

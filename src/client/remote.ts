@@ -7,7 +7,7 @@ import {
   type WorkflowHandle,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { Refusal, rootMessage } from '../errors.js';
+import { Refusal, rootMessage } from '../base/errors.js';
 import { newStatus, type Status } from '../run/status.js';
 import type { Context } from './context.js';
 import { byPrefix, type View } from './status.js';

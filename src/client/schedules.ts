@@ -3,12 +3,12 @@ import { type Client, ScheduleAlreadyRunning, type ScheduleHandle, ScheduleNotFo
 import { z } from 'zod';
 import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../../workflows/inputs.js';
 import { parseAuditArguments } from '../advisor/arguments.js';
-import { Refusal, rootMessage } from '../errors.js';
+import { Refusal, rootMessage } from '../base/errors.js';
+import { markdownText } from '../base/text/plain.js';
+import { validate } from '../base/validate.js';
 import { openDesk } from '../run/desk.js';
 import { ownerOptions } from '../run/options.js';
 import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../store/schedules.js';
-import { validate } from '../store/validate.js';
-import { markdownText } from '../text/plain.js';
 import type { Context } from './context.js';
 import { withOwnWorker } from './temporal.js';
 

@@ -1,11 +1,11 @@
+import { Refusal } from '../base/errors.js';
+import { listOf } from '../base/text/plain.js';
 import { type BatchStatus, type Entry, isBatch } from '../batch/status.js';
-import { Refusal } from '../errors.js';
 import { isAlive } from '../process/identity.js';
 import { isRun, isSettled, type PlanName, type RunStatus, type Status, sumUsage } from '../run/status.js';
 import { readState } from '../server/state.js';
 import { usesCluster } from '../server/target.js';
 import { type LiveJob, listStatuses, RunRecord } from '../store/records.js';
-import { listOf } from '../text/plain.js';
 import type { Context } from './context.js';
 
 /** A status, with what only this moment knows. */

@@ -1,11 +1,11 @@
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
-import { messageOf, Refusal, rootMessage } from '../errors.js';
+import { messageOf, Refusal, rootMessage } from '../base/errors.js';
+import { oneLine } from '../base/text/plain.js';
 import { isAlive } from '../process/identity.js';
 import { ensureUp } from '../server/control.js';
 import { pollingHosts } from '../server/hosts.js';
 import { readState } from '../server/state.js';
 import { taskQueueOf, usesCluster } from '../server/target.js';
-import { oneLine } from '../text/plain.js';
 import type { Context, Temporal } from './context.js';
 
 const GRPC_NOT_FOUND = 5;

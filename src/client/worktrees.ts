@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
+import { realPathOrNull } from '../base/files.js';
 import { capture, captureAny, lastPinned } from '../git/candidate.js';
 import { patchBetween } from '../git/diff.js';
 import { openRepository, requireCommit } from '../git/repository.js';
@@ -7,7 +8,6 @@ import { openWorktree } from '../git/worktree.js';
 import { loadRun } from '../run/context.js';
 import { whyRefused } from '../run/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../run/status.js';
-import { realPathOrNull } from '../store/files.js';
 import { listStatuses } from '../store/records.js';
 import type { Context } from './context.js';
 import { localRun, status, type View } from './status.js';

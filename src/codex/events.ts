@@ -1,8 +1,8 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { z } from 'zod';
+import { readSlice } from '../base/files.js';
+import { oneLine } from '../base/text/plain.js';
 import type { Usage } from '../run/status.js';
-import { readSlice } from '../store/files.js';
-import { oneLine } from '../text/plain.js';
 
 const MAX_LINE_BYTES = 4 * 1024 * 1024;
 

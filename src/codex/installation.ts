@@ -2,11 +2,11 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
+import { entryAt, listFolder, readIfPresent } from '../base/files.js';
+import { type Env, findProgram } from '../base/programs.js';
+import { oneLine } from '../base/text/plain.js';
 import { runForOutput } from '../process/output.js';
-import { type Env, findProgram } from '../process/programs.js';
-import { entryAt, listFolder, readIfPresent } from '../store/files.js';
-import { oneLine } from '../text/plain.js';
 import { flags, untrusted } from './arguments.js';
 
 /** How to start Codex. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { entryAt, remove } from '../store/files.js';
+import { entryAt, remove } from '../base/files.js';
 
 /**
  * Takes a checkout's own skills out of it before read-only agents start there. Codex loads a skill whose `$name`

@@ -1,6 +1,6 @@
 // The canned model of the demo's audit. One scout's lead is real and one is invented, for code to throw out.
 import { readFileSync } from 'node:fs';
-import { packagePath } from '../package.js';
+import { packagePath } from '../base/package.js';
 import { APPROVAL, edit } from './script.js';
 import type { ModelTurn, Play } from './scripted-model.js';
 

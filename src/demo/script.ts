@@ -1,6 +1,6 @@
 // The demo's canned model. Its first try has a real defect that the tests miss, and its revision mends it.
 import { readFileSync } from 'node:fs';
-import { packagePath } from '../package.js';
+import { packagePath } from '../base/package.js';
 import type { ModelTurn, Play } from './scripted-model.js';
 
 const FILES = ['src/split.js', 'test/split.test.js'];

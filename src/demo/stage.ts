@@ -1,10 +1,10 @@
 import { cpSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { makeFolder, writeAtomically } from '../base/files.js';
+import { packagePath } from '../base/package.js';
+import type { Env } from '../base/programs.js';
 import { requireCodex } from '../codex/installation.js';
 import { createRepository } from '../git/repository.js';
-import { packagePath } from '../package.js';
-import type { Env } from '../process/programs.js';
-import { makeFolder, writeAtomically } from '../store/files.js';
 import { newId } from '../store/home.js';
 import { auditScript } from './audit-script.js';
 import { demoScript } from './script.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { listFolder, readIfPresent } from '../store/files.js';
+import { listFolder, readIfPresent } from '../base/files.js';
 import { changedPaths } from './diff.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
 import { isMergedInto } from './merge.js';

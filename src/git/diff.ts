@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { makeFolder } from '../base/files.js';
 import type { Diffstat } from '../run/status.js';
-import { makeFolder } from '../store/files.js';
 import { fields, type GitPlace, git, objectId } from './git.js';
 
 export interface Change {

@@ -1,5 +1,5 @@
-import { Refusal } from '../errors.js';
-import { findProgram } from '../process/programs.js';
+import { Refusal } from '../base/errors.js';
+import { findProgram } from '../base/programs.js';
 import { fields, type GitPlace, gitOrNull, objectId } from './git.js';
 
 // A filter is a command that git runs in the worktree, outside any sandbox, on the word of a .gitattributes file.

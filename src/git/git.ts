@@ -1,6 +1,6 @@
+import type { Env } from '../base/programs.js';
+import { tail } from '../base/text/plain.js';
 import { type Output, runForOutput } from '../process/output.js';
-import type { Env } from '../process/programs.js';
-import { tail } from '../text/plain.js';
 
 /** Where a git command runs. Both folders are pinned, so a missing or redirected `.git` file misleads nothing. */
 export interface GitPlace {

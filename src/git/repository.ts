@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Refusal } from '../errors.js';
+import { portableEnvironment } from '../base/environment.js';
+import { Refusal } from '../base/errors.js';
+import { entryAt, realPathOrNull } from '../base/files.js';
+import { type Env, findProgram, isExecutable } from '../base/programs.js';
 import { runForOutput } from '../process/output.js';
-import { type Env, findProgram, isExecutable } from '../process/programs.js';
-import { portableEnvironment } from '../store/environment.js';
-import { entryAt, realPathOrNull } from '../store/files.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
 
 /** Where a user's checkout is. Real paths, so that a symlinked route gives the same repository. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { entryAt } from '../store/files.js';
+import { entryAt } from '../base/files.js';
 import { fields, type GitPlace, git, gitOrNull } from './git.js';
 import type { Repository } from './repository.js';
 

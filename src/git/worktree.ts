@@ -1,7 +1,7 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { entryAt, listFolder, readIfPresent, readJson, remove, writeJson } from '../base/files.js';
 import { withLock } from '../process/lock.js';
-import { entryAt, listFolder, readIfPresent, readJson, remove, writeJson } from '../store/files.js';
 import type { Home } from '../store/home.js';
 import { filtersOff } from './filters.js';
 import { type GitPlace, git, objectId } from './git.js';

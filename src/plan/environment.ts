@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
 import type { Field } from './fields.js';
 import type { Code } from './markdown/blocks.js';
 import type { Document } from './markdown/document.js';

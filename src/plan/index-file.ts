@@ -1,4 +1,4 @@
-import { encodeText, encodingOf } from '../text/decode.js';
+import { encodeText, encodingOf } from '../base/text/decode.js';
 import { readDependencies } from './dependencies.js';
 import { idKey, sameId } from './ids.js';
 import { type Column, type IndexTable, readIndexTables } from './index-rows.js';

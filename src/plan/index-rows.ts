@@ -1,5 +1,5 @@
-import { Refusal } from '../errors.js';
-import { decodeText } from '../text/decode.js';
+import { Refusal } from '../base/errors.js';
+import { decodeText } from '../base/text/decode.js';
 import { expandRange } from './dependencies.js';
 import type { Table } from './markdown/blocks.js';
 import { readDocument } from './markdown/document.js';

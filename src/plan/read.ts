@@ -1,6 +1,6 @@
-import { messageOf } from '../errors.js';
-import { decodeText } from '../text/decode.js';
-import { findSecrets } from '../text/secrets.js';
+import { messageOf } from '../base/errors.js';
+import { findSecrets } from '../base/secrets.js';
+import { decodeText } from '../base/text/decode.js';
 import { readDependencies } from './dependencies.js';
 import { defaultEnvironment, readEnvironment } from './environment.js';
 import { readFields } from './fields.js';

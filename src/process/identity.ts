@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../errors.js';
+import { hasCode } from '../base/errors.js';
 
 /** A process id with its moment of birth, since the id alone is reused, above all after a reboot. */
 export interface ProcessIdentity {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import type { Env } from '../base/programs.js';
 import type { ProcessIdentity } from './identity.js';
-import type { Env } from './programs.js';
 
 /** What the runner is told, through a pipe: the environment is never written beside the logs. */
 export interface JobSpec {

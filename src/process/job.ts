@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { listFolder, makeFolder, readJson, writeAtomically, writeOnce } from '../store/files.js';
+import { listFolder, makeFolder, readJson, writeAtomically, writeOnce } from '../base/files.js';
 import { isAlive, killTree, type ProcessIdentity, terminate } from './identity.js';
 import { closedMarker, exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
 

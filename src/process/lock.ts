@@ -1,8 +1,8 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../errors.js';
-import { listFolder, makeFolder } from '../store/files.js';
+import { hasCode } from '../base/errors.js';
+import { listFolder, makeFolder } from '../base/files.js';
 import { identify, isAlive, type ProcessIdentity } from './identity.js';
 
 // A lock is a folder with one file, named for its holder. A folder can be renamed only onto an empty one, and a dead

@@ -1,7 +1,7 @@
 import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../errors.js';
+import { hasCode } from '../base/errors.js';
 
 const NEWLINE = 10;
 

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import type { Env } from '../base/programs.js';
 import { identify, killGroup } from './identity.js';
-import type { Env } from './programs.js';
 
 export interface Output {
   /** Null if it could not start, was killed or ran out of time. `stderr` then says which. */

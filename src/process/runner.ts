@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { getPriority, setPriority } from 'node:os';
-import { writeAtomically, writeJson, writeOnce } from '../store/files.js';
+import { writeAtomically, writeJson, writeOnce } from '../base/files.js';
 import { identify, killTree } from './identity.js';
 import { exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
 import { LogWriter, whenThereIsRoom } from './log-writer.js';

@@ -1,4 +1,4 @@
-import { decodeText, type Encoding, encodeText, encodingOf } from '../text/decode.js';
+import { decodeText, type Encoding, encodeText, encodingOf } from '../base/text/decode.js';
 
 /** A line as it is stored, with one character for each code unit of the file. */
 interface RawLine {

@@ -1,19 +1,19 @@
 // The user's plan file: read once at the start, and replaced once at the end.
 import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { Refusal } from '../errors.js';
+import { secretValues } from '../base/environment.js';
+import { Refusal } from '../base/errors.js';
+import { entryAt, readIfPresent, readSlice, writeAtomically } from '../base/files.js';
+import { findSecrets, redact } from '../base/secrets.js';
+import { decodeText } from '../base/text/decode.js';
+import { plain } from '../base/text/plain.js';
 import { MAX_PLAN_BYTES, readPlan } from '../plan/read.js';
 import type { Plan } from '../plan/types.js';
 import { type Run, summarise } from '../run/context.js';
 import type { Desk } from '../run/desk.js';
 import { newStatus } from '../run/status.js';
-import { secretValues } from '../store/environment.js';
-import { entryAt, readIfPresent, readSlice, writeAtomically } from '../store/files.js';
 import { sha256 } from '../store/home.js';
 import type { RunRecord } from '../store/records.js';
-import { decodeText } from '../text/decode.js';
-import { plain } from '../text/plain.js';
-import { findSecrets, redact } from '../text/secrets.js';
 import { encodeLike } from './encode.js';
 import type { RefineOptions } from './options.js';
 import type { PinnedSpec } from './reader.js';

@@ -5,9 +5,9 @@ import {
   isIntegration,
   isLeftOut,
 } from '../aftercare/integration/status.js';
+import { listOf, oneLine } from '../base/text/plain.js';
 import { type BatchStatus, type EntryState, isBatch } from '../batch/status.js';
 import { isRun, type Move, type Round, type RunStatus, type Status } from '../run/status.js';
-import { listOf, oneLine } from '../text/plain.js';
 import { standingOf } from './account.js';
 import { type Block, code, list, text } from './markdown-parts.js';
 import { moment, placeOf, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';

@@ -1,5 +1,5 @@
 // Markdown in which outside text stays text.
-import { markdownText, oneLine } from '../text/plain.js';
+import { markdownText, oneLine } from '../base/text/plain.js';
 
 /** Markdown, or nothing. */
 export type Block = string | false | null | undefined;

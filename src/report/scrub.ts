@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
-import type { Env } from '../process/programs.js';
-import { secretValues } from '../store/environment.js';
+import { secretValues } from '../base/environment.js';
+import type { Env } from '../base/programs.js';
+import { redact } from '../base/secrets.js';
+import { plain } from '../base/text/plain.js';
 import type { Home } from '../store/home.js';
-import { plain } from '../text/plain.js';
-import { redact } from '../text/secrets.js';
 
 export interface Surroundings {
   home: Home;

@@ -1,10 +1,10 @@
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
+import type { Env } from '../base/programs.js';
+import { listOf } from '../base/text/plain.js';
 import { mergeCommits } from '../git/merge.js';
 import { withLock } from '../process/lock.js';
-import type { Env } from '../process/programs.js';
 import type { Home } from '../store/home.js';
 import { listStatuses, RunRecord } from '../store/records.js';
-import { listOf } from '../text/plain.js';
 import { summarise } from './context.js';
 import { resolveDependencies } from './dependencies.js';
 import type { Desk } from './desk.js';

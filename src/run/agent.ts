@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import type { z } from 'zod';
+import { secretValues, withheldNames } from '../base/environment.js';
+import { readIfPresent, readSlice, writeAtomically, writeOnce } from '../base/files.js';
 import { agentArgv, type Sandbox } from '../codex/arguments.js';
 import { peekTurn, readTurn, type TurnLog } from '../codex/events.js';
 import { classifyFailure, type FailureKind, resetTime } from '../codex/failures.js';
@@ -9,8 +11,6 @@ import { parseReply, providerSchema } from '../codex/replies.js';
 import { usageSoFar } from '../codex/rollout.js';
 import { runJob } from '../process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../process/job-files.js';
-import { secretValues, withheldNames } from '../store/environment.js';
-import { readIfPresent, readSlice, writeAtomically, writeOnce } from '../store/files.js';
 import type { Model } from '../store/settings.js';
 import { codexOf, type Run, summarise } from './context.js';
 import { renderPrompt } from './prompts.js';

@@ -1,8 +1,8 @@
-import { isDiskFull, messageOf } from '../errors.js';
+import { isDiskFull, messageOf } from '../base/errors.js';
+import { listOf, oneLine } from '../base/text/plain.js';
 import { capture } from '../git/candidate.js';
 import { alignIndex, commitTree, readCommit } from '../git/commit.js';
 import { changedPaths } from '../git/diff.js';
-import { listOf, oneLine } from '../text/plain.js';
 import { summarise } from './context.js';
 import type { PlanSpec } from './draft.js';
 import { whyUnapproved } from './evidence.js';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { entryAt, readJson, writeAtomically, writeJson } from '../base/files.js';
+import { listOf, tail } from '../base/text/plain.js';
 import { type Capture, untrackedPaths } from '../git/candidate.js';
 import { changesBetween, diffstatOf, patchBetween } from '../git/diff.js';
 import { restore, type Worktree } from '../git/worktree.js';
 import { checkScope } from '../plan/scope.js';
-import { entryAt, readJson, writeAtomically, writeJson } from '../store/files.js';
-import { listOf, tail } from '../text/plain.js';
 import { summarise } from './context.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
 import { runGates } from './gates.js';

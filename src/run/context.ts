@@ -1,14 +1,14 @@
+import { secretValues } from '../base/environment.js';
+import type { Env } from '../base/programs.js';
+import { redact } from '../base/secrets.js';
+import { head, plain, tail } from '../base/text/plain.js';
 import type { Codex } from '../codex/installation.js';
 import type { Repository, RepositoryPaths } from '../git/repository.js';
 import { ensureWorktree, type Worktree, type WorktreeSpec } from '../git/worktree.js';
 import { withLock } from '../process/lock.js';
-import type { Env } from '../process/programs.js';
-import { secretValues } from '../store/environment.js';
 import type { Home } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
 import type { Settings } from '../store/settings.js';
-import { head, plain, tail } from '../text/plain.js';
-import { redact } from '../text/secrets.js';
 
 export const GRANTS = ['.agents', '.codex'] as const;
 export type Grant = (typeof GRANTS)[number];

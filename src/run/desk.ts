@@ -1,11 +1,11 @@
 import { Backlog } from '../backlog/folder.js';
 import { type Toolchain, uninstalledAt } from '../backlog/lockfiles.js';
+import { Refusal } from '../base/errors.js';
+import { realPathOrNull } from '../base/files.js';
+import type { Env } from '../base/programs.js';
 import { requireCodex } from '../codex/installation.js';
-import { Refusal } from '../errors.js';
 import { checkFilters } from '../git/filters.js';
 import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPaths } from '../git/repository.js';
-import type { Env } from '../process/programs.js';
-import { realPathOrNull } from '../store/files.js';
 import type { Home } from '../store/home.js';
 import { resolveSettings } from '../store/settings.js';
 import type { Spec } from './context.js';

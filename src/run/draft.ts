@@ -1,9 +1,9 @@
 import type { PlanFile } from '../backlog/folder.js';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
+import { listOf } from '../base/text/plain.js';
 import { inScope } from '../plan/scope.js';
 import type { Gate, Plan } from '../plan/types.js';
 import { LANES, type Lane, type Model, type Settings } from '../store/settings.js';
-import { listOf } from '../text/plain.js';
 import { type Grant, type Spec, summarise } from './context.js';
 import type { Desk } from './desk.js';
 import type { OwnerOptions } from './options.js';

@@ -1,9 +1,10 @@
 // What the checks and the reviewers made of a round, in the run's own files. The workflow decides from summaries
 // that have passed through Temporal; a commit is made, and later verified, from these files alone.
+
+import { readJson, writeJson } from '../base/files.js';
 import { readTurn } from '../codex/events.js';
 import { approves, parseReply, type ReviewReply, reviewReply } from '../codex/replies.js';
 import { jobFiles } from '../process/job-files.js';
-import { readJson, writeJson } from '../store/files.js';
 import { safeName } from '../store/home.js';
 import type { RunRecord } from '../store/records.js';
 import { nonceOf } from './agent.js';

@@ -1,8 +1,8 @@
+import { writeAtomically, writeJson } from '../base/files.js';
 import { type ExecutorReport, executorReport } from '../codex/replies.js';
 import { capture } from '../git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../git/worktree.js';
 import { describeExpectation } from '../plan/gates/judge.js';
-import { writeAtomically, writeJson } from '../store/files.js';
 import { symphonyBranchFor } from '../symphony/contract.js';
 import { runSymphony } from '../symphony/lane.js';
 import { type AgentResult, digest, runAgent, type Turn } from './agent.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { listFolder, readJson, writeJson } from '../base/files.js';
 import { editedPaths } from '../git/candidate.js';
 import { resetTo, restore, type Worktree } from '../git/worktree.js';
 import { judgeGate } from '../plan/gates/judge.js';
 import type { Gate } from '../plan/types.js';
-import { listFolder, readJson, writeJson } from '../store/files.js';
 import { safeName } from '../store/home.js';
 import { outputOf, runCommand, shell } from './command.js';
 import { type Run, sideCheckout, summarise } from './context.js';

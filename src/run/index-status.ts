@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { updateIndex } from '../backlog/index-file.js';
-import { isDiskFull, messageOf } from '../errors.js';
-import { isInside } from '../store/files.js';
+import { isDiskFull, messageOf } from '../base/errors.js';
+import { isInside } from '../base/files.js';
 import { summarise } from './context.js';
 import type { Stop } from './status.js';
 import type { PlanRun } from './worktree.js';

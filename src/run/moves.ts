@@ -1,4 +1,4 @@
-import { shellWord } from '../text/plain.js';
+import { shellWord } from '../base/text/plain.js';
 import { isRun, type Move, type Status } from './status.js';
 
 export const MAX_FINDINGS_TEXT = 16_384;

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import { messageOf } from '../errors.js';
-import { writeOnce } from '../store/files.js';
+import { messageOf } from '../base/errors.js';
+import { writeOnce } from '../base/files.js';
 import { type Run, summarise } from './context.js';
 import type { Status } from './status.js';
 

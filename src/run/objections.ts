@@ -1,6 +1,6 @@
+import { listOf } from '../base/text/plain.js';
 import type { ReviewReply } from '../codex/replies.js';
 import type { RunRecord } from '../store/records.js';
-import { listOf } from '../text/plain.js';
 import { type Run, summarise } from './context.js';
 import { readEvidence } from './evidence.js';
 import { bullets } from './prompts.js';

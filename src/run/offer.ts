@@ -1,6 +1,6 @@
 import { Backlog, type PlanFile } from '../backlog/folder.js';
-import { Refusal } from '../errors.js';
-import type { Env } from '../process/programs.js';
+import { Refusal } from '../base/errors.js';
+import type { Env } from '../base/programs.js';
 import type { Home } from '../store/home.js';
 import { unfinishedRecords } from '../store/records.js';
 import { resolveSettings } from '../store/settings.js';

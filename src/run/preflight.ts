@@ -1,6 +1,7 @@
+import { isDiskFull, messageOf } from '../base/errors.js';
+import { listOf } from '../base/text/plain.js';
 import type { Sandbox } from '../codex/arguments.js';
 import { hasAllowRules, signIn, takeInventory } from '../codex/installation.js';
-import { isDiskFull, messageOf } from '../errors.js';
 import { capture } from '../git/candidate.js';
 import { changedPaths } from '../git/diff.js';
 import { copyIncludedFiles } from '../git/included.js';
@@ -8,7 +9,6 @@ import { commitHooks, treeOf } from '../git/repository.js';
 import { saveNotes, type Worktree } from '../git/worktree.js';
 import { programsOf } from '../plan/gates/programs.js';
 import { chooseLane } from '../symphony/contract.js';
-import { listOf } from '../text/plain.js';
 import { outputOf, runCommand, shell } from './command.js';
 import { codexOf, summarise } from './context.js';
 import { describeDrift } from './drift.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { packagePath } from '../base/package.js';
+import { head } from '../base/text/plain.js';
 import { fileAt } from '../git/repository.js';
-import { packagePath } from '../package.js';
 import { sha256 } from '../store/home.js';
-import { head } from '../text/plain.js';
 import type { Run } from './context.js';
 
 const MAX_GUIDANCE_CHARACTERS = 32_768;

@@ -1,7 +1,7 @@
-import { isDiskFull, messageOf } from '../errors.js';
+import { isDiskFull, messageOf } from '../base/errors.js';
+import { remove } from '../base/files.js';
 import { removeWorktree } from '../git/worktree.js';
 import { closeJobs } from '../process/job.js';
-import { remove } from '../store/files.js';
 import { type Run, SIDE_CHECKOUTS, sidePath, summarise } from './context.js';
 import type { PlanSpec } from './draft.js';
 import { markIndex } from './index-status.js';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
+import { readSlice } from '../base/files.js';
 import { approves, reviewReply } from '../codex/replies.js';
 import { removeSkills } from '../codex/skills.js';
 import { changesBetween } from '../git/diff.js';
-import { readSlice } from '../store/files.js';
 import { type AgentResult, digest, runAgent, type Turn } from './agent.js';
 import { sideCheckout } from './context.js';
 import { describeDrift } from './drift.js';

@@ -1,9 +1,9 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { Refusal } from '../base/errors.js';
+import { entryAt, isInside, makeFolder, realPathOrNull } from '../base/files.js';
 import type { Sandbox } from '../codex/arguments.js';
-import { Refusal } from '../errors.js';
-import { entryAt, isInside, makeFolder, realPathOrNull } from '../store/files.js';
 import type { Grant, Run } from './context.js';
 
 /** The user's own caches are read-only in the sandbox, so each package manager is pointed at a private one. */

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { entryAt } from '../base/files.js';
+import { listOf } from '../base/text/plain.js';
 import type { Sandbox } from '../codex/arguments.js';
 import { type Capture, capture, lastPinned, pin, untrackedPaths, withoutFurniture } from '../git/candidate.js';
 import { changedPaths } from '../git/diff.js';
 import { ensureWorktree, openWorktree, resetTo, saveNotes, type Worktree } from '../git/worktree.js';
-import { entryAt } from '../store/files.js';
-import { listOf } from '../text/plain.js';
 import { outputOf, runCommand, shell } from './command.js';
 import type { Run } from './context.js';
 import type { PlanSpec } from './draft.js';

@@ -1,12 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { Refusal, rootMessage } from '../errors.js';
+import { Refusal, rootMessage } from '../base/errors.js';
+import { makeFolder, remove } from '../base/files.js';
+import { type Env, findProgram, isExecutable } from '../base/programs.js';
+import { oneLine } from '../base/text/plain.js';
 import { withLock } from '../process/lock.js';
-import { type Env, findProgram, isExecutable } from '../process/programs.js';
-import { makeFolder, remove } from '../store/files.js';
 import { platformFolder, sha256 } from '../store/home.js';
-import { oneLine } from '../text/plain.js';
 
 const RELEASE = '1.7.0';
 const RELEASES = 'https://github.com/temporalio/cli/releases/download';

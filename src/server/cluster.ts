@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { type ClientConnectConfig, loadClientConfigProfile, toClientOptions } from '@temporalio/envconfig';
-import { messageOf, Refusal } from '../errors.js';
-import type { Env } from '../process/programs.js';
+import { messageOf, Refusal } from '../base/errors.js';
+import type { Env } from '../base/programs.js';
 
 export interface ServerSettings {
   address: string;

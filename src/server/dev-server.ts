@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { connect, createServer } from 'node:net';
-import { readJson, writeJson } from '../store/files.js';
+import { readJson, writeJson } from '../base/files.js';
 import type { Home } from '../store/home.js';
 import { type Ports, portsFile } from './target.js';
 

@@ -1,6 +1,6 @@
+import { readJson } from '../base/files.js';
+import type { Env } from '../base/programs.js';
 import { isAlive, type ProcessIdentity } from '../process/identity.js';
-import type { Env } from '../process/programs.js';
-import { readJson } from '../store/files.js';
 import type { Home } from '../store/home.js';
 
 export interface Service extends ProcessIdentity {

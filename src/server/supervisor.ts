@@ -1,14 +1,14 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync, renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildInfo, packagePath } from '../package.js';
+import { entryAt, readSlice, writeJson } from '../base/files.js';
+import { buildInfo, packagePath } from '../base/package.js';
+import type { Env } from '../base/programs.js';
+import { oneLine } from '../base/text/plain.js';
 import { identify, isAlive, killGroup } from '../process/identity.js';
 import { tryLock } from '../process/lock.js';
 import { whenThereIsRoom } from '../process/log-writer.js';
-import type { Env } from '../process/programs.js';
-import { entryAt, readSlice, writeJson } from '../store/files.js';
 import type { Home } from '../store/home.js';
-import { oneLine } from '../text/plain.js';
 import { addressOf, choosePorts, devServerArguments, isListening } from './dev-server.js';
 import { isUiOff, readState, type ServerState, stateFile, supervisorLock } from './state.js';
 import { taskQueueOf } from './target.js';

@@ -1,5 +1,5 @@
-import type { Env } from '../process/programs.js';
-import { readJson } from '../store/files.js';
+import { readJson } from '../base/files.js';
+import type { Env } from '../base/programs.js';
 import type { Home } from '../store/home.js';
 
 export interface Ports {

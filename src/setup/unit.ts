@@ -1,4 +1,4 @@
-import type { Env } from '../process/programs.js';
+import type { Env } from '../base/programs.js';
 
 export const SERVICE_MANAGERS = ['systemd', 'launchd'] as const;
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { Refusal } from '../errors.js';
-import type { Env } from '../process/programs.js';
-import { decodeText } from '../text/decode.js';
-import { parseLenientJson } from '../text/json.js';
-import { entryAt, readSlice } from './files.js';
+import { Refusal } from '../base/errors.js';
+import { entryAt, readSlice } from '../base/files.js';
+import type { Env } from '../base/programs.js';
+import { decodeText } from '../base/text/decode.js';
+import { parseLenientJson } from '../base/text/json.js';
+import { validate } from '../base/validate.js';
 import { platformFolder } from './home.js';
-import { validate } from './validate.js';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
 

@@ -2,9 +2,9 @@ import { createHash, randomBytes } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import type { Env } from '../process/programs.js';
-import { slug } from '../text/plain.js';
-import { listFolder, makeFolder, readIfPresent, readJson, realPathOrNull, writeOnce } from './files.js';
+import { listFolder, makeFolder, readIfPresent, readJson, realPathOrNull, writeOnce } from '../base/files.js';
+import type { Env } from '../base/programs.js';
+import { slug } from '../base/text/plain.js';
 
 /** IMPROVE_HOME: one installation's database, records and worktrees. */
 export class Home {

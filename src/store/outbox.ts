@@ -2,7 +2,7 @@
 // none has to load Temporal's client, which costs more than everything else that it does.
 import { existsSync, rmSync } from 'node:fs';
 import type { WorkInput } from '../../workflows/inputs.js';
-import { listFolder, makeFolder, readJson, writeJson } from './files.js';
+import { listFolder, makeFolder, readJson, writeJson } from '../base/files.js';
 import { type Home, safeName } from './home.js';
 
 export interface WorkflowStart {

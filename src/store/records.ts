@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Refusal } from '../errors.js';
+import { Refusal } from '../base/errors.js';
+import { listFolder, readIfPresent, readJson, writeAtomically, writeJson } from '../base/files.js';
+import type { Env } from '../base/programs.js';
 import { listJobs } from '../process/job.js';
-import type { Env } from '../process/programs.js';
 import { RECORD_FORMAT, type Status, sumUsage, type Usage } from '../run/status.js';
-import { listFolder, readIfPresent, readJson, writeAtomically, writeJson } from './files.js';
 import { type Home, safeName } from './home.js';
 
 /** What a job is doing at this moment. */

@@ -1,6 +1,6 @@
-import type { Env } from '../process/programs.js';
+import { listFolder, readJson, remove, writeJson } from '../base/files.js';
+import type { Env } from '../base/programs.js';
 import type { OwnerOptions } from '../run/options.js';
-import { listFolder, readJson, remove, writeJson } from './files.js';
 import { type Home, safeName } from './home.js';
 
 /** What a schedule's firings need and Temporal must not hold. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Env } from '../process/programs.js';
+import type { Env } from '../base/programs.js';
+import { validate } from '../base/validate.js';
 import { type Config, effortName, modelName, readConfigs } from './config.js';
-import { validate } from './validate.js';
 
 export const LANES = ['economy', 'standard', 'deep'] as const;
 export type Lane = (typeof LANES)[number];

@@ -1,7 +1,9 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { secretValues } from '../base/environment.js';
+import { isDiskFull, messageOf } from '../base/errors.js';
+import { makeFolder, readJson, readSlice, writeAtomically, writeJson } from '../base/files.js';
 import type { ExecutorReport } from '../codex/replies.js';
-import { isDiskFull, messageOf } from '../errors.js';
 import { listCheckouts } from '../git/branches.js';
 import { capture } from '../git/candidate.js';
 import { requireCommit, treeOf } from '../git/repository.js';
@@ -15,8 +17,6 @@ import { describeEnd } from '../run/command.js';
 import { sideCheckout, sidePath, summarise } from '../run/context.js';
 import { writableSandbox } from '../run/sandbox.js';
 import { type PlanRun, setUp } from '../run/worktree.js';
-import { secretValues } from '../store/environment.js';
-import { makeFolder, readJson, readSlice, writeAtomically, writeJson } from '../store/files.js';
 import { COMPILER, ORCHESTRATOR, WORKFLOW_FILE } from './contract.js';
 
 const BRANCH_POLL_MS = 500;

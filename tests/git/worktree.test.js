@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
+import { findProgram } from '../../dist/src/base/programs.js';
 import { capture } from '../../dist/src/git/candidate.js';
 import { alignIndex, commitTree } from '../../dist/src/git/commit.js';
 import { changedPaths, changedSince, patchBetween } from '../../dist/src/git/diff.js';
@@ -9,7 +10,6 @@ import { checkFilters } from '../../dist/src/git/filters.js';
 import { isMergedInto, mergeCommits } from '../../dist/src/git/merge.js';
 import { openRepository, requireCommit } from '../../dist/src/git/repository.js';
 import { ensureWorktree } from '../../dist/src/git/worktree.js';
-import { findProgram } from '../../dist/src/process/programs.js';
 import { Home } from '../../dist/src/store/home.js';
 import { openLab } from '../support/lab.js';
 

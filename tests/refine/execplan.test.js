@@ -3,11 +3,11 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { decodeText } from '../../dist/src/base/text/decode.js';
 import { encodeLike } from '../../dist/src/refine/encode.js';
 import { applyEdits } from '../../dist/src/refine/execplan/edits.js';
 import { livingPins } from '../../dist/src/refine/execplan/living.js';
 import { agentRoots, locateExecPlan } from '../../dist/src/refine/execplan/locate.js';
-import { decodeText } from '../../dist/src/text/decode.js';
 import { removeFolder, scratchFolder } from '../support/scratch.js';
 import { EXECPLAN, edit } from './support.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { makeFolder } from '../../dist/src/store/files.js';
+import { makeFolder } from '../../dist/src/base/files.js';
 import { npm, PROJECT, SCRATCH } from '../support/scratch.js';
 
 /** The commits whose interfaces and stored data every later build must serve. */

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { rootMessage } from '../../dist/src/errors.js';
+import { rootMessage } from '../../dist/src/base/errors.js';
 import { assertFields, BIN, eventually, gate, openLab, processExists } from '../support/lab.js';
 import { approves, FIX, PLAN, planOf, usageLimit, works } from '../support/plays.js';
 import { temporalClient } from '../support/temporal.js';

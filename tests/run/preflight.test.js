@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { findProgram } from '../../dist/src/process/programs.js';
+import { findProgram } from '../../dist/src/base/programs.js';
 import { assertFields, openLab } from '../support/lab.js';
 import { environmentBlock, FIX, works } from '../support/plays.js';
 

@@ -5,7 +5,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { findProgram } from '../../dist/src/process/programs.js';
+import { findProgram } from '../../dist/src/base/programs.js';
 import { ensureTemporal, findTemporal } from '../../dist/src/server/binary.js';
 import { sha256 } from '../../dist/src/store/home.js';
 import { removeFolder, scratchFolder } from '../support/scratch.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { portableEnvironment, secretValues, withheldNames } from '../../dist/src/store/environment.js';
+import { portableEnvironment, secretValues, withheldNames } from '../../dist/src/base/environment.js';
 import { Home, safeName } from '../../dist/src/store/home.js';
 import { listStatuses, RunRecord } from '../../dist/src/store/records.js';
 import { resolveSettings } from '../../dist/src/store/settings.js';

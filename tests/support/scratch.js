@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { makeFolder } from '../../dist/src/base/files.js';
 import { ensureTemporal } from '../../dist/src/server/binary.js';
-import { makeFolder } from '../../dist/src/store/files.js';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 

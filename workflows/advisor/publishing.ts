@@ -1,4 +1,4 @@
-import { shellWord } from '../../src/text/plain.js';
+import { shellWord } from '../../src/base/text/plain.js';
 import type { Advisor, Step } from './advisor.js';
 
 /** An issue that cannot be published is a warning: the plan is saved, and may still be executed. */

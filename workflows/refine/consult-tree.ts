@@ -1,5 +1,5 @@
+import { countOf } from '../../src/base/text/plain.js';
 import type { ConsultStatus } from '../../src/consult/status.js';
-import { countOf } from '../../src/text/plain.js';
 import { open } from '../activities.js';
 import { Agents, inconclusiveAs } from '../agents.js';
 import type { WorkInput } from '../inputs.js';

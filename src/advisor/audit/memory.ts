@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Backlog } from '../../backlog/folder.js';
+import { readJson, writeJson } from '../../base/files.js';
 import { withLock } from '../../process/lock.js';
 import { bullets, quote } from '../../run/prompts.js';
-import { readJson, writeJson } from '../../store/files.js';
 import { sha256 } from '../../store/home.js';
 import { squeeze } from '../evidence.js';
 import type { AdvisorRun } from '../spec.js';

@@ -1,5 +1,5 @@
+import { oneLine } from '../../base/text/plain.js';
 import { changedLines } from '../../git/history.js';
-import { oneLine } from '../../text/plain.js';
 import { CATEGORIES } from '../arguments.js';
 import { findNote, keepNote, readNote } from '../consult.js';
 import { placeOf } from '../evidence.js';

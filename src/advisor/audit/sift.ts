@@ -1,4 +1,4 @@
-import { oneLine } from '../../text/plain.js';
+import { oneLine } from '../../base/text/plain.js';
 import { findNote, keepNote, readNote, snapshotOf } from '../consult.js';
 import { verify } from '../evidence.js';
 import { knownSecrets, withoutSecrets } from '../secrets.js';

@@ -2,12 +2,12 @@ import { mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Backlog } from '../../backlog/folder.js';
 import { indexFileIn, readIndexIn } from '../../backlog/index-file.js';
-import { Refusal } from '../../errors.js';
+import { Refusal } from '../../base/errors.js';
+import { entryAt, isInside, listFolder, realPathOrNull, writeAtomically } from '../../base/files.js';
 import { planIdOf, sameId } from '../../plan/ids.js';
 import { addIndexRow, type NewIndexRow, readIndex } from '../../plan/index-file.js';
 import { withLock } from '../../process/lock.js';
 import { bullets, quote } from '../../run/prompts.js';
-import { entryAt, isInside, listFolder, realPathOrNull, writeAtomically } from '../../store/files.js';
 import type { Home } from '../../store/home.js';
 import type { AdvisorRun } from '../spec.js';
 

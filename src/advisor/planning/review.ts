@@ -1,5 +1,7 @@
 import type { PlanFile } from '../../backlog/folder.js';
-import { Refusal } from '../../errors.js';
+import { Refusal } from '../../base/errors.js';
+import { redact } from '../../base/secrets.js';
+import { countOf } from '../../base/text/plain.js';
 import { filesAt } from '../../git/repository.js';
 import type { Plan } from '../../plan/types.js';
 import { runsOf } from '../../run/admit.js';
@@ -10,8 +12,6 @@ import { commandFor } from '../../run/moves.js';
 import { quote } from '../../run/prompts.js';
 import type { Finding, RunStatus } from '../../run/status.js';
 import { LANES } from '../../store/settings.js';
-import { countOf } from '../../text/plain.js';
-import { redact } from '../../text/secrets.js';
 import type { Work } from '../admit.js';
 import { keepNote } from '../consult.js';
 import { knownSecrets, withoutSecrets } from '../secrets.js';

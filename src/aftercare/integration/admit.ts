@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
+import { Refusal } from '../../base/errors.js';
+import { countOf, listOf } from '../../base/text/plain.js';
 import { isBatch } from '../../batch/status.js';
 import { MAX_BATCH_PLANS } from '../../batch/survey.js';
-import { Refusal } from '../../errors.js';
 import { findCommit } from '../../git/repository.js';
 import type { Gate } from '../../plan/types.js';
 import type { Spec } from '../../run/context.js';
@@ -9,7 +10,6 @@ import type { Desk } from '../../run/desk.js';
 import type { PlanSpec } from '../../run/draft.js';
 import { isRun, newStatus, type PlanName, type RunStatus, type Status } from '../../run/status.js';
 import { RunRecord } from '../../store/records.js';
-import { countOf, listOf } from '../../text/plain.js';
 import { verifyCommit } from '../verify.js';
 import type { IntegrationStatus } from './status.js';
 

@@ -1,3 +1,5 @@
+import { readJson, writeJson } from '../../base/files.js';
+import { oneLine } from '../../base/text/plain.js';
 import { hasLandedIn } from '../../git/branches.js';
 import { writeCommit } from '../../git/commit.js';
 import { changedPaths } from '../../git/diff.js';
@@ -6,8 +8,6 @@ import { isAncestor } from '../../git/repository.js';
 import { ensureWorktree } from '../../git/worktree.js';
 import { type Run, summarise } from '../../run/context.js';
 import { branchOf } from '../../run/worktree.js';
-import { readJson, writeJson } from '../../store/files.js';
-import { oneLine } from '../../text/plain.js';
 import type { IntegrationSpec, Member } from './admit.js';
 import type { Merged } from './status.js';
 

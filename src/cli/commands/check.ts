@@ -1,5 +1,5 @@
+import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import type { PlanCheck } from '../../client/index.js';
-import { countOf, oneLine, plain } from '../../text/plain.js';
 import { type Answer, type Call, EXIT } from '../command.js';
 import { indent, table } from '../render/format.js';
 import { type Style, styleFor } from '../render/style.js';

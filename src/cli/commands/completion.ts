@@ -1,5 +1,5 @@
-import { Refusal } from '../../errors.js';
-import { shellWord } from '../../text/plain.js';
+import { Refusal } from '../../base/errors.js';
+import { shellWord } from '../../base/text/plain.js';
 import { CATALOGUE } from '../catalogue/index.js';
 import { type Answer, type Call, type CommandSpec, nameOf } from '../command.js';
 

@@ -1,4 +1,4 @@
-import { plain } from '../../text/plain.js';
+import { plain } from '../../base/text/plain.js';
 import type { Answer, Call } from '../command.js';
 import { styleFor } from '../render/style.js';
 

@@ -1,4 +1,4 @@
-import { plain } from '../../text/plain.js';
+import { plain } from '../../base/text/plain.js';
 import { type Answer, type Call, EXIT } from '../command.js';
 import { table } from '../render/format.js';
 import { styleFor } from '../render/style.js';

@@ -1,4 +1,4 @@
-import { countOf } from '../../text/plain.js';
+import { countOf } from '../../base/text/plain.js';
 import type { Answer, Call } from '../command.js';
 
 export default async function down({ improve, options }: Call<{ force?: boolean }>): Promise<Answer> {

@@ -1,4 +1,4 @@
-import { plain } from '../../text/plain.js';
+import { plain } from '../../base/text/plain.js';
 import type { Answer, Call } from '../command.js';
 
 export default async function init({

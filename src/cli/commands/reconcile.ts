@@ -1,4 +1,4 @@
-import { Refusal } from '../../errors.js';
+import { Refusal } from '../../base/errors.js';
 import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';

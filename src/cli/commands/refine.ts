@@ -1,8 +1,8 @@
+import { Refusal } from '../../base/errors.js';
+import { plain } from '../../base/text/plain.js';
 import type { ConvergeRequest } from '../../client/refine/refine.js';
 import type { View } from '../../client/status.js';
-import { Refusal } from '../../errors.js';
 import { isConverge, isRefine } from '../../refine/status.js';
-import { plain } from '../../text/plain.js';
 import type { Answer, Call } from '../command.js';
 import { textOrFile } from '../files.js';
 import { type FollowFlags, followRun } from '../following.js';

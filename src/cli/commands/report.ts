@@ -1,5 +1,5 @@
-import { Refusal } from '../../errors.js';
-import { shellWord } from '../../text/plain.js';
+import { Refusal } from '../../base/errors.js';
+import { shellWord } from '../../base/text/plain.js';
 import type { Answer, Call } from '../command.js';
 
 export default async function report({

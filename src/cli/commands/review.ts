@@ -1,5 +1,5 @@
-import { Refusal } from '../../errors.js';
-import { oneLine } from '../../text/plain.js';
+import { Refusal } from '../../base/errors.js';
+import { oneLine } from '../../base/text/plain.js';
 import type { Answer, Call } from '../command.js';
 import { type ConsultFlags, consultAndFollow } from './scout.js';
 

@@ -1,6 +1,6 @@
+import { Refusal } from '../../base/errors.js';
+import { oneLine } from '../../base/text/plain.js';
 import type { ScheduleRequest, ScheduleView } from '../../client/index.js';
-import { Refusal } from '../../errors.js';
-import { oneLine } from '../../text/plain.js';
 import type { Answer, Call } from '../command.js';
 import { table } from '../render/format.js';
 import { styleFor } from '../render/style.js';

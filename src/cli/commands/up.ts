@@ -1,6 +1,6 @@
+import { Refusal } from '../../base/errors.js';
+import { packagePath } from '../../base/package.js';
 import type { Installation } from '../../client/index.js';
-import { Refusal } from '../../errors.js';
-import { packagePath } from '../../package.js';
 import { SERVICE_MANAGERS, serviceUnit } from '../../setup/unit.js';
 import type { Answer, Call } from '../command.js';
 

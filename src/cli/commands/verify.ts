@@ -1,5 +1,5 @@
 import type { Verification } from '../../aftercare/verify.js';
-import { oneLine, plain } from '../../text/plain.js';
+import { oneLine, plain } from '../../base/text/plain.js';
 import { type Answer, type Call, EXIT } from '../command.js';
 import { gateLines, mark } from '../render/aftercare.js';
 import { indent } from '../render/format.js';

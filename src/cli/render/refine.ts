@@ -1,7 +1,7 @@
+import { oneLine, plain, shellWord } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
 import { type ConsultStatus, isConsult } from '../../consult/status.js';
 import { type ConvergeStatus, isAsking, isConverge, isRefine, type Report } from '../../refine/status.js';
-import { oneLine, plain, shellWord } from '../../text/plain.js';
 import { indent } from './format.js';
 import type { Style } from './style.js';
 

@@ -1,4 +1,4 @@
-import { plain } from '../../text/plain.js';
+import { plain } from '../../base/text/plain.js';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 

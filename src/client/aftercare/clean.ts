@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { type Cleaning, carryOut, mergeTargets, planCleaning } from '../../aftercare/clean.js';
 import { isOwner, type Owner, surveyGround } from '../../aftercare/leftovers.js';
+import { Refusal } from '../../base/errors.js';
+import { realPathOrNull } from '../../base/files.js';
+import { validate } from '../../base/validate.js';
 import { isBatch } from '../../batch/status.js';
-import { Refusal } from '../../errors.js';
 import { openRepository } from '../../git/repository.js';
 import type { Spec } from '../../run/context.js';
-import { realPathOrNull } from '../../store/files.js';
 import { listStatuses, RunRecord } from '../../store/records.js';
-import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
 import { localStatus } from '../status.js';
 

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { admitIntegration } from '../../aftercare/integration/admit.js';
+import { validate } from '../../base/validate.js';
 import { openDesk } from '../../run/desk.js';
 import { runOptions } from '../../run/options.js';
 import { newId } from '../../store/home.js';
-import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
 import { launch } from '../launch.js';
 import { localStatus, type View } from '../status.js';

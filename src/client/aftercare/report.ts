@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { validate } from '../../base/validate.js';
 import type { Account } from '../../report/account.js';
 import { gatherAccount } from '../../report/gather.js';
 import { renderPage } from '../../report/html/page.js';
 import { renderMarkdown } from '../../report/markdown.js';
-import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
 import { localStatus } from '../status.js';
 

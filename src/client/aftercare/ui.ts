@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { repositoryKeyword } from '../../aftercare/search.js';
-import { Refusal } from '../../errors.js';
+import { Refusal } from '../../base/errors.js';
+import { validate } from '../../base/validate.js';
 import { openRepository } from '../../git/repository.js';
 import { ensureUp } from '../../server/control.js';
 import { isServing, isUiOff, readState } from '../../server/state.js';
 import { usesCluster } from '../../server/target.js';
-import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
 import { status, type View } from '../status.js';
 

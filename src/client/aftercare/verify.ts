@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { rerunGates } from '../../aftercare/rerun.js';
 import { type Check, type Verification, verifyCommit } from '../../aftercare/verify.js';
+import { validate } from '../../base/validate.js';
 import { openRepository, treeOf } from '../../git/repository.js';
 import type { Attempt } from '../../run/context.js';
 import { RunRecord } from '../../store/records.js';
-import { validate } from '../../store/validate.js';
 import type { Context } from '../context.js';
 
 const verifyRequest = z.strictObject({

@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { Refusal } from '../../base/errors.js';
+import { oneLine, shellWord } from '../../base/text/plain.js';
+import { validate } from '../../base/validate.js';
 import type { ConsultSpec } from '../../consult/consult.js';
 import { CONSULTANTS, type ConsultStatus } from '../../consult/status.js';
-import { Refusal } from '../../errors.js';
 import { admitOnce } from '../../refine/reader.js';
 import { openDesk } from '../../run/desk.js';
 import { tokenBudget } from '../../run/options.js';
 import { newStatus } from '../../run/status.js';
 import { newId, sha256 } from '../../store/home.js';
-import { validate } from '../../store/validate.js';
-import { oneLine, shellWord } from '../../text/plain.js';
 import type { Context } from '../context.js';
 import { launch } from '../launch.js';
 import type { View } from '../status.js';

@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import { secretValues } from '../../base/environment.js';
+import { redact } from '../../base/secrets.js';
+import { validate } from '../../base/validate.js';
 import { admitExecPlan } from '../../refine/execplan/admit.js';
 import { convergeOptions, refineOptions } from '../../refine/options.js';
 import { refinedText } from '../../refine/plan-file.js';
 import { admitConverge } from '../../refine/proposed/admit.js';
 import { admitOnce } from '../../refine/reader.js';
 import { openDesk } from '../../run/desk.js';
-import { secretValues } from '../../store/environment.js';
 import { newId } from '../../store/home.js';
 import { RunRecord } from '../../store/records.js';
-import { validate } from '../../store/validate.js';
-import { redact } from '../../text/secrets.js';
 import type { Context } from '../context.js';
 import { launch } from '../launch.js';
 import { localStatus, type View } from '../status.js';

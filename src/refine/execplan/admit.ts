@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { Refusal } from '../../errors.js';
+import { Refusal } from '../../base/errors.js';
+import { shellWord } from '../../base/text/plain.js';
 import type { Desk } from '../../run/desk.js';
 import { sha256 } from '../../store/home.js';
 import { listStatuses } from '../../store/records.js';
-import { shellWord } from '../../text/plain.js';
 import type { RefineOptions } from '../options.js';
 import { readSource, type Source, type SourceSpec, startingStatus } from '../plan-file.js';
 import { type Admission, pinCheckout } from '../reader.js';

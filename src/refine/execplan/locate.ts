@@ -1,9 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { Refusal } from '../../errors.js';
-import type { Env } from '../../process/programs.js';
-import { isInside, listFolder, realPathOrNull } from '../../store/files.js';
+import { Refusal } from '../../base/errors.js';
+import { isInside, listFolder, realPathOrNull } from '../../base/files.js';
+import type { Env } from '../../base/programs.js';
 import { isFile, isPlanned, readBrief, readMeta, updatedAt } from './work-item.js';
 
 export interface Target {

@@ -1,12 +1,12 @@
 import { basename, join, relative, resolve } from 'node:path';
 import { z } from 'zod';
+import { entryAt, isInside, readSlice, realPathOrNull } from '../../base/files.js';
+import { oneLine } from '../../base/text/plain.js';
 import { readPlan } from '../../plan/read.js';
 import { type AgentResult, digest, type Turn } from '../../run/agent.js';
 import { type Run, sidePath, summarise } from '../../run/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../run/prompts.js';
-import { entryAt, isInside, readSlice, realPathOrNull } from '../../store/files.js';
 import { sha256 } from '../../store/home.js';
-import { oneLine } from '../../text/plain.js';
 import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
 import { askReader } from '../reader.js';
 import type { RefineStatus, Report } from '../status.js';

@@ -2,8 +2,8 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readSlice, realPathOrNull } from '../../store/files.js';
-import { decodeText } from '../../text/decode.js';
+import { readSlice, realPathOrNull } from '../../base/files.js';
+import { decodeText } from '../../base/text/decode.js';
 import { encodeLike } from '../encode.js';
 import { replaceUnlessChanged } from '../plan-file.js';
 

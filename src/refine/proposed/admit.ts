@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Refusal } from '../../errors.js';
+import { secretValues } from '../../base/environment.js';
+import { Refusal } from '../../base/errors.js';
+import { redact } from '../../base/secrets.js';
+import { shellWord } from '../../base/text/plain.js';
 import type { Desk } from '../../run/desk.js';
-import { secretValues } from '../../store/environment.js';
-import { shellWord } from '../../text/plain.js';
-import { redact } from '../../text/secrets.js';
 import { isFile } from '../execplan/work-item.js';
 import type { ConvergeOptions } from '../options.js';
 import { readSource, type SourceSpec, startingStatus } from '../plan-file.js';

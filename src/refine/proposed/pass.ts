@@ -1,9 +1,10 @@
 // The steps of a convergence. Each reads one ledger from the record and writes the next, so each can be repeated.
+
+import { readJson, writeJson } from '../../base/files.js';
+import { oneLine } from '../../base/text/plain.js';
 import { type AgentResult, digest, type Turn } from '../../run/agent.js';
 import { type Run, summarise } from '../../run/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../run/prompts.js';
-import { readJson, writeJson } from '../../store/files.js';
-import { oneLine } from '../../text/plain.js';
 import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
 import { askReader } from '../reader.js';
 import type { Question } from '../status.js';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../text/plain.js';
+import { oneLine } from '../../base/text/plain.js';
 import type { StopReason } from '../status.js';
 import {
   CONTRACT_VERSION,

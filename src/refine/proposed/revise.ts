@@ -1,5 +1,5 @@
+import { oneLine } from '../../base/text/plain.js';
 import { readDocument } from '../../plan/markdown/document.js';
-import { oneLine } from '../../text/plain.js';
 import { isKeptByCode, sectionNamed, TAG } from './contract.js';
 import { bodyOf, type Draft, type DraftSection, linesOf, lostLines, trimBody, wordsOf } from './draft.js';
 import type { PassReply, Removal } from './reply.js';

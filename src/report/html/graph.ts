@@ -1,4 +1,4 @@
-import { oneLine } from '../../text/plain.js';
+import { oneLine } from '../../base/text/plain.js';
 import type { PlanAccount } from '../account.js';
 import { STANDINGS, verdictOf } from '../words.js';
 import { type Edge, layOut } from './layout.js';

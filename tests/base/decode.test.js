@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { decodeText } from '../../dist/src/text/decode.js';
+import { decodeText } from '../../dist/src/base/text/decode.js';
 
 const TEXT = '# Café “plan”\n- one\n';
 const FORMS = {

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
-import { hasCode } from '../errors.js';
+import { hasCode } from './errors.js';
 
 export function makeFolder(path: string): string {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });

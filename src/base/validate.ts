@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { Refusal } from '../errors.js';
-import { oneLine } from '../text/plain.js';
+import { Refusal } from './errors.js';
+import { oneLine } from './text/plain.js';
 
 /** Parses outside input, or refuses it with each wrong field, what was expected and what came. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, source: string): T {

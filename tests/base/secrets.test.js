@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { findSecrets, redact } from '../../dist/src/text/secrets.js';
+import { findSecrets, redact } from '../../dist/src/base/secrets.js';
 
 /** Made here, so that no scanner takes this file for a leak. */
 const filler = (length) => 'k7Qz9'.repeat(length).slice(0, length);

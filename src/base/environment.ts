@@ -1,5 +1,5 @@
 import { delimiter } from 'node:path';
-import { type Env, searchPath } from '../process/programs.js';
+import { type Env, searchPath } from './programs.js';
 
 const SECRET_WORD = /TOKEN(?!IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|WEBHOOK/i;
 const SECRET_PART = /(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|DSN|COOKIE)(_|$)|_PWD$/i;
