@@ -3,11 +3,11 @@ import { admitIntegration, type IntegrationSpec } from '../src/aftercare/integra
 import { blame } from '../src/aftercare/integration/blame.js';
 import { checkCombined } from '../src/aftercare/integration/gates.js';
 import { mergeMembers } from '../src/aftercare/integration/merge.js';
-import type { IntegrationStatus } from '../src/aftercare/integration/status.js';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
+import { runOptions } from '../src/model/options.js';
+import type { IntegrationStatus } from '../src/model/status/integrate.js';
 import { openDesk, requireRegistered } from '../src/run/desk.js';
-import { runOptions } from '../src/run/options.js';
 import { RunRecord } from '../src/store/records.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';

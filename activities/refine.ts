@@ -3,7 +3,8 @@ import { Refusal } from '../src/base/errors.js';
 import { isInside } from '../src/base/files.js';
 import { validate } from '../src/base/validate.js';
 import { type ConsultSpec, consult } from '../src/consult/consult.js';
-import type { ConsultStatus } from '../src/consult/status.js';
+import type { ConsultStatus } from '../src/model/status/consult.js';
+import type { ConvergeStatus, RefineStatus } from '../src/model/status/refine.js';
 import { admitExecPlan, type ExecPlanSpec } from '../src/refine/execplan/admit.js';
 import { improveExecPlan, saveExecPlan } from '../src/refine/execplan/pass.js';
 import { convergeOptions, refineOptions } from '../src/refine/options.js';
@@ -11,7 +12,6 @@ import { admitConverge, type ConvergeSpec } from '../src/refine/proposed/admit.j
 import { lockAnswer, runPass, writeBestPlan } from '../src/refine/proposed/pass.js';
 import type { Halt } from '../src/refine/proposed/render.js';
 import { type Admission, recordAdmission } from '../src/refine/reader.js';
-import type { ConvergeStatus, RefineStatus } from '../src/refine/status.js';
 import type { Turn } from '../src/run/agent.js';
 import { type Desk, openDesk, requireRegistered } from '../src/run/desk.js';
 import { currentRun, type Dependencies } from './dependencies.js';

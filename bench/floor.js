@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { shellWord } from '../dist/src/base/text/plain.js';
 import { agentArgv, commandArgv } from '../dist/src/codex/arguments.js';
 import { requireCodex, takeInventory } from '../dist/src/codex/installation.js';
-import { providerSchema, reviewReply } from '../dist/src/codex/replies.js';
+import { providerSchema, reviewReply } from '../dist/src/model/replies.js';
 
 /**
  * The least that does the job, as a shell script: a worktree, three Codex calls with Improve's own flags, the sandboxed

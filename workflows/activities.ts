@@ -1,6 +1,6 @@
 import { ActivityCancellationType, CancellationScope, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
-import { hostQueue, type WorkInput } from './inputs.js';
+import { hostQueue, type WorkInput } from '../src/model/inputs.js';
 import { place } from './placement.js';
 
 /**

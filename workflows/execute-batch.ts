@@ -8,12 +8,12 @@ import {
 } from '@temporalio/workflow';
 import type { Opened } from '../activities/opening.js';
 import { outageOf, type Start, skipTheRest, startable } from '../src/batch/scheduler.js';
-import type { BatchStatus, Entry } from '../src/batch/status.js';
-import { commandFor } from '../src/run/moves.js';
-import { sumUsage } from '../src/run/status.js';
+import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../src/model/inputs.js';
+import { commandFor } from '../src/model/moves.js';
+import type { BatchStatus, Entry } from '../src/model/status/batch.js';
+import { sumUsage } from '../src/model/status/common.js';
 import { open } from './activities.js';
 import type { executePlan } from './execute-plan.js';
-import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from './inputs.js';
 import { type Ending, Session } from './session.js';
 import { summaryOf } from './visibility.js';
 

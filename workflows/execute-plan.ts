@@ -1,6 +1,6 @@
-import type { RunStatus } from '../src/run/status.js';
+import type { PlanInput, WorkInput } from '../src/model/inputs.js';
+import type { RunStatus } from '../src/model/status/common.js';
 import { open } from './activities.js';
-import type { PlanInput, WorkInput } from './inputs.js';
 import { PlanSteps } from './plan-steps.js';
 import type { Ending } from './session.js';
 

@@ -1,8 +1,8 @@
 import type { Suspect } from '../src/aftercare/integration/gates.js';
-import { type IntegrationStatus, isLeftOut } from '../src/aftercare/integration/status.js';
 import { countOf, oneLine } from '../src/base/text/plain.js';
+import type { WorkInput } from '../src/model/inputs.js';
+import { type IntegrationStatus, isLeftOut } from '../src/model/status/integrate.js';
 import { open } from './activities.js';
-import type { WorkInput } from './inputs.js';
 import { type Ending, Session } from './session.js';
 
 export interface IntegrateInput extends WorkInput {

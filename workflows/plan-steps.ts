@@ -1,10 +1,10 @@
 import { CancellationScope } from '@temporalio/workflow';
 import type { OpenedRun } from '../activities/plan.js';
 import { head, shellWord } from '../src/base/text/plain.js';
+import { commandFor } from '../src/model/moves.js';
+import type { Finding, Move, Round, RoundName, RunStatus, Stop } from '../src/model/status/common.js';
 import type { Policy } from '../src/run/draft.js';
 import type { Revision } from '../src/run/execute.js';
-import { commandFor } from '../src/run/moves.js';
-import type { Finding, Move, Round, RoundName, RunStatus, Stop } from '../src/run/status.js';
 import { Agents, inconclusiveAs } from './agents.js';
 import { type Ending, Session } from './session.js';
 

@@ -8,9 +8,6 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import type { Opened } from '../activities/opening.js';
-import { commandFor, type MoveArguments, whyRefused } from '../src/run/moves.js';
-import type { Move, Status, Stop, Usage } from '../src/run/status.js';
-import { activitiesOn } from './activities.js';
 import {
   type MovePayload,
   moveSignal,
@@ -18,7 +15,10 @@ import {
   STEERING_MOVES,
   type SteeringMove,
   statusQuery,
-} from './messages.js';
+} from '../src/model/messages.js';
+import { commandFor, type MoveArguments, whyRefused } from '../src/model/moves.js';
+import type { Move, Status, Stop, Usage } from '../src/model/status/common.js';
+import { activitiesOn } from './activities.js';
 import { show } from './visibility.js';
 
 /** How a workflow ends. It is a value, not an exception: a blocked plan is a result. */

@@ -4,19 +4,19 @@ import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
 import { changedPaths } from '../git/diff.js';
 import { defaultBranch, hasIdentity, mergeBase } from '../git/history.js';
+import { parseAuditArguments } from '../model/audit-arguments.js';
+import { type OwnerOptions, tokenBudget } from '../model/options.js';
+import { newStatus } from '../model/status/common.js';
+import type { AdvisorKind, AdvisorStatus } from '../model/status/planning.js';
 import { summarise } from '../run/context.js';
 import type { Desk } from '../run/desk.js';
 import { missingSetup } from '../run/draft.js';
-import { type OwnerOptions, tokenBudget } from '../run/options.js';
 import { grantedRoot } from '../run/sandbox.js';
-import { newStatus } from '../run/status.js';
 import { RunRecord } from '../store/records.js';
-import { parseAuditArguments } from './arguments.js';
 import { requireIssueTracker } from './github.js';
 import { type Assignment, keepAssignment } from './planning/assignment.js';
 import { plansFolder } from './planning/folder.js';
 import type { AdvisorSpec } from './spec.js';
-import type { AdvisorKind, AdvisorStatus } from './status.js';
 
 export const advisorOptions = z
   .strictObject({

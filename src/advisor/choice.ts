@@ -1,6 +1,6 @@
 // Which findings become plans. Pure, so that the workflow and the picker judge an answer alike.
 import { oneLine } from '../base/text/plain.js';
-import type { Audit, AuditFinding } from './status.js';
+import type { Audit, AuditFinding } from '../model/status/planning.js';
 
 type Menu = Pick<Audit, 'findings' | 'categories'>;
 

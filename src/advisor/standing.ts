@@ -4,11 +4,11 @@ import { changedPaths } from '../git/diff.js';
 import { commitsTouching } from '../git/history.js';
 import { isMergedInto } from '../git/merge.js';
 import { fileAt, findCommit, type Repository } from '../git/repository.js';
+import { commandFor } from '../model/moves.js';
+import type { RunStatus } from '../model/status/common.js';
 import { readDocument } from '../plan/markdown/document.js';
 import { inScope } from '../plan/scope.js';
 import { blocksOf } from '../plan/sections.js';
-import { commandFor } from '../run/moves.js';
-import type { RunStatus } from '../run/status.js';
 import { squeeze } from './evidence.js';
 import { replanCommand } from './planning/review.js';
 

@@ -5,7 +5,7 @@ import { branchesBeingRebased, type Checkout, hasLandedIn, listCheckouts, listRe
 import { capture } from '../git/candidate.js';
 import { findCommit, type Repository, treeOf } from '../git/repository.js';
 import { openWorktree } from '../git/worktree.js';
-import type { Status } from '../run/status.js';
+import type { Status } from '../model/status/common.js';
 import { type Home, safeName } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
 

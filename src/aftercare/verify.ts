@@ -2,10 +2,10 @@ import { countOf, listOf, oneLine } from '../base/text/plain.js';
 import { type Commit, readCommit } from '../git/commit.js';
 import { changedPaths } from '../git/diff.js';
 import { type Repository, requireCommit } from '../git/repository.js';
+import { type GateResult, isRun, type PlanName, type RunStatus } from '../model/status/common.js';
 import { TRAILERS, verdictsTrailer } from '../run/checkpoint.js';
 import type { PlanSpec } from '../run/draft.js';
 import { whyUnapproved } from '../run/evidence.js';
-import { type GateResult, isRun, type PlanName, type RunStatus } from '../run/status.js';
 import type { Home } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
 

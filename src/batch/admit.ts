@@ -4,15 +4,15 @@ import { readJson, writeJson } from '../base/files.js';
 import { countOf } from '../base/text/plain.js';
 import { GitError } from '../git/git.js';
 import { mergeCommits } from '../git/merge.js';
+import type { OwnerOptions } from '../model/options.js';
+import type { BatchStatus, Entry } from '../model/status/batch.js';
+import { newStatus, type RunStatus } from '../model/status/common.js';
 import { withLock } from '../process/lock.js';
 import { createRun, runsOf, standsFor } from '../run/admit.js';
 import type { Run, Spec } from '../run/context.js';
 import type { Desk } from '../run/desk.js';
-import type { OwnerOptions } from '../run/options.js';
-import { newStatus, type RunStatus } from '../run/status.js';
 import { RunRecord } from '../store/records.js';
 import type { Start } from './scheduler.js';
-import type { BatchStatus, Entry } from './status.js';
 import type { Draft, Survey } from './survey.js';
 
 export const DEFAULT_JOBS = 2;

@@ -1,4 +1,4 @@
-import type { Entry } from './status.js';
+import type { Entry } from '../model/status/batch.js';
 
 /** A plan before it has a place in the batch. `needs` and `follows` name other plans of the batch. */
 export interface Unplaced<Key> {

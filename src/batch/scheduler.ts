@@ -1,6 +1,7 @@
 // Which plan of a batch runs when, and on what. Pure, so that the workflow can use it.
-import { tokensSpent } from '../run/status.js';
-import type { Entry } from './status.js';
+
+import type { Entry } from '../model/status/batch.js';
+import { tokensSpent } from '../model/status/common.js';
 
 export interface Start {
   index: number;

@@ -1,6 +1,9 @@
 import { basename } from 'node:path';
 import type { PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../base/errors.js';
+import type { OwnerOptions } from '../model/options.js';
+import type { Entry } from '../model/status/batch.js';
+import { NO_USAGE, type RunStatus } from '../model/status/common.js';
 import { findCycle } from '../plan/order.js';
 import { scopesOverlap } from '../plan/scope.js';
 import { runsOf } from '../run/admit.js';
@@ -8,11 +11,8 @@ import { summarise } from '../run/context.js';
 import { resolveDependencies, tipFor } from '../run/dependencies.js';
 import type { Desk } from '../run/desk.js';
 import { draftRun, type PlanSpec } from '../run/draft.js';
-import type { OwnerOptions } from '../run/options.js';
-import { NO_USAGE, type RunStatus } from '../run/status.js';
 import { newId } from '../store/home.js';
 import { arrange, type Unplaced } from './arrange.js';
-import type { Entry } from './status.js';
 import { briefOf } from './watch.js';
 
 export const MAX_BATCH_PLANS = 1000;

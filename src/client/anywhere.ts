@@ -1,10 +1,10 @@
 import { basename, extname, isAbsolute, relative, resolve } from 'node:path';
 import { ApplicationFailure, WorkflowFailedError } from '@temporalio/client';
-import type { BatchInput, PlanInput } from '../../workflows/inputs.js';
 import { Refusal } from '../base/errors.js';
 import { isInside, realPathOrNull } from '../base/files.js';
 import { findRepository } from '../git/repository.js';
-import type { OwnerOptions } from '../run/options.js';
+import type { BatchInput, PlanInput } from '../model/inputs.js';
+import type { OwnerOptions } from '../model/options.js';
 import { startWorkflow } from '../server/start-workflow.js';
 import { newId } from '../store/home.js';
 import type { Context } from './context.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isSettled } from '../model/status/common.js';
 import { isAlive } from '../process/identity.js';
 import { holderOf } from '../process/lock.js';
-import { isSettled } from '../run/status.js';
 import { controlLock, readState } from '../server/state.js';
 import type { Home } from '../store/home.js';
 import type { Context } from './context.js';

@@ -6,18 +6,28 @@ import { aftercareOperations } from './aftercare/index.js';
 import type { Context, Lazy } from './context.js';
 import { refineOperations } from './refine/index.js';
 
-export type { AdvisorStatus } from '../advisor/status.js';
 export type { Cleaning } from '../aftercare/clean.js';
-export type { IntegrationStatus } from '../aftercare/integration/status.js';
 export type { Verification } from '../aftercare/verify.js';
 export type { PlanCheck } from '../backlog/check.js';
 export { Refusal } from '../base/errors.js';
-export type { BatchStatus } from '../batch/status.js';
-export type { ConsultStatus } from '../consult/status.js';
-export type { ConvergeStatus, RefineStatus } from '../refine/status.js';
+export type { BatchStatus } from '../model/status/batch.js';
+export type {
+  Candidate,
+  Finding,
+  GateResult,
+  Move,
+  Outcome,
+  Round,
+  RunStatus,
+  Status,
+  Usage,
+} from '../model/status/common.js';
+export { isRun, isSettled } from '../model/status/common.js';
+export type { ConsultStatus } from '../model/status/consult.js';
+export type { IntegrationStatus } from '../model/status/integrate.js';
+export type { AdvisorStatus } from '../model/status/planning.js';
+export type { ConvergeStatus, RefineStatus } from '../model/status/refine.js';
 export type { Account } from '../report/account.js';
-export type { Candidate, Finding, GateResult, Move, Outcome, Round, RunStatus, Status, Usage } from '../run/status.js';
-export { isRun, isSettled } from '../run/status.js';
 export type { Diagnosis } from './doctor.js';
 export type { DryRun, ExecuteRequest } from './execute.js';
 export type { FollowOptions } from './follow.js';

@@ -8,7 +8,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { Refusal, rootMessage } from '../base/errors.js';
-import { newStatus, type Status } from '../run/status.js';
+import { newStatus, type Status } from '../model/status/common.js';
 import type { Context } from './context.js';
 import { byPrefix, type View } from './status.js';
 import { temporalOf, throughRestarts } from './temporal.js';

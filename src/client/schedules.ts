@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { type Client, ScheduleAlreadyRunning, type ScheduleHandle, ScheduleNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
-import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../../workflows/inputs.js';
-import { parseAuditArguments } from '../advisor/arguments.js';
 import { Refusal, rootMessage } from '../base/errors.js';
 import { markdownText } from '../base/text/plain.js';
 import { validate } from '../base/validate.js';
+import { parseAuditArguments } from '../model/audit-arguments.js';
+import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../model/inputs.js';
+import { ownerOptions } from '../model/options.js';
 import { openDesk } from '../run/desk.js';
-import { ownerOptions } from '../run/options.js';
 import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../store/schedules.js';
 import type { Context } from './context.js';
 import { withOwnWorker } from './temporal.js';

@@ -1,8 +1,8 @@
 import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
-import { type BatchStatus, type Entry, isBatch } from '../batch/status.js';
+import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
+import { isRun, isSettled, type PlanName, type RunStatus, type Status, sumUsage } from '../model/status/common.js';
 import { isAlive } from '../process/identity.js';
-import { isRun, isSettled, type PlanName, type RunStatus, type Status, sumUsage } from '../run/status.js';
 import { readState } from '../server/state.js';
 import { usesCluster } from '../server/target.js';
 import { type LiveJob, listStatuses, RunRecord } from '../store/records.js';

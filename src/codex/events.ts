@@ -2,7 +2,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import { z } from 'zod';
 import { readSlice } from '../base/files.js';
 import { oneLine } from '../base/text/plain.js';
-import type { Usage } from '../run/status.js';
+import type { Usage } from '../model/status/common.js';
 
 const MAX_LINE_BYTES = 4 * 1024 * 1024;
 

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { z } from 'zod';
 import { readSlice } from '../base/files.js';
-import { approves, reviewReply } from '../codex/replies.js';
 import { patchBetween } from '../git/diff.js';
+import { approves, reviewReply } from '../model/replies.js';
+import type { Consultant, ConsultStatus } from '../model/status/consult.js';
 import { askReader, type PinnedSpec } from '../refine/reader.js';
 import { type AgentResult, digest, type Turn } from '../run/agent.js';
 import { type Run, summarise } from '../run/context.js';
 import { guidance, quote, renderPrompt } from '../run/prompts.js';
-import type { Consultant, ConsultStatus } from './status.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_FINDINGS = 40;

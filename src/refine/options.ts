@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { tokenBudget } from '../run/options.js';
-import { STRICTNESS } from './status.js';
+import { tokenBudget } from '../model/options.js';
+import { STRICTNESS } from '../model/status/refine.js';
 
 const MAX_REQUEST_CHARACTERS = 32_768;
 const minutes = z

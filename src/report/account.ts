@@ -1,6 +1,7 @@
 // What a report says, apart from how it looks. Its text is free of secrets and local paths, and is not yet escaped.
-import type { Failure, Merged } from '../aftercare/integration/status.js';
-import type { Outcome, PlanName, RunStatus, Status, Usage } from '../run/status.js';
+
+import type { Outcome, PlanName, RunStatus, Status, Usage } from '../model/status/common.js';
+import type { Failure, Merged } from '../model/status/integrate.js';
 
 export interface Account
   extends Pick<Status, 'id' | 'kind' | 'title' | 'phase' | 'outcome' | 'reason' | 'detail' | 'warnings' | 'usage'> {

@@ -1,10 +1,10 @@
-import { isIntegration } from '../aftercare/integration/status.js';
 import { readJson, readSlice } from '../base/files.js';
 import type { Env } from '../base/programs.js';
-import { type BatchStatus, type Entry, isBatch } from '../batch/status.js';
-import type { ExecutorReport } from '../codex/replies.js';
+import type { ExecutorReport } from '../model/replies.js';
+import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
+import { isRun, type RunStatus, type Status, sumUsage } from '../model/status/common.js';
+import { isIntegration } from '../model/status/integrate.js';
 import { roundPath } from '../run/evidence.js';
-import { isRun, type RunStatus, type Status, sumUsage } from '../run/status.js';
 import type { Home } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
 import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';

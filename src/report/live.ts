@@ -1,13 +1,13 @@
+import { listOf, oneLine } from '../base/text/plain.js';
+import { type BatchStatus, type EntryState, isBatch } from '../model/status/batch.js';
+import { isRun, type Move, type Round, type RunStatus, type Status } from '../model/status/common.js';
 import {
   describeFailure,
   describeMerge,
   type IntegrationStatus,
   isIntegration,
   isLeftOut,
-} from '../aftercare/integration/status.js';
-import { listOf, oneLine } from '../base/text/plain.js';
-import { type BatchStatus, type EntryState, isBatch } from '../batch/status.js';
-import { isRun, type Move, type Round, type RunStatus, type Status } from '../run/status.js';
+} from '../model/status/integrate.js';
 import { standingOf } from './account.js';
 import { type Block, code, list, text } from './markdown-parts.js';
 import { moment, placeOf, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';

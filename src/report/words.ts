@@ -1,7 +1,7 @@
 // The wording that the Markdown and the page share.
 
 import { countOf } from '../base/text/plain.js';
-import { type Finding, type Round, tokensSpent, type Usage } from '../run/status.js';
+import { type Finding, type Round, tokensSpent, type Usage } from '../model/status/common.js';
 import { type Account, type PlanAccount, type RunAccount, type Standing, standingOf } from './account.js';
 
 export const STANDINGS: Record<Standing, string> = {

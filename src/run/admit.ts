@@ -2,6 +2,8 @@ import { Refusal } from '../base/errors.js';
 import type { Env } from '../base/programs.js';
 import { listOf } from '../base/text/plain.js';
 import { mergeCommits } from '../git/merge.js';
+import type { OwnerOptions } from '../model/options.js';
+import { hasReached, isRun, newStatus, type RunStatus } from '../model/status/common.js';
 import { withLock } from '../process/lock.js';
 import type { Home } from '../store/home.js';
 import { listStatuses, RunRecord } from '../store/records.js';
@@ -9,8 +11,6 @@ import { summarise } from './context.js';
 import { resolveDependencies } from './dependencies.js';
 import type { Desk } from './desk.js';
 import type { PlanSpec } from './draft.js';
-import type { OwnerOptions } from './options.js';
-import { hasReached, isRun, newStatus, type RunStatus } from './status.js';
 
 /** A repository's runs, newest first. */
 export function runsOf(home: Home, repository: string): RunStatus[] {

@@ -7,14 +7,14 @@ import { agentArgv, type Sandbox } from '../codex/arguments.js';
 import { peekTurn, readTurn, type TurnLog } from '../codex/events.js';
 import { classifyFailure, type FailureKind, resetTime } from '../codex/failures.js';
 import { hasAllowRules, takeInventory } from '../codex/installation.js';
-import { parseReply, providerSchema } from '../codex/replies.js';
 import { usageSoFar } from '../codex/rollout.js';
+import { parseReply, providerSchema } from '../model/replies.js';
+import { tokensSpent, type Usage } from '../model/status/common.js';
 import { runJob } from '../process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../process/job-files.js';
 import type { Model } from '../store/settings.js';
 import { codexOf, type Run, summarise } from './context.js';
 import { renderPrompt } from './prompts.js';
-import { tokensSpent, type Usage } from './status.js';
 
 /** One try at an agent call, as the workflow orders it. */
 export interface Turn {

@@ -1,7 +1,7 @@
 import { writeAtomically, writeJson } from '../base/files.js';
-import { type ExecutorReport, executorReport } from '../codex/replies.js';
 import { capture } from '../git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../git/worktree.js';
+import { type ExecutorReport, executorReport } from '../model/replies.js';
 import { describeExpectation } from '../plan/gates/judge.js';
 import { symphonyBranchFor } from '../symphony/contract.js';
 import { runSymphony } from '../symphony/lane.js';

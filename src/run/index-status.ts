@@ -2,8 +2,8 @@ import { dirname, resolve } from 'node:path';
 import { updateIndex } from '../backlog/index-file.js';
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { isInside } from '../base/files.js';
+import type { Stop } from '../model/status/common.js';
 import { summarise } from './context.js';
-import type { Stop } from './status.js';
 import type { PlanRun } from './worktree.js';
 
 /** Shows in the plan's index row that the run is under way, or how it ended. A failure is only a warning. */

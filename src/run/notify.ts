@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 import { messageOf } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
+import type { Status } from '../model/status/common.js';
 import { type Run, summarise } from './context.js';
-import type { Status } from './status.js';
 
 const DEADLINE_MS = 15_000;
 

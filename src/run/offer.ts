@@ -1,11 +1,11 @@
 import { Backlog, type PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../base/errors.js';
 import type { Env } from '../base/programs.js';
+import { hasReached } from '../model/status/common.js';
 import type { Home } from '../store/home.js';
 import { unfinishedRecords } from '../store/records.js';
 import { resolveSettings } from '../store/settings.js';
 import { runsOf } from './admit.js';
-import { hasReached } from './status.js';
 
 /** How well one host suits some work. Records are on one disk, so only that host can tell. */
 export interface Offer {

@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { readSlice } from '../base/files.js';
-import { approves, reviewReply } from '../codex/replies.js';
 import { removeSkills } from '../codex/skills.js';
 import { changesBetween } from '../git/diff.js';
+import { approves, reviewReply } from '../model/replies.js';
+import type { Finding, Reviewer, RoundName } from '../model/status/common.js';
 import { type AgentResult, digest, runAgent, type Turn } from './agent.js';
 import { sideCheckout } from './context.js';
 import { describeDrift } from './drift.js';
@@ -10,7 +11,6 @@ import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.j
 import { describeObjections, summariseFindings } from './objections.js';
 import { bullets, guidance, quote, renderPrompt } from './prompts.js';
 import { readOnlySandbox } from './sandbox.js';
-import type { Finding, Reviewer, RoundName } from './status.js';
 import type { PlanRun } from './worktree.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;

@@ -1,6 +1,6 @@
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { WORKFLOW_TASK_TIMEOUT } from '../../workflows/inputs.js';
 import { markdownText, oneLine } from '../base/text/plain.js';
+import { WORKFLOW_TASK_TIMEOUT } from '../model/inputs.js';
 import type { WorkflowStart } from '../store/outbox.js';
 
 /** Starts a workflow unless it has been started. With `reuseId` it may follow a closed one of the same id. */

@@ -1,8 +1,8 @@
 // A command leaves its workflow here, and the home's worker starts it. So a command that is killed loses no run, and
 // none has to load Temporal's client, which costs more than everything else that it does.
 import { existsSync, rmSync } from 'node:fs';
-import type { WorkInput } from '../../workflows/inputs.js';
 import { listFolder, makeFolder, readJson, writeJson } from '../base/files.js';
+import type { WorkInput } from '../model/inputs.js';
 import { type Home, safeName } from './home.js';
 
 export interface WorkflowStart {

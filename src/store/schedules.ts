@@ -1,6 +1,6 @@
 import { listFolder, readJson, remove, writeJson } from '../base/files.js';
 import type { Env } from '../base/programs.js';
-import type { OwnerOptions } from '../run/options.js';
+import type { OwnerOptions } from '../model/options.js';
 import { type Home, safeName } from './home.js';
 
 /** What a schedule's firings need and Temporal must not hold. */

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { CATEGORIES, DEPTHS, parseAuditArguments } from '../../dist/src/advisor/arguments.js';
 import { shareOut } from '../../dist/src/advisor/audit/beats.js';
 import { rank, withoutCycles } from '../../dist/src/advisor/audit/rank.js';
 import { vetterReply } from '../../dist/src/advisor/audit/replies.js';
@@ -9,6 +8,7 @@ import { readChoice, topFindings } from '../../dist/src/advisor/choice.js';
 import { locate, repositoryPath } from '../../dist/src/advisor/evidence.js';
 import { contractFaults, readBackFaults, scopeFaults } from '../../dist/src/advisor/planning/lint.js';
 import { renderPlan } from '../../dist/src/advisor/planning/render.js';
+import { CATEGORIES, DEPTHS, parseAuditArguments } from '../../dist/src/model/audit-arguments.js';
 import { readPlan } from '../../dist/src/plan/read.js';
 import { BUG, draft, lead } from './plays.js';
 

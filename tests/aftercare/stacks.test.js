@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { mergeMembers } from '../../dist/src/aftercare/integration/merge.js';
 import { openRepository, pathsOf } from '../../dist/src/git/repository.js';
-import { newStatus } from '../../dist/src/run/status.js';
+import { newStatus } from '../../dist/src/model/status/common.js';
 import { Home, newId } from '../../dist/src/store/home.js';
 import { RunRecord } from '../../dist/src/store/records.js';
 import { openLab } from '../support/lab.js';

@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { describeEvent, readTurn } from '../../dist/src/codex/events.js';
 import { classifyFailure, resetTime } from '../../dist/src/codex/failures.js';
-import { executorReport, parseReply, providerSchema, reviewReply } from '../../dist/src/codex/replies.js';
+import { executorReport, parseReply, providerSchema, reviewReply } from '../../dist/src/model/replies.js';
 import { folderFor } from '../support/scratch.js';
 
 const says = (text) => ({ type: 'item.completed', item: { type: 'agent_message', text } });

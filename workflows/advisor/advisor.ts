@@ -1,9 +1,9 @@
 import type { OpenedAdvisor } from '../../activities/advisor.js';
 import type { AdvisorPolicy } from '../../src/advisor/spec.js';
-import type { AdvisorKind, AdvisorStatus, PlanResult, Question } from '../../src/advisor/status.js';
+import type { WorkInput } from '../../src/model/inputs.js';
+import type { AdvisorKind, AdvisorStatus, PlanResult, Question } from '../../src/model/status/planning.js';
 import { open } from '../activities.js';
 import { Agents } from '../agents.js';
-import type { WorkInput } from '../inputs.js';
 import { type Ending, Session } from '../session.js';
 
 export type Step = Promise<Ending | undefined>;

@@ -1,6 +1,6 @@
 import { readChoice, topFindings } from '../../src/advisor/choice.js';
-import type { Audit, Choice } from '../../src/advisor/status.js';
-import { commandFor } from '../../src/run/moves.js';
+import { commandFor } from '../../src/model/moves.js';
+import type { Audit, Choice } from '../../src/model/status/planning.js';
 import { inconclusiveAs } from '../agents.js';
 import { summaryOf } from '../visibility.js';
 import type { Advisor, Step } from './advisor.js';

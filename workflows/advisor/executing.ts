@@ -5,10 +5,10 @@ import {
   isCancellation,
   ParentClosePolicy,
 } from '@temporalio/workflow';
-import { commandFor } from '../../src/run/moves.js';
-import { tokensSpent } from '../../src/run/status.js';
+import { WORKFLOW_TASK_TIMEOUT } from '../../src/model/inputs.js';
+import { commandFor } from '../../src/model/moves.js';
+import { tokensSpent } from '../../src/model/status/common.js';
 import type { executeBatch } from '../execute-batch.js';
-import { WORKFLOW_TASK_TIMEOUT } from '../inputs.js';
 import type { Advisor, Step } from './advisor.js';
 import { summary } from './planning.js';
 

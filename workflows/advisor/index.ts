@@ -1,6 +1,7 @@
 // The advisor's workflows. Each step returns how the work ends, or nothing if it goes on.
-import type { AdvisorStatus } from '../../src/advisor/status.js';
-import type { WorkInput } from '../inputs.js';
+
+import type { WorkInput } from '../../src/model/inputs.js';
+import type { AdvisorStatus } from '../../src/model/status/planning.js';
 import { openAdvisor } from './advisor.js';
 import { choose, investigate } from './auditing.js';
 import { executePlans } from './executing.js';

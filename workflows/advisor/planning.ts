@@ -1,5 +1,5 @@
-import type { PlanResult } from '../../src/advisor/status.js';
 import { countOf, shellWord } from '../../src/base/text/plain.js';
+import type { PlanResult } from '../../src/model/status/planning.js';
 import { inconclusiveAs } from '../agents.js';
 import type { Ending } from '../session.js';
 import type { Advisor, Step } from './advisor.js';

@@ -1,8 +1,8 @@
 import { countOf } from '../../src/base/text/plain.js';
-import type { ConsultStatus } from '../../src/consult/status.js';
+import type { WorkInput } from '../../src/model/inputs.js';
+import type { ConsultStatus } from '../../src/model/status/consult.js';
 import { open } from '../activities.js';
 import { Agents, inconclusiveAs } from '../agents.js';
-import type { WorkInput } from '../inputs.js';
 import { type Ending, Session } from '../session.js';
 
 /** One read-only agent on one tree. Whatever its verdict, the outcome is DONE: an opinion approves nothing. */

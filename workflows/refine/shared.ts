@@ -1,5 +1,5 @@
+import type { WorkInput } from '../../src/model/inputs.js';
 import type { Call } from '../agents.js';
-import type { WorkInput } from '../inputs.js';
 import type { Ending } from '../session.js';
 
 export interface RefineInput<Options> extends WorkInput {

@@ -1,4 +1,4 @@
-import type { AuditArguments, Category, Depth } from '../arguments.js';
+import type { AuditArguments, Category, Depth } from '../../model/audit-arguments.js';
 
 /** What one scout covers. */
 export interface Beat {

@@ -1,5 +1,5 @@
-import type { Category, Depth } from '../arguments.js';
-import type { Effort, Level, Rating } from '../status.js';
+import type { Category, Depth } from '../../model/audit-arguments.js';
+import type { Effort, Level, Rating } from '../../model/status/planning.js';
 
 const IMPACT: Record<Level, number> = { HIGH: 9, MEDIUM: 3, LOW: 1 };
 const EFFORT: Record<Effort, number> = { S: 1, M: 2, L: 4 };

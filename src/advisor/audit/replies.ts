@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { CATEGORIES } from '../arguments.js';
+import { CATEGORIES } from '../../model/audit-arguments.js';
+import { EFFORTS, LEVELS } from '../../model/status/planning.js';
 import { citation } from '../evidence.js';
-import { EFFORTS, LEVELS } from '../status.js';
 
 const rating = {
   impact: z.enum(LEVELS),

@@ -1,10 +1,10 @@
 import { oneLine } from '../../base/text/plain.js';
 import { changedLines } from '../../git/history.js';
-import { CATEGORIES } from '../arguments.js';
+import { CATEGORIES } from '../../model/audit-arguments.js';
+import type { Audit, AuditFinding, Dropped, DropReason } from '../../model/status/planning.js';
 import { findNote, keepNote, readNote } from '../consult.js';
 import { placeOf } from '../evidence.js';
 import { type AdvisorRun, auditOf } from '../spec.js';
-import type { Audit, AuditFinding, Dropped, DropReason } from '../status.js';
 import { fingerprintOf, type Memory, recall, remember } from './memory.js';
 import { rank, scoreOf, withoutCycles } from './rank.js';
 import type { Lead, Ruling } from './replies.js';

@@ -1,9 +1,9 @@
 import { oneLine } from '../../base/text/plain.js';
+import type { Dropped, DropReason } from '../../model/status/planning.js';
 import { findNote, keepNote, readNote, snapshotOf } from '../consult.js';
 import { verify } from '../evidence.js';
 import { knownSecrets, withoutSecrets } from '../secrets.js';
 import { type AdvisorRun, auditOf } from '../spec.js';
-import type { Dropped, DropReason } from '../status.js';
 import { type Beat, describeBeat } from './beats.js';
 import { fingerprintOf, recall } from './memory.js';
 import type { Lead, ScoutReport } from './replies.js';

@@ -1,17 +1,17 @@
 import type { PlanFile } from '../../backlog/folder.js';
 import { Refusal } from '../../base/errors.js';
 import { oneLine } from '../../base/text/plain.js';
+import type { Finding } from '../../model/status/common.js';
+import type { PlanResult } from '../../model/status/planning.js';
 import type { Environment } from '../../plan/types.js';
 import { summarise } from '../../run/context.js';
 import type { Desk } from '../../run/desk.js';
 import { quote } from '../../run/prompts.js';
-import type { Finding } from '../../run/status.js';
 import { safeName } from '../../store/home.js';
 import type { Work } from '../admit.js';
 import type { Vetted } from '../audit/report.js';
 import { keepNote, quoteJson, readNote } from '../consult.js';
 import type { AdvisorRun } from '../spec.js';
-import type { PlanResult } from '../status.js';
 
 const MAX_DESCRIPTION = 32_768;
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { CATEGORIES } from '../../model/audit-arguments.js';
+import { EFFORTS, LEVELS } from '../../model/status/planning.js';
 import { LANES } from '../../store/settings.js';
-import { CATEGORIES } from '../arguments.js';
 import { citation } from '../evidence.js';
-import { EFFORTS, LEVELS } from '../status.js';
 
 export const PRIORITIES = ['P0', 'P1', 'P2', 'P3'] as const;
 

@@ -1,6 +1,6 @@
+import type { Finding } from '../../model/status/common.js';
 import { CONTRACT } from '../../plan/environment.js';
 import type { Environment } from '../../plan/types.js';
-import type { Finding } from '../../run/status.js';
 import { placeOf } from '../evidence.js';
 import type { Check, Draft } from './draft.js';
 import { code, fence, list, paragraphs, prose } from './markdown.js';

@@ -1,12 +1,12 @@
 import { writeAtomically } from '../../base/files.js';
 import { oneLine } from '../../base/text/plain.js';
-import { approves, reviewReply } from '../../codex/replies.js';
 import { filesAt } from '../../git/repository.js';
+import { approves, reviewReply } from '../../model/replies.js';
+import type { Finding } from '../../model/status/common.js';
 import { planIdOf } from '../../plan/ids.js';
 import type { AgentResult, Turn } from '../../run/agent.js';
 import { summariseFindings } from '../../run/objections.js';
 import { bullets, guidance, quote, renderPrompt } from '../../run/prompts.js';
-import type { Finding } from '../../run/status.js';
 import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../consult.js';
 import { verify } from '../evidence.js';
 import { withoutSecrets } from '../secrets.js';

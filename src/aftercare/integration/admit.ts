@@ -1,17 +1,17 @@
 import { basename } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { countOf, listOf } from '../../base/text/plain.js';
-import { isBatch } from '../../batch/status.js';
 import { MAX_BATCH_PLANS } from '../../batch/survey.js';
 import { findCommit } from '../../git/repository.js';
+import { isBatch } from '../../model/status/batch.js';
+import { isRun, newStatus, type PlanName, type RunStatus, type Status } from '../../model/status/common.js';
+import type { IntegrationStatus } from '../../model/status/integrate.js';
 import type { Gate } from '../../plan/types.js';
 import type { Spec } from '../../run/context.js';
 import type { Desk } from '../../run/desk.js';
 import type { PlanSpec } from '../../run/draft.js';
-import { isRun, newStatus, type PlanName, type RunStatus, type Status } from '../../run/status.js';
 import { RunRecord } from '../../store/records.js';
 import { verifyCommit } from '../verify.js';
-import type { IntegrationStatus } from './status.js';
 
 export interface IntegrationSpec extends Spec {
   members: Member[];

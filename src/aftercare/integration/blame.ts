@@ -1,8 +1,8 @@
 import { mergeCommits } from '../../git/merge.js';
+import type { Failure } from '../../model/status/integrate.js';
 import type { Member } from './admit.js';
 import { gateKey, gatesAt } from './gates.js';
 import { type Integration, mergesOf } from './merge.js';
-import type { Failure } from './status.js';
 
 export type Blame = Pick<Failure, 'plan' | 'cause' | 'brokenBy'>;
 

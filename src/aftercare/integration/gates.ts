@@ -3,14 +3,14 @@ import { readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { tail } from '../../base/text/plain.js';
 import { treeOf } from '../../git/repository.js';
 import { removeWorktree } from '../../git/worktree.js';
+import type { GateResult } from '../../model/status/common.js';
+import type { Failure, IntegrationStatus } from '../../model/status/integrate.js';
 import type { Gate } from '../../plan/types.js';
 import { sideCheckout, sidePath, summarise } from '../../run/context.js';
 import { runGates } from '../../run/gates.js';
-import type { GateResult } from '../../run/status.js';
 import { sha256 } from '../../store/home.js';
 import type { Member } from './admit.js';
 import { type Integration, mergesOf, tipOf } from './merge.js';
-import type { Failure, IntegrationStatus } from './status.js';
 
 const MAX_FAILURES = 20;
 const MAX_OUTPUT = 1200;

@@ -6,10 +6,10 @@ import { changedPaths } from '../../git/diff.js';
 import { mergeTrees } from '../../git/merge.js';
 import { isAncestor } from '../../git/repository.js';
 import { ensureWorktree } from '../../git/worktree.js';
+import type { Merged } from '../../model/status/integrate.js';
 import { type Run, summarise } from '../../run/context.js';
 import { branchOf } from '../../run/worktree.js';
 import type { IntegrationSpec, Member } from './admit.js';
-import type { Merged } from './status.js';
 
 export type Integration = Run<IntegrationSpec>;
 

@@ -1,4 +1,4 @@
-import { STRICTNESS } from '../../refine/status.js';
+import { STRICTNESS } from '../../model/status/refine.js';
 import type { CommandSpec } from '../command.js';
 import { BUDGET, DETACH, UNATTENDED } from './options.js';
 

@@ -1,4 +1,4 @@
-import { isRun } from '../../run/status.js';
+import { isRun } from '../../model/status/common.js';
 import type { Answer, Call } from '../command.js';
 import { exitCodeOf } from '../following.js';
 import { statusAnswer } from '../render/status.js';

@@ -2,7 +2,7 @@ import { Refusal } from '../../base/errors.js';
 import { plain } from '../../base/text/plain.js';
 import type { ConvergeRequest } from '../../client/refine/refine.js';
 import type { View } from '../../client/status.js';
-import { isConverge, isRefine } from '../../refine/status.js';
+import { isConverge, isRefine } from '../../model/status/refine.js';
 import type { Answer, Call } from '../command.js';
 import { textOrFile } from '../files.js';
 import { type FollowFlags, followRun } from '../following.js';

@@ -1,5 +1,5 @@
 import type { ConsultRequest } from '../../client/refine/consult.js';
-import type { Consultant } from '../../consult/status.js';
+import type { Consultant } from '../../model/status/consult.js';
 import type { Answer, Call } from '../command.js';
 import { textOrFile } from '../files.js';
 import { type FollowFlags, followRun } from '../following.js';

@@ -1,7 +1,7 @@
 import type { Reconciled } from '../../advisor/reconcile.js';
-import { type Audit, type AuditFinding, type Choice, isAdvisor, type PlanResult } from '../../advisor/status.js';
 import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
+import { type Audit, type AuditFinding, type Choice, isAdvisor, type PlanResult } from '../../model/status/planning.js';
 import { indent, table } from './format.js';
 import type { Style } from './style.js';
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { type Status, tokensSpent, type Usage } from '../../run/status.js';
+import { type Status, tokensSpent, type Usage } from '../../model/status/common.js';
 import type { Style } from './style.js';
 
 export function duration(milliseconds: number): string {

@@ -1,6 +1,6 @@
 import { oneLine } from '../../base/text/plain.js';
 import { isBatchView, type View } from '../../client/status.js';
-import { isRun, isSettled } from '../../run/status.js';
+import { isRun, isSettled } from '../../model/status/common.js';
 import { duration, elapsed, state, table, tokens } from './format.js';
 import { batchRow } from './status.js';
 import { isTerminal, styleFor } from './style.js';

@@ -1,7 +1,7 @@
 import { oneLine, plain, shellWord } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
-import { type ConsultStatus, isConsult } from '../../consult/status.js';
-import { type ConvergeStatus, isAsking, isConverge, isRefine, type Report } from '../../refine/status.js';
+import { type ConsultStatus, isConsult } from '../../model/status/consult.js';
+import { type ConvergeStatus, isAsking, isConverge, isRefine, type Report } from '../../model/status/refine.js';
 import { indent } from './format.js';
 import type { Style } from './style.js';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plain.js';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
-import { type Finding, isRun, type Round, type RunStatus } from '../../run/status.js';
+import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/common.js';
 import type { Answer } from '../command.js';
 import { advisorLines } from './advisor.js';
 import { aftercareLines } from './aftercare.js';

@@ -4,10 +4,10 @@ import { type AdvisorOptions, admitWork, advisorOptions, auditWork, type Work } 
 import { requestWork } from '../../advisor/planning/assignment.js';
 import { reviewWork } from '../../advisor/planning/review.js';
 import { splitWork } from '../../advisor/planning/split.js';
-import type { AdvisorKind, AdvisorStatus } from '../../advisor/status.js';
 import { validate } from '../../base/validate.js';
+import { ownerOptions } from '../../model/options.js';
+import type { AdvisorKind, AdvisorStatus } from '../../model/status/planning.js';
 import { type Desk, openDesk } from '../../run/desk.js';
-import { ownerOptions } from '../../run/options.js';
 import { newId } from '../../store/home.js';
 import type { Context } from '../context.js';
 import { launch } from '../launch.js';

@@ -4,8 +4,8 @@ import { isOwner, type Owner, surveyGround } from '../../aftercare/leftovers.js'
 import { Refusal } from '../../base/errors.js';
 import { realPathOrNull } from '../../base/files.js';
 import { validate } from '../../base/validate.js';
-import { isBatch } from '../../batch/status.js';
 import { openRepository } from '../../git/repository.js';
+import { isBatch } from '../../model/status/batch.js';
 import type { Spec } from '../../run/context.js';
 import { listStatuses, RunRecord } from '../../store/records.js';
 import type { Context } from '../context.js';

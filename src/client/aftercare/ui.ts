@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { repositoryKeyword } from '../../aftercare/search.js';
 import { Refusal } from '../../base/errors.js';
 import { validate } from '../../base/validate.js';
 import { openRepository } from '../../git/repository.js';
+import { repositoryKeyword } from '../../model/search-attributes.js';
 import { ensureUp } from '../../server/control.js';
 import { isServing, isUiOff, readState } from '../../server/state.js';
 import { usesCluster } from '../../server/target.js';

@@ -1,4 +1,4 @@
-import type { Question, Strictness } from '../status.js';
+import type { Question, Strictness } from '../../model/status/refine.js';
 import { checkLogs } from './checks/logs.js';
 import { LOGS, MARKER } from './contract.js';
 import { type Draft, splitPlan } from './draft.js';

@@ -1,5 +1,5 @@
 import { oneLine } from '../../base/text/plain.js';
-import type { StopReason } from '../status.js';
+import type { StopReason } from '../../model/status/refine.js';
 import {
   CONTRACT_VERSION,
   FIELDS,

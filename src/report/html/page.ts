@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { describeFailure, describeMerge, isLeftOut } from '../../aftercare/integration/status.js';
+import { describeFailure, describeMerge, isLeftOut } from '../../model/status/integrate.js';
 import { type Account, needsPerson, type PlanAccount } from '../account.js';
 import { headline, moment, STANDINGS, tally, timeTaken, tokenCount, tokenDetail, verdictOf } from '../words.js';
 import { graph } from './graph.js';

@@ -1,4 +1,4 @@
-import { STOP_REASONS, STRICTNESS } from '../../status.js';
+import { STOP_REASONS, STRICTNESS } from '../../../model/status/refine.js';
 import { CONTRACT_VERSION, REWRITE_BUDGET } from '../contract.js';
 import type { Proposal } from '../entries.js';
 import { type Fault, word } from './fault.js';

@@ -1,5 +1,5 @@
 // What is known of a run. The workflow owns it, its Query returns it, and the run's record holds a copy.
-import type { Deferred } from '../plan/types.js';
+import type { Deferred } from '../../plan/types.js';
 
 /** The version of the files in a run's folder. */
 export const RECORD_FORMAT = 1;

@@ -1,4 +1,4 @@
-import type { PlanName, Status, Usage } from '../run/status.js';
+import type { PlanName, Status, Usage } from './common.js';
 
 export interface BatchStatus extends Status {
   kind: 'batch';

@@ -1,6 +1,7 @@
 // What the advisor's workflows report. It is copied into history at every change, so each text in it is bounded.
-import type { Finding, Status } from '../run/status.js';
-import type { AuditArguments, Category } from './arguments.js';
+
+import type { AuditArguments, Category } from '../audit-arguments.js';
+import type { Finding, Status } from './common.js';
 
 export const ADVISOR_KINDS = ['audit', 'audit-run', 'plan', 'review-plan', 'split'] as const;
 export type AdvisorKind = (typeof ADVISOR_KINDS)[number];

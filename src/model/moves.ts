@@ -1,5 +1,5 @@
 import { shellWord } from '../base/text/plain.js';
-import { isRun, type Move, type Status } from './status.js';
+import { isRun, type Move, type Status } from './status/common.js';
 
 export const MAX_FINDINGS_TEXT = 16_384;
 

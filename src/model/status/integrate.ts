@@ -1,5 +1,5 @@
 import { listOf } from '../../base/text/plain.js';
-import type { GateResult, PlanName, Status } from '../../run/status.js';
+import type { GateResult, PlanName, Status } from './common.js';
 
 export interface IntegrationStatus extends Status {
   kind: 'integration';

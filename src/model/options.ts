@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { GRANTS } from '../run/context.js';
 import { command } from '../store/config.js';
 import { LANES } from '../store/settings.js';
-import { GRANTS } from './context.js';
 
 export const grants = z.array(z.enum(GRANTS, 'expected .agents or .codex; .git is never writable'));
 export const tokenBudget = z.int('expected a whole number of tokens').positive();

@@ -1,5 +1,5 @@
 // What is known of a refinement. Workflows import this, so it stays pure.
-import type { Status } from '../run/status.js';
+import type { Status } from './common.js';
 
 /** Work of which there is one at a time: asking for the same again attaches to it. */
 export interface Fingerprinted extends Status {

@@ -1,5 +1,5 @@
-import type { Fingerprinted } from '../refine/status.js';
-import type { Finding, Status } from '../run/status.js';
+import type { Finding, Status } from './common.js';
+import type { Fingerprinted } from './refine.js';
 
 export const CONSULTANTS = ['scout', 'correctness', 'elegance'] as const;
 export type Consultant = (typeof CONSULTANTS)[number];

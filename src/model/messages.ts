@@ -1,6 +1,6 @@
 import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
-import type { MoveArguments } from '../src/run/moves.js';
-import type { Status } from '../src/run/status.js';
+import type { MoveArguments } from './moves.js';
+import type { Status } from './status/common.js';
 
 export const statusQuery = defineQuery<Status>('status');
 

@@ -1,4 +1,4 @@
-import type { RunOptions } from '../src/run/options.js';
+import type { RunOptions } from './options.js';
 
 export interface WorkInput {
   /** An absolute path that the worker's owner has registered. */
