@@ -1,4 +1,4 @@
-import { summarise } from '../src/run/context.js';
+import { summarise } from '../src/engine/context.js';
 import { RunRecord } from '../src/store/records.js';
 import { createAdvisorActivities } from './advisor.js';
 import { createAftercareActivities } from './aftercare.js';

@@ -1,6 +1,6 @@
+import { notify } from '../src/engine/notify.js';
+import { release } from '../src/engine/release.js';
 import type { Status, Stop } from '../src/model/status/common.js';
-import { notify } from '../src/run/notify.js';
-import { release } from '../src/run/release.js';
 import { RunRecord } from '../src/store/records.js';
 import { currentId, currentRun, type Dependencies } from './dependencies.js';
 

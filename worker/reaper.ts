@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import type { Env } from '../src/base/programs.js';
+import { loadRun } from '../src/engine/context.js';
+import { abandon } from '../src/engine/release.js';
 import type { Status } from '../src/model/status/common.js';
-import { loadRun } from '../src/run/context.js';
-import { abandon } from '../src/run/release.js';
 import type { Home } from '../src/store/home.js';
 import { isPosted } from '../src/store/outbox.js';
 import { RunRecord, unfinishedRecords } from '../src/store/records.js';

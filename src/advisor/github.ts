@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { Refusal } from '../base/errors.js';
 import { findProgram } from '../base/programs.js';
 import { oneLine } from '../base/text/plain.js';
+import { summarise } from '../engine/context.js';
 import type { Repository } from '../git/repository.js';
-import { summarise } from '../run/context.js';
 
 const DEADLINE_MS = 120_000;
 const MAX_LISTED_ISSUES = 1000;

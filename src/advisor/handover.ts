@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import { writeOnce } from '../base/files.js';
 import { admitBatch } from '../batch/admit.js';
 import { surveyBatch } from '../batch/survey.js';
-import { openDesk } from '../run/desk.js';
+import { openDesk } from '../engine/project.js';
 import { newId } from '../store/home.js';
 import { RunRecord } from '../store/records.js';
 import { readNote } from './consult.js';

@@ -6,8 +6,8 @@ import { secretValues } from '../base/environment.js';
 import { entryAt, isInside, listFolder, readJson, realPathOrNull, writeJson } from '../base/files.js';
 import { findSecrets, redact } from '../base/secrets.js';
 import { plain } from '../base/text/plain.js';
+import { sidePath } from '../engine/context.js';
 import { filesAt } from '../git/repository.js';
-import { sidePath } from '../run/context.js';
 import { safeName } from '../store/home.js';
 import type { AdvisorRun } from './spec.js';
 

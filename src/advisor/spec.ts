@@ -1,6 +1,6 @@
+import type { Run, Spec } from '../engine/context.js';
 import type { AuditArguments } from '../model/audit-arguments.js';
 import type { OwnerOptions } from '../model/options.js';
-import type { Run, Spec } from '../run/context.js';
 import type { Capped } from './planning/split.js';
 
 /** What is fixed when one of the advisor's workflows starts. */

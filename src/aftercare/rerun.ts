@@ -1,11 +1,11 @@
 import { remove } from '../base/files.js';
 import { requireCodex } from '../codex/installation.js';
+import type { Attempt, Run } from '../engine/context.js';
+import { type GateReport, runGates } from '../engine/gates.js';
+import { release } from '../engine/release.js';
 import { pathsOf, type Repository } from '../git/repository.js';
 import { withLock } from '../process/lock.js';
-import type { Attempt, Run } from '../run/context.js';
 import type { PlanSpec } from '../run/draft.js';
-import { type GateReport, runGates } from '../run/gates.js';
-import { release } from '../run/release.js';
 import { RunRecord } from '../store/records.js';
 
 /** A folder for jobs that belongs to no run. */

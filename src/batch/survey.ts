@@ -1,15 +1,15 @@
 import { basename } from 'node:path';
 import type { PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../base/errors.js';
+import { summarise } from '../engine/context.js';
+import type { Desk } from '../engine/project.js';
 import type { OwnerOptions } from '../model/options.js';
 import type { Entry } from '../model/status/batch.js';
 import { NO_USAGE, type RunStatus } from '../model/status/common.js';
 import { findCycle } from '../plan/order.js';
 import { scopesOverlap } from '../plan/scope.js';
 import { runsOf } from '../run/admit.js';
-import { summarise } from '../run/context.js';
 import { resolveDependencies, tipFor } from '../run/dependencies.js';
-import type { Desk } from '../run/desk.js';
 import { draftRun, type PlanSpec } from '../run/draft.js';
 import { newId } from '../store/home.js';
 import { arrange, type Unplaced } from './arrange.js';

@@ -1,8 +1,8 @@
 import { isBatchView, type View } from '../client/status.js';
 import type { MoveOptions } from '../client/steer.js';
+import type { Grant } from '../engine/context.js';
 import { isSettled, type Move } from '../model/status/common.js';
 import { isAdvisor } from '../model/status/planning.js';
-import type { Grant } from '../run/context.js';
 import { ask, canPrompt, showQuestion } from './asking.js';
 import { type Answer, type Call, EXIT } from './command.js';
 import { questionOf } from './questions.js';

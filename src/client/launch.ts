@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Desk } from '../engine/project.js';
 import { isRun, type Status } from '../model/status/common.js';
-import type { Desk } from '../run/desk.js';
 import { ensureUp } from '../server/control.js';
 import { usesCluster } from '../server/target.js';
 import { isPosted, post } from '../store/outbox.js';

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { z } from 'zod';
 import { readSlice } from '../base/files.js';
+import { type AgentResult, digest, type Turn } from '../engine/agent.js';
+import { type Run, summarise } from '../engine/context.js';
+import { guidance, quote, renderPrompt } from '../engine/prompts.js';
+import { askReader, type PinnedSpec } from '../engine/reader.js';
 import { patchBetween } from '../git/diff.js';
 import { approves, reviewReply } from '../model/replies.js';
 import type { Consultant, ConsultStatus } from '../model/status/consult.js';
-import { askReader, type PinnedSpec } from '../refine/reader.js';
-import { type AgentResult, digest, type Turn } from '../run/agent.js';
-import { type Run, summarise } from '../run/context.js';
-import { guidance, quote, renderPrompt } from '../run/prompts.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_FINDINGS = 40;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { GRANTS } from '../run/context.js';
+import { GRANTS } from '../engine/context.js';
 import { command } from '../store/config.js';
 import { LANES } from '../store/settings.js';
 

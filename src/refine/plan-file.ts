@@ -7,16 +7,16 @@ import { entryAt, readIfPresent, readSlice, writeAtomically } from '../base/file
 import { findSecrets, redact } from '../base/secrets.js';
 import { decodeText } from '../base/text/decode.js';
 import { plain } from '../base/text/plain.js';
+import { type Run, summarise } from '../engine/context.js';
+import type { Desk } from '../engine/project.js';
+import type { PinnedSpec } from '../engine/reader.js';
 import { newStatus } from '../model/status/common.js';
 import { MAX_PLAN_BYTES, readPlan } from '../plan/read.js';
 import type { Plan } from '../plan/types.js';
-import { type Run, summarise } from '../run/context.js';
-import type { Desk } from '../run/desk.js';
 import { sha256 } from '../store/home.js';
 import type { RunRecord } from '../store/records.js';
 import { encodeLike } from './encode.js';
 import type { RefineOptions } from './options.js';
-import type { PinnedSpec } from './reader.js';
 
 export interface Source {
   /** A real path, so that a link to the plan stays a link. */

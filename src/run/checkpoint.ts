@@ -1,12 +1,12 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { listOf, oneLine } from '../base/text/plain.js';
+import { summarise } from '../engine/context.js';
+import { branchOf, type PlanRun, worktreeOf } from '../engine/worktree.js';
 import { capture } from '../git/candidate.js';
 import { alignIndex, commitTree, readCommit } from '../git/commit.js';
 import { changedPaths } from '../git/diff.js';
-import { summarise } from './context.js';
 import type { PlanSpec } from './draft.js';
 import { whyUnapproved } from './evidence.js';
-import { branchOf, type PlanRun, worktreeOf } from './worktree.js';
 
 export const TRAILERS = {
   run: 'Improve-Run',

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import { entryAt, readJson, writeAtomically, writeJson } from '../base/files.js';
 import { listOf, tail } from '../base/text/plain.js';
+import { summarise } from '../engine/context.js';
+import { runGates } from '../engine/gates.js';
+import { captureCandidate, type PlanRun, worktreeOf } from '../engine/worktree.js';
 import { type Capture, untrackedPaths } from '../git/candidate.js';
 import { changesBetween, diffstatOf, patchBetween } from '../git/diff.js';
 import { restore, type Worktree } from '../git/worktree.js';
 import type { Candidate, Finding, RoundName } from '../model/status/common.js';
 import { checkScope } from '../plan/scope.js';
-import { summarise } from './context.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
-import { runGates } from './gates.js';
-import { captureCandidate, type PlanRun, worktreeOf } from './worktree.js';
 
 const MAX_OUTPUT_IN_HISTORY = 6000;
 

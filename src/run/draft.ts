@@ -1,13 +1,13 @@
 import type { PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
+import { type Grant, type Spec, summarise } from '../engine/context.js';
+import type { Desk } from '../engine/project.js';
+import { grantedRoot } from '../engine/sandbox.js';
 import type { OwnerOptions } from '../model/options.js';
 import { inScope } from '../plan/scope.js';
 import type { Gate, Plan } from '../plan/types.js';
 import { LANES, type Lane, type Model, type Settings } from '../store/settings.js';
-import { type Grant, type Spec, summarise } from './context.js';
-import type { Desk } from './desk.js';
-import { grantedRoot } from './sandbox.js';
 
 /** The snapshot that a plan's run works from. Later edits to the plan or the settings change nothing in it. */
 export interface PlanSpec extends Spec, PlanFile {

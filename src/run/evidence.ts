@@ -3,12 +3,12 @@
 
 import { readJson, writeJson } from '../base/files.js';
 import { readTurn } from '../codex/events.js';
+import { nonceOf } from '../engine/agent.js';
 import { approves, parseReply, type ReviewReply, reviewReply } from '../model/replies.js';
 import type { Diffstat, Finding, GateResult, Reviewer, RoundName } from '../model/status/common.js';
 import { jobFiles } from '../process/job-files.js';
 import { safeName } from '../store/home.js';
 import type { RunRecord } from '../store/records.js';
-import { nonceOf } from './agent.js';
 
 export interface Checks {
   tree: string;

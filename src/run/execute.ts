@@ -1,18 +1,18 @@
 import { writeAtomically, writeJson } from '../base/files.js';
+import { type AgentResult, digest, runAgent, type Turn } from '../engine/agent.js';
+import { sideCheckout, summarise } from '../engine/context.js';
+import { bullets, guidance, quote, renderPrompt } from '../engine/prompts.js';
+import { writableSandbox } from '../engine/sandbox.js';
+import { captureCandidate, type PlanRun, setUp, worktreeOf } from '../engine/worktree.js';
 import { capture } from '../git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../git/worktree.js';
 import { type ExecutorReport, executorReport } from '../model/replies.js';
 import { describeExpectation } from '../plan/gates/judge.js';
 import { symphonyBranchFor } from '../symphony/contract.js';
 import { runSymphony } from '../symphony/lane.js';
-import { type AgentResult, digest, runAgent, type Turn } from './agent.js';
-import { sideCheckout, summarise } from './context.js';
 import { describeDrift } from './drift.js';
 import { roundPath } from './evidence.js';
 import { describeObjections } from './objections.js';
-import { bullets, guidance, quote, renderPrompt } from './prompts.js';
-import { writableSandbox } from './sandbox.js';
-import { captureCandidate, type PlanRun, setUp, worktreeOf } from './worktree.js';
 
 export interface ExecutorSummary {
   /** Which STOP condition it met, if it stopped. */

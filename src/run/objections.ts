@@ -1,10 +1,10 @@
 import { listOf } from '../base/text/plain.js';
+import { type Run, summarise } from '../engine/context.js';
+import { bullets } from '../engine/prompts.js';
 import type { ReviewReply } from '../model/replies.js';
 import type { Finding, RoundName } from '../model/status/common.js';
 import type { RunRecord } from '../store/records.js';
-import { type Run, summarise } from './context.js';
 import { readEvidence } from './evidence.js';
-import { bullets } from './prompts.js';
 
 const SEVERITIES = ['BLOCKER', 'MAJOR', 'MINOR'];
 const MAX_FINDINGS_IN_HISTORY = 15;

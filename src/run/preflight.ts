@@ -2,6 +2,11 @@ import { isDiskFull, messageOf } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
 import type { Sandbox } from '../codex/arguments.js';
 import { hasAllowRules, signIn, takeInventory } from '../codex/installation.js';
+import { outputOf, runCommand, shell } from '../engine/command.js';
+import { codexOf, summarise } from '../engine/context.js';
+import { writableSandbox } from '../engine/sandbox.js';
+import { checkSandbox } from '../engine/sandbox-check.js';
+import { type PlanRun, setUp, undoSideEffects, worktreeOf } from '../engine/worktree.js';
 import { capture } from '../git/candidate.js';
 import { changedPaths } from '../git/diff.js';
 import { copyIncludedFiles } from '../git/included.js';
@@ -9,12 +14,7 @@ import { commitHooks, treeOf } from '../git/repository.js';
 import { saveNotes, type Worktree } from '../git/worktree.js';
 import { programsOf } from '../plan/gates/programs.js';
 import { chooseLane } from '../symphony/contract.js';
-import { outputOf, runCommand, shell } from './command.js';
-import { codexOf, summarise } from './context.js';
 import { describeDrift } from './drift.js';
-import { writableSandbox } from './sandbox.js';
-import { checkSandbox } from './sandbox-check.js';
-import { type PlanRun, setUp, undoSideEffects, worktreeOf } from './worktree.js';
 
 export interface PreflightResult {
   failure: { mutated: boolean; detail: string } | null;

@@ -1,17 +1,17 @@
 import { statSync } from 'node:fs';
 import { readSlice } from '../base/files.js';
 import { removeSkills } from '../codex/skills.js';
+import { type AgentResult, digest, runAgent, type Turn } from '../engine/agent.js';
+import { sideCheckout } from '../engine/context.js';
+import { bullets, guidance, quote, renderPrompt } from '../engine/prompts.js';
+import { readOnlySandbox } from '../engine/sandbox.js';
+import type { PlanRun } from '../engine/worktree.js';
 import { changesBetween } from '../git/diff.js';
 import { approves, reviewReply } from '../model/replies.js';
 import type { Finding, Reviewer, RoundName } from '../model/status/common.js';
-import { type AgentResult, digest, runAgent, type Turn } from './agent.js';
-import { sideCheckout } from './context.js';
 import { describeDrift } from './drift.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
 import { describeObjections, summariseFindings } from './objections.js';
-import { bullets, guidance, quote, renderPrompt } from './prompts.js';
-import { readOnlySandbox } from './sandbox.js';
-import type { PlanRun } from './worktree.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_LISTED_FILES = 500;

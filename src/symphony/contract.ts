@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { readIfPresent, writeAtomically, writeOnce } from '../base/files.js';
+import type { Turn } from '../engine/agent.js';
+import type { Run } from '../engine/context.js';
 import { fileAt, findCommit } from '../git/repository.js';
-import type { Turn } from '../run/agent.js';
-import type { Run } from '../run/context.js';
 
 export const COMPILER = 'improve-codex:clanker';
 export const ORCHESTRATOR = 'codex:symphony';

@@ -1,12 +1,12 @@
 import type { Activities } from '../../activities/index.js';
 import type { Opened } from '../../activities/opening.js';
 import { shellWord } from '../../src/base/text/plain.js';
+import type { AgentResult, Turn } from '../../src/engine/agent.js';
 import { tokensSpent, type Usage } from '../../src/model/status/common.js';
 import type { ConvergeStatus, Question } from '../../src/model/status/refine.js';
 import type { ConvergePolicy } from '../../src/refine/proposed/admit.js';
 import type { PassResult, Written } from '../../src/refine/proposed/pass.js';
 import type { Halt } from '../../src/refine/proposed/render.js';
-import type { AgentResult, Turn } from '../../src/run/agent.js';
 import { Agents } from '../agents.js';
 import { type Ending, Session } from '../session.js';
 import { editedMeanwhile, REASONS } from './shared.js';

@@ -1,5 +1,5 @@
-import type { AgentResult, Turn } from '../../run/agent.js';
-import { bullets, quote, renderPrompt } from '../../run/prompts.js';
+import type { AgentResult, Turn } from '../../engine/agent.js';
+import { bullets, quote, renderPrompt } from '../../engine/prompts.js';
 import { advisorPrompt, consult, keepNote, quoteJson, readNote } from '../consult.js';
 import { verify } from '../evidence.js';
 import { describeBacklog } from '../planning/folder.js';

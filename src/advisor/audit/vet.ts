@@ -1,4 +1,4 @@
-import type { AgentResult, Turn } from '../../run/agent.js';
+import type { AgentResult, Turn } from '../../engine/agent.js';
 import { advisorPrompt, consult, keepNote, quoteJson, readNote } from '../consult.js';
 import { verify } from '../evidence.js';
 import { describeBacklog } from '../planning/folder.js';

@@ -1,12 +1,12 @@
 import type { PlanFile } from '../../backlog/folder.js';
 import { Refusal } from '../../base/errors.js';
 import { oneLine } from '../../base/text/plain.js';
+import { summarise } from '../../engine/context.js';
+import type { Desk } from '../../engine/project.js';
+import { quote } from '../../engine/prompts.js';
 import type { Finding } from '../../model/status/common.js';
 import type { PlanResult } from '../../model/status/planning.js';
 import type { Environment } from '../../plan/types.js';
-import { summarise } from '../../run/context.js';
-import type { Desk } from '../../run/desk.js';
-import { quote } from '../../run/prompts.js';
 import { safeName } from '../../store/home.js';
 import type { Work } from '../admit.js';
 import type { Vetted } from '../audit/report.js';

@@ -4,10 +4,10 @@ import { Backlog } from '../../backlog/folder.js';
 import { indexFileIn, readIndexIn } from '../../backlog/index-file.js';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, isInside, listFolder, realPathOrNull, writeAtomically } from '../../base/files.js';
+import { bullets, quote } from '../../engine/prompts.js';
 import { planIdOf, sameId } from '../../plan/ids.js';
 import { addIndexRow, type NewIndexRow, readIndex } from '../../plan/index-file.js';
 import { withLock } from '../../process/lock.js';
-import { bullets, quote } from '../../run/prompts.js';
 import type { Home } from '../../store/home.js';
 import type { AdvisorRun } from '../spec.js';
 

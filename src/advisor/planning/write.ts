@@ -1,12 +1,12 @@
 import { writeAtomically } from '../../base/files.js';
 import { oneLine } from '../../base/text/plain.js';
+import type { AgentResult, Turn } from '../../engine/agent.js';
+import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { filesAt } from '../../git/repository.js';
 import { approves, reviewReply } from '../../model/replies.js';
 import type { Finding } from '../../model/status/common.js';
 import { planIdOf } from '../../plan/ids.js';
-import type { AgentResult, Turn } from '../../run/agent.js';
 import { summariseFindings } from '../../run/objections.js';
-import { bullets, guidance, quote, renderPrompt } from '../../run/prompts.js';
 import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../consult.js';
 import { verify } from '../evidence.js';
 import { withoutSecrets } from '../secrets.js';

@@ -1,5 +1,7 @@
 import { readJson, writeJson } from '../../base/files.js';
 import { oneLine } from '../../base/text/plain.js';
+import { type Run, summarise } from '../../engine/context.js';
+import { branchOf } from '../../engine/worktree.js';
 import { hasLandedIn } from '../../git/branches.js';
 import { writeCommit } from '../../git/commit.js';
 import { changedPaths } from '../../git/diff.js';
@@ -7,8 +9,6 @@ import { mergeTrees } from '../../git/merge.js';
 import { isAncestor } from '../../git/repository.js';
 import { ensureWorktree } from '../../git/worktree.js';
 import type { Merged } from '../../model/status/integrate.js';
-import { type Run, summarise } from '../../run/context.js';
-import { branchOf } from '../../run/worktree.js';
 import type { IntegrationSpec, Member } from './admit.js';
 
 export type Integration = Run<IntegrationSpec>;

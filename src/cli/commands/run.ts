@@ -1,5 +1,5 @@
 import type { LoopRequest } from '../../client/advisor/start.js';
-import type { Grant } from '../../run/context.js';
+import type { Grant } from '../../engine/context.js';
 import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';

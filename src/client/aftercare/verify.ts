@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { rerunGates } from '../../aftercare/rerun.js';
 import { type Check, type Verification, verifyCommit } from '../../aftercare/verify.js';
 import { validate } from '../../base/validate.js';
+import type { Attempt } from '../../engine/context.js';
 import { openRepository, treeOf } from '../../git/repository.js';
-import type { Attempt } from '../../run/context.js';
 import { RunRecord } from '../../store/records.js';
 import type { Context } from '../context.js';
 

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { shellWord } from '../../base/text/plain.js';
+import type { Desk } from '../../engine/project.js';
+import { type Admission, pinCheckout } from '../../engine/reader.js';
 import { isRefine, type RefineStatus } from '../../model/status/refine.js';
-import type { Desk } from '../../run/desk.js';
 import { sha256 } from '../../store/home.js';
 import { listStatuses } from '../../store/records.js';
 import type { RefineOptions } from '../options.js';
 import { readSource, type Source, type SourceSpec, startingStatus } from '../plan-file.js';
-import { type Admission, pinCheckout } from '../reader.js';
 import { agentRoots, locateExecPlan } from './locate.js';
 import { isPlanned, readBrief, readMeta } from './work-item.js';
 

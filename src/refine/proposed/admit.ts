@@ -4,12 +4,12 @@ import { secretValues } from '../../base/environment.js';
 import { Refusal } from '../../base/errors.js';
 import { redact } from '../../base/secrets.js';
 import { shellWord } from '../../base/text/plain.js';
+import type { Desk } from '../../engine/project.js';
+import { type Admission, pinCheckout } from '../../engine/reader.js';
 import type { ConvergeStatus } from '../../model/status/refine.js';
-import type { Desk } from '../../run/desk.js';
 import { isFile } from '../execplan/work-item.js';
 import type { ConvergeOptions } from '../options.js';
 import { readSource, type SourceSpec, startingStatus } from '../plan-file.js';
-import { type Admission, pinCheckout } from '../reader.js';
 import { isReady } from './closure.js';
 import { type Ledger, openLedger } from './ledger.js';
 

@@ -2,12 +2,12 @@
 
 import { readJson, writeJson } from '../../base/files.js';
 import { oneLine } from '../../base/text/plain.js';
+import { type AgentResult, digest, type Turn } from '../../engine/agent.js';
+import { type Run, summarise } from '../../engine/context.js';
+import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
+import { askReader } from '../../engine/reader.js';
 import type { Question } from '../../model/status/refine.js';
-import { type AgentResult, digest, type Turn } from '../../run/agent.js';
-import { type Run, summarise } from '../../run/context.js';
-import { bullets, guidance, quote, renderPrompt } from '../../run/prompts.js';
 import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
-import { askReader } from '../reader.js';
 import type { ConvergeSpec } from './admit.js';
 import { advance } from './advance.js';
 import { contractFaults, isStalled, unmetGates } from './closure.js';

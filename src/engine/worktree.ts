@@ -5,9 +5,9 @@ import type { Sandbox } from '../codex/arguments.js';
 import { type Capture, capture, lastPinned, pin, untrackedPaths, withoutFurniture } from '../git/candidate.js';
 import { changedPaths } from '../git/diff.js';
 import { ensureWorktree, openWorktree, resetTo, saveNotes, type Worktree } from '../git/worktree.js';
+import type { PlanSpec } from '../run/draft.js';
 import { outputOf, runCommand, shell } from './command.js';
 import type { Run } from './context.js';
-import type { PlanSpec } from './draft.js';
 
 /** A folder with more is taken for an unignored `.venv` or the like, where tools go on writing. */
 const MAX_LEFTOVERS_A_FOLDER = 100;

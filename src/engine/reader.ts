@@ -4,11 +4,11 @@ import { removeSkills } from '../codex/skills.js';
 import { captureAny } from '../git/candidate.js';
 import type { Fingerprinted } from '../model/status/refine.js';
 import { withLock } from '../process/lock.js';
-import { type AgentResult, runAgent, type Turn } from '../run/agent.js';
-import { type Run, type Spec, sideCheckout } from '../run/context.js';
-import type { Desk } from '../run/desk.js';
-import { readOnlySandbox } from '../run/sandbox.js';
 import { listStatuses, RunRecord } from '../store/records.js';
+import { type AgentResult, runAgent, type Turn } from './agent.js';
+import { type Run, type Spec, sideCheckout } from './context.js';
+import type { Desk } from './project.js';
+import { readOnlySandbox } from './sandbox.js';
 
 const MAX_REPLY_BYTES = 1024 * 1024;
 

@@ -3,9 +3,9 @@ import { remove } from '../base/files.js';
 import { removeWorktree } from '../git/worktree.js';
 import type { Stop, Usage } from '../model/status/common.js';
 import { closeJobs } from '../process/job.js';
+import type { PlanSpec } from '../run/draft.js';
+import { markIndex } from '../run/index-status.js';
 import { type Run, SIDE_CHECKOUTS, sidePath, summarise } from './context.js';
-import type { PlanSpec } from './draft.js';
-import { markIndex } from './index-status.js';
 import type { PlanRun } from './worktree.js';
 
 /** Ends a run's processes and frees what it no longer needs. Its worktree, branch and logs stay. */
