@@ -20,7 +20,7 @@ import { validate } from '../src/base/validate.js';
 import type { Turn } from '../src/engine/agent.js';
 import { openDesk, requireRegistered } from '../src/engine/project.js';
 import type { AdvisorKind, AdvisorStatus } from '../src/model/status/planning.js';
-import { readSchedule, type SavedSchedule } from '../src/store/schedules.js';
+import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { type Opened, openRecord, workInput } from './opening.js';
 

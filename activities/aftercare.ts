@@ -8,7 +8,7 @@ import { validate } from '../src/base/validate.js';
 import { openDesk, requireRegistered } from '../src/engine/project.js';
 import { runOptions } from '../src/model/options.js';
 import type { IntegrationStatus } from '../src/model/status/integrate.js';
-import { RunRecord } from '../src/store/records.js';
+import { RunRecord } from '../src/system/store/records.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 

@@ -9,7 +9,7 @@ import { awaitChange } from '../src/batch/watch.js';
 import { openDesk, requireRegistered } from '../src/engine/project.js';
 import { ownerOptions, runOptions } from '../src/model/options.js';
 import type { BatchStatus, RunBrief } from '../src/model/status/batch.js';
-import { readSchedule } from '../src/store/schedules.js';
+import { readSchedule } from '../src/system/store/schedules.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 

@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import type { Env } from '../src/base/programs.js';
 import { loadRun, type Run, type Spec } from '../src/engine/context.js';
-import type { Home } from '../src/store/home.js';
+import type { Home } from '../src/system/store/home.js';
 import { reportProgress } from './durable.js';
 
 export interface Dependencies {

@@ -1,5 +1,5 @@
 import { summarise } from '../src/engine/context.js';
-import { RunRecord } from '../src/store/records.js';
+import { RunRecord } from '../src/system/store/records.js';
 import { createAdvisorActivities } from './advisor.js';
 import { createAftercareActivities } from './aftercare.js';
 import { createBatchActivities } from './batch.js';

@@ -6,8 +6,8 @@ import { validate } from '../src/base/validate.js';
 import { requireRegistered } from '../src/engine/project.js';
 import type { Status } from '../src/model/status/common.js';
 import { type Offer, offerFor } from '../src/run/offer.js';
-import { pollingHosts } from '../src/server/hosts.js';
-import { RunRecord } from '../src/store/records.js';
+import { pollingHosts } from '../src/system/server/hosts.js';
+import { RunRecord } from '../src/system/store/records.js';
 import { currentId, type Dependencies } from './dependencies.js';
 
 export const workInput = z.object({

@@ -7,7 +7,6 @@ import { openDesk, requireRegistered } from '../src/engine/project.js';
 import { whyRefused } from '../src/model/moves.js';
 import { runOptions } from '../src/model/options.js';
 import type { Reviewer, RoundName, RunStatus } from '../src/model/status/common.js';
-import { closedMarker } from '../src/process/job-files.js';
 import { baseFor, createRun, runsOf } from '../src/run/admit.js';
 import { checkpoint } from '../src/run/checkpoint.js';
 import { captureRound, checkRound } from '../src/run/checks.js';
@@ -16,6 +15,7 @@ import { execute, type Revision } from '../src/run/execute.js';
 import { markIndex } from '../src/run/index-status.js';
 import { preflight } from '../src/run/preflight.js';
 import { review, scrutinize } from '../src/run/review.js';
+import { closedMarker } from '../src/system/process/job-files.js';
 import { currentRun, type Dependencies } from './dependencies.js';
 import { claimOnce, type Opened, openRecord, workInput } from './opening.js';
 

@@ -1,7 +1,7 @@
 import { notify } from '../src/engine/notify.js';
 import { release } from '../src/engine/release.js';
 import type { Status, Stop } from '../src/model/status/common.js';
-import { RunRecord } from '../src/store/records.js';
+import { RunRecord } from '../src/system/store/records.js';
 import { currentId, currentRun, type Dependencies } from './dependencies.js';
 
 /** What every kind of workflow needs. */

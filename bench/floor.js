@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { shellWord } from '../dist/src/base/text/plain.js';
-import { agentArgv, commandArgv } from '../dist/src/codex/arguments.js';
-import { requireCodex, takeInventory } from '../dist/src/codex/installation.js';
 import { providerSchema, reviewReply } from '../dist/src/model/replies.js';
+import { agentArgv, commandArgv } from '../dist/src/system/agents/codex/arguments.js';
+import { requireCodex, takeInventory } from '../dist/src/system/agents/codex/installation.js';
 
 /**
  * The least that does the job, as a shell script: a worktree, three Codex calls with Improve's own flags, the sandboxed

@@ -1,6 +1,6 @@
 // Does a batch cost the same a plan at 200 plans as at 20, and does `status` stay quick with 1,000 runs?
-import { Home } from '../dist/src/store/home.js';
-import { RunRecord } from '../dist/src/store/records.js';
+import { Home } from '../dist/src/system/store/home.js';
+import { RunRecord } from '../dist/src/system/store/records.js';
 import { temporalClient } from '../tests/support/temporal.js';
 import { footprint, openBenchLab, percentile, timed, withCleanup } from './support.js';
 

@@ -2,10 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { capture } from '../dist/src/git/candidate.js';
-import { openRepository } from '../dist/src/git/repository.js';
-import { ensureWorktree } from '../dist/src/git/worktree.js';
-import { Home } from '../dist/src/store/home.js';
+import { capture } from '../dist/src/system/git/candidate.js';
+import { openRepository } from '../dist/src/system/git/repository.js';
+import { ensureWorktree } from '../dist/src/system/git/worktree.js';
+import { Home } from '../dist/src/system/store/home.js';
 import { BIN } from '../tests/support/lab.js';
 import { floorFor } from './floor.js';
 import { footprint, openBenchLab, percentile, timed, withCleanup } from './support.js';

@@ -1,7 +1,8 @@
 // Installs what is missing and builds what is stale, so that a fresh clone needs one command.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -31,6 +32,7 @@ if (!existsSync('dist/build.json') || JSON.parse(readFileSync('dist/build.json',
   rmSync('dist', { recursive: true, force: true });
   run('node_modules/.bin/tsc');
   for (const path of Object.values(manifest.bin)) chmodSync(path, 0o755);
+  keepReleasedPaths();
   await bundleWorkflows();
   await writeConfigSchema();
   writeFileSync('dist/build.json', JSON.stringify({ version: manifest.version, digest }));
@@ -45,6 +47,14 @@ function digestOf(folders, files) {
     if (statSync(path).isFile()) hash.update(`${path}\0`).update(readFileSync(path));
   }
   return hash.digest('hex').slice(0, 16);
+}
+
+/** A worker or a command that outlives an upgrade in place starts these programs where its own release had them. */
+function keepReleasedPaths() {
+  for (const path of ['process/runner.js', 'server/daemon.js']) {
+    mkdirSync(dirname(`dist/src/${path}`));
+    writeFileSync(`dist/src/${path}`, `import '../system/${path}';\n`);
+  }
 }
 
 /** Ahead of time, because bundling would add seconds to every start of a worker. */
@@ -69,6 +79,6 @@ function portableName({ absoluteResourcePath: path }) {
 }
 
 async function writeConfigSchema() {
-  const [{ z }, { configSchema }] = await Promise.all([import('zod'), built('src/store/config.js')]);
+  const [{ z }, { configSchema }] = await Promise.all([import('zod'), built('src/system/store/config.js')]);
   writeFileSync('improve.schema.json', `${JSON.stringify(z.toJSONSchema(configSchema), null, 2)}\n`);
 }

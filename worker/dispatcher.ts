@@ -1,10 +1,10 @@
 import { watch } from 'node:fs';
 import type { Client } from '@temporalio/client';
 import { rootMessage } from '../src/base/errors.js';
-import { startWorkflow } from '../src/server/start-workflow.js';
-import type { Home } from '../src/store/home.js';
-import { markStarted, outboxFolder, posted } from '../src/store/outbox.js';
-import { RunRecord } from '../src/store/records.js';
+import { startWorkflow } from '../src/system/server/start-workflow.js';
+import type { Home } from '../src/system/store/home.js';
+import { markStarted, outboxFolder, posted } from '../src/system/store/outbox.js';
+import { RunRecord } from '../src/system/store/records.js';
 
 /** In case a start fails, or the file system sends no events. */
 const SWEEP_MS = 2000;

@@ -6,9 +6,9 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import { createActivities } from '../activities/index.js';
 import { packagePath } from '../src/base/package.js';
 import { hostQueue } from '../src/model/inputs.js';
-import { clusterSettings, embeddedSettings } from '../src/server/cluster.js';
-import { taskQueueOf } from '../src/server/target.js';
-import { Home } from '../src/store/home.js';
+import { clusterSettings, embeddedSettings } from '../src/system/server/cluster.js';
+import { taskQueueOf } from '../src/system/server/target.js';
+import { Home } from '../src/system/store/home.js';
 import { dispatchForever } from './dispatcher.js';
 import { prepareNamespace } from './namespace.js';
 import { reapForever } from './reaper.js';

@@ -4,9 +4,9 @@ import type { Env } from '../src/base/programs.js';
 import { loadRun } from '../src/engine/context.js';
 import { abandon } from '../src/engine/release.js';
 import type { Status } from '../src/model/status/common.js';
-import type { Home } from '../src/store/home.js';
-import { isPosted } from '../src/store/outbox.js';
-import { RunRecord, unfinishedRecords } from '../src/store/records.js';
+import type { Home } from '../src/system/store/home.js';
+import { isPosted } from '../src/system/store/outbox.js';
+import { RunRecord, unfinishedRecords } from '../src/system/store/records.js';
 
 const INTERVAL_MS = 5000;
 /** A waiting run has no processes, so there is less hurry. */

@@ -1,7 +1,7 @@
 import type { Activities } from '../activities/index.js';
-import type { FailureKind, Outage } from '../src/codex/failures.js';
 import type { AgentFailure, AgentResult, Turn } from '../src/engine/agent.js';
 import { type Status, tokensSpent } from '../src/model/status/common.js';
+import type { FailureKind, Outage } from '../src/system/agents/codex/failures.js';
 import type { Ending, Session } from './session.js';
 
 /** One question to one agent. */

@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import { readJson, writeJson } from '../base/files.js';
-import { removeSkills } from '../codex/skills.js';
 import { type AgentResult, digest, runAgent, type Turn } from '../engine/agent.js';
 import { sideCheckout } from '../engine/context.js';
 import { guidance, quote, renderPrompt } from '../engine/prompts.js';
 import { readOnlySandbox } from '../engine/sandbox.js';
+import { removeSkills } from '../system/agents/codex/skills.js';
 import { concealing, knownSecrets, withoutSecrets } from './secrets.js';
 import type { AdvisorRun } from './spec.js';
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { redact } from '../base/secrets.js';
 import { oneLine, plain } from '../base/text/plain.js';
-import { fileAt } from '../git/repository.js';
+import { fileAt } from '../system/git/repository.js';
 import type { AdvisorRun } from './spec.js';
 
 const SHORTEST_QUOTE = 4;

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
-import { Backlog } from '../backlog/folder.js';
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { readIfPresent, writeAtomically } from '../base/files.js';
 import { head, oneLine } from '../base/text/plain.js';
 import { summarise } from '../engine/context.js';
-import { withLock } from '../process/lock.js';
-import { sha256 } from '../store/home.js';
+import { Backlog } from '../system/backlog/folder.js';
+import { createIssue, findIssue, requireIssueTracker } from '../system/github/issues.js';
+import { withLock } from '../system/process/lock.js';
+import { sha256 } from '../system/store/home.js';
 import { readNote } from './consult.js';
-import { createIssue, findIssue, requireIssueTracker } from './github.js';
 import { noteOf } from './planning/assignment.js';
 import type { Saved } from './planning/save.js';
 import { knownSecrets, withoutSecrets } from './secrets.js';

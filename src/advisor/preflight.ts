@@ -1,11 +1,11 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
-import { signIn, takeInventory } from '../codex/installation.js';
 import { outputOf, runCommand, shell } from '../engine/command.js';
 import { codexOf, sideCheckout, summarise } from '../engine/context.js';
 import { writableSandbox } from '../engine/sandbox.js';
 import { checkSandbox } from '../engine/sandbox-check.js';
 import { setUp } from '../engine/worktree.js';
-import { treeOf } from '../git/repository.js';
+import { signIn, takeInventory } from '../system/agents/codex/installation.js';
+import { treeOf } from '../system/git/repository.js';
 import { snapshotOf } from './consult.js';
 import { scanForSecrets } from './secrets.js';
 import type { AdvisorRun } from './spec.js';

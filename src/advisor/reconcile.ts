@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
-import type { Backlog } from '../backlog/folder.js';
-import { readIndexIn, updateIndex } from '../backlog/index-file.js';
 import { summarise } from '../engine/context.js';
-import { type Repository, requireCommit } from '../git/repository.js';
 import { planIdOf, sameId } from '../plan/ids.js';
 import { runsOf } from '../run/admit.js';
-import type { Home } from '../store/home.js';
+import type { Backlog } from '../system/backlog/folder.js';
+import { readIndexIn, updateIndex } from '../system/backlog/index-file.js';
+import { type Repository, requireCommit } from '../system/git/repository.js';
+import type { Home } from '../system/store/home.js';
 import { listPlan } from './planning/folder.js';
 import { type Standing, standingOf } from './standing.js';
 

@@ -7,8 +7,8 @@ import { entryAt, isInside, listFolder, readJson, realPathOrNull, writeJson } fr
 import { findSecrets, redact } from '../base/secrets.js';
 import { plain } from '../base/text/plain.js';
 import { sidePath } from '../engine/context.js';
-import { filesAt } from '../git/repository.js';
-import { safeName } from '../store/home.js';
+import { filesAt } from '../system/git/repository.js';
+import { safeName } from '../system/store/home.js';
 import type { AdvisorRun } from './spec.js';
 
 const MAX_SCANNED_FILES = 20_000;

@@ -1,14 +1,14 @@
-import type { Backlog, PlanFile } from '../backlog/folder.js';
 import { listOf } from '../base/text/plain.js';
-import { changedPaths } from '../git/diff.js';
-import { commitsTouching } from '../git/history.js';
-import { isMergedInto } from '../git/merge.js';
-import { fileAt, findCommit, type Repository } from '../git/repository.js';
 import { commandFor } from '../model/moves.js';
 import type { RunStatus } from '../model/status/common.js';
 import { readDocument } from '../plan/markdown/document.js';
 import { inScope } from '../plan/scope.js';
 import { blocksOf } from '../plan/sections.js';
+import type { Backlog, PlanFile } from '../system/backlog/folder.js';
+import { changedPaths } from '../system/git/diff.js';
+import { commitsTouching } from '../system/git/history.js';
+import { isMergedInto } from '../system/git/merge.js';
+import { fileAt, findCommit, type Repository } from '../system/git/repository.js';
 import { squeeze } from './evidence.js';
 import { replanCommand } from './planning/review.js';
 

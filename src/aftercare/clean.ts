@@ -1,9 +1,9 @@
 import { messageOf, Refusal } from '../base/errors.js';
 import { remove } from '../base/files.js';
-import { areContainedIn, deleteRefs, refNamed } from '../git/branches.js';
-import type { Repository } from '../git/repository.js';
-import { removeWorktree } from '../git/worktree.js';
-import { RunRecord } from '../store/records.js';
+import { areContainedIn, deleteRefs, refNamed } from '../system/git/branches.js';
+import type { Repository } from '../system/git/repository.js';
+import { removeWorktree } from '../system/git/worktree.js';
+import { RunRecord } from '../system/store/records.js';
 import { type Ground, type Leftover, leftoverOf, type Owner } from './leftovers.js';
 
 export interface Cleaning {

@@ -1,13 +1,13 @@
 // What a run leaves in a repository, and whether removing that would lose anything.
 
 import { entryAt, isInside } from '../base/files.js';
-import { branchesBeingRebased, type Checkout, hasLandedIn, listCheckouts, listRefs } from '../git/branches.js';
-import { capture } from '../git/candidate.js';
-import { findCommit, type Repository, treeOf } from '../git/repository.js';
-import { openWorktree } from '../git/worktree.js';
 import type { Status } from '../model/status/common.js';
-import { type Home, safeName } from '../store/home.js';
-import { RunRecord } from '../store/records.js';
+import { branchesBeingRebased, type Checkout, hasLandedIn, listCheckouts, listRefs } from '../system/git/branches.js';
+import { capture } from '../system/git/candidate.js';
+import { findCommit, type Repository, treeOf } from '../system/git/repository.js';
+import { openWorktree } from '../system/git/worktree.js';
+import { type Home, safeName } from '../system/store/home.js';
+import { RunRecord } from '../system/store/records.js';
 
 /** The status of a run or an integration: work that has a branch and a worktree. */
 export interface Owner extends Status {

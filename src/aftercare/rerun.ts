@@ -1,12 +1,12 @@
 import { remove } from '../base/files.js';
-import { requireCodex } from '../codex/installation.js';
 import type { Attempt, Run } from '../engine/context.js';
 import { type GateReport, runGates } from '../engine/gates.js';
 import { release } from '../engine/release.js';
-import { pathsOf, type Repository } from '../git/repository.js';
-import { withLock } from '../process/lock.js';
 import type { PlanSpec } from '../run/draft.js';
-import { RunRecord } from '../store/records.js';
+import { requireCodex } from '../system/agents/codex/installation.js';
+import { pathsOf, type Repository } from '../system/git/repository.js';
+import { withLock } from '../system/process/lock.js';
+import { RunRecord } from '../system/store/records.js';
 
 /** A folder for jobs that belongs to no run. */
 class ScratchRecord extends RunRecord {

@@ -1,13 +1,13 @@
 import { countOf, listOf, oneLine } from '../base/text/plain.js';
-import { type Commit, readCommit } from '../git/commit.js';
-import { changedPaths } from '../git/diff.js';
-import { type Repository, requireCommit } from '../git/repository.js';
 import { type GateResult, isRun, type PlanName, type RunStatus } from '../model/status/common.js';
 import { TRAILERS, verdictsTrailer } from '../run/checkpoint.js';
 import type { PlanSpec } from '../run/draft.js';
 import { whyUnapproved } from '../run/evidence.js';
-import type { Home } from '../store/home.js';
-import { RunRecord } from '../store/records.js';
+import { type Commit, readCommit } from '../system/git/commit.js';
+import { changedPaths } from '../system/git/diff.js';
+import { type Repository, requireCommit } from '../system/git/repository.js';
+import type { Home } from '../system/store/home.js';
+import { RunRecord } from '../system/store/records.js';
 
 export interface Verification {
   commit: string;

@@ -4,14 +4,14 @@ import { readJson, writeJson } from '../base/files.js';
 import { countOf } from '../base/text/plain.js';
 import type { Run, Spec } from '../engine/context.js';
 import type { Desk } from '../engine/project.js';
-import { GitError } from '../git/git.js';
-import { mergeCommits } from '../git/merge.js';
 import type { OwnerOptions } from '../model/options.js';
 import type { BatchStatus, Entry } from '../model/status/batch.js';
 import { newStatus, type RunStatus } from '../model/status/common.js';
-import { withLock } from '../process/lock.js';
 import { createRun, runsOf, standsFor } from '../run/admit.js';
-import { RunRecord } from '../store/records.js';
+import { GitError } from '../system/git/git.js';
+import { mergeCommits } from '../system/git/merge.js';
+import { withLock } from '../system/process/lock.js';
+import { RunRecord } from '../system/store/records.js';
 import type { Start } from './scheduler.js';
 import type { Draft, Survey } from './survey.js';
 

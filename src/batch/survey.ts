@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import type { PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../base/errors.js';
 import { summarise } from '../engine/context.js';
 import type { Desk } from '../engine/project.js';
@@ -11,7 +10,8 @@ import { scopesOverlap } from '../plan/scope.js';
 import { runsOf } from '../run/admit.js';
 import { resolveDependencies, tipFor } from '../run/dependencies.js';
 import { draftRun, type PlanSpec } from '../run/draft.js';
-import { newId } from '../store/home.js';
+import type { PlanFile } from '../system/backlog/folder.js';
+import { newId } from '../system/store/home.js';
 import { arrange, type Unplaced } from './arrange.js';
 import { briefOf } from './watch.js';
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunBrief } from '../model/status/batch.js';
 import { isSettled, type RunStatus } from '../model/status/common.js';
-import type { Home } from '../store/home.js';
-import { RunRecord } from '../store/records.js';
+import type { Home } from '../system/store/home.js';
+import { RunRecord } from '../system/store/records.js';
 
 const POLL_MS = 100;
 /** Waiting runs can be many, and they move at a person's pace. */

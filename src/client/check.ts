@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { checkPlans, type PlanCheck, pathEndings, type Surroundings } from '../backlog/check.js';
-import { Backlog, type PlanFile } from '../backlog/folder.js';
-import { uninstalledAt } from '../backlog/lockfiles.js';
 import { Refusal } from '../base/errors.js';
-import { changedSince } from '../git/diff.js';
-import { filesAt, findCommit, findRepository, type Repository } from '../git/repository.js';
-import { resolveSettings } from '../store/settings.js';
+import { checkPlans, type PlanCheck, pathEndings, type Surroundings } from '../features/check/check.js';
+import { Backlog, type PlanFile } from '../system/backlog/folder.js';
+import { uninstalledAt } from '../system/backlog/lockfiles.js';
+import { changedSince } from '../system/git/diff.js';
+import { filesAt, findCommit, findRepository, type Repository } from '../system/git/repository.js';
+import { resolveSettings } from '../system/store/settings.js';
 import type { Context } from './context.js';
 
 /** Reads plans, or folders of them, or all the repository's. It needs no model, server or even repository. */

@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { Env } from '../base/programs.js';
-import type { Home } from '../store/home.js';
+import type { Home } from '../system/store/home.js';
 
 /** Who is calling, from where. Every operation of the library takes this first. */
 export interface Context {

@@ -3,17 +3,24 @@ import { messageOf } from '../base/errors.js';
 import { makeFolder, remove } from '../base/files.js';
 import { redact } from '../base/secrets.js';
 import { oneLine } from '../base/text/plain.js';
-import { type Codex, modelCatalogue, requireCodex, signIn, takeInventory, versionOf } from '../codex/installation.js';
 import type { Run } from '../engine/context.js';
 import { writableSandbox } from '../engine/sandbox.js';
 import { checkSandbox } from '../engine/sandbox-check.js';
-import { findRepository, gitVersion, identityOf } from '../git/repository.js';
-import { findTemporal } from '../server/binary.js';
-import { isServing, readState } from '../server/state.js';
-import { usesCluster } from '../server/target.js';
-import { newId } from '../store/home.js';
-import { RunRecord } from '../store/records.js';
-import { resolveSettings, type Settings } from '../store/settings.js';
+import {
+  type Codex,
+  modelCatalogue,
+  requireCodex,
+  signIn,
+  takeInventory,
+  versionOf,
+} from '../system/agents/codex/installation.js';
+import { findRepository, gitVersion, identityOf } from '../system/git/repository.js';
+import { findTemporal } from '../system/server/binary.js';
+import { isServing, readState } from '../system/server/state.js';
+import { usesCluster } from '../system/server/target.js';
+import { newId } from '../system/store/home.js';
+import { RunRecord } from '../system/store/records.js';
+import { resolveSettings, type Settings } from '../system/store/settings.js';
 import type { Context } from './context.js';
 
 export interface Diagnosis {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSettled } from '../model/status/common.js';
-import { isAlive } from '../process/identity.js';
-import { holderOf } from '../process/lock.js';
-import { controlLock, readState } from '../server/state.js';
-import type { Home } from '../store/home.js';
+import { isAlive } from '../system/process/identity.js';
+import { holderOf } from '../system/process/lock.js';
+import { controlLock, readState } from '../system/server/state.js';
+import type { Home } from '../system/store/home.js';
 import type { Context } from './context.js';
 import { isLocal, status, type View } from './status.js';
 
@@ -30,7 +30,8 @@ export async function follow(context: Context, id: string, options: FollowOption
       onStatus?.(view);
       if (until(view)) return view;
     }
-    if (local && (isFirst || hasCrashed(home))) await (await import('../server/control.js')).ensureUp(home, env, say);
+    if (local && (isFirst || hasCrashed(home)))
+      await (await import('../system/server/control.js')).ensureUp(home, env, say);
 
     await sleep(local ? (view.kind === 'batch' ? 200 : 25) : 500, undefined, { signal }).catch(() => {});
     if (signal?.aborted) return view;

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Env } from '../base/programs.js';
-import { Home } from '../store/home.js';
+import { Home } from '../system/store/home.js';
 import { advisorOperations } from './advisor/index.js';
 import { aftercareOperations } from './aftercare/index.js';
 import type { Context, Lazy } from './context.js';
@@ -8,8 +8,8 @@ import { refineOperations } from './refine/index.js';
 
 export type { Cleaning } from '../aftercare/clean.js';
 export type { Verification } from '../aftercare/verify.js';
-export type { PlanCheck } from '../backlog/check.js';
 export { Refusal } from '../base/errors.js';
+export type { PlanCheck } from '../features/check/check.js';
 export type { BatchStatus } from '../model/status/batch.js';
 export type {
   Candidate,

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { Backlog } from '../backlog/folder.js';
 import { writeOnce } from '../base/files.js';
-import { findCommit, openRepository } from '../git/repository.js';
 import { examplePlan } from '../setup/example-plan.js';
 import { type Proposal, proposeConfig } from '../setup/propose.js';
-import { resolveSettings } from '../store/settings.js';
+import { Backlog } from '../system/backlog/folder.js';
+import { findCommit, openRepository } from '../system/git/repository.js';
+import { resolveSettings } from '../system/store/settings.js';
 import type { Context } from './context.js';
 
 export interface Initialised {

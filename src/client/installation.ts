@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { portableEnvironment } from '../base/environment.js';
-import { findRepository, openRepository } from '../git/repository.js';
-import { endJobs } from '../process/job.js';
-import { backendFor, ensureUp, shutDown, untilServing } from '../server/control.js';
-import type { ServerState } from '../server/state.js';
-import { supervise } from '../server/supervisor.js';
-import { unfinishedRecords } from '../store/records.js';
+import { findRepository, openRepository } from '../system/git/repository.js';
+import { endJobs } from '../system/process/job.js';
+import { backendFor, ensureUp, shutDown, untilServing } from '../system/server/control.js';
+import type { ServerState } from '../system/server/state.js';
+import { supervise } from '../system/server/supervisor.js';
+import { unfinishedRecords } from '../system/store/records.js';
 import type { Context } from './context.js';
 
 export interface Installation {

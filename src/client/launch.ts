@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Desk } from '../engine/project.js';
 import { isRun, type Status } from '../model/status/common.js';
-import { ensureUp } from '../server/control.js';
-import { usesCluster } from '../server/target.js';
-import { isPosted, post } from '../store/outbox.js';
+import { ensureUp } from '../system/server/control.js';
+import { usesCluster } from '../system/server/target.js';
+import { isPosted, post } from '../system/store/outbox.js';
 import type { Context } from './context.js';
 import { status, type View } from './status.js';
 

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { entryAt, readSlice } from '../base/files.js';
 import { redact } from '../base/secrets.js';
 import { head, plain, tail } from '../base/text/plain.js';
-import { describeEvent, readEvents } from '../codex/events.js';
 import { withoutMark } from '../engine/command.js';
-import { type Job, listJobs } from '../process/job.js';
-import { jobFiles } from '../process/job-files.js';
-import { RunRecord } from '../store/records.js';
+import { describeEvent, readEvents } from '../system/agents/codex/events.js';
+import { type Job, listJobs } from '../system/process/job.js';
+import { jobFiles } from '../system/process/job-files.js';
+import { RunRecord } from '../system/store/records.js';
 import type { Context } from './context.js';
 import { localStatus } from './status.js';
 

@@ -8,7 +8,7 @@ import { openDesk } from '../engine/project.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';
 import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../model/inputs.js';
 import { ownerOptions } from '../model/options.js';
-import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../store/schedules.js';
+import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../system/store/schedules.js';
 import type { Context } from './context.js';
 import { withOwnWorker } from './temporal.js';
 

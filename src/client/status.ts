@@ -2,10 +2,10 @@ import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
 import { isRun, isSettled, type PlanName, type RunStatus, type Status, sumUsage } from '../model/status/common.js';
-import { isAlive } from '../process/identity.js';
-import { readState } from '../server/state.js';
-import { usesCluster } from '../server/target.js';
-import { type LiveJob, listStatuses, RunRecord } from '../store/records.js';
+import { isAlive } from '../system/process/identity.js';
+import { readState } from '../system/server/state.js';
+import { usesCluster } from '../system/server/target.js';
+import { type LiveJob, listStatuses, RunRecord } from '../system/store/records.js';
 import type { Context } from './context.js';
 
 /** A status, with what only this moment knows. */

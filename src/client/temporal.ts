@@ -1,11 +1,11 @@
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { messageOf, Refusal, rootMessage } from '../base/errors.js';
 import { oneLine } from '../base/text/plain.js';
-import { isAlive } from '../process/identity.js';
-import { ensureUp } from '../server/control.js';
-import { pollingHosts } from '../server/hosts.js';
-import { readState } from '../server/state.js';
-import { taskQueueOf, usesCluster } from '../server/target.js';
+import { isAlive } from '../system/process/identity.js';
+import { ensureUp } from '../system/server/control.js';
+import { pollingHosts } from '../system/server/hosts.js';
+import { readState } from '../system/server/state.js';
+import { taskQueueOf, usesCluster } from '../system/server/target.js';
 import type { Context, Temporal } from './context.js';
 
 const GRPC_NOT_FOUND = 5;
@@ -23,7 +23,7 @@ export async function temporalOf(context: Context): Promise<Temporal> {
   context.temporal = (async () => {
     const { address, namespace, connection } = state
       ? { ...state, connection: { address: state.address } }
-      : (await import('../server/cluster.js')).clusterSettings(env);
+      : (await import('../system/server/cluster.js')).clusterSettings(env);
     // The embedded server is known to be there, however busy the machine is.
     const connectTimeout = state ? '1 minute' : '5 seconds';
     const connected = await Connection.connect({ ...connection, connectTimeout }).catch((error) => {

@@ -2,13 +2,13 @@ import { resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import { loadRun } from '../engine/context.js';
-import { capture, captureAny, lastPinned } from '../git/candidate.js';
-import { patchBetween } from '../git/diff.js';
-import { openRepository, requireCommit } from '../git/repository.js';
-import { openWorktree } from '../git/worktree.js';
 import { whyRefused } from '../model/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../model/status/common.js';
-import { listStatuses } from '../store/records.js';
+import { capture, captureAny, lastPinned } from '../system/git/candidate.js';
+import { patchBetween } from '../system/git/diff.js';
+import { openRepository, requireCommit } from '../system/git/repository.js';
+import { openWorktree } from '../system/git/worktree.js';
+import { listStatuses } from '../system/store/records.js';
 import type { Context } from './context.js';
 import { localRun, status, type View } from './status.js';
 

@@ -5,9 +5,9 @@ import { type AgentResult, digest, type Turn } from '../engine/agent.js';
 import { type Run, summarise } from '../engine/context.js';
 import { guidance, quote, renderPrompt } from '../engine/prompts.js';
 import { askReader, type PinnedSpec } from '../engine/reader.js';
-import { patchBetween } from '../git/diff.js';
 import { approves, reviewReply } from '../model/replies.js';
 import type { Consultant, ConsultStatus } from '../model/status/consult.js';
+import { patchBetween } from '../system/git/diff.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_FINDINGS = 40;

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { secretValues, withheldNames, without } from '../base/environment.js';
 import { makeFolder, readIfPresent } from '../base/files.js';
-import { commandArgv, type Sandbox } from '../codex/arguments.js';
 import type { GateOutput } from '../plan/types.js';
-import { runJob } from '../process/job.js';
-import { type JobExit, type JobSpec, jobFiles } from '../process/job-files.js';
+import { commandArgv, type Sandbox } from '../system/agents/codex/arguments.js';
+import { runJob } from '../system/process/job.js';
+import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-files.js';
 import { codexOf, type Run, summarise } from './context.js';
 
 const KEPT_BYTES = 512 * 1024;

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, readJson, writeJson } from '../base/files.js';
-import { editedPaths } from '../git/candidate.js';
-import { resetTo, restore, type Worktree } from '../git/worktree.js';
 import type { GateResult } from '../model/status/common.js';
 import { judgeGate } from '../plan/gates/judge.js';
 import type { Gate } from '../plan/types.js';
-import { safeName } from '../store/home.js';
+import { editedPaths } from '../system/git/candidate.js';
+import { resetTo, restore, type Worktree } from '../system/git/worktree.js';
+import { safeName } from '../system/store/home.js';
 import { outputOf, runCommand, shell } from './command.js';
 import { type Run, sideCheckout, summarise } from './context.js';
 import { writableSandbox } from './sandbox.js';

@@ -1,13 +1,13 @@
-import { Backlog } from '../backlog/folder.js';
-import { type Toolchain, uninstalledAt } from '../backlog/lockfiles.js';
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import type { Env } from '../base/programs.js';
-import { requireCodex } from '../codex/installation.js';
-import { checkFilters } from '../git/filters.js';
-import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPaths } from '../git/repository.js';
-import type { Home } from '../store/home.js';
-import { resolveSettings } from '../store/settings.js';
+import { requireCodex } from '../system/agents/codex/installation.js';
+import { Backlog } from '../system/backlog/folder.js';
+import { type Toolchain, uninstalledAt } from '../system/backlog/lockfiles.js';
+import { checkFilters } from '../system/git/filters.js';
+import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPaths } from '../system/git/repository.js';
+import type { Home } from '../system/store/home.js';
+import { resolveSettings } from '../system/store/settings.js';
 import type { Spec } from './context.js';
 
 /** Where work is admitted: one repository as its caller sees it now. Opening it refuses what would fail any run. */

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { packagePath } from '../base/package.js';
 import { head } from '../base/text/plain.js';
-import { fileAt } from '../git/repository.js';
-import { sha256 } from '../store/home.js';
+import { fileAt } from '../system/git/repository.js';
+import { sha256 } from '../system/store/home.js';
 import type { Run } from './context.js';
 
 const MAX_GUIDANCE_CHARACTERS = 32_768;

@@ -1,10 +1,10 @@
 // One read-only agent on one exact tree: what refinements and consultations are made of.
 import type { z } from 'zod';
-import { removeSkills } from '../codex/skills.js';
-import { captureAny } from '../git/candidate.js';
 import type { Fingerprinted } from '../model/status/refine.js';
-import { withLock } from '../process/lock.js';
-import { listStatuses, RunRecord } from '../store/records.js';
+import { removeSkills } from '../system/agents/codex/skills.js';
+import { captureAny } from '../system/git/candidate.js';
+import { withLock } from '../system/process/lock.js';
+import { listStatuses, RunRecord } from '../system/store/records.js';
 import { type AgentResult, runAgent, type Turn } from './agent.js';
 import { type Run, type Spec, sideCheckout } from './context.js';
 import type { Desk } from './project.js';

@@ -1,10 +1,10 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { remove } from '../base/files.js';
-import { removeWorktree } from '../git/worktree.js';
 import type { Stop, Usage } from '../model/status/common.js';
-import { closeJobs } from '../process/job.js';
 import type { PlanSpec } from '../run/draft.js';
 import { markIndex } from '../run/index-status.js';
+import { removeWorktree } from '../system/git/worktree.js';
+import { closeJobs } from '../system/process/job.js';
 import { type Run, SIDE_CHECKOUTS, sidePath, summarise } from './context.js';
 import type { PlanRun } from './worktree.js';
 

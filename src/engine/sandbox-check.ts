@@ -1,5 +1,5 @@
-import type { Sandbox } from '../codex/arguments.js';
-import { sha256 } from '../store/home.js';
+import type { Sandbox } from '../system/agents/codex/arguments.js';
+import { sha256 } from '../system/store/home.js';
 import { outputOf, runCommand } from './command.js';
 import type { Run } from './context.js';
 

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { entryAt, isInside, makeFolder, realPathOrNull } from '../base/files.js';
-import type { Sandbox } from '../codex/arguments.js';
+import type { Sandbox } from '../system/agents/codex/arguments.js';
 import type { Grant, Run } from './context.js';
 
 /** The user's own caches are read-only in the sandbox, so each package manager is pointed at a private one. */

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { entryAt } from '../base/files.js';
 import { listOf } from '../base/text/plain.js';
-import type { Sandbox } from '../codex/arguments.js';
-import { type Capture, capture, lastPinned, pin, untrackedPaths, withoutFurniture } from '../git/candidate.js';
-import { changedPaths } from '../git/diff.js';
-import { ensureWorktree, openWorktree, resetTo, saveNotes, type Worktree } from '../git/worktree.js';
 import type { PlanSpec } from '../run/draft.js';
+import type { Sandbox } from '../system/agents/codex/arguments.js';
+import { type Capture, capture, lastPinned, pin, untrackedPaths, withoutFurniture } from '../system/git/candidate.js';
+import { changedPaths } from '../system/git/diff.js';
+import { ensureWorktree, openWorktree, resetTo, saveNotes, type Worktree } from '../system/git/worktree.js';
 import { outputOf, runCommand, shell } from './command.js';
 import type { Run } from './context.js';
 

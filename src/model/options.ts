@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { GRANTS } from '../engine/context.js';
-import { command } from '../store/config.js';
-import { LANES } from '../store/settings.js';
+import { command } from '../system/store/config.js';
+import { LANES } from '../system/store/settings.js';
 
 export const grants = z.array(z.enum(GRANTS, 'expected .agents or .codex; .git is never writable'));
 export const tokenBudget = z.int('expected a whole number of tokens').positive();

@@ -13,8 +13,8 @@ import type { PinnedSpec } from '../engine/reader.js';
 import { newStatus } from '../model/status/common.js';
 import { MAX_PLAN_BYTES, readPlan } from '../plan/read.js';
 import type { Plan } from '../plan/types.js';
-import { sha256 } from '../store/home.js';
-import type { RunRecord } from '../store/records.js';
+import { sha256 } from '../system/store/home.js';
+import type { RunRecord } from '../system/store/records.js';
 import { encodeLike } from './encode.js';
 import type { RefineOptions } from './options.js';
 

@@ -5,8 +5,8 @@ import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js'
 import { isRun, type RunStatus, type Status, sumUsage } from '../model/status/common.js';
 import { isIntegration } from '../model/status/integrate.js';
 import { roundPath } from '../run/evidence.js';
-import type { Home } from '../store/home.js';
-import { RunRecord } from '../store/records.js';
+import type { Home } from '../system/store/home.js';
+import { RunRecord } from '../system/store/records.js';
 import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';
 import { scrub, withoutKeyBlocks } from './scrub.js';
 import { markSurvivors } from './survivors.js';

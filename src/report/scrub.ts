@@ -3,7 +3,7 @@ import { secretValues } from '../base/environment.js';
 import type { Env } from '../base/programs.js';
 import { redact } from '../base/secrets.js';
 import { plain } from '../base/text/plain.js';
-import type { Home } from '../store/home.js';
+import type { Home } from '../system/store/home.js';
 
 export interface Surroundings {
   home: Home;

@@ -3,12 +3,12 @@ import type { Env } from '../base/programs.js';
 import { listOf } from '../base/text/plain.js';
 import { summarise } from '../engine/context.js';
 import type { Desk } from '../engine/project.js';
-import { mergeCommits } from '../git/merge.js';
 import type { OwnerOptions } from '../model/options.js';
 import { hasReached, isRun, newStatus, type RunStatus } from '../model/status/common.js';
-import { withLock } from '../process/lock.js';
-import type { Home } from '../store/home.js';
-import { listStatuses, RunRecord } from '../store/records.js';
+import { mergeCommits } from '../system/git/merge.js';
+import { withLock } from '../system/process/lock.js';
+import type { Home } from '../system/store/home.js';
+import { listStatuses, RunRecord } from '../system/store/records.js';
 import { resolveDependencies } from './dependencies.js';
 import type { PlanSpec } from './draft.js';
 

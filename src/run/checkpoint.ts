@@ -2,9 +2,9 @@ import { isDiskFull, messageOf } from '../base/errors.js';
 import { listOf, oneLine } from '../base/text/plain.js';
 import { summarise } from '../engine/context.js';
 import { branchOf, type PlanRun, worktreeOf } from '../engine/worktree.js';
-import { capture } from '../git/candidate.js';
-import { alignIndex, commitTree, readCommit } from '../git/commit.js';
-import { changedPaths } from '../git/diff.js';
+import { capture } from '../system/git/candidate.js';
+import { alignIndex, commitTree, readCommit } from '../system/git/commit.js';
+import { changedPaths } from '../system/git/diff.js';
 import type { PlanSpec } from './draft.js';
 import { whyUnapproved } from './evidence.js';
 

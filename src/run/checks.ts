@@ -4,11 +4,11 @@ import { listOf, tail } from '../base/text/plain.js';
 import { summarise } from '../engine/context.js';
 import { runGates } from '../engine/gates.js';
 import { captureCandidate, type PlanRun, worktreeOf } from '../engine/worktree.js';
-import { type Capture, untrackedPaths } from '../git/candidate.js';
-import { changesBetween, diffstatOf, patchBetween } from '../git/diff.js';
-import { restore, type Worktree } from '../git/worktree.js';
 import type { Candidate, Finding, RoundName } from '../model/status/common.js';
 import { checkScope } from '../plan/scope.js';
+import { type Capture, untrackedPaths } from '../system/git/candidate.js';
+import { changesBetween, diffstatOf, patchBetween } from '../system/git/diff.js';
+import { restore, type Worktree } from '../system/git/worktree.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
 
 const MAX_OUTPUT_IN_HISTORY = 6000;

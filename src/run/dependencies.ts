@@ -1,8 +1,8 @@
-import type { PlanFile } from '../backlog/folder.js';
 import type { Desk } from '../engine/project.js';
-import { isMergedInto } from '../git/merge.js';
-import { findCommit } from '../git/repository.js';
 import type { RunStatus } from '../model/status/common.js';
+import type { PlanFile } from '../system/backlog/folder.js';
+import { isMergedInto } from '../system/git/merge.js';
+import { findCommit } from '../system/git/repository.js';
 
 export interface Dependencies {
   /** Commits that the plan's base must contain. */

@@ -1,4 +1,3 @@
-import type { PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
 import { type Grant, type Spec, summarise } from '../engine/context.js';
@@ -7,7 +6,8 @@ import { grantedRoot } from '../engine/sandbox.js';
 import type { OwnerOptions } from '../model/options.js';
 import { inScope } from '../plan/scope.js';
 import type { Gate, Plan } from '../plan/types.js';
-import { LANES, type Lane, type Model, type Settings } from '../store/settings.js';
+import type { PlanFile } from '../system/backlog/folder.js';
+import { LANES, type Lane, type Model, type Settings } from '../system/store/settings.js';
 
 /** The snapshot that a plan's run works from. Later edits to the plan or the settings change nothing in it. */
 export interface PlanSpec extends Spec, PlanFile {

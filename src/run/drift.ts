@@ -1,8 +1,8 @@
 import { listOf } from '../base/text/plain.js';
-import { changedPaths, changedSince } from '../git/diff.js';
-import type { GitPlace } from '../git/git.js';
 import { inScope } from '../plan/scope.js';
 import type { Plan } from '../plan/types.js';
+import { changedPaths, changedSince } from '../system/git/diff.js';
+import type { GitPlace } from '../system/git/git.js';
 
 /** Says which in-scope files changed between the plan's commit and `origin`, and which between there and `base`. */
 export async function describeDrift(place: GitPlace, plan: Plan, origin: string, base = origin): Promise<string[]> {

@@ -1,10 +1,10 @@
 import { dirname, resolve } from 'node:path';
-import { updateIndex } from '../backlog/index-file.js';
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { isInside } from '../base/files.js';
 import { summarise } from '../engine/context.js';
 import type { PlanRun } from '../engine/worktree.js';
 import type { Stop } from '../model/status/common.js';
+import { updateIndex } from '../system/backlog/index-file.js';
 
 /** Shows in the plan's index row that the run is under way, or how it ended. A failure is only a warning. */
 export async function markIndex(run: PlanRun, ending: Stop | null): Promise<string[]> {

@@ -3,7 +3,7 @@ import { type Run, summarise } from '../engine/context.js';
 import { bullets } from '../engine/prompts.js';
 import type { ReviewReply } from '../model/replies.js';
 import type { Finding, RoundName } from '../model/status/common.js';
-import type { RunRecord } from '../store/records.js';
+import type { RunRecord } from '../system/store/records.js';
 import { readEvidence } from './evidence.js';
 
 const SEVERITIES = ['BLOCKER', 'MAJOR', 'MINOR'];

@@ -1,10 +1,10 @@
-import { Backlog, type PlanFile } from '../backlog/folder.js';
 import { Refusal } from '../base/errors.js';
 import type { Env } from '../base/programs.js';
 import { hasReached } from '../model/status/common.js';
-import type { Home } from '../store/home.js';
-import { unfinishedRecords } from '../store/records.js';
-import { resolveSettings } from '../store/settings.js';
+import { Backlog, type PlanFile } from '../system/backlog/folder.js';
+import type { Home } from '../system/store/home.js';
+import { unfinishedRecords } from '../system/store/records.js';
+import { resolveSettings } from '../system/store/settings.js';
 import { runsOf } from './admit.js';
 
 /** How well one host suits some work. Records are on one disk, so only that host can tell. */

@@ -1,19 +1,19 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
-import type { Sandbox } from '../codex/arguments.js';
-import { hasAllowRules, signIn, takeInventory } from '../codex/installation.js';
 import { outputOf, runCommand, shell } from '../engine/command.js';
 import { codexOf, summarise } from '../engine/context.js';
 import { writableSandbox } from '../engine/sandbox.js';
 import { checkSandbox } from '../engine/sandbox-check.js';
 import { type PlanRun, setUp, undoSideEffects, worktreeOf } from '../engine/worktree.js';
-import { capture } from '../git/candidate.js';
-import { changedPaths } from '../git/diff.js';
-import { copyIncludedFiles } from '../git/included.js';
-import { commitHooks, treeOf } from '../git/repository.js';
-import { saveNotes, type Worktree } from '../git/worktree.js';
 import { programsOf } from '../plan/gates/programs.js';
 import { chooseLane } from '../symphony/contract.js';
+import type { Sandbox } from '../system/agents/codex/arguments.js';
+import { hasAllowRules, signIn, takeInventory } from '../system/agents/codex/installation.js';
+import { capture } from '../system/git/candidate.js';
+import { changedPaths } from '../system/git/diff.js';
+import { copyIncludedFiles } from '../system/git/included.js';
+import { commitHooks, treeOf } from '../system/git/repository.js';
+import { saveNotes, type Worktree } from '../system/git/worktree.js';
 import { describeDrift } from './drift.js';
 
 export interface PreflightResult {

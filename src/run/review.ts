@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { readSlice } from '../base/files.js';
-import { removeSkills } from '../codex/skills.js';
 import { type AgentResult, digest, runAgent, type Turn } from '../engine/agent.js';
 import { sideCheckout } from '../engine/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../engine/prompts.js';
 import { readOnlySandbox } from '../engine/sandbox.js';
 import type { PlanRun } from '../engine/worktree.js';
-import { changesBetween } from '../git/diff.js';
 import { approves, reviewReply } from '../model/replies.js';
 import type { Finding, Reviewer, RoundName } from '../model/status/common.js';
+import { removeSkills } from '../system/agents/codex/skills.js';
+import { changesBetween } from '../system/git/diff.js';
 import { describeDrift } from './drift.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
 import { describeObjections, summariseFindings } from './objections.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { toolchainsToInstall } from '../backlog/lockfiles.js';
 import { listFolder, readIfPresent } from '../base/files.js';
-import type { Config } from '../store/config.js';
+import { toolchainsToInstall } from '../system/backlog/lockfiles.js';
+import type { Config } from '../system/store/config.js';
 
 export type Proposal = Required<Pick<Config, 'setup' | 'gates'>>;
 

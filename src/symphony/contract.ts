@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { readIfPresent, writeAtomically, writeOnce } from '../base/files.js';
 import type { Turn } from '../engine/agent.js';
 import type { Run } from '../engine/context.js';
-import { fileAt, findCommit } from '../git/repository.js';
+import { fileAt, findCommit } from '../system/git/repository.js';
 
 export const COMPILER = 'improve-codex:clanker';
 export const ORCHESTRATOR = 'codex:symphony';

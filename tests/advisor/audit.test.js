@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync } from 'node:fs';
 import { test } from 'node:test';
-import { Home } from '../../dist/src/store/home.js';
-import { forgetSchedule, saveSchedule } from '../../dist/src/store/schedules.js';
+import { Home } from '../../dist/src/system/store/home.js';
+import { forgetSchedule, saveSchedule } from '../../dist/src/system/store/schedules.js';
 import { assertFields, eventually, gate, openLab } from '../support/lab.js';
 import { historyText, temporalClient } from '../support/temporal.js';
 import { installGh } from './gh.js';

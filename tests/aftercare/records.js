@@ -2,7 +2,7 @@
 
 import { writeAtomically, writeJson } from '../../dist/src/base/files.js';
 import { NO_USAGE, newStatus } from '../../dist/src/model/status/common.js';
-import { RunRecord } from '../../dist/src/store/records.js';
+import { RunRecord } from '../../dist/src/system/store/records.js';
 
 const START = Date.parse('2030-01-01T22:00:00Z');
 const at = (minutes) => new Date(START + minutes * 60_000).toISOString();

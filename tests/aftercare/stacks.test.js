@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { mergeMembers } from '../../dist/src/aftercare/integration/merge.js';
-import { openRepository, pathsOf } from '../../dist/src/git/repository.js';
 import { newStatus } from '../../dist/src/model/status/common.js';
-import { Home, newId } from '../../dist/src/store/home.js';
-import { RunRecord } from '../../dist/src/store/records.js';
+import { openRepository, pathsOf } from '../../dist/src/system/git/repository.js';
+import { Home, newId } from '../../dist/src/system/store/home.js';
+import { RunRecord } from '../../dist/src/system/store/records.js';
 import { openLab } from '../support/lab.js';
 
 /** Checkpoints made by hand: "b" rewrites the line of "a", "c" rivals both, "d" builds on "c", and "e" stands apart. */

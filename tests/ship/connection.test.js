@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import http2 from 'node:http2';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { clusterSettings } from '../../dist/src/server/cluster.js';
+import { clusterSettings } from '../../dist/src/system/server/cluster.js';
 import { assertFields } from '../support/lab.js';
 import { NAMESPACE, openCluster, patiently } from './support.js';
 

@@ -6,8 +6,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { findProgram } from '../../dist/src/base/programs.js';
-import { ensureTemporal, findTemporal } from '../../dist/src/server/binary.js';
-import { sha256 } from '../../dist/src/store/home.js';
+import { ensureTemporal, findTemporal } from '../../dist/src/system/server/binary.js';
+import { sha256 } from '../../dist/src/system/store/home.js';
 import { removeFolder, scratchFolder } from '../support/scratch.js';
 
 const NAME = `temporal_cli_1.7.0_${process.platform}_${{ x64: 'amd64', arm64: 'arm64' }[process.arch]}.tar.gz`;

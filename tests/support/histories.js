@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFi
 import { homedir, hostname } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { isServing, readState } from '../../dist/src/server/state.js';
-import { Home } from '../../dist/src/store/home.js';
+import { isServing, readState } from '../../dist/src/system/server/state.js';
+import { Home } from '../../dist/src/system/store/home.js';
 import { PROJECT } from './scratch.js';
 
 const FOLDER = join(PROJECT, 'tests/histories');

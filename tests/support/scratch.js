@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { makeFolder } from '../../dist/src/base/files.js';
-import { ensureTemporal } from '../../dist/src/server/binary.js';
+import { ensureTemporal } from '../../dist/src/system/server/binary.js';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 

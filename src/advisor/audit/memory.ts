@@ -1,11 +1,11 @@
 // What earlier audits of a repository settled, so that a nightly one does not pay for the same finding again.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Backlog } from '../../backlog/folder.js';
 import { readJson, writeJson } from '../../base/files.js';
 import { bullets, quote } from '../../engine/prompts.js';
-import { withLock } from '../../process/lock.js';
-import { sha256 } from '../../store/home.js';
+import { Backlog } from '../../system/backlog/folder.js';
+import { withLock } from '../../system/process/lock.js';
+import { sha256 } from '../../system/store/home.js';
 import { squeeze } from '../evidence.js';
 import type { AdvisorRun } from '../spec.js';
 import type { Lead } from './replies.js';

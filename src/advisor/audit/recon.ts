@@ -1,9 +1,9 @@
 import { listOf, oneLine } from '../../base/text/plain.js';
 import type { AgentResult, Turn } from '../../engine/agent.js';
 import { bullets, quote } from '../../engine/prompts.js';
-import { changedPaths } from '../../git/diff.js';
-import { recentSubjects } from '../../git/history.js';
-import { filesAt } from '../../git/repository.js';
+import { changedPaths } from '../../system/git/diff.js';
+import { recentSubjects } from '../../system/git/history.js';
+import { filesAt } from '../../system/git/repository.js';
 import { advisorPrompt, consult, keepNote } from '../consult.js';
 import { repositoryPath, verify } from '../evidence.js';
 import { type AdvisorRun, auditOf } from '../spec.js';

@@ -1,7 +1,7 @@
 import { oneLine } from '../../base/text/plain.js';
-import { changedLines } from '../../git/history.js';
 import { CATEGORIES } from '../../model/audit-arguments.js';
 import type { Audit, AuditFinding, Dropped, DropReason } from '../../model/status/planning.js';
+import { changedLines } from '../../system/git/history.js';
 import { findNote, keepNote, readNote } from '../consult.js';
 import { placeOf } from '../evidence.js';
 import { type AdvisorRun, auditOf } from '../spec.js';

@@ -1,4 +1,3 @@
-import type { PlanFile } from '../../backlog/folder.js';
 import { Refusal } from '../../base/errors.js';
 import { oneLine } from '../../base/text/plain.js';
 import { summarise } from '../../engine/context.js';
@@ -7,7 +6,8 @@ import { quote } from '../../engine/prompts.js';
 import type { Finding } from '../../model/status/common.js';
 import type { PlanResult } from '../../model/status/planning.js';
 import type { Environment } from '../../plan/types.js';
-import { safeName } from '../../store/home.js';
+import type { PlanFile } from '../../system/backlog/folder.js';
+import { safeName } from '../../system/store/home.js';
 import type { Work } from '../admit.js';
 import type { Vetted } from '../audit/report.js';
 import { keepNote, quoteJson, readNote } from '../consult.js';

@@ -1,14 +1,14 @@
 import { mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { Backlog } from '../../backlog/folder.js';
-import { indexFileIn, readIndexIn } from '../../backlog/index-file.js';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, isInside, listFolder, realPathOrNull, writeAtomically } from '../../base/files.js';
 import { bullets, quote } from '../../engine/prompts.js';
 import { planIdOf, sameId } from '../../plan/ids.js';
 import { addIndexRow, type NewIndexRow, readIndex } from '../../plan/index-file.js';
-import { withLock } from '../../process/lock.js';
-import type { Home } from '../../store/home.js';
+import { Backlog } from '../../system/backlog/folder.js';
+import { indexFileIn, readIndexIn } from '../../system/backlog/index-file.js';
+import { withLock } from '../../system/process/lock.js';
+import type { Home } from '../../system/store/home.js';
 import type { AdvisorRun } from '../spec.js';
 
 const MAX_LISTED_PLANS = 150;

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { Backlog, type PlanFile } from '../../backlog/folder.js';
-import { type IndexRow, updateIndex } from '../../backlog/index-file.js';
 import { writeAtomically, writeOnce } from '../../base/files.js';
 import { oneLine, slug } from '../../base/text/plain.js';
 import type { PlanResult } from '../../model/status/planning.js';
 import { planIdOf } from '../../plan/ids.js';
+import { Backlog, type PlanFile } from '../../system/backlog/folder.js';
+import { type IndexRow, updateIndex } from '../../system/backlog/index-file.js';
 import { remember } from '../audit/memory.js';
 import { findNote, keepNote, readNote } from '../consult.js';
 import type { AdvisorRun } from '../spec.js';

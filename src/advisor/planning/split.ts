@@ -1,6 +1,5 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { updateIndex } from '../../backlog/index-file.js';
 import { Refusal } from '../../base/errors.js';
 import { redact } from '../../base/secrets.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
@@ -11,7 +10,8 @@ import type { Finding, PlanName, RunStatus } from '../../model/status/common.js'
 import type { PlanResult } from '../../model/status/planning.js';
 import type { Environment } from '../../plan/types.js';
 import type { PlanSpec } from '../../run/draft.js';
-import { RunRecord } from '../../store/records.js';
+import { updateIndex } from '../../system/backlog/index-file.js';
+import { RunRecord } from '../../system/store/records.js';
 import type { Work } from '../admit.js';
 import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../consult.js';
 import type { AdvisorRun } from '../spec.js';

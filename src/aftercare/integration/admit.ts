@@ -4,13 +4,13 @@ import { countOf, listOf } from '../../base/text/plain.js';
 import { MAX_BATCH_PLANS } from '../../batch/survey.js';
 import type { Spec } from '../../engine/context.js';
 import type { Desk } from '../../engine/project.js';
-import { findCommit } from '../../git/repository.js';
 import { isBatch } from '../../model/status/batch.js';
 import { isRun, newStatus, type PlanName, type RunStatus, type Status } from '../../model/status/common.js';
 import type { IntegrationStatus } from '../../model/status/integrate.js';
 import type { Gate } from '../../plan/types.js';
 import type { PlanSpec } from '../../run/draft.js';
-import { RunRecord } from '../../store/records.js';
+import { findCommit } from '../../system/git/repository.js';
+import { RunRecord } from '../../system/store/records.js';
 import { verifyCommit } from '../verify.js';
 
 export interface IntegrationSpec extends Spec {

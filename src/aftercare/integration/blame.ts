@@ -1,5 +1,5 @@
-import { mergeCommits } from '../../git/merge.js';
 import type { Failure } from '../../model/status/integrate.js';
+import { mergeCommits } from '../../system/git/merge.js';
 import type { Member } from './admit.js';
 import { gateKey, gatesAt } from './gates.js';
 import { type Integration, mergesOf } from './merge.js';

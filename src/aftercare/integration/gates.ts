@@ -3,12 +3,12 @@ import { readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { tail } from '../../base/text/plain.js';
 import { sideCheckout, sidePath, summarise } from '../../engine/context.js';
 import { runGates } from '../../engine/gates.js';
-import { treeOf } from '../../git/repository.js';
-import { removeWorktree } from '../../git/worktree.js';
 import type { GateResult } from '../../model/status/common.js';
 import type { Failure, IntegrationStatus } from '../../model/status/integrate.js';
 import type { Gate } from '../../plan/types.js';
-import { sha256 } from '../../store/home.js';
+import { treeOf } from '../../system/git/repository.js';
+import { removeWorktree } from '../../system/git/worktree.js';
+import { sha256 } from '../../system/store/home.js';
 import type { Member } from './admit.js';
 import { type Integration, mergesOf, tipOf } from './merge.js';
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { type Reconciled, reconcile as reconcileIndex } from '../../advisor/reconcile.js';
-import { Backlog } from '../../backlog/folder.js';
 import { validate } from '../../base/validate.js';
-import { openRepository } from '../../git/repository.js';
-import { resolveSettings } from '../../store/settings.js';
+import { Backlog } from '../../system/backlog/folder.js';
+import { openRepository } from '../../system/git/repository.js';
+import { resolveSettings } from '../../system/store/settings.js';
 import type { Context } from '../context.js';
 
 const reconcileRequest = z.strictObject({ repository: z.string().default('.'), dryRun: z.boolean().default(false) });

@@ -8,7 +8,7 @@ import { validate } from '../../base/validate.js';
 import { type Desk, openDesk } from '../../engine/project.js';
 import { ownerOptions } from '../../model/options.js';
 import type { AdvisorKind, AdvisorStatus } from '../../model/status/planning.js';
-import { newId } from '../../store/home.js';
+import { newId } from '../../system/store/home.js';
 import type { Context } from '../context.js';
 import { launch } from '../launch.js';
 import { localRun, type View } from '../status.js';

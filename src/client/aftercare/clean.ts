@@ -5,9 +5,9 @@ import { Refusal } from '../../base/errors.js';
 import { realPathOrNull } from '../../base/files.js';
 import { validate } from '../../base/validate.js';
 import type { Spec } from '../../engine/context.js';
-import { openRepository } from '../../git/repository.js';
 import { isBatch } from '../../model/status/batch.js';
-import { listStatuses, RunRecord } from '../../store/records.js';
+import { openRepository } from '../../system/git/repository.js';
+import { listStatuses, RunRecord } from '../../system/store/records.js';
 import type { Context } from '../context.js';
 import { localStatus } from '../status.js';
 

@@ -4,7 +4,7 @@ import { admitIntegration } from '../../aftercare/integration/admit.js';
 import { validate } from '../../base/validate.js';
 import { openDesk } from '../../engine/project.js';
 import { runOptions } from '../../model/options.js';
-import { newId } from '../../store/home.js';
+import { newId } from '../../system/store/home.js';
 import type { Context } from '../context.js';
 import { launch } from '../launch.js';
 import { localStatus, type View } from '../status.js';

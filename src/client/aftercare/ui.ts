@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { validate } from '../../base/validate.js';
-import { openRepository } from '../../git/repository.js';
 import { repositoryKeyword } from '../../model/search-attributes.js';
-import { ensureUp } from '../../server/control.js';
-import { isServing, isUiOff, readState } from '../../server/state.js';
-import { usesCluster } from '../../server/target.js';
+import { openRepository } from '../../system/git/repository.js';
+import { ensureUp } from '../../system/server/control.js';
+import { isServing, isUiOff, readState } from '../../system/server/state.js';
+import { usesCluster } from '../../system/server/target.js';
 import type { Context } from '../context.js';
 import { status, type View } from '../status.js';
 
@@ -51,7 +51,7 @@ async function workflowsPage({ home, env, say }: Context): Promise<string> {
   if (usesCluster(home, env)) {
     const root = env.IMPROVE_UI_URL ?? '';
     if (/^https?:\/\/[^\s?#]+$/.test(root)) {
-      return page(root, (await import('../../server/cluster.js')).clusterSettings(env).namespace);
+      return page(root, (await import('../../system/server/cluster.js')).clusterSettings(env).namespace);
     }
     const fault = root ? 'is not an http or https address' : 'is not set';
     throw new Refusal(

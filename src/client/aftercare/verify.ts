@@ -4,8 +4,8 @@ import { rerunGates } from '../../aftercare/rerun.js';
 import { type Check, type Verification, verifyCommit } from '../../aftercare/verify.js';
 import { validate } from '../../base/validate.js';
 import type { Attempt } from '../../engine/context.js';
-import { openRepository, treeOf } from '../../git/repository.js';
-import { RunRecord } from '../../store/records.js';
+import { openRepository, treeOf } from '../../system/git/repository.js';
+import { RunRecord } from '../../system/store/records.js';
 import type { Context } from '../context.js';
 
 const verifyRequest = z.strictObject({

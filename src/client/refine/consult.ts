@@ -9,7 +9,7 @@ import { admitOnce } from '../../engine/reader.js';
 import { tokenBudget } from '../../model/options.js';
 import { newStatus } from '../../model/status/common.js';
 import { CONSULTANTS, type ConsultStatus } from '../../model/status/consult.js';
-import { newId, sha256 } from '../../store/home.js';
+import { newId, sha256 } from '../../system/store/home.js';
 import type { Context } from '../context.js';
 import { launch } from '../launch.js';
 import type { View } from '../status.js';

@@ -8,7 +8,7 @@ import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js'
 import { askReader } from '../../engine/reader.js';
 import type { RefineStatus, Report } from '../../model/status/refine.js';
 import { readPlan } from '../../plan/read.js';
-import { sha256 } from '../../store/home.js';
+import { sha256 } from '../../system/store/home.js';
 import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
 import type { ExecPlanSpec } from './admit.js';
 import { applyEdits, type Edit, type Edited, editSchema } from './edits.js';

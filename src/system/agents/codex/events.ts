@@ -1,0 +1,122 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { z } from 'zod';
+import { readSlice } from '../../../base/files.js';
+import { oneLine } from '../../../base/text/plain.js';
+import type { Usage } from '../../../model/status/common.js';
+
+const MAX_LINE_BYTES = 4 * 1024 * 1024;
+
+export const usageSchema = z
+  .object({ input_tokens: z.number(), cached_input_tokens: z.number().default(0), output_tokens: z.number() })
+  .transform(
+    (usage): Usage => ({
+      inputTokens: usage.input_tokens,
+      cachedInputTokens: usage.cached_input_tokens,
+      outputTokens: usage.output_tokens,
+    }),
+  );
+
+const eventSchema = z.object({
+  type: z.string(),
+  thread_id: z.string().optional(),
+  usage: usageSchema.optional(),
+  message: z.string().optional(),
+  error: z.object({ message: z.string() }).optional(),
+  item: z
+    .object({
+      type: z.string(),
+      text: z.string().optional(),
+      command: z.string().optional(),
+      aggregated_output: z.string().optional(),
+      changes: z.array(z.object({ path: z.string() })).optional(),
+    })
+    .optional(),
+});
+
+export type CodexEvent = z.infer<typeof eventSchema>;
+
+/** What the events of one `codex exec --json` add up to. */
+export interface TurnLog {
+  thread: string | null;
+  completed: boolean;
+  /** Whether the thread is known to hold the prompt. */
+  heard: boolean;
+  /** The agent's last word, if it did nothing after it. */
+  message: string | null;
+  /** From `turn.failed` alone: `error` events are not fatal, and an agent's prose proves nothing. */
+  failure: string | null;
+  /** Of the whole thread so far. */
+  usage: Usage | null;
+}
+
+export async function readTurn(file: string): Promise<TurnLog> {
+  const log: TurnLog = { thread: null, completed: false, heard: false, message: null, failure: null, usage: null };
+  for await (const event of readEvents(file)) {
+    const item = event.item?.type === 'error' ? undefined : event.item;
+    log.thread ??= event.thread_id ?? null;
+    log.heard ||= item !== undefined || event.type === 'turn.completed' || event.type === 'turn.failed';
+    if (event.type === 'item.started' && item?.type !== 'todo_list') log.message = null;
+    if (event.type === 'item.completed' && item?.type === 'agent_message') log.message = item.text ?? null;
+    if (event.type === 'turn.failed') log.failure = event.error?.message ?? 'The turn failed.';
+    if (event.type === 'turn.completed') Object.assign(log, { completed: true, usage: event.usage ?? null });
+  }
+  return log;
+}
+
+/** In flat memory. Lines end at "\n" alone: readline would also split at a U+2028 inside a string. */
+export async function* readEvents(file: string): AsyncGenerator<CodexEvent> {
+  if (!existsSync(file)) return;
+  let line = '';
+  for await (const chunk of createReadStream(file, 'utf8') as AsyncIterable<string>) {
+    const pieces = chunk.split('\n');
+    for (const [index, piece] of pieces.entries()) {
+      if (line.length <= MAX_LINE_BYTES) line += piece;
+      if (index === pieces.length - 1) break;
+      yield* line.length <= MAX_LINE_BYTES ? parseEvent(line) : oversized(line);
+      line = '';
+    }
+  }
+}
+
+/** A cheap look at a running turn. */
+export function peekTurn(file: string): { thread: string | null; doing: string | null } {
+  const eventsIn = (start: number): CodexEvent[] =>
+    readSlice(file, start, 32_768).toString().split('\n').flatMap(parseEvent);
+  const doing = eventsIn(-32_768)
+    .map(describeEvent)
+    .findLast((text) => text && !text.startsWith('{'));
+  return {
+    thread: eventsIn(0)[0]?.thread_id ?? null,
+    doing: doing ? oneLine(doing.trim().replace(/\n.*/s, ' …'), 160) : null,
+  };
+}
+
+/** What a person would say that the agent is doing, or null for bookkeeping. */
+export function describeEvent({ type, item, message, error }: CodexEvent): string | null {
+  if (type === 'error' || type === 'turn.failed') return error?.message ?? message ?? null;
+  if (item?.command !== undefined) return type === 'item.started' ? `$ ${unwrapped(item.command)}` : null;
+  if (type !== 'item.completed') return null;
+  return item?.changes ? `edits ${item.changes.map(({ path }) => path).join(', ')}` : (item?.text ?? null);
+}
+
+/** Codex shows a command as `bash -c WORD`, with the script quoted into one word. */
+function unwrapped(command: string): string {
+  const word = /^\S*sh -l?c (.*)$/s.exec(command)?.[1];
+  const unquote = (_: string, single?: string, double = ''): string => single ?? double.replace(/\\(["\\$`])/g, '$1');
+  return word?.replace(/'([^']*)'|"((?:[^"\\]|\\.)*)"/gs, unquote) ?? command;
+}
+
+function parseEvent(line: string): CodexEvent[] {
+  try {
+    return [eventSchema.parse(JSON.parse(line))];
+  } catch {
+    // A launcher's greeting, or a line that is cut off.
+    return [];
+  }
+}
+
+/** A message too long to read must not let an earlier one pass for the last. */
+function oversized(line: string): CodexEvent[] {
+  const isMessage = line.slice(0, 200).includes('"agent_message"');
+  return isMessage ? [{ type: 'item.completed', item: { type: 'agent_message' } }] : [];
+}

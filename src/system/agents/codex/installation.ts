@@ -1,0 +1,132 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { z } from 'zod';
+import { Refusal } from '../../../base/errors.js';
+import { entryAt, listFolder, readIfPresent } from '../../../base/files.js';
+import { type Env, findProgram } from '../../../base/programs.js';
+import { oneLine } from '../../../base/text/plain.js';
+import { runForOutput } from '../../process/output.js';
+import { flags, untrusted } from './arguments.js';
+
+/** How to start Codex. */
+export interface Codex {
+  program: string;
+  launcher: string[];
+  /** Where the launcher starts: a folder that no agent can write. */
+  cwd: string;
+  env: Env;
+}
+
+/** What this Codex would offer an agent if nothing were turned off. */
+export interface Inventory {
+  home: string;
+  /** Those of the unwanted features that this version has. Disabling an unknown one is fatal. */
+  unwantedFeatures: string[];
+  mcpServers: string[];
+}
+
+const UNWANTED_FEATURE = new RegExp(
+  `^(${[
+    'hooks|plugins|remote_plugin|apps|tool_suggest|skill_mcp_dependency_install',
+    'browser_\\w+|in_app_browser|computer_use|image_generation',
+    'multi_agent(_v2)?|goals|memories',
+    // A snapshot would bring withheld variables back; endless retries would hide an outage.
+    'shell_snapshot(_v2)?|unbounded_connection_retries',
+  ].join('|')})$`,
+);
+const INVENTORY_LIFETIME_MS = 60_000;
+const inventories = new Map<string, Promise<Inventory>>();
+
+export function requireCodex(env: Env): string {
+  const program = findProgram('codex', env);
+  if (program) return program;
+  throw new Refusal('no_codex', 'The Codex CLI is not on PATH. To install it, run: npm install -g @openai/codex');
+}
+
+/** Costs two starts of Codex, so the answer serves for a minute unless its config.toml changes. */
+export async function takeInventory(codex: Codex): Promise<Inventory> {
+  const home = await homeOf(codex);
+  const key = JSON.stringify([codex.program, codex.launcher, home, entryAt(join(home, 'config.toml'))?.mtimeMs]);
+  const known = inventories.get(key);
+  if (known) return known;
+  const inventory = listOffer(codex, home);
+  inventories.set(key, inventory);
+  inventory.catch(() => inventories.delete(key));
+  setTimeout(() => inventories.delete(key), INVENTORY_LIFETIME_MS).unref();
+  return inventory;
+}
+
+/** How Codex reaches a model, or null if it has no way to. */
+export async function signIn(codex: Codex, { home }: Inventory): Promise<string | null> {
+  const config = parseToml(readIfPresent(join(home, 'config.toml'))?.toString() ?? '');
+  // `login status` fails for a custom provider that works.
+  if (typeof config.model_provider === 'string' && config.model_provider !== 'openai') {
+    return `provider "${config.model_provider}"`;
+  }
+  if (codex.env.CODEX_API_KEY) return 'CODEX_API_KEY';
+  return ask(codex, 'login', 'status').then(
+    () => 'signed in',
+    () => null,
+  );
+}
+
+/** Whether an exec rule lets a command out of the sandbox. A rule that names no decision allows. */
+export function hasAllowRules({ home }: Inventory): boolean {
+  return [join(home, 'rules'), '/etc/codex/rules']
+    .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
+    .filter((file) => file.endsWith('.rules'))
+    .flatMap((file) =>
+      String(readIfPresent(file))
+        .replace(/^\s*#.*$/gm, '')
+        .split(/\bprefix_rule\s*\(/)
+        .slice(1),
+    )
+    .some((rule) => !/\bdecision\s*=\s*["'](forbidden|prompt)["']/.test(rule) || /["']allow["']/.test(rule));
+}
+
+export async function versionOf(codex: Codex): Promise<string> {
+  return oneLine(await ask(codex, '--version'));
+}
+
+export async function modelCatalogue(codex: Codex): Promise<string[]> {
+  const catalogue = z.object({ models: z.array(z.object({ slug: z.string() })) });
+  return catalogue.parse(JSON.parse(await ask(codex, 'debug', 'models'))).models.map(({ slug }) => slug);
+}
+
+async function listOffer(codex: Codex, home: string): Promise<Inventory> {
+  // Plugins and apps bring MCP servers of their own, which are unknown once they are off. `-c` takes any feature name.
+  const bare = flags({ 'features.plugins': false, 'features.apps': false, ...untrusted(codex.cwd) });
+  const [features, servers] = await Promise.all([
+    ask(codex, 'features', 'list'),
+    ask(codex, ...bare, 'mcp', 'list', '--json'),
+  ]);
+  const current = features.split('\n').filter((line) => !/\s(removed|deprecated)\s/.test(line));
+  // A launcher may print a greeting first.
+  const listing = JSON.parse(servers.slice(servers.search(/^\[\]?$/m)));
+  return {
+    home,
+    unwantedFeatures: current.map((line) => line.replace(/\s.*/, '')).filter((name) => UNWANTED_FEATURE.test(name)),
+    mcpServers: z
+      .array(z.object({ name: z.string() }))
+      .parse(listing)
+      .map(({ name }) => name),
+  };
+}
+
+/** A launcher may set CODEX_HOME, so it is asked. */
+async function homeOf(codex: Codex): Promise<string> {
+  const { CODEX_HOME, HOME = homedir() } = codex.env;
+  if (codex.launcher.every((word) => word === 'env')) return CODEX_HOME || join(HOME, '.codex');
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
+  const printed = await ask({ ...codex, program: '/bin/sh' }, '-c', 'echo; echo "${CODEX_HOME:-$HOME/.codex}"');
+  return printed.slice(printed.lastIndexOf('\n') + 1);
+}
+
+async function ask({ program, launcher, cwd, env }: Codex, ...args: string[]): Promise<string> {
+  const [first = program, ...rest] = [...launcher, program, ...args];
+  const { exitCode, stdout, stderr } = await runForOutput(first, rest, { cwd, env, timeoutMs: 600_000 });
+  if (exitCode === 0) return stdout;
+  const cause = oneLine(stderr || `exit ${exitCode}`, 600);
+  throw new Error(`Codex did not start (${oneLine([first, ...rest].join(' '))}): ${cause}`);
+}

@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { listFolder, readIfPresent } from '../../base/files.js';
+import { changedPaths } from './diff.js';
+import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
+import { isMergedInto } from './merge.js';
+import type { Repository } from './repository.js';
+
+const MAX_LANDINGS_TRIED = 20;
+
+export interface Checkout {
+  path: string;
+  /** As a full ref. Null if HEAD is detached. */
+  branch: string | null;
+  locked: boolean;
+}
+
+export async function listCheckouts(repository: Repository): Promise<Checkout[]> {
+  const listing = await git(repository, ['worktree', 'list', '--porcelain', '-z']);
+  return listing
+    .split('\0\0')
+    .filter(Boolean)
+    .map((entry) => {
+      const value = (name: string): string | undefined =>
+        fields(entry)
+          .find((field) => field === name || field.startsWith(`${name} `))
+          ?.slice(name.length + 1);
+      return { path: value('worktree') ?? '', branch: value('branch') ?? null, locked: value('locked') !== undefined };
+    });
+}
+
+/** Full refs. A checkout's HEAD is detached during a rebase, so `listCheckouts` does not show these. */
+export function branchesBeingRebased({ commonDir }: Repository): string[] {
+  const linked = listFolder(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
+  return [commonDir, ...linked]
+    .flatMap((gitDir) => ['rebase-merge', 'rebase-apply'].map((state) => join(gitDir, state, 'head-name')))
+    .flatMap((file) => readIfPresent(file)?.toString().trim() ?? []);
+}
+
+/** The full ref that a name stands for. Null for a detached HEAD, a bare commit id or an unknown name. */
+export async function refNamed(place: GitPlace, name: string): Promise<string | null> {
+  const args = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', name];
+  const ref = await gitOrNull(place, args);
+  return ref?.startsWith('refs/') ? ref : null;
+}
+
+/** Maps each ref below these folders, such as "refs/improve", to its object. */
+export async function listRefs(place: GitPlace, ...folders: string[]): Promise<Map<string, string>> {
+  const lines = (await git(place, ['for-each-ref', '--format=%(refname) %(objectname)', ...folders])).split('\n');
+  return new Map(lines.filter(Boolean).map((line) => line.split(' ') as [string, string]));
+}
+
+/** Deletes all of these refs, or none if one no longer points at the object given for it. */
+export async function deleteRefs(place: GitPlace, refs: [ref: string, id: string][]): Promise<void> {
+  const input = refs.map(([ref, id]) => `delete ${ref}\0${objectId(id)}\0`).join('');
+  if (input) await git(place, ['update-ref', '-z', '--stdin'], { input });
+}
+
+/** Like `isMergedInto`, and also finds a squash whose lines the target has changed again since. */
+export async function hasLandedIn(place: GitPlace, commit: string, target: string): Promise<boolean> {
+  if (await isMergedInto(place, commit, target)) return true;
+  const fork = await gitOrNull(place, ['merge-base', objectId(commit), objectId(target)]);
+  const [path] = fork ? await changedPaths(place, fork, commit) : [];
+  if (!path) return false;
+  const touching = await git(place, ['rev-list', '--reverse', target, `^${commit}`, '--', `:(literal)${path}`]);
+  for (const landing of touching.split('\n').filter(Boolean).slice(0, MAX_LANDINGS_TRIED)) {
+    if (await isMergedInto(place, commit, landing)) return true;
+  }
+  return false;
+}
+
+/** Whether each of the commits is in the history of one of the tips. */
+export async function areContainedIn(place: GitPlace, commits: string[], tips: string[]): Promise<boolean> {
+  const input = [...commits.map(objectId), ...tips.map((tip) => `^${objectId(tip)}`), ''].join('\n');
+  return (await git(place, ['rev-list', '--max-count=1', '--stdin'], { input })) === '';
+}

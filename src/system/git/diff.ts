@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { makeFolder } from '../../base/files.js';
+import type { Diffstat } from '../../model/status/common.js';
+import { fields, type GitPlace, git, objectId } from './git.js';
+
+export interface Change {
+  path: string;
+  /** Null for a binary file. */
+  insertions: number | null;
+  deletions: number | null;
+}
+
+/** A rename counts as both of its paths, since each must be in scope. */
+export async function changesBetween(place: GitPlace, from: string, to: string): Promise<Change[]> {
+  const args = ['diff-tree', '-r', '-z', '--numstat', '--no-renames', objectId(from), objectId(to)];
+  return fields(await withoutAttributes(place, (bare) => git(bare, args))).map((entry) => {
+    const [insertions = '-', deletions = '-', ...path] = entry.split('\t');
+    const count = (text: string): number | null => (text === '-' ? null : Number(text));
+    return { path: path.join('\t'), insertions: count(insertions), deletions: count(deletions) };
+  });
+}
+
+export async function changedPaths(place: GitPlace, from: string, to: string): Promise<string[]> {
+  return fields(
+    await git(place, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', objectId(from), objectId(to)]),
+  );
+}
+
+/** The paths changed between each of these commits and `head`, in two git calls. An unknown commit has no entry. */
+export async function changedSince(place: GitPlace, commits: string[], head: string): Promise<Map<string, string[]>> {
+  const names = [...new Set(commits)].filter((name) => /^[0-9a-f]{4,64}$/i.test(name));
+  if (!names.length) return new Map();
+  const input = names.map((name) => `${name}^{commit}\n`).join('');
+  const answers = (await git(place, ['cat-file', '--batch-check=%(objectname)'], { input })).split('\n');
+  const byId = new Map(answers.filter((answer) => !answer.includes(' ')).map((id) => [id, [] as string[]]));
+
+  const pairs = [...byId.keys()].map((id) => `${id} ${objectId(head)}\n`).join('');
+  const args = ['diff-tree', '--stdin', '-r', '-z', '--name-only', '--no-renames'];
+  let paths: string[] = [];
+  for (const field of fields(await git(place, args, { input: pairs }))) {
+    const heading = byId.get(field);
+    if (heading) paths = heading;
+    else paths.push(field);
+  }
+  return new Map(
+    names.flatMap((name, index) => {
+      const changed = byId.get(String(answers[index]));
+      return changed ? [[name, changed]] : [];
+    }),
+  );
+}
+
+export function diffstatOf(changes: Change[]): Diffstat {
+  const sum = (key: 'insertions' | 'deletions'): number => changes.reduce((total, c) => total + (c[key] ?? 0), 0);
+  return { files: changes.length, insertions: sum('insertions'), deletions: sum('deletions') };
+}
+
+/** The patch from one tree to another, returned or, if a file is named, written there. */
+export function patchBetween(place: GitPlace, from: string, to: string, toFile?: string): Promise<string> {
+  const args = ['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', ...(toFile ? [`--output=${toFile}`] : [])];
+  return withoutAttributes(place, (bare) => git(bare, [...args, objectId(from), objectId(to)]));
+}
+
+/** With no files and no index, git finds no .gitattributes that could hide a diff or name a merge driver. */
+export function withoutAttributes<T>(place: GitPlace, work: (place: GitPlace) => Promise<T>): Promise<T> {
+  // Not in the temporary folder, where a sandbox could write one.
+  const root = makeFolder(join(place.gitDir, 'improve-empty'));
+  return work({ ...place, root, env: { ...place.env, GIT_INDEX_FILE: join(root, 'no-index') } });
+}

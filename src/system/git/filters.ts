@@ -1,0 +1,27 @@
+import { Refusal } from '../../base/errors.js';
+import { findProgram } from '../../base/programs.js';
+import { fields, type GitPlace, gitOrNull, objectId } from './git.js';
+
+// A filter is a command that git runs in the worktree, outside any sandbox, on the word of a .gitattributes file.
+// These run only their own program. Any other might run a script of the repository, as an agent left it.
+const TRUSTED = /^(lfs|git-crypt(-.+)?)$/;
+
+/** Settings that turn every untrusted filter off. */
+export async function filtersOff(place: GitPlace): Promise<string[]> {
+  const keys = fields((await gitOrNull(place, ['config', '-z', '--name-only', '--get-regexp', '^filter\\.'])) ?? '');
+  const names = new Set(keys.map((key) => key.slice('filter.'.length, key.lastIndexOf('.'))));
+  return [...names]
+    .filter((name) => !TRUSTED.test(name))
+    .flatMap((name) => ['clean=', 'smudge=', 'process=', 'required=false'].map((off) => `filter.${name}.${off}`));
+}
+
+/** Refuses a commit that needs a missing git-lfs, and returns the filters that it asks for in vain. */
+export async function checkFilters(place: GitPlace, commit: string): Promise<string[]> {
+  const search = ['grep', '-h', '-F', 'filter=', objectId(commit), '--', ':(glob)**/.gitattributes'];
+  const lines = ((await gitOrNull(place, search)) ?? '').split('\n').filter((line) => !line.trim().startsWith('#'));
+  const names = [...new Set(lines.flatMap((line) => /\sfilter=(\S+)/.exec(line)?.[1] ?? []))];
+  if (names.includes('lfs') && !findProgram('git-lfs', place.env)) {
+    throw new Refusal('no_git_lfs', 'This repository uses Git LFS, and git-lfs is not on PATH. Install git-lfs.');
+  }
+  return names.filter((name) => !TRUSTED.test(name));
+}

@@ -1,0 +1,147 @@
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { entryAt, listFolder, readIfPresent, readJson, remove, writeJson } from '../../base/files.js';
+import { withLock } from '../process/lock.js';
+import type { Home } from '../store/home.js';
+import { filtersOff } from './filters.js';
+import { type GitPlace, git, objectId } from './git.js';
+import { copyIncludedFiles } from './included.js';
+import { findCommit, type Repository } from './repository.js';
+import { checkOutSubmodules, type Submodule } from './submodules.js';
+
+export interface Worktree extends GitPlace {
+  notes: WorktreeNotes;
+}
+
+/** Kept in the worktree's git folder, which no sandbox can write. Its presence says that creation finished. */
+export interface WorktreeNotes {
+  submodules: Submodule[];
+  /** Included files, and large folders that setup made. They are never part of a candidate. */
+  furniture: string[];
+  /** Other untracked files that setup left, with their times. One becomes part of a candidate when it is written again. */
+  leftovers: Record<string, number>;
+  setUp: boolean;
+}
+
+export interface WorktreeSpec {
+  path: string;
+  commit: string;
+  /** Without one, HEAD is detached. */
+  branch?: string;
+  /** What the index and the files hold, if not the commit's tree. */
+  tree?: string | null;
+  /** Whether to copy the ignored files that `.worktreeinclude` lists. */
+  include?: boolean;
+}
+
+/** Returns the worktree, having created it, or redone a creation that was cut short. */
+export async function ensureWorktree(home: Home, repository: Repository, spec: WorktreeSpec): Promise<Worktree> {
+  const existing = await openWorktree(repository, spec.path);
+  if (existing) return existing;
+
+  // A folder that git no longer knows, as after a fresh clone of the repository, may hold the only copy of its work.
+  if (spec.branch && entryAt(spec.path) && !gitDirOf(repository, spec.path))
+    renameSync(spec.path, `${spec.path}.lost-${Date.now()}`);
+  await removeWorktree(home, repository, spec.path);
+  await withLock(home.lock('worktrees', repository.commonDir), async () => {
+    // No --track and no branch name as the start, so git has no reason to write the shared config.
+    if (spec.branch && !(await findCommit(repository, `refs/heads/${spec.branch}`))) {
+      await setRefs(repository, [{ ref: `refs/heads/${spec.branch}`, id: spec.commit }]);
+    }
+    const start = spec.branch ? [spec.path, spec.branch] : ['--detach', spec.path, objectId(spec.commit)];
+    await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', ...start]);
+  });
+
+  const place = await placeOf(repository, spec.path);
+  if (!place) throw new Error(`git did not register the worktree ${spec.path}.`);
+  await resetTo(place, spec.commit);
+  const submodules = await checkOutSubmodules(repository, place);
+  const furniture = spec.include ? await copyIncludedFiles(repository, spec.path) : [];
+  if (spec.tree) await resetTo(place, spec.tree);
+  const worktree = { ...place, notes: { submodules, furniture, leftovers: {}, setUp: false } };
+  saveNotes(worktree, {});
+  return worktree;
+}
+
+/** Null unless Improve finished creating a worktree there and it is still there. */
+export async function openWorktree(repository: Repository, path: string): Promise<Worktree | null> {
+  const place = entryAt(path)?.isDirectory() ? await placeOf(repository, path) : null;
+  const notes = place && readJson<WorktreeNotes>(notesFile(place));
+  if (!place || !notes) return null;
+  mendLink(place);
+  return { ...place, notes };
+}
+
+export function saveNotes(worktree: Worktree, changes: Partial<WorktreeNotes>): void {
+  worktree.notes = { ...worktree.notes, ...changes };
+  writeJson(notesFile(worktree), worktree.notes);
+}
+
+/** Sets the index and the tracked files to a tree. HEAD stays. */
+export async function resetTo(place: GitPlace, treeish: string): Promise<void> {
+  clearIndexLock(place);
+  await git(place, ['read-tree', '--reset', '-u', objectId(treeish)]);
+}
+
+/** Like `resetTo`, and removes untracked files too. Ignored ones, the build caches, stay. */
+export async function restore(place: GitPlace, treeish: string, spared: string[] = []): Promise<void> {
+  await resetTo(place, treeish);
+  await git(place, ['clean', '-ffdq', '--', '.', ...spared.map((path) => `:(exclude,literal)${path}`)]);
+}
+
+/** Not `git worktree prune`, which would also forget the user's own worktrees on an unmounted disk. */
+export async function removeWorktree(home: Home, repository: Repository, path: string): Promise<void> {
+  const gitDir = gitDirOf(repository, path);
+  if (gitDir) rmSync(notesFile({ gitDir }), { force: true });
+  await remove(path);
+  if (gitDir) await withLock(home.lock('worktrees', repository.commonDir), () => remove(gitDir));
+}
+
+/** For refs that only Improve writes, so a lock file can only be left from a crash. */
+export async function setRefs(
+  repository: Repository,
+  updates: { ref: string; id: string; expected?: string }[],
+): Promise<void> {
+  const locks = updates.map(({ ref }) => join(repository.commonDir, `${ref}.lock`));
+  for (const lock of locks.filter(entryAt)) rmSync(lock, { force: true });
+  const input = updates
+    .map(({ ref, id, expected }) => `update ${ref}\0${objectId(id)}\0${expected ? objectId(expected) : ''}\0`)
+    .join('');
+  await git(repository, ['update-ref', '-z', '--stdin'], { input });
+}
+
+export function clearIndexLock(place: GitPlace): void {
+  rmSync(join(place.gitDir, 'index.lock'), { force: true });
+}
+
+async function placeOf(repository: Repository, path: string): Promise<GitPlace | null> {
+  const gitDir = gitDirOf(repository, path);
+  return gitDir
+    ? { root: path, gitDir, env: repository.env, signal: repository.signal, config: await filtersOff(repository) }
+    : null;
+}
+
+/** Found from the repository's side, since the worktree's own `.git` file is in an agent's reach. */
+function gitDirOf(repository: Repository, path: string): string | undefined {
+  const folder = join(repository.commonDir, 'worktrees');
+  const likely = (name: string): number => Number(path.endsWith(name));
+  return listFolder(folder)
+    .sort((a, b) => likely(b) - likely(a))
+    .map((name) => join(folder, name))
+    .find((gitDir) => {
+      const link = readIfPresent(join(gitDir, 'gitdir'))?.toString().replace(/\n$/, '');
+      return link !== undefined && dirname(resolve(gitDir, link)) === path;
+    });
+}
+
+function mendLink({ root, gitDir }: GitPlace): void {
+  const link = join(root, '.git');
+  const content = `gitdir: ${gitDir}\n`;
+  if (entryAt(link)?.isFile() && readIfPresent(link)?.toString() === content) return;
+  rmSync(link, { recursive: true, force: true });
+  writeFileSync(link, content);
+}
+
+function notesFile({ gitDir }: Pick<GitPlace, 'gitDir'>): string {
+  return join(gitDir, 'improve-notes.json');
+}

@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import type { Env } from '../../base/programs.js';
+import type { ProcessIdentity } from './identity.js';
+
+/** What the runner is told, through a pipe: the environment is never written beside the logs. */
+export interface JobSpec {
+  /** What a person would call it. */
+  label: string;
+  argv: string[];
+  cwd: string;
+  env: Env;
+  stdin?: string;
+  timeoutSeconds: number;
+  nice: number;
+  /** Values that must not reach the job's logs. */
+  conceal: string[];
+  /** Keep only this many bytes from the start, and from the end, of each stream. */
+  keepBytes?: number;
+}
+
+export interface JobClaim {
+  runner: ProcessIdentity;
+  label: string;
+  startedAt: string;
+}
+
+export interface JobExit {
+  /** "died" means that the job was killed from outside, as by a reboot. */
+  end: 'exited' | 'timeout' | 'stopped' | 'died';
+  exitCode: number | null;
+  stdoutLines: number;
+  truncated: boolean;
+  endedAt: string;
+}
+
+export function jobFiles(folder: string) {
+  return {
+    claim: join(folder, 'claim.json'),
+    group: join(folder, 'group.json'),
+    stdin: join(folder, 'stdin'),
+    stdout: join(folder, 'stdout'),
+    stderr: join(folder, 'stderr'),
+    exit: join(folder, 'exit.json'),
+    /** While this exists, none of the run's jobs may start. */
+    closed: closedMarker(join(folder, '..')),
+  };
+}
+
+export function closedMarker(jobsFolder: string): string {
+  return join(jobsFolder, '.closed');
+}
+
+export function exitWithoutOutput(end: JobExit['end']): JobExit {
+  return { end, exitCode: null, stdoutLines: 0, truncated: false, endedAt: new Date().toISOString() };
+}

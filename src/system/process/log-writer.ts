@@ -1,0 +1,87 @@
+import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode } from '../../base/errors.js';
+
+const NEWLINE = 10;
+
+/** Copies a stream to a file in flat memory, without the concealed values and, past a size, without its middle. */
+export class LogWriter {
+  lines = 0;
+  truncated = false;
+  /** Whether it is waiting for the stream, and not for the disk. */
+  idle = true;
+  private written = 0;
+  private ending: Buffer = Buffer.alloc(0);
+  private readonly secrets: string[];
+
+  constructor(
+    private readonly path: string,
+    conceal: string[],
+    private readonly keepBytes = Number.POSITIVE_INFINITY,
+  ) {
+    // Latin-1 maps bytes to characters one to one, so a chunk may end anywhere. JSON events spell a value escaped.
+    const spellings = conceal.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
+    this.secrets = spellings.map((value) => Buffer.from(value).toString('latin1')).sort((a, b) => b.length - a.length);
+  }
+
+  async copy(stream: Readable): Promise<void> {
+    const file = await whenThereIsRoom(() => openSync(this.path, 'w', 0o600));
+    let held = '';
+    try {
+      for await (const chunk of stream as AsyncIterable<Buffer>) {
+        let text = held + chunk.toString('latin1');
+        for (const secret of this.secrets) text = text.replaceAll(secret, '[redacted]');
+        const safe = text.length - this.unfinishedSecretLength(text);
+        held = text.slice(safe);
+        await this.keep(file, Buffer.from(text.slice(0, safe), 'latin1'));
+      }
+    } catch (error) {
+      if (!hasCode(error, 'ERR_STREAM_PREMATURE_CLOSE')) throw error;
+    }
+    await this.keep(file, Buffer.from(held, 'latin1'));
+    if (this.truncated) await this.append(file, Buffer.from('\n[… output cut …]\n'));
+    await this.append(file, this.ending);
+    // The exit record that follows must never outlast, in a power cut, the events that it stands for.
+    await whenThereIsRoom(() => fsyncSync(file));
+    closeSync(file);
+  }
+
+  private unfinishedSecretLength(text: string): number {
+    const longest = this.secrets[0]?.length ?? 0;
+    for (let length = Math.min(longest - 1, text.length); length > 0; length--) {
+      const ending = text.slice(-length);
+      if (this.secrets.some((secret) => secret.startsWith(ending))) return length;
+    }
+    return 0;
+  }
+
+  private async keep(file: number, bytes: Buffer): Promise<void> {
+    for (let at = bytes.indexOf(NEWLINE); at !== -1; at = bytes.indexOf(NEWLINE, at + 1)) this.lines++;
+    const beginning = bytes.subarray(0, Math.min(bytes.length, this.keepBytes - this.written));
+    this.written += beginning.length;
+    await this.append(file, beginning);
+    if (beginning.length === bytes.length) return;
+    const rest = Buffer.concat([this.ending, bytes.subarray(beginning.length)]);
+    this.truncated ||= rest.length > this.keepBytes;
+    this.ending = rest.subarray(-this.keepBytes);
+  }
+
+  private async append(file: number, bytes: Buffer): Promise<void> {
+    this.idle = false;
+    for (let done = 0; done < bytes.length; ) done += await whenThereIsRoom(() => writeSync(file, bytes, done));
+    this.idle = true;
+  }
+}
+
+/** A full disk holds a job up instead of losing what it paid for. */
+export async function whenThereIsRoom<T>(write: () => T): Promise<T> {
+  for (;;) {
+    try {
+      return write();
+    } catch (error) {
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+      await sleep(500);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { Refusal, rootMessage } from '../../base/errors.js';
+import { makeFolder, remove } from '../../base/files.js';
+import { type Env, findProgram, isExecutable } from '../../base/programs.js';
+import { oneLine } from '../../base/text/plain.js';
+import { withLock } from '../process/lock.js';
+import { platformFolder, sha256 } from '../store/home.js';
+
+const RELEASE = '1.7.0';
+const RELEASES = 'https://github.com/temporalio/cli/releases/download';
+
+/** The Temporal CLI, if this machine has it already. */
+export function findTemporal(env: Env): string | null {
+  const chosen = env.IMPROVE_TEMPORAL_BIN;
+  if (chosen && !isExecutable(chosen)) {
+    throw new Refusal('no_temporal', `IMPROVE_TEMPORAL_BIN is ${chosen}, which is not a program. Correct or unset it.`);
+  }
+  const { binary, complete } = cachePaths(env);
+  return chosen || findProgram('temporal', env) || (existsSync(complete) && isExecutable(binary) ? binary : null);
+}
+
+/** Fetches it into the user's cache if need be: from conda-forge, or else the official release. */
+export async function ensureTemporal(env: Env, say: (news: string) => void = () => {}): Promise<string> {
+  const { prefix, binary, complete } = cachePaths(env);
+  const fetchOnce = async (): Promise<string> => {
+    const failures: string[] = [];
+    for (const [source, install] of installers(env, prefix)) {
+      if (findTemporal(env)) break;
+      say(`Fetching Temporal from ${source}. This happens once.`);
+      try {
+        await remove(prefix);
+        await install();
+        writeFileSync(complete, '');
+      } catch (error) {
+        failures.push(`${source}: ${oneLine(rootMessage(error), 300)}`);
+      }
+    }
+    if (findTemporal(env)) return binary;
+    const mend = 'Install the Temporal CLI and put it on PATH, or set IMPROVE_TEMPORAL_BIN.';
+    throw new Refusal('no_temporal', `Temporal could not be fetched (${failures.join('; ')}). ${mend}`);
+  };
+  return findTemporal(env) ?? withLock(`${prefix}.lock`, fetchOnce);
+}
+
+function installers(env: Env, prefix: string): [string, () => Promise<unknown>][] {
+  const conda = ['micromamba', 'mamba', 'conda'].map((name) => findProgram(name, env)).find(Boolean);
+  const args = [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    'temporalio-cli',
+  ];
+  const release: [string, () => Promise<void>] = ['its official release', () => download(env, join(prefix, 'bin'))];
+  return conda ? [['conda-forge', () => execa(conda, args, { env, stdin: 'ignore' })], release] : [release];
+}
+
+async function download(env: Env, folder: string): Promise<void> {
+  const get = async (name: string): Promise<Buffer> => {
+    const url = `${env.IMPROVE_TEMPORAL_MIRROR || RELEASES}/v${RELEASE}/${name}`;
+    const response = await fetch(url, { signal: AbortSignal.timeout(600_000) });
+    if (!response.ok) throw new Error(`${name}: HTTP ${response.status}`);
+    return Buffer.from(await response.arrayBuffer());
+  };
+  const name = `temporal_cli_${RELEASE}_${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}.tar.gz`;
+  const [checksums, archive] = await Promise.all([get('checksums.txt'), get(name)]);
+  const listed = String(checksums)
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/).join(' '));
+  if (!listed.includes(`${sha256(archive)} ${name}`)) throw new Error(`${name} does not match its checksum`);
+  await execa('tar', ['-xzf', '-', '-C', makeFolder(folder), 'temporal'], { env, input: archive });
+}
+
+function cachePaths(env: Env): { prefix: string; binary: string; complete: string } {
+  const prefix = join(platformFolder(env, 'cache'), 'improve', 'temporal');
+  return { prefix, binary: join(prefix, 'bin', 'temporal'), complete: join(prefix, '.complete') };
+}

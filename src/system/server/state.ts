@@ -1,0 +1,51 @@
+import { readJson } from '../../base/files.js';
+import type { Env } from '../../base/programs.js';
+import { isAlive, type ProcessIdentity } from '../process/identity.js';
+import type { Home } from '../store/home.js';
+
+export interface Service extends ProcessIdentity {
+  ready: boolean;
+}
+
+/** What the supervisor publishes. `down` removes it and a crash does not, which tells the two apart. */
+export interface ServerState {
+  supervisor: ProcessIdentity;
+  /** The build of Improve that is running. */
+  digest: string;
+  /** False if the server is the user's own cluster. */
+  embedded: boolean;
+  address: string;
+  namespace: string;
+  taskQueue: string;
+  ui: string | null;
+  server: Service | null;
+  worker: Service | null;
+  /** Why a service keeps failing to start. */
+  failure: string | null;
+}
+
+export function stateFile(home: Home): string {
+  return home.path('server', 'state.json');
+}
+
+export function supervisorLock(home: Home): string {
+  return home.path('server', 'lock');
+}
+
+export function readState(home: Home): ServerState | null {
+  return readJson<ServerState>(stateFile(home));
+}
+
+export function isServing(state: ServerState): boolean {
+  const services = state.embedded ? [state.server, state.worker] : [state.worker];
+  return isAlive(state.supervisor) && services.every((service) => service?.ready && isAlive(service));
+}
+
+export function isUiOff(env: Env): boolean {
+  return /^(0|off|false|no)$/i.test(env.IMPROVE_UI ?? '');
+}
+
+/** Held by whoever starts, replaces or stops the supervisor. */
+export function controlLock(home: Home): string {
+  return home.path('server', 'control');
+}

@@ -1,0 +1,138 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync, openSync, renameSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { entryAt, readSlice, writeJson } from '../../base/files.js';
+import { buildInfo, packagePath } from '../../base/package.js';
+import type { Env } from '../../base/programs.js';
+import { oneLine } from '../../base/text/plain.js';
+import { identify, isAlive, killGroup } from '../process/identity.js';
+import { tryLock } from '../process/lock.js';
+import { whenThereIsRoom } from '../process/log-writer.js';
+import type { Home } from '../store/home.js';
+import { addressOf, choosePorts, devServerArguments, isListening } from './dev-server.js';
+import { isUiOff, readState, type ServerState, stateFile, supervisorLock } from './state.js';
+import { taskQueueOf } from './target.js';
+
+/** The Temporal CLI to run a server with, or the cluster that takes its place. */
+export type Backend = { temporal: string } | { address: string; namespace: string };
+
+type ServiceName = 'server' | 'worker';
+
+const FAILED_STARTS_TO_REPORT = 3;
+const MAX_LOG_BYTES = 5 * 1024 * 1024;
+
+/**
+ * Keeps a server and a worker alive until the signal, because nobody is there at night to restart them.
+ * Both are built to survive SIGKILL, so that is also how they are stopped. False if another supervisor has the home.
+ */
+export async function supervise(home: Home, env: Env, backend: Backend, signal: AbortSignal): Promise<boolean> {
+  const release = tryLock(supervisorLock(home));
+  if (!release) return false;
+  // A second server on one database starts without complaint and then hangs, so a dead supervisor's pair goes first.
+  await stopServices(readState(home));
+
+  const embedded = 'temporal' in backend;
+  const withUi = embedded && !isUiOff(env);
+  const state: ServerState = {
+    supervisor: identify(process.pid),
+    digest: buildInfo().digest,
+    embedded,
+    ...(embedded ? { address: '', namespace: 'default' } : backend),
+    taskQueue: taskQueueOf(env),
+    ui: embedded ? null : (env.IMPROVE_UI_URL ?? null),
+    server: null,
+    worker: null,
+    failure: null,
+  };
+  const publish = (): Promise<void> => whenThereIsRoom(() => writeJson(stateFile(home), state));
+
+  async function keepAlive(
+    name: ServiceName,
+    start: () => Promise<{ child: ChildProcess; ready: Promise<boolean> }>,
+  ): Promise<void> {
+    for (let failures = 0; !signal.aborted; ) {
+      const { child, ready } = await start();
+      const ended = new Promise<false>((resolve) =>
+        child.once('exit', () => resolve(false)).once('error', () => resolve(false)),
+      );
+      const service = { ...identify(Number(child.pid)), ready: false };
+      state[name] = service;
+      if (signal.aborted) break;
+      await publish();
+      service.ready = await Promise.race([ready, ended]);
+      failures = service.ready ? 0 : failures + 1;
+      if (service.ready) state.failure = null;
+      if (failures >= FAILED_STARTS_TO_REPORT) state.failure = `The ${name} does not start: ${lastWords(home, name)}`;
+      await publish();
+      await ended;
+      // A dead worker's git commands must not run on beside their retries. Jobs have their own groups.
+      if (child.pid) killGroup(service);
+      await sleep(Math.min(5000, 100 * 2 ** failures), undefined, { signal }).catch(() => {});
+    }
+  }
+
+  const launch = async (name: ServiceName, program: string, args: string[], childEnv: Env): Promise<ChildProcess> => {
+    const log = await whenThereIsRoom(() => openLog(home, name));
+    const channel = name === 'worker' ? (['ipc'] as const) : [];
+    const child = spawn(program, args, {
+      cwd: home.root,
+      env: childEnv,
+      detached: true,
+      stdio: ['ignore', log, log, ...channel],
+    });
+    closeSync(log);
+    return child;
+  };
+
+  const placeServer = async () => {
+    const ports = await choosePorts(home);
+    if (state.address !== addressOf(ports.grpc)) killGroup(state.worker);
+    Object.assign(state, { address: addressOf(ports.grpc), ui: withUi ? `http://${addressOf(ports.ui)}` : null });
+    return ports;
+  };
+
+  const startServer = (temporal: string) => async () => {
+    const ports = await placeServer();
+    // A soft memory limit suits a server with one user.
+    const serverEnv = { PATH: env.PATH, HOME: env.HOME, TZ: env.TZ, GOMEMLIMIT: '200MiB' };
+    const child = await launch('server', temporal, devServerArguments(home, ports, withUi), serverEnv);
+    const ready = (async () => {
+      while (child.exitCode === null && child.signalCode === null) {
+        if (await isListening(withUi ? ports.ui : ports.grpc)) return true;
+        await sleep(25);
+      }
+      return false;
+    })();
+    return { child, ready };
+  };
+
+  const startWorker = async () => {
+    const args = [packagePath('dist/worker/main.js'), ...(embedded ? [state.address] : [])];
+    const child = await launch('worker', process.execPath, args, { ...env, IMPROVE_HOME: home.root });
+    return { child, ready: new Promise<boolean>((resolve) => child.once('message', () => resolve(true))) };
+  };
+
+  if (embedded) await placeServer();
+  signal.addEventListener('abort', () => void stopServices(state));
+  await Promise.all([embedded && keepAlive('server', startServer(backend.temporal)), keepAlive('worker', startWorker)]);
+  await stopServices(state);
+  release();
+  return true;
+}
+
+export async function stopServices(state: ServerState | null): Promise<void> {
+  const services = [state?.worker, state?.server];
+  services.forEach(killGroup);
+  while (services.some(isAlive)) await sleep(10);
+}
+
+function openLog(home: Home, name: ServiceName): number {
+  const file = home.path('server', `${name}.log`);
+  if ((entryAt(file)?.size ?? 0) > MAX_LOG_BYTES) renameSync(file, `${file}.1`);
+  return openSync(file, 'a', 0o600);
+}
+
+function lastWords(home: Home, name: ServiceName): string {
+  const file = home.path('server', `${name}.log`);
+  return `${oneLine(readSlice(file, -400, 400).toString(), 400)} (see ${file})`;
+}

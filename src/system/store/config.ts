@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { Refusal } from '../../base/errors.js';
+import { entryAt, readSlice } from '../../base/files.js';
+import type { Env } from '../../base/programs.js';
+import { decodeText } from '../../base/text/decode.js';
+import { parseLenientJson } from '../../base/text/json.js';
+import { validate } from '../../base/validate.js';
+import { platformFolder } from './home.js';
+
+const MAX_CONFIG_BYTES = 256 * 1024;
+
+export const modelName = z.string().regex(/^\w[\w.:/@+-]{0,199}$/, 'expected a model name such as gpt-5.6-terra');
+export const effortName = z.preprocess(
+  (name) => (typeof name === 'string' ? name.toLowerCase() : name),
+  z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max', 'ultra']),
+);
+export const command = z.string().trim().min(1).max(8192);
+
+export const branchName = z.string().regex(/^\w[\w./-]*$/, 'expected the name of a branch');
+
+const model = z.strictObject({ model: modelName.optional(), effort: effortName.optional() });
+const commands = z.array(command).max(50);
+const webhook = z.url({ protocol: /^https?$/ });
+
+export const configSchema = z
+  .strictObject({
+    $schema: z.string(),
+    lanes: z
+      .strictObject({ economy: model, standard: model, deep: model })
+      .partial()
+      .describe("The executor's model and effort in each lane."),
+    critic: model.describe('The model and effort of every read-only agent.'),
+    plans: z
+      .string()
+      .regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$)).+$/, 'expected a folder inside the repository')
+      .describe('The folder of plans and their index.'),
+    setup: commands.describe('Commands that make a fresh checkout ready. An empty list says that none is needed.'),
+    gates: commands.describe('Commands that must exit 0, on the base and on every candidate.'),
+    gateTimeoutSeconds: z.int().min(1).max(86_400).describe('The deadline of each setup command and gate.'),
+    network: z
+      .union([z.boolean(), z.array(z.string().regex(/^[\w*.:-]+$/, 'expected a host name such as *.example.com'))])
+      .describe('Whether sandboxed commands may use the network, or the only hosts that they may reach.'),
+    passEnv: z.array(z.string().min(1)).describe('Secret-looking variables that sandboxed commands may see.'),
+    execRules: z.boolean().describe("Keep Codex's exec rules for the executor, also those that leave the sandbox."),
+    scrutinize: z.boolean().describe('Have a critic read each plan before the executor does.'),
+    symphony: z
+      .strictObject({ targetBranch: branchName })
+      .describe("Opt in to the repository's own Symphony and Clanker scripts, which run unsandboxed."),
+    notify: z
+      .union([command, z.strictObject({ command, webhook }).partial()])
+      .describe('A command, a webhook URL or both, told when a run waits or a batch ends.'),
+  })
+  .partial()
+  .meta({ title: 'improve.json' });
+
+const KEYS = [
+  ...Object.keys(configSchema.shape),
+  'economy',
+  'standard',
+  'deep',
+  'model',
+  'effort',
+  'command',
+  'webhook',
+  'targetBranch',
+];
+
+export type Config = z.infer<typeof configSchema>;
+
+/** The user's configuration, then the repository's. A later one overrides an earlier one. */
+export function readConfigs(repository: string | null, env: Env): Config[] {
+  const folders = [join(platformFolder(env, 'config'), 'improve'), ...(repository ? [repository] : [])];
+  return folders.map((folder) => readConfig(join(folder, 'improve.json')));
+}
+
+function readConfig(path: string): Config {
+  if (!entryAt(path)) return {};
+  const bytes = readSlice(path, 0, MAX_CONFIG_BYTES + 1);
+  if (bytes.length > MAX_CONFIG_BYTES) throw new Refusal('bad_input', `${path} is over 256 KiB. Shorten it.`);
+  const text = decodeText(bytes, path);
+  return text.trim() ? validate(configSchema, parseLenientJson(text, path, KEYS), path) : {};
+}

@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import type { Env } from '../../base/programs.js';
+import { validate } from '../../base/validate.js';
+import { type Config, effortName, modelName, readConfigs } from './config.js';
+
+export const LANES = ['economy', 'standard', 'deep'] as const;
+export type Lane = (typeof LANES)[number];
+
+export interface Model {
+  model: string;
+  effort: string;
+}
+
+/** The environment, the configuration files and the defaults, resolved. A run keeps the copy that it started with. */
+export interface Settings {
+  lanes: Record<Lane, Model>;
+  critic: Model;
+  nice: number;
+  agentTimeoutSeconds: number;
+  gateTimeoutSeconds: number;
+  plans: string | null;
+  /** Null if nobody said; an empty list says that no setup is needed. */
+  setup: string[] | null;
+  gates: string[];
+  network: boolean | string[];
+  passEnv: string[];
+  execRules: boolean;
+  scrutinize: boolean;
+  /** The branch that Symphony works on, if the user has opted in. */
+  symphonyBranch: string | null;
+  notify: { command?: string; webhook?: string };
+}
+
+const DEFAULT_LANES: Record<Lane, Model> = {
+  economy: { model: 'gpt-5.6-luna', effort: 'low' },
+  standard: { model: 'gpt-5.6-terra', effort: 'medium' },
+  deep: { model: 'gpt-5.6-sol', effort: 'xhigh' },
+};
+const DEFAULT_CRITIC: Model = { model: 'gpt-5.6-sol', effort: 'high' };
+
+const wholeNumber = (min: number, max: number, unit: string) =>
+  z
+    .string()
+    .refine((text) => /^\d+$/.test(text) && +text >= min && +text <= max, `expected ${unit} from ${min} to ${max}`)
+    .transform(Number);
+
+const overridesSchema = z
+  .object({
+    CODEX_MODEL: modelName,
+    CODEX_EFFORT: effortName,
+    CODEX_CRITIC_MODEL: modelName,
+    CODEX_CRITIC_EFFORT: effortName,
+    CODEX_NICE: wholeNumber(0, 19, 'a whole number'),
+    CODEX_TIMEOUT: wholeNumber(1, 604_800, 'whole seconds'),
+  })
+  .partial();
+
+export function resolveSettings(repository: string | null, env: Env): Settings {
+  const configs = readConfigs(repository, env);
+  const config: Config = Object.assign({}, ...configs);
+  const set = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
+  const overrides = validate(overridesSchema, set, 'The environment');
+
+  const lane = (name: Lane): Model =>
+    layered(DEFAULT_LANES[name], ...configs.map(({ lanes }) => lanes?.[name]), {
+      model: overrides.CODEX_MODEL,
+      effort: overrides.CODEX_EFFORT,
+    });
+  return {
+    lanes: { economy: lane('economy'), standard: lane('standard'), deep: lane('deep') },
+    critic: layered(DEFAULT_CRITIC, ...configs.map(({ critic }) => critic), {
+      model: overrides.CODEX_CRITIC_MODEL,
+      effort: overrides.CODEX_CRITIC_EFFORT,
+    }),
+    nice: overrides.CODEX_NICE ?? 10,
+    agentTimeoutSeconds: overrides.CODEX_TIMEOUT ?? 3600,
+    gateTimeoutSeconds: config.gateTimeoutSeconds ?? 1800,
+    plans: config.plans ?? null,
+    setup: config.setup ?? null,
+    gates: config.gates ?? [],
+    network: config.network ?? true,
+    passEnv: config.passEnv ?? [],
+    execRules: config.execRules ?? false,
+    scrutinize: config.scrutinize ?? false,
+    symphonyBranch: config.symphony?.targetBranch ?? null,
+    notify: notifyTargets(config.notify),
+  };
+}
+
+function layered(base: Model, ...layers: (Partial<Model> | undefined)[]): Model {
+  const pick = (key: keyof Model): string => layers.findLast((layer) => layer?.[key])?.[key] ?? base[key];
+  return { model: pick('model'), effort: pick('effort') };
+}
+
+function notifyTargets(notify: Config['notify']): Settings['notify'] {
+  if (typeof notify !== 'string') return notify ?? {};
+  return /^https?:\/\/\S+$/.test(notify) ? { webhook: notify } : { command: notify };
+}
