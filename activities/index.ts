@@ -1,12 +1,12 @@
 import { summarise } from '../src/engine/context.js';
 import { RunRecord } from '../src/system/store/records.js';
-import { createAdvisorActivities } from './advisor.js';
-import { createAftercareActivities } from './aftercare.js';
 import { createBatchActivities } from './batch.js';
 import { currentId, type Dependencies } from './dependencies.js';
 import { durable } from './durable.js';
+import { createPlanActivities } from './execute.js';
+import { createAftercareActivities } from './integrate.js';
 import { createOpeningActivities } from './opening.js';
-import { createPlanActivities } from './plan.js';
+import { createAdvisorActivities } from './planning.js';
 import { createRefineActivities } from './refine.js';
 import { createSessionActivities } from './session.js';
 

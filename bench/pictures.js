@@ -4,8 +4,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { connect } from '../dist/src/client/index.js';
-import { startScriptedModel } from '../dist/src/demo/scripted-model.js';
-import { openBrowser } from '../tests/aftercare/browser.js';
+import { startScriptedModel } from '../dist/src/features/demo/scripted-model.js';
+import { openBrowser } from '../tests/report/browser.js';
 import { approves, objects, planText, works } from '../tests/support/plays.js';
 import { cleanEnv, PROJECT, removeFolder, scratchFolder } from '../tests/support/scratch.js';
 

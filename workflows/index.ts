@@ -1,5 +1,5 @@
-export * from './advisor/index.js';
-export { executeBatch } from './execute-batch.js';
-export { executePlan, repairPlan } from './execute-plan.js';
+export { executeBatch } from './batch.js';
+export { executePlan, repairPlan } from './execute/index.js';
 export * from './integrate.js';
+export * from './planning/index.js';
 export * from './refine/index.js';

@@ -1,5 +1,5 @@
-import type { Suspect } from '../src/aftercare/integration/gates.js';
 import { countOf, oneLine } from '../src/base/text/plain.js';
+import type { Suspect } from '../src/features/integrate/gates.js';
 import type { WorkInput } from '../src/model/inputs.js';
 import { type IntegrationStatus, isLeftOut } from '../src/model/status/integrate.js';
 import { open } from './activities.js';

@@ -6,8 +6,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
+import type { Offer } from '../src/features/execute/offer.js';
 import { hostQueue, type WorkInput } from '../src/model/inputs.js';
-import type { Offer } from '../src/run/offer.js';
 
 const RETRY = { initialInterval: '500 ms', backoffCoefficient: 1 } as const;
 

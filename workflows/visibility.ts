@@ -1,10 +1,10 @@
 // How a run looks in Temporal's web UI.
 import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
 import { markdownText, oneLine } from '../src/base/text/plain.js';
+import { liveDetails } from '../src/features/report/live.js';
 import { SEARCH_ATTRIBUTES } from '../src/model/inputs.js';
 import { repositoryKeyword } from '../src/model/search-attributes.js';
 import { isRun, type Status } from '../src/model/status/common.js';
-import { liveDetails } from '../src/report/live.js';
 
 export function show(status: Status, before: Status | null, searchable: boolean): void {
   setCurrentDetails(forWebUi(liveDetails(status)));

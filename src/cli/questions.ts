@@ -1,10 +1,10 @@
-import { readChoice, topFindings } from '../advisor/choice.js';
 import { plain } from '../base/text/plain.js';
 import type { View } from '../client/status.js';
+import { readChoice, topFindings } from '../features/planning/choice.js';
 import type { Move } from '../model/status/common.js';
 import { isAdvisor, isAsking as isAdvisorAsking } from '../model/status/planning.js';
 import { isConverge, isAsking as isConvergeAsking } from '../model/status/refine.js';
-import { auditLines } from './render/advisor.js';
+import { auditLines } from './render/planning.js';
 import { answerLines } from './render/refine.js';
 import type { Style } from './render/style.js';
 

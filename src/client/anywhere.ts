@@ -7,7 +7,7 @@ import type { OwnerOptions } from '../model/options.js';
 import { findRepository } from '../system/git/repository.js';
 import { startWorkflow } from '../system/server/start-workflow.js';
 import { newId } from '../system/store/home.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 import { follow } from './follow.js';
 import { status, type View } from './status.js';
 import { temporalOf } from './temporal.js';

@@ -7,7 +7,7 @@ import { uninstalledAt } from '../system/backlog/lockfiles.js';
 import { changedSince } from '../system/git/diff.js';
 import { filesAt, findCommit, findRepository, type Repository } from '../system/git/repository.js';
 import { resolveSettings } from '../system/store/settings.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 
 /** Reads plans, or folders of them, or all the repository's. It needs no model, server or even repository. */
 export async function check({ cwd, env }: Context, plans: string[] = []): Promise<PlanCheck[]> {

@@ -21,7 +21,7 @@ import { usesCluster } from '../system/server/target.js';
 import { newId } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
 import { resolveSettings, type Settings } from '../system/store/settings.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 
 export interface Diagnosis {
   name: string;

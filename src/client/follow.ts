@@ -4,7 +4,7 @@ import { isAlive } from '../system/process/identity.js';
 import { holderOf } from '../system/process/lock.js';
 import { controlLock, readState } from '../system/server/state.js';
 import type { Home } from '../system/store/home.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 import { isLocal, status, type View } from './status.js';
 
 export interface FollowOptions {

@@ -1,15 +1,16 @@
 import { resolve } from 'node:path';
 import type { Env } from '../base/programs.js';
 import { Home } from '../system/store/home.js';
-import { advisorOperations } from './advisor/index.js';
 import { aftercareOperations } from './aftercare/index.js';
-import type { Context, Lazy } from './context.js';
+import type { Context, Lazy } from './caller.js';
+import { advisorOperations } from './planning/index.js';
 import { refineOperations } from './refine/index.js';
 
-export type { Cleaning } from '../aftercare/clean.js';
-export type { Verification } from '../aftercare/verify.js';
 export { Refusal } from '../base/errors.js';
 export type { PlanCheck } from '../features/check/check.js';
+export type { Cleaning } from '../features/clean/clean.js';
+export type { Account } from '../features/report/account.js';
+export type { Verification } from '../features/verify/verify.js';
 export type { BatchStatus } from '../model/status/batch.js';
 export type {
   Candidate,
@@ -27,7 +28,6 @@ export type { ConsultStatus } from '../model/status/consult.js';
 export type { IntegrationStatus } from '../model/status/integrate.js';
 export type { AdvisorStatus } from '../model/status/planning.js';
 export type { ConvergeStatus, RefineStatus } from '../model/status/refine.js';
-export type { Account } from '../report/account.js';
 export type { Diagnosis } from './doctor.js';
 export type { DryRun, ExecuteRequest } from './execute.js';
 export type { FollowOptions } from './follow.js';

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { writeOnce } from '../base/files.js';
-import { examplePlan } from '../setup/example-plan.js';
-import { type Proposal, proposeConfig } from '../setup/propose.js';
+import { examplePlan } from '../features/setup/example-plan.js';
+import { type Proposal, proposeConfig } from '../features/setup/propose.js';
 import { Backlog } from '../system/backlog/folder.js';
 import { findCommit, openRepository } from '../system/git/repository.js';
 import { resolveSettings } from '../system/store/settings.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 
 export interface Initialised {
   config: Proposal;

@@ -6,7 +6,7 @@ import { backendFor, ensureUp, shutDown, untilServing } from '../system/server/c
 import type { ServerState } from '../system/server/state.js';
 import { supervise } from '../system/server/supervisor.js';
 import { unfinishedRecords } from '../system/store/records.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 
 export interface Installation {
   address: string;

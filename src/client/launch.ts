@@ -4,7 +4,7 @@ import { isRun, type Status } from '../model/status/common.js';
 import { ensureUp } from '../system/server/control.js';
 import { usesCluster } from '../system/server/target.js';
 import { isPosted, post } from '../system/store/outbox.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 import { status, type View } from './status.js';
 
 const START_PATIENCE_MS = 30_000;

@@ -7,7 +7,7 @@ import { describeEvent, readEvents } from '../system/agents/codex/events.js';
 import { type Job, listJobs } from '../system/process/job.js';
 import { jobFiles } from '../system/process/job-files.js';
 import { RunRecord } from '../system/store/records.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 import { localStatus } from './status.js';
 
 const MAX_JOB_CHARACTERS = 64_000;

@@ -9,7 +9,7 @@ import {
 } from '@temporalio/client';
 import { Refusal, rootMessage } from '../base/errors.js';
 import { newStatus, type Status } from '../model/status/common.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 import { byPrefix, type View } from './status.js';
 import { temporalOf, throughRestarts } from './temporal.js';
 

@@ -9,7 +9,7 @@ import { parseAuditArguments } from '../model/audit-arguments.js';
 import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../model/inputs.js';
 import { ownerOptions } from '../model/options.js';
 import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../system/store/schedules.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 import { withOwnWorker } from './temporal.js';
 
 const scheduleRequest = ownerOptions.omit({ unattended: true, again: true }).extend({

@@ -6,7 +6,7 @@ import { isAlive } from '../system/process/identity.js';
 import { readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import { type LiveJob, listStatuses, RunRecord } from '../system/store/records.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 
 /** A status, with what only this moment knows. */
 export type View<S extends Status = Status> = S & {

@@ -6,7 +6,7 @@ import { ensureUp } from '../system/server/control.js';
 import { pollingHosts } from '../system/server/hosts.js';
 import { readState } from '../system/server/state.js';
 import { taskQueueOf, usesCluster } from '../system/server/target.js';
-import type { Context, Temporal } from './context.js';
+import type { Context, Temporal } from './caller.js';
 
 const GRPC_NOT_FOUND = 5;
 const GRPC_UNAVAILABLE = 14;

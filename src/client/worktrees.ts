@@ -9,7 +9,7 @@ import { patchBetween } from '../system/git/diff.js';
 import { openRepository, requireCommit } from '../system/git/repository.js';
 import { openWorktree } from '../system/git/worktree.js';
 import { listStatuses } from '../system/store/records.js';
-import type { Context } from './context.js';
+import type { Context } from './caller.js';
 import { localRun, status, type View } from './status.js';
 
 /** The identity of what a worktree holds now. It may be a run's, or any other checkout. */

@@ -1,8 +1,8 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { remove } from '../base/files.js';
+import type { PlanSpec } from '../features/execute/draft.js';
+import { markIndex } from '../features/execute/index-status.js';
 import type { Stop, Usage } from '../model/status/common.js';
-import type { PlanSpec } from '../run/draft.js';
-import { markIndex } from '../run/index-status.js';
 import { removeWorktree } from '../system/git/worktree.js';
 import { closeJobs } from '../system/process/job.js';
 import { type Run, SIDE_CHECKOUTS, sidePath, summarise } from './context.js';

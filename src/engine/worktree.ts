@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { entryAt } from '../base/files.js';
 import { listOf } from '../base/text/plain.js';
-import type { PlanSpec } from '../run/draft.js';
+import type { PlanSpec } from '../features/execute/draft.js';
 import type { Sandbox } from '../system/agents/codex/arguments.js';
 import { type Capture, capture, lastPinned, pin, untrackedPaths, withoutFurniture } from '../system/git/candidate.js';
 import { changedPaths } from '../system/git/diff.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { arrange } from '../../dist/src/batch/arrange.js';
-import { skipTheRest, startable, waves } from '../../dist/src/batch/scheduler.js';
+import { arrange } from '../../dist/src/features/batch/arrange.js';
+import { skipTheRest, startable, waves } from '../../dist/src/features/batch/scheduler.js';
 
 const usageOf = (inputTokens) => ({ inputTokens, cachedInputTokens: 0, outputTokens: 0 });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { lintProposedPlan } from '../../dist/src/refine/proposed/lint.js';
+import { lintProposedPlan } from '../../dist/src/features/refine/proposed/lint.js';
 import { assertFields, eventually, openLab } from '../support/lab.js';
 import { historyText, temporalClient } from '../support/temporal.js';
 import { adds, deciding, fills, OBJECTIVE, pass, SECRET, sections } from './support.js';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { isReady, isStalled, unmetGates } from '../../dist/src/refine/proposed/closure.js';
-import { rewriteRatio } from '../../dist/src/refine/proposed/draft.js';
-import { settleQuestion } from '../../dist/src/refine/proposed/ledger.js';
-import { lintProposedPlan } from '../../dist/src/refine/proposed/lint.js';
-import { renderPlan } from '../../dist/src/refine/proposed/render.js';
+import { isReady, isStalled, unmetGates } from '../../dist/src/features/refine/proposed/closure.js';
+import { rewriteRatio } from '../../dist/src/features/refine/proposed/draft.js';
+import { settleQuestion } from '../../dist/src/features/refine/proposed/ledger.js';
+import { lintProposedPlan } from '../../dist/src/features/refine/proposed/lint.js';
+import { renderPlan } from '../../dist/src/features/refine/proposed/render.js';
 import { adds, BODIES, fills, finding, ledgerAfter, OBJECTIVE, pass, SEVEN_PASSES, sections } from './support.js';
 
 const CLOSED = { reason: 'none', detail: '' };

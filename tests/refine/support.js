@@ -1,6 +1,6 @@
 // Plans, and replies of the scripted model, that the refinement tests share.
-import { advance } from '../../dist/src/refine/proposed/advance.js';
-import { openLedger } from '../../dist/src/refine/proposed/ledger.js';
+import { advance } from '../../dist/src/features/refine/proposed/advance.js';
+import { openLedger } from '../../dist/src/features/refine/proposed/ledger.js';
 
 export const SECRET = `ghp_${'a1B2'.repeat(9)}`;
 

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { LOOP } from '../advisor/plays.js';
+import { LOOP } from '../planning/plays.js';
 import { assertFields, openLab } from '../support/lab.js';
 import { environmentBlock, works } from '../support/plays.js';
 

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { connect } from '../../dist/src/client/index.js';
-import { startScriptedModel } from '../../dist/src/demo/scripted-model.js';
+import { startScriptedModel } from '../../dist/src/features/demo/scripted-model.js';
 import { saveHistoriesIfAsked } from './histories.js';
 import { approves, FIX, PLAN, planText, works } from './plays.js';
 import { cleanEnv, PROJECT, removeFolder, scratchFolder } from './scratch.js';

@@ -1,6 +1,6 @@
 import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import type { ConvergeOptions } from '../../src/features/refine/options.js';
 import type { ConvergeStatus } from '../../src/model/status/refine.js';
-import type { ConvergeOptions } from '../../src/refine/options.js';
 import { open } from '../activities.js';
 import type { Ending } from '../session.js';
 import { Convergence, type OpenedConvergence } from './convergence.js';

@@ -1,3 +1,3 @@
-export { consultTree } from './consult-tree.js';
+export { consultTree } from '../consult.js';
 export { convergePlan } from './converge-plan.js';
 export { refineExecPlan } from './refine-execplan.js';

@@ -1,5 +1,5 @@
+import type { RefineOptions } from '../../src/features/refine/options.js';
 import type { RefineStatus } from '../../src/model/status/refine.js';
-import type { RefineOptions } from '../../src/refine/options.js';
 import { open } from '../activities.js';
 import { Agents } from '../agents.js';
 import { type Ending, Session } from '../session.js';

@@ -1,7 +1,7 @@
 import type { CommandSpec } from '../command.js';
-import { ADVISOR } from './advisor.js';
-import { AFTERCARE } from './aftercare.js';
+import { AFTERCARE } from './afterwards.js';
 import { INSTALLATION } from './installation.js';
+import { ADVISOR } from './planning.js';
 import { REFINE } from './refine.js';
 import { LOOKING, RUNNING, STEERING } from './running.js';
 

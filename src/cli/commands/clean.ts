@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline';
-import type { Cleaning } from '../../aftercare/clean.js';
-import type { Leftover } from '../../aftercare/leftovers.js';
 import { Refusal } from '../../base/errors.js';
 import { countOf, oneLine } from '../../base/text/plain.js';
+import type { Cleaning } from '../../features/clean/clean.js';
+import type { Leftover } from '../../features/clean/leftovers.js';
 import type { Answer, Call } from '../command.js';
 import { indent, table } from '../render/format.js';
 import { type Style, styleFor } from '../render/style.js';

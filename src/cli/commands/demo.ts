@@ -1,6 +1,6 @@
 import { plain, shellWord } from '../../base/text/plain.js';
 import { connect } from '../../client/index.js';
-import { setStage } from '../../demo/stage.js';
+import { setStage } from '../../features/demo/stage.js';
 import { type Answer, type Call, EXIT } from '../command.js';
 import { type FollowFlags, followRun } from '../following.js';
 import { statusAnswer } from '../render/status.js';

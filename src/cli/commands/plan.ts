@@ -1,7 +1,7 @@
-import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
 import { textOrFile } from '../files.js';
 import { followRun } from '../following.js';
+import { type AdvisorFlags, requestFrom } from '../planning-flags.js';
 
 export default async function plan(call: Call<AdvisorFlags>): Promise<Answer> {
   const description = textOrFile(call.args.join(' ') || ' ');

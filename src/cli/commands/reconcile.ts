@@ -1,8 +1,8 @@
 import { Refusal } from '../../base/errors.js';
-import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';
-import { renderReconciled } from '../render/advisor.js';
+import { type AdvisorFlags, requestFrom } from '../planning-flags.js';
+import { renderReconciled } from '../render/planning.js';
 import { styleFor } from '../render/style.js';
 
 type Flags = AdvisorFlags & { dryRun?: boolean; replan?: boolean; split?: string; issues?: boolean };

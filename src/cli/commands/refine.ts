@@ -1,6 +1,6 @@
 import { Refusal } from '../../base/errors.js';
 import { plain } from '../../base/text/plain.js';
-import type { ConvergeRequest } from '../../client/refine/refine.js';
+import type { ConvergeRequest } from '../../client/refine.js';
 import type { View } from '../../client/status.js';
 import { isConverge, isRefine } from '../../model/status/refine.js';
 import type { Answer, Call } from '../command.js';

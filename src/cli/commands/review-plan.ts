@@ -1,6 +1,6 @@
-import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';
+import { type AdvisorFlags, requestFrom } from '../planning-flags.js';
 
 export default async function reviewPlan(call: Call<AdvisorFlags>): Promise<Answer> {
   return followRun(call, await call.improve.reviewPlan({ ...requestFrom(call), plans: call.args }));

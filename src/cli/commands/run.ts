@@ -1,8 +1,8 @@
-import type { LoopRequest } from '../../client/advisor/start.js';
+import type { LoopRequest } from '../../client/planning/start.js';
 import type { Grant } from '../../engine/context.js';
-import { type AdvisorFlags, requestFrom } from '../advising.js';
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';
+import { type AdvisorFlags, requestFrom } from '../planning-flags.js';
 
 export default async function run(call: Call<AdvisorFlags & LoopRequest & { grant?: Grant[] }>): Promise<Answer> {
   const { grant, hold, ...request } = requestFrom(call);

@@ -1,4 +1,4 @@
-import type { ConsultRequest } from '../../client/refine/consult.js';
+import type { ConsultRequest } from '../../client/consult.js';
 import type { Consultant } from '../../model/status/consult.js';
 import type { Answer, Call } from '../command.js';
 import { textOrFile } from '../files.js';

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { findProgram, isExecutable } from '../../base/programs.js';
-import type { UiRequest } from '../../client/aftercare/ui.js';
+import type { UiRequest } from '../../client/ui.js';
 import type { Answer, Call } from '../command.js';
 import { isTerminal } from '../render/style.js';
 

@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/errors.js';
 import { packagePath } from '../../base/package.js';
 import type { Installation } from '../../client/index.js';
-import { SERVICE_MANAGERS, serviceUnit } from '../../setup/unit.js';
+import { SERVICE_MANAGERS, serviceUnit } from '../../features/setup/unit.js';
 import type { Answer, Call } from '../command.js';
 
 export default async function up(call: Call<{ foreground?: boolean; unit?: string | true }>): Promise<Answer> {

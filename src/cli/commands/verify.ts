@@ -1,8 +1,8 @@
-import type { Verification } from '../../aftercare/verify.js';
 import { oneLine, plain } from '../../base/text/plain.js';
+import type { Verification } from '../../features/verify/verify.js';
 import { type Answer, type Call, EXIT } from '../command.js';
-import { gateLines, mark } from '../render/aftercare.js';
 import { indent } from '../render/format.js';
+import { gateLines, mark } from '../render/integrate.js';
 import { styleFor } from '../render/style.js';
 
 export default async function verify({

@@ -4,9 +4,9 @@ import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plai
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/common.js';
 import type { Answer } from '../command.js';
-import { advisorLines } from './advisor.js';
-import { aftercareLines } from './aftercare.js';
 import { duration, elapsed, indent, state, table, tokens } from './format.js';
+import { aftercareLines } from './integrate.js';
+import { advisorLines } from './planning.js';
 import { refineLines } from './refine.js';
 import { type Style, styleFor } from './style.js';
 

@@ -5,12 +5,12 @@ import { describeExpectation } from '../../plan/gates/judge.js';
 import { findCycle } from '../../plan/order.js';
 import { inScope } from '../../plan/scope.js';
 import type { Deferred, Environment, Plan, Problem } from '../../plan/types.js';
-import { lintProposedPlan } from '../../refine/proposed/lint.js';
-import { gatesOf, laneOf, missingSetup, setupOf } from '../../run/draft.js';
-import { driftOf } from '../../run/drift.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import type { Toolchain } from '../../system/backlog/lockfiles.js';
 import type { Settings } from '../../system/store/settings.js';
+import { gatesOf, laneOf, missingSetup, setupOf } from '../execute/draft.js';
+import { driftOf } from '../execute/drift.js';
+import { lintProposedPlan } from '../refine/proposed/lint.js';
 
 /** Exactly what a run of this plan would run, enforce and defer. */
 export interface PlanCheck extends Pick<Plan, 'id' | 'title' | 'format' | 'runsAfter' | 'problems'> {

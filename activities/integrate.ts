@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { Refusal } from '../src/base/errors.js';
+import { validate } from '../src/base/validate.js';
+import { openDesk, requireRegistered } from '../src/engine/project.js';
+import { admitIntegration, type IntegrationSpec } from '../src/features/integrate/admit.js';
+import { blame } from '../src/features/integrate/blame.js';
+import { checkCombined } from '../src/features/integrate/gates.js';
+import { mergeMembers } from '../src/features/integrate/merge.js';
+import { runOptions } from '../src/model/options.js';
+import type { IntegrationStatus } from '../src/model/status/integrate.js';
+import { RunRecord } from '../src/system/store/records.js';
+import { currentRun, type Dependencies } from './dependencies.js';
+import { openRecord, workInput } from './opening.js';
+
+const integrateInput = workInput
+  .extend({ ids: z.array(z.string().min(1)).min(1), base: runOptions.shape.base })
+  .strict();
+
+export function createAftercareActivities(dependencies: Dependencies) {
+  const { home, env } = dependencies;
+  const integration = () => currentRun<IntegrationSpec>(dependencies);
+
+  async function admitFromTemporal(id: string, input: unknown): Promise<void> {
+    const { repository, ids, base } = validate(integrateInput, input, 'The workflow input');
+    const desk = await openDesk(home, requireRegistered(home, repository), env, base);
+    const sources = ids.map((source) => {
+      const status = new RunRecord(home, source).status();
+      if (status) return status;
+      throw new Refusal(
+        'no_such_run',
+        `This worker has no record of ${source}. Give the whole id of a batch or a run.`,
+      );
+    });
+    await admitIntegration(desk, id, sources);
+  }
+
+  return {
+    openIntegration: (input: unknown, execution: string) =>
+      openRecord<IntegrationStatus>(dependencies, 'integration', execution, (id) => admitFromTemporal(id, input)),
+    mergeCheckpoints: () => mergeMembers(integration()),
+    checkCombined: () => checkCombined(integration()),
+    blameGate: (member: number, gate: number) => blame(integration(), Number(member), Number(gate)),
+  };
+}

@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { Refusal } from '../src/base/errors.js';
+import { validate } from '../src/base/validate.js';
+import type { Turn } from '../src/engine/agent.js';
+import { openDesk, requireRegistered } from '../src/engine/project.js';
+import { admitWork, advisorOptions, auditWork } from '../src/features/planning/admit.js';
+import { recon } from '../src/features/planning/audit/recon.js';
+import { report } from '../src/features/planning/audit/report.js';
+import { scout } from '../src/features/planning/audit/scout.js';
+import { sift } from '../src/features/planning/audit/sift.js';
+import { vet } from '../src/features/planning/audit/vet.js';
+import { DEFAULT_WAIT_MINUTES } from '../src/features/planning/choice.js';
+import { handOver } from '../src/features/planning/handover.js';
+import { publishPlan } from '../src/features/planning/issues.js';
+import { preflight } from '../src/features/planning/preflight.js';
+import type { AdvisorPolicy, AdvisorSpec } from '../src/features/planning/spec.js';
+import { assignFindings } from '../src/features/planning/writing/assignment.js';
+import { inspectPlan } from '../src/features/planning/writing/review.js';
+import { savePlan, shelvePlan } from '../src/features/planning/writing/save.js';
+import { dividePlan, retirePlan } from '../src/features/planning/writing/split.js';
+import { draftPlan, scrutinizeDraft } from '../src/features/planning/writing/write.js';
+import type { AdvisorKind, AdvisorStatus } from '../src/model/status/planning.js';
+import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
+import { currentRun, type Dependencies } from './dependencies.js';
+import { type Opened, openRecord, workInput } from './opening.js';
+
+const auditInput = workInput
+  .extend({
+    audit: z.array(z.string().max(100)).max(20).default([]),
+    options: advisorOptions.omit({ issues: true }).default({}),
+    schedule: z.string().optional(),
+  })
+  .strict();
+
+export type OpenedAdvisor = Opened<AdvisorStatus> & { policy: AdvisorPolicy; folder: string };
+
+export function createAdvisorActivities(dependencies: Dependencies) {
+  const { home } = dependencies;
+  const run = () => currentRun<AdvisorSpec>(dependencies);
+
+  /** Only audits: a description from the port would become a plan, and a plan's gates are commands. */
+  async function admitFromTemporal(id: string, kind: AdvisorKind, input: unknown): Promise<void> {
+    if (kind !== 'audit' && kind !== 'audit-run') {
+      throw new Refusal('refused', 'Only the improve command starts this workflow. Run it where the worker is.');
+    }
+    const { schedule, options, ...given } = validate(auditInput, input, 'The workflow input');
+    const { unattended, budget } = options;
+    const saved: Pick<SavedSchedule, 'repository' | 'options' | 'audit' | 'env'> | null =
+      schedule === undefined
+        ? { ...given, options: { unattended, budget }, env: dependencies.env }
+        : readSchedule(home, schedule);
+    if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
+
+    const desk = await openDesk(home, requireRegistered(home, saved.repository), saved.env, saved.options.base);
+    const asked = schedule
+      ? { unattended: true, budget: saved.options.budget }
+      : { wait: unattended ? 0 : DEFAULT_WAIT_MINUTES, ...options };
+    const execution = kind === 'audit-run' ? { ...saved.options, unattended: asked.unattended } : null;
+    await admitWork(desk, id, await auditWork(desk, saved.audit ?? [], execution), asked);
+  }
+
+  return {
+    async openAdvisor(kind: AdvisorKind, input: unknown, execution: string): Promise<OpenedAdvisor> {
+      const admit = (id: string) => admitFromTemporal(id, kind, input);
+      const opened = await openRecord<AdvisorStatus>(dependencies, kind, execution, admit);
+      const { spec, record } = run();
+      return { ...opened, policy: spec.policy, folder: record.path() };
+    },
+    preflightAdvisor: () => preflight(run()),
+
+    surveyRepository: (turn: Turn) => recon(run(), turn),
+    scoutBeat: (turn: Turn, index: number) => scout(run(), turn, index),
+    siftLeads: () => sift(run()),
+    vetLeads: (turn: Turn) => vet(run(), turn),
+    rankFindings: () => report(run()),
+
+    assignFindings: async (numbers: number[]) => assignFindings(run(), numbers),
+    inspectPlan: (key: string) => inspectPlan(run(), key),
+    dividePlan: (turn: Turn) => dividePlan(run(), turn),
+    draftPlan: (turn: Turn, key: string, round: number) => draftPlan(run(), turn, key, round),
+    scrutinizeDraft: (turn: Turn, key: string, round: number) => scrutinizeDraft(run(), turn, key, round),
+    saveDraft: (key: string, round: number, launcherApproved: boolean) => savePlan(run(), key, round, launcherApproved),
+    shelveDraft: (key: string, onItsMerits: boolean) => shelvePlan(run(), key, onItsMerits),
+    retirePlan: () => retirePlan(run()),
+
+    publishPlan: (key: string, confirmed: boolean) => publishPlan(run(), key, confirmed),
+    handOverPlans: (keys: string[], budget: number | null) => handOver(run(), keys, budget),
+  };
+}

@@ -1,0 +1,64 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { Refusal } from '../base/errors.js';
+import { oneLine, shellWord } from '../base/text/plain.js';
+import { validate } from '../base/validate.js';
+import { openDesk } from '../engine/project.js';
+import { admitOnce } from '../engine/reader.js';
+import type { ConsultSpec } from '../features/consult/consult.js';
+import { tokenBudget } from '../model/options.js';
+import { newStatus } from '../model/status/common.js';
+import { CONSULTANTS, type ConsultStatus } from '../model/status/consult.js';
+import { newId, sha256 } from '../system/store/home.js';
+import type { Context } from './caller.js';
+import { launch } from './launch.js';
+import type { View } from './status.js';
+import { candidate, runAt } from './worktrees.js';
+
+const consultRequest = z.strictObject({
+  consultant: z.enum(CONSULTANTS),
+  worktree: z.string().min(1),
+  tree: z.string(),
+  /** The brief itself, as text. */
+  dossier: z
+    .string()
+    .trim()
+    .min(1, 'expected what to look at')
+    .max(1024 * 1024),
+  unattended: z.boolean().default(false),
+  budget: tokenBudget.optional(),
+});
+
+export type ConsultRequest = z.input<typeof consultRequest>;
+
+/** Starts one read-only agent on exactly the tree that the worktree holds, and returns its status at once. */
+export async function consult(context: Context, request: ConsultRequest): Promise<View> {
+  const { consultant, worktree, tree, dossier, unattended, budget } = validate(consultRequest, request, 'The request');
+  const now = await candidate(context, worktree);
+  if (now.tree !== tree) {
+    const mend = `For the tree as it is now, run: improve candidate ${shellWord(worktree)}`;
+    throw new Refusal('refused', `${worktree} holds the tree ${now.tree}, not ${oneLine(tree, 70)}. ${mend}`);
+  }
+  // A run's settings come from the user's checkout, and its change counts from its base even after its checkpoint.
+  const run = runAt(context, worktree);
+  const root = run?.repository ?? resolve(context.cwd, worktree);
+  const desk = await openDesk(context.home, root, context.env, run?.base ?? now.head);
+
+  const spec: ConsultSpec = { ...desk.spec, tree, consultant, dossier, unattended };
+  const status: ConsultStatus = {
+    ...newStatus({
+      kind: 'consult',
+      id: newId(consultant),
+      title: `${consultant === 'scout' ? 'Scouting' : `Review for ${consultant}`} of tree ${tree.slice(0, 10)}`,
+      repository: desk.repository.root,
+      host: context.home.host(),
+      budget: budget ?? null,
+    }),
+    fingerprint: sha256(JSON.stringify([desk.repository.root, spec.base, tree, consultant, dossier])),
+    consultant,
+    tree,
+    verdict: null,
+    findings: [],
+  };
+  return launch(context, desk, 'consultTree', () => admitOnce(desk, { status, spec }));
+}

@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import { Refusal } from '../base/errors.js';
+import { validate } from '../base/validate.js';
+import { repositoryKeyword } from '../model/search-attributes.js';
+import { openRepository } from '../system/git/repository.js';
+import { ensureUp } from '../system/server/control.js';
+import { isServing, isUiOff, readState } from '../system/server/state.js';
+import { usesCluster } from '../system/server/target.js';
+import type { Context } from './caller.js';
+import { status, type View } from './status.js';
+
+const QUERIES = {
+  waiting: 'ImprovePhase="waiting" AND ExecutionStatus="Running"',
+  blocked: 'ImprovePhase="finished" AND (ImproveOutcome="BLOCK" OR ImproveOutcome="STOPPED")',
+  running: 'ImprovePhase!="waiting" AND ExecutionStatus="Running"',
+};
+
+const uiRequest = z
+  .strictObject({ id: z.string().min(1), filter: z.enum(['waiting', 'blocked', 'running', 'repository']) })
+  .partial()
+  .refine(({ id, filter }) => !(id && filter), 'name a run or a filter, not both');
+
+export type UiRequest = z.input<typeof uiRequest>;
+
+export interface UiLinks {
+  /** The page that was asked for. */
+  url: string;
+  /** Ready-made lists. There is a `repository` one only inside a repository. */
+  filters: Record<string, string>;
+}
+
+/** Addresses in Temporal's web UI. It starts the embedded server if need be. */
+export async function ui(context: Context, request: UiRequest = {}): Promise<UiLinks> {
+  const { id, filter } = validate(uiRequest, request, 'ui');
+  const run = id && (await status(context, id));
+  const repository = await openRepository(context.cwd, context.env).catch((error) => {
+    if (filter === 'repository' || !(error instanceof Refusal)) throw error;
+  });
+  const list = await workflowsPage(context);
+
+  const here = repository && { repository: `ImproveRepository="${repositoryKeyword(repository.root)}"` };
+  const filters = Object.fromEntries(
+    Object.entries({ ...QUERIES, ...here }).map(([name, query]) => [name, `${list}?query=${encode(query)}`]),
+  );
+  return { url: run ? `${list}/${await runPage(context, run)}` : (filters[String(filter)] ?? list), filters };
+}
+
+async function workflowsPage({ home, env, say }: Context): Promise<string> {
+  const page = (root: string, namespace: string): string =>
+    `${root.replace(/\/+$/, '')}/namespaces/${encode(namespace)}/workflows`;
+  if (usesCluster(home, env)) {
+    const root = env.IMPROVE_UI_URL ?? '';
+    if (/^https?:\/\/[^\s?#]+$/.test(root)) {
+      return page(root, (await import('../system/server/cluster.js')).clusterSettings(env).namespace);
+    }
+    const fault = root ? 'is not an http or https address' : 'is not set';
+    throw new Refusal(
+      'no_ui',
+      `IMPROVE_UI_URL ${fault}. Set it to your cluster's web UI, such as http://localhost:8080.`,
+    );
+  }
+  const running = readState(home);
+  const isOff = isUiOff(env);
+  const state = isOff && !(running && isServing(running)) ? null : await ensureUp(home, env, say);
+  if (state?.ui) return page(state.ui, state.namespace);
+  throw new Refusal(
+    'no_ui',
+    'The web UI is off (IMPROVE_UI=off). To turn it on, unset that and run: improve down && improve ui',
+  );
+}
+
+/** Why a run waits is on a tab whose address needs the id of the execution, which only Temporal knows. */
+async function runPage(context: Context, { id, phase }: View): Promise<string> {
+  if (phase !== 'waiting') return encode(id);
+  const { client } = await (await import('./temporal.js')).temporalOf(context);
+  const execution = await client.workflow
+    .getHandle(id)
+    .describe()
+    .catch(() => null);
+  return execution ? `${encode(id)}/${execution.runId}/user-metadata` : encode(id);
+}
+
+/** A terminal ends a link at a bracket or a quote. */
+function encode(text: string): string {
+  return encodeURIComponent(text).replace(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+}

@@ -1,0 +1,185 @@
+import { basename } from 'node:path';
+import { Refusal } from '../../base/errors.js';
+import { summarise } from '../../engine/context.js';
+import type { Desk } from '../../engine/project.js';
+import type { OwnerOptions } from '../../model/options.js';
+import type { Entry } from '../../model/status/batch.js';
+import { NO_USAGE, type RunStatus } from '../../model/status/common.js';
+import { findCycle } from '../../plan/order.js';
+import { scopesOverlap } from '../../plan/scope.js';
+import type { PlanFile } from '../../system/backlog/folder.js';
+import { newId } from '../../system/store/home.js';
+import { runsOf } from '../execute/admit.js';
+import { resolveDependencies, tipFor } from '../execute/dependencies.js';
+import { draftRun, type PlanSpec } from '../execute/draft.js';
+import { arrange, type Unplaced } from './arrange.js';
+import { briefOf } from './watch.js';
+
+export const MAX_BATCH_PLANS = 1000;
+
+/** What a batch keeps on disk for a plan until its turn comes. */
+export interface Draft {
+  spec: PlanSpec;
+  /** Commits that its base must contain, apart from those that the batch itself will make. */
+  tips: string[];
+}
+
+export interface Survey {
+  entries: Entry[];
+  drafts: (Draft | null)[];
+  warnings: string[];
+}
+
+export interface Selection {
+  /** Files; none means every TODO plan. */
+  files: string[];
+  /** With nobody there to mend it, a fault skips its plan instead of refusing the batch. */
+  scheduled?: boolean;
+}
+
+interface Member extends Unplaced<string> {
+  file: PlanFile;
+  draft: Draft | null;
+  known: Partial<Entry>;
+}
+
+/** Decides what a batch will run, in which order, and what it will not pay for again. It changes nothing. */
+export async function surveyBatch(desk: Desk, selection: Selection, options: OwnerOptions): Promise<Survey> {
+  const paths = selection.files.length ? [...new Set(selection.files)] : desk.backlog.todoFiles();
+  if (paths.length > MAX_BATCH_PLANS) {
+    throw new Refusal(
+      'too_many_plans',
+      `A batch holds at most ${MAX_BATCH_PLANS} plans, not ${paths.length}. Name fewer.`,
+    );
+  }
+  const files = new Map(paths.map((path) => desk.backlog.read(path)).map((file) => [file.path, file]));
+  const runs = runsOf(desk.home, desk.repository.root);
+  const members = new Map<string, Member>();
+  const refusals: Refusal[] = [];
+  const refuse = (file: PlanFile, refusal: unknown): void => {
+    if (!(refusal instanceof Refusal)) throw refusal;
+    const isLocal = !selection.files.length && refusal.code !== 'bad_dependencies';
+    if (!isLocal && !selection.scheduled) throw refusal;
+    refusals.push(refusal);
+    members.set(file.path, bystander(file, { state: 'skipped', reason: 'refused' }));
+  };
+
+  for (const file of files.values()) {
+    const earlier = options.again
+      ? undefined
+      : runs.find((run) => run.plan.hash === file.hash && run.outcome !== 'CANCELLED');
+    try {
+      members.set(
+        file.path,
+        earlier ? await veteran(desk, file, earlier) : await newcomer(desk, file, files, runs, options),
+      );
+    } catch (error) {
+      refuse(file, error);
+    }
+  }
+  for (let cycle = cycleIn(members); cycle; cycle = cycleIn(members)) {
+    const names = cycle.map(({ path }) => path).join(' → ');
+    const refusal = new Refusal(
+      'bad_dependencies',
+      `These plans depend on each other in a cycle: ${names}. Remove one dependency.`,
+    );
+    for (const file of cycle) refuse(file, refusal);
+  }
+  if (refusals[0] && refusals.length === files.size && !selection.scheduled) throw refusals[0];
+
+  const overlap = (a: string, b: string): boolean => {
+    const [first, second] = [files.get(a), files.get(b)];
+    return !!first && !!second && scopesOverlap(first.plan.scope, second.plan.scope);
+  };
+  const placed = arrange([...members.values()], overlap).flatMap(({ key, ...edges }) => {
+    const member = members.get(key);
+    return member
+      ? [{ entry: { ...newEntry(desk, member.file), ...edges, ...member.known }, draft: member.draft }]
+      : [];
+  });
+  const warnings = [...new Set(refusals)]
+    .slice(0, 20)
+    .map(({ message }) => summarise(desk.repository, `Skipped: ${message}`));
+  return { entries: placed.map(({ entry }) => entry), drafts: placed.map(({ draft }) => draft), warnings };
+}
+
+/** A plan whose exact text has a run: the batch waits for that run, or takes its result. */
+async function veteran(desk: Desk, file: PlanFile, run: RunStatus): Promise<Member> {
+  if (run.phase !== 'finished') return bystander(file, briefOf(run));
+  const { id, checkpoint } = run;
+  const reason = checkpoint ? 'already_checkpointed' : 'already_attempted';
+  return bystander(file, {
+    run: id,
+    state: 'skipped',
+    reason,
+    checkpoint,
+    tip: checkpoint && (await tipFor(desk, checkpoint)),
+  });
+}
+
+async function newcomer(
+  desk: Desk,
+  file: PlanFile,
+  batch: Map<string, PlanFile>,
+  runs: RunStatus[],
+  options: OwnerOptions,
+): Promise<Member> {
+  const { backlog } = desk;
+  const spec = draftRun(desk, file, options);
+  const { dependsOn, priority } = backlog.ordering(file);
+  const inBatch = (id: string): string[] =>
+    backlog
+      .neighbour(file, id)
+      .files.map((path) => backlog.nameOf(path))
+      .filter((path) => batch.has(path));
+
+  const outside = options.base ? [] : dependsOn.filter((id) => !inBatch(id).length);
+  const unknown = outside.find((id) => !backlog.neighbour(file, id).files.length && !backlog.neighbour(file, id).row);
+  if (unknown) {
+    throw new Refusal(
+      'bad_dependencies',
+      `${file.path} depends on plan ${unknown}, which does not exist. Correct its "Depends on".`,
+    );
+  }
+  const { tips, unmet } = await resolveDependencies(desk, file, outside, runs);
+  if (unmet.length) return bystander(file, { state: 'skipped', reason: 'dependency_not_approved' });
+  return {
+    key: file.path,
+    file,
+    priority,
+    needs: dependsOn.flatMap(inBatch),
+    follows: file.plan.runsAfter.flatMap(inBatch),
+    willRun: true,
+    draft: { spec, tips: dependsOn.length && !options.base ? tips : [spec.base] },
+    known: {},
+  };
+}
+
+function bystander(file: PlanFile, known: Partial<Entry>): Member {
+  return { key: file.path, file, priority: null, needs: [], follows: [], willRun: false, draft: null, known };
+}
+
+function cycleIn(members: Map<string, Member>): PlanFile[] | null {
+  const all = [...members.values()];
+  const position = new Map(all.map(({ key }, index) => [key, String(index)]));
+  const graph = all.map(({ needs }, index) => ({
+    id: String(index),
+    dependsOn: needs.flatMap((key) => position.get(key) ?? []),
+  }));
+  return findCycle(graph)?.flatMap((id) => all[Number(id)]?.file ?? []) ?? null;
+}
+
+function newEntry(desk: Desk, { path, plan }: PlanFile): Omit<Entry, 'needs' | 'stacksOn' | 'follows'> {
+  return {
+    plan: { id: plan.id, title: summarise(desk.repository, plan.title, 100), path },
+    run: newId(basename(path, '.md')),
+    own: false,
+    state: 'pending',
+    reason: null,
+    checkpoint: null,
+    tip: null,
+    outage: null,
+    usage: NO_USAGE,
+    budget: null,
+  };
+}

@@ -1,0 +1,62 @@
+import { messageOf, Refusal } from '../../base/errors.js';
+import { remove } from '../../base/files.js';
+import { areContainedIn, deleteRefs, refNamed } from '../../system/git/branches.js';
+import type { Repository } from '../../system/git/repository.js';
+import { removeWorktree } from '../../system/git/worktree.js';
+import { RunRecord } from '../../system/store/records.js';
+import { type Ground, type Leftover, leftoverOf, type Owner } from './leftovers.js';
+
+export interface Cleaning {
+  /** False if this only says what would be removed. */
+  done: boolean;
+  remove: Leftover[];
+  keep: Leftover[];
+}
+
+/** Sorts what these runs have left into what may go and what must stay. It removes nothing. */
+export async function planCleaning(ground: Ground, runs: Owner[], force: boolean): Promise<Cleaning> {
+  const found: Leftover[] = [];
+  for (const run of runs) {
+    const leftover = await leftoverOf(ground, run);
+    if (leftover) found.push(leftover);
+  }
+  // A squash of a stack shows only the top plan's version of a line, and holds the work of those beneath it too.
+  const merged = found.flatMap(({ state, commits }) => (state === 'merged' ? commits : []));
+  for (const leftover of found.filter(({ state }) => state === 'unmerged' && merged.length)) {
+    if (await areContainedIn(ground.repository, leftover.commits, merged)) {
+      Object.assign(leftover, { state: 'merged', why: 'merged as part of a later branch' });
+    }
+  }
+  const mayGo = ({ state }: Leftover): boolean =>
+    state === 'merged' || state === 'abandoned' || (force && state !== 'in_use');
+  return { done: false, remove: found.filter(mayGo), keep: found.filter((leftover) => !mayGo(leftover)) };
+}
+
+/** One that cannot be removed is kept with the reason, and the others still go. */
+export async function carryOut({ home, repository }: Ground, plan: Cleaning): Promise<Cleaning> {
+  const result: Cleaning = { done: true, remove: [], keep: [...plan.keep] };
+  for (const leftover of plan.remove) {
+    const { id, worktree, cache, refs } = leftover;
+    try {
+      if (new RunRecord(home, id).status()?.phase !== 'finished') throw new Error('it has been taken up again');
+      // The refs go last: if this is cut short, they still hold the work, and the next clean finds them.
+      if (worktree) await removeWorktree(home, repository, worktree);
+      if (cache) await remove(cache);
+      await deleteRefs(repository, refs);
+      result.remove.push(leftover);
+    } catch (error) {
+      result.keep.push({ ...leftover, state: 'in_use', why: messageOf(error) });
+    }
+  }
+  return result;
+}
+
+/** The named branch, or else the current one and the remote's default. Never Improve's own, which may go too. */
+export async function mergeTargets(repository: Repository, into?: string): Promise<string[]> {
+  const refs = await Promise.all((into ? [into] : ['HEAD', 'origin/HEAD']).map((name) => refNamed(repository, name)));
+  const targets = refs.flatMap((ref) => (ref && !/^refs\/(heads\/)?improve\//.test(ref) ? [ref] : []));
+  if (into && !targets.length) {
+    throw new Refusal('no_branch', `"${into}" is not a branch of yours. Give --into one such as main or origin/main.`);
+  }
+  return targets;
+}

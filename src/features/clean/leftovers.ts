@@ -1,0 +1,124 @@
+// What a run leaves in a repository, and whether removing that would lose anything.
+
+import { entryAt, isInside } from '../../base/files.js';
+import type { Status } from '../../model/status/common.js';
+import {
+  branchesBeingRebased,
+  type Checkout,
+  hasLandedIn,
+  listCheckouts,
+  listRefs,
+} from '../../system/git/branches.js';
+import { capture } from '../../system/git/candidate.js';
+import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
+import { openWorktree } from '../../system/git/worktree.js';
+import { type Home, safeName } from '../../system/store/home.js';
+import { RunRecord } from '../../system/store/records.js';
+
+/** The status of a run or an integration: work that has a branch and a worktree. */
+export interface Owner extends Status {
+  base: string;
+  checkpoint?: string | null;
+}
+
+export interface Leftover {
+  id: string;
+  /** Merged and abandoned ones go; unmerged and uncommitted ones only by force; those in use never. */
+  state: 'merged' | 'abandoned' | 'unmerged' | 'uncommitted' | 'in_use';
+  why: string;
+  /** The commits that hold its work. */
+  commits: string[];
+  worktree: string | null;
+  cache: string | null;
+  /** Its branch and pinned candidates, each with the object that it was judged at. */
+  refs: [ref: string, id: string][];
+}
+
+/** A repository at one moment. */
+export interface Ground {
+  home: Home;
+  repository: Repository;
+  cwd: string;
+  /** The refs that work counts as merged into. */
+  targets: string[];
+  refs: Map<string, string>;
+  checkouts: Checkout[];
+}
+
+type Judgement = Pick<Leftover, 'state' | 'why'> & { commits?: string[] };
+
+export function isOwner(status: Status): status is Owner {
+  return 'branch' in status && 'worktree' in status && 'base' in status;
+}
+
+export async function surveyGround(known: Omit<Ground, 'refs' | 'checkouts'>): Promise<Ground> {
+  const [refs, checkouts] = await Promise.all([
+    listRefs(known.repository, 'refs/improve', 'refs/heads/improve'),
+    listCheckouts(known.repository),
+  ]);
+  return { ...known, refs, checkouts };
+}
+
+/** Null if the run has left nothing. */
+export async function leftoverOf(ground: Ground, run: Owner): Promise<Leftover | null> {
+  const record = new RunRecord(ground.home, run.id);
+  const isOwn = (ref: string): boolean => ref === branchRef(run) || ref.startsWith(`refs/improve/${record.name}/`);
+  const refs = [...ground.refs].filter(([ref]) => isOwn(ref));
+  // The status has passed through Temporal, so it does not get to name a folder to remove.
+  const path = ground.home.worktree(run.repository, record.name);
+  const worktree = entryAt(path) || ground.checkouts.some((checkout) => checkout.path === path) ? path : null;
+  const cache = entryAt(record.path('cache')) ? record.path('cache') : null;
+  if (!refs.length && !worktree && !cache) return null;
+
+  const user = whoUses(ground, run, path);
+  const judgement: Judgement = user ? { state: 'in_use', why: user } : await judgeWork(ground, run, path);
+  return { id: run.id, commits: [], ...judgement, worktree, cache, refs };
+}
+
+function whoUses({ home, repository, checkouts, cwd }: Ground, run: Owner, path: string): string | null {
+  if (run.phase !== 'finished') return run.phase === 'waiting' ? 'it is waiting' : 'it is still running';
+  const parent = run.parent ? new RunRecord(home, run.parent).status() : null;
+  if (parent && parent.phase !== 'finished') return `${parent.id} has not finished`;
+  const elsewhere = checkouts.find((checkout) => checkout.branch === branchRef(run) && checkout.path !== path);
+  if (elsewhere) return `its branch is checked out in ${elsewhere.path}`;
+  if (branchesBeingRebased(repository).includes(branchRef(run))) return 'its branch is being rebased';
+  if (checkouts.some((checkout) => checkout.path === path && checkout.locked)) return 'its worktree is locked';
+  return isInside(path, cwd) ? 'you are in its worktree' : null;
+}
+
+async function judgeWork(ground: Ground, run: Owner, path: string): Promise<Judgement> {
+  const { repository, refs, targets } = ground;
+  const worktree = await openWorktree(repository, path);
+  const now = worktree && (await capture(worktree).catch(() => null));
+  if (!now && entryAt(path)) return { state: 'uncommitted', why: 'git cannot tell what its worktree holds' };
+  if (now && (now.uncaptured.length || now.tree !== (await treeOf(repository, now.head)))) {
+    return { state: 'uncommitted', why: 'its worktree has uncommitted changes' };
+  }
+
+  const tip = refs.get(branchRef(run)) ?? (run.checkpoint && (await findCommit(repository, run.checkpoint)));
+  const commits = [...new Set([tip, now?.head])].flatMap((commit) => (commit && commit !== run.base ? [commit] : []));
+  if (!commits.length) {
+    const pinned = refs.get(`refs/improve/${safeName(run.id)}/latest`);
+    return pinned && pinned !== (await treeOf(repository, run.base).catch(() => null))
+      ? { state: 'uncommitted', why: 'its last candidate is on no branch' }
+      : { state: 'abandoned', why: 'it holds no work' };
+  }
+  for (const target of targets) {
+    const head = String(await findCommit(repository, target));
+    const landed = await Promise.all(commits.map((commit) => hasLandedIn(repository, commit, head)));
+    if (landed.every(Boolean)) return { state: 'merged', commits, why: `merged into ${shortName(target)}` };
+  }
+  return {
+    state: 'unmerged',
+    commits,
+    why: `not merged into ${targets.map(shortName).join(' or ') || 'a branch of yours'}`,
+  };
+}
+
+function branchRef({ id }: Status): string {
+  return `refs/heads/improve/${safeName(id)}`;
+}
+
+function shortName(ref: string): string {
+  return ref.replace(/^refs\/\w+\//, '');
+}

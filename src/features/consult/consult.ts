@@ -1,0 +1,61 @@
+import { statSync } from 'node:fs';
+import { z } from 'zod';
+import { readSlice } from '../../base/files.js';
+import { type AgentResult, digest, type Turn } from '../../engine/agent.js';
+import { type Run, summarise } from '../../engine/context.js';
+import { guidance, quote, renderPrompt } from '../../engine/prompts.js';
+import { askReader, type PinnedSpec } from '../../engine/reader.js';
+import { approves, reviewReply } from '../../model/replies.js';
+import type { Consultant, ConsultStatus } from '../../model/status/consult.js';
+import { patchBetween } from '../../system/git/diff.js';
+
+const MAX_INLINE_DIFF_BYTES = 150_000;
+const MAX_FINDINGS = 40;
+
+const finding = reviewReply.shape.findings.element.omit({ survived: true });
+const replySchema = reviewReply.extend({ findings: z.array(finding) });
+
+export interface ConsultSpec extends PinnedSpec {
+  consultant: Consultant;
+  dossier: string;
+  unattended: boolean;
+}
+
+export type Opinion = Pick<ConsultStatus, 'verdict' | 'findings'> & { omitted: number };
+
+export async function consult(run: Run<ConsultSpec>, turn: Turn): Promise<AgentResult<Opinion>> {
+  const { consultant, dossier } = run.spec;
+  const result = await askReader(run, turn, {
+    role: consultant === 'scout' ? 'scout' : `${consultant} reviewer`,
+    schema: replySchema,
+    prompt: async () =>
+      renderPrompt(`consult/${consultant}`, {
+        guidance: await guidance(run),
+        dossier: quote('dossier', dossier),
+        diff: await describeChange(run),
+      }),
+  });
+  return digest(result, (reply): Opinion => {
+    const gravity = ({ severity }: z.infer<typeof finding>): number => finding.shape.severity.options.indexOf(severity);
+    const findings = reply.findings.toSorted((a, b) => gravity(a) - gravity(b));
+    return {
+      verdict: approves(reviewReply.parse(reply)) ? 'APPROVE' : 'NEEDS_REVISION',
+      findings: findings.slice(0, MAX_FINDINGS).map(({ file, problem, fix, ...rest }) => ({
+        ...rest,
+        file: file ? summarise(run, file, 300) : null,
+        problem: summarise(run, problem, 1500),
+        fix: summarise(run, fix, 600),
+      })),
+      omitted: Math.max(0, findings.length - MAX_FINDINGS),
+    };
+  });
+}
+
+async function describeChange({ repository, record, spec }: Run<ConsultSpec>): Promise<string> {
+  const file = record.path('candidate.diff');
+  await patchBetween(repository, spec.base, spec.tree, file);
+  const { size } = statSync(file);
+  if (size === 0) return 'There is none: the tree is that of HEAD. Judge the code that the dossier points to.';
+  if (size <= MAX_INLINE_DIFF_BYTES) return quote('diff', readSlice(file, 0, size).toString());
+  return renderPrompt('parts/large-diff', { kib: String(Math.ceil(size / 1024)), file: JSON.stringify(file) });
+}

@@ -1,0 +1,38 @@
+import { cpSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { makeFolder, writeAtomically } from '../../base/files.js';
+import { packagePath } from '../../base/package.js';
+import type { Env } from '../../base/programs.js';
+import { requireCodex } from '../../system/agents/codex/installation.js';
+import { createRepository } from '../../system/git/repository.js';
+import { newId } from '../../system/store/home.js';
+import { auditScript } from './audit-script.js';
+import { demoScript } from './script.js';
+import { startScriptedModel } from './scripted-model.js';
+
+/** Slow enough to watch. */
+const REPLY_MS = 500;
+
+export interface Stage {
+  repository: string;
+  env: Env;
+  close: () => void;
+}
+
+/** A fresh copy of the example repository and, unless `live`, a Codex home that leads to the scripted model. */
+export async function setStage(home: string, callerEnv: Env, { live = false, audit = false }): Promise<Stage> {
+  // A clone of Improve has Codex among its development dependencies.
+  const env = { ...callerEnv, PATH: [callerEnv.PATH, packagePath('node_modules/.bin')].join(delimiter) };
+  requireCodex(env);
+  const folder = makeFolder(join(home, 'demos', newId('demo')));
+  const repository = join(folder, 'bill-splitter');
+  cpSync(packagePath('examples/demo/repository'), repository, { recursive: true });
+  await createRepository(repository, env);
+  if (live) return { repository, env, close: () => {} };
+
+  const model = await startScriptedModel(audit ? auditScript : demoScript, REPLY_MS);
+  writeAtomically(join(folder, 'codex', 'config.toml'), model.codexConfig);
+  // Codex will not live under the temporary folder, so that is moved out of its way.
+  const scripted = { CODEX_HOME: join(folder, 'codex'), TMPDIR: makeFolder(join(folder, 'tmp')) };
+  return { repository, env: { ...env, ...scripted }, close: model.close };
+}

@@ -1,0 +1,76 @@
+import { isDiskFull, messageOf } from '../../base/errors.js';
+import { listOf, oneLine } from '../../base/text/plain.js';
+import { summarise } from '../../engine/context.js';
+import { branchOf, type PlanRun, worktreeOf } from '../../engine/worktree.js';
+import { capture } from '../../system/git/candidate.js';
+import { alignIndex, commitTree, readCommit } from '../../system/git/commit.js';
+import { changedPaths } from '../../system/git/diff.js';
+import type { PlanSpec } from './draft.js';
+import { whyUnapproved } from './evidence.js';
+
+export const TRAILERS = {
+  run: 'Improve-Run',
+  plan: 'Improve-Plan',
+  hash: 'Improve-Plan-SHA256',
+  verdicts: 'Improve-Verdicts',
+};
+
+/** Commits the tree if the run's files prove that it was approved. Repeating it finds the first commit. */
+export async function checkpoint(
+  run: PlanRun,
+  tree: string,
+  message: string | null,
+): Promise<{ commit: string } | { failure: string }> {
+  try {
+    return { commit: await commitApproved(run, tree, message) };
+  } catch (error) {
+    if (run.signal?.aborted || isDiskFull(error)) throw error;
+    return { failure: summarise(run, messageOf(error)) };
+  }
+}
+
+async function commitApproved(run: PlanRun, tree: string, message: string | null): Promise<string> {
+  const { repository, record, spec } = run;
+  const branch = branchOf(run);
+  const [doubt, worktree] = await Promise.all([whyUnapproved(record, tree), worktreeOf(run)]);
+  if (doubt) throw new Error(doubt);
+
+  const [tip, now] = await Promise.all([readCommit(repository, `refs/heads/${branch}`), capture(worktree)]);
+  const isOurs = tip?.tree === tree && tip.parents.join() === spec.base && tip.message.includes(runTrailer(run));
+  if (!isOurs && tip?.id !== spec.base) {
+    throw new Error(`The branch ${branch} has moved. To go on, run in the worktree: git reset --soft ${spec.base}`);
+  }
+  if (!isOurs && now.tree !== tree) {
+    const changed = listOf(await changedPaths(repository, tree, now.tree));
+    throw new Error(
+      `The worktree changed after its review (${changed}). Undo that: only the reviewed tree is committed.`,
+    );
+  }
+  const commit = isOurs
+    ? tip.id
+    : await commitTree(repository, { branch, parent: spec.base, tree, message: messageFor(run, message) });
+  await alignIndex(worktree, commit);
+  return commit;
+}
+
+function messageFor(run: PlanRun, message: string | null): string {
+  const { plan, path, hash } = run.spec;
+  return [
+    message?.trim() || oneLine(summarise(run, plan.title), 120),
+    '',
+    `${TRAILERS.plan}: ${oneLine(path, 1000)}`,
+    `${TRAILERS.hash}: ${hash}`,
+    runTrailer(run),
+    `${TRAILERS.verdicts}: ${verdictsTrailer(run.spec)}`,
+    '',
+  ].join('\n');
+}
+
+/** Stored in commits that `verify` compares with it, so its wording is fixed. */
+export function verdictsTrailer({ gates, plan }: PlanSpec): string {
+  return `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
+}
+
+function runTrailer({ record }: PlanRun): string {
+  return `${TRAILERS.run}: ${oneLine(record.id, 1000)}`;
+}

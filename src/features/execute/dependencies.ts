@@ -1,0 +1,36 @@
+import type { Desk } from '../../engine/project.js';
+import type { RunStatus } from '../../model/status/common.js';
+import type { PlanFile } from '../../system/backlog/folder.js';
+import { isMergedInto } from '../../system/git/merge.js';
+import { findCommit } from '../../system/git/repository.js';
+
+export interface Dependencies {
+  /** Commits that the plan's base must contain. */
+  tips: string[];
+  unmet: string[];
+}
+
+/** A dependency is met by its checkpoint, or by the user's own commit if it is merged there or marked DONE. */
+export async function resolveDependencies(
+  desk: Desk,
+  from: PlanFile,
+  ids: string[],
+  runs: RunStatus[],
+): Promise<Dependencies> {
+  const resolved: Dependencies = { tips: [], unmet: [] };
+  for (const id of ids) {
+    const { files, row } = desk.backlog.neighbour(from, id);
+    const paths = files.map((file) => desk.backlog.nameOf(file));
+    const checkpoint = runs.find((run) => run.checkpoint && paths.includes(run.plan.path))?.checkpoint;
+    const tip = row?.status === 'DONE' ? desk.spec.base : checkpoint && (await tipFor(desk, checkpoint));
+    if (tip) resolved.tips.push(tip);
+    else resolved.unmet.push(id);
+  }
+  return resolved;
+}
+
+/** What to build on in order to have a checkpoint's work. Null if the commit no longer exists. */
+export async function tipFor({ repository, spec }: Desk, checkpoint: string): Promise<string | null> {
+  if (!(await findCommit(repository, checkpoint))) return null;
+  return (await isMergedInto(repository, checkpoint, spec.base)) ? spec.base : checkpoint;
+}

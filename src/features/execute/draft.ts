@@ -1,0 +1,109 @@
+import { Refusal } from '../../base/errors.js';
+import { listOf } from '../../base/text/plain.js';
+import { type Grant, type Spec, summarise } from '../../engine/context.js';
+import type { Desk } from '../../engine/project.js';
+import { grantedRoot } from '../../engine/sandbox.js';
+import type { OwnerOptions } from '../../model/options.js';
+import { inScope } from '../../plan/scope.js';
+import type { Gate, Plan } from '../../plan/types.js';
+import type { PlanFile } from '../../system/backlog/folder.js';
+import { LANES, type Lane, type Model, type Settings } from '../../system/store/settings.js';
+
+/** The snapshot that a plan's run works from. Later edits to the plan or the settings change nothing in it. */
+export interface PlanSpec extends Spec, PlanFile {
+  /** The commit that the user was on. It differs from `base` if the run builds on other plans' checkpoints. */
+  origin: string;
+  executor: Model;
+  setup: string[];
+  gates: Gate[];
+  grants: Grant[];
+  policy: Policy;
+  /** The plan's status cell before the run, to put back if it is cancelled. */
+  indexCell: string | null;
+  warnings: string[];
+}
+
+/** The choices that the workflow acts on. */
+export interface Policy {
+  hold: boolean;
+  unattended: boolean;
+  scrutinize: boolean;
+}
+
+/** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
+export function draftRun(desk: Desk, file: PlanFile, options: OwnerOptions): PlanSpec {
+  const { plan, path } = file;
+  const { settings } = desk.spec;
+  const error = plan.problems.find(({ severity }) => severity === 'error');
+  if (error) throw new Refusal('bad_plan', `${path}${error.line ? `:${error.line}` : ''}: ${error.message}`);
+
+  const laneName = options.lane ?? plan.lane ?? 'standard';
+  const lane = laneOf(laneName);
+  if (!lane)
+    throw new Refusal('bad_plan', `${path} names the lane "${laneName}". Use ${LANES.join(', ')}, or pass --lane.`);
+
+  const gates = gatesOf(plan, settings);
+  if (options.unattended && !gates.length) {
+    const mend = 'Add a done criterion such as "`npm test` exits 0", or "gates" to improve.json';
+    throw new Refusal('no_gates', `${path} has no gate, so --unattended cannot check its work. ${mend}.`);
+  }
+  const setup = setupOf(plan, settings, options.setup);
+  const missing = !setup && gates.length ? missingSetup(desk.uninstalled) : null;
+  if (missing) throw new Refusal('no_setup', `${path}: ${missing}`);
+  for (const grant of options.grants ?? []) grantedRoot(desk.repository.root, grant);
+
+  const dirty = desk.uncommitted.filter((changed) => inScope(plan, changed) && changed !== path);
+  const warnings = [
+    ...plan.problems.map(({ line, message }) => `${line ? `Line ${line}: ` : ''}${message}`),
+    ...(dirty.length ? [`The run starts from a commit, without your uncommitted edits to ${listOf(dirty)}.`] : []),
+    ...desk.filters.map(
+      (name) => `The git filter "${name}" is not run, since it could run an agent's code unsandboxed.`,
+    ),
+  ];
+  return {
+    ...desk.spec,
+    ...file,
+    origin: desk.spec.base,
+    launcher: plan.environment.launcher,
+    executor: settings.lanes[lane],
+    setup: setup ?? [],
+    gates,
+    grants: options.grants ?? [],
+    policy: {
+      hold: !!options.hold,
+      unattended: !!options.unattended,
+      scrutinize: options.scrutinize ?? settings.scrutinize,
+    },
+    indexCell: desk.backlog.rowOf(path)?.cell ?? null,
+    warnings: warnings.slice(0, 20).map((warning) => summarise(desk.repository, warning, 500)),
+  };
+}
+
+export function laneOf(name: string): Lane | undefined {
+  return LANES.find((lane) => lane === name);
+}
+
+/** The plan's gates, then the configured ones that it does not have. */
+export function gatesOf(plan: Plan, settings: Settings): Gate[] {
+  const isNew = (command: string): boolean =>
+    !plan.gates.some((gate) => gate.command === command && gate.expect.kind === 'succeeds');
+  const configured = settings.gates
+    .filter(isNew)
+    .map((command): Gate => ({ command, expect: { kind: 'succeeds' }, line: null }));
+  return [...plan.gates, ...configured];
+}
+
+/** Null if nobody declared any: a toolchain is never inferred. The flag replaces what the files say. */
+export function setupOf(plan: Plan, settings: Settings, flag?: string[]): string[] | null {
+  if (flag) return flag;
+  return settings.setup || plan.setup.length ? [...new Set([...(settings.setup ?? []), ...plan.setup])] : null;
+}
+
+export function missingSetup([toolchain]: Desk['uninstalled']): string | null {
+  if (!toolchain) return null;
+  const { lockfile, install } = toolchain;
+  return (
+    `The gates run in a fresh checkout, where the packages of ${lockfile} are not installed, and no setup is declared. ` +
+    `Pass --setup "${install}", or add "setup": ["${install}"] to improve.json ("setup": [] says that none is needed).`
+  );
+}

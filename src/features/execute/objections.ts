@@ -1,0 +1,46 @@
+import { listOf } from '../../base/text/plain.js';
+import { type Run, summarise } from '../../engine/context.js';
+import { bullets } from '../../engine/prompts.js';
+import type { ReviewReply } from '../../model/replies.js';
+import type { Finding, RoundName } from '../../model/status/common.js';
+import type { RunRecord } from '../../system/store/records.js';
+import { readEvidence } from './evidence.js';
+
+const SEVERITIES = ['BLOCKER', 'MAJOR', 'MINOR'];
+const MAX_FINDINGS_IN_HISTORY = 15;
+
+/** Everything that was held against a round's candidate, in full, for the revision and the next reviewers. */
+export function describeObjections(record: RunRecord, round: RoundName): string {
+  const checks = readEvidence(record, round, 'checks');
+  const reviewed = (['advisor', 'critic'] as const).flatMap((source) =>
+    (readEvidence(record, round, source)?.reply.findings ?? []).map((finding) => ({ ...finding, source })),
+  );
+  return bullets([
+    ...(checks?.gates ?? [])
+      .filter(({ passed }) => !passed)
+      .map(({ command, detail, output }) => `[gate] \`${command}\`: ${detail}\n${output}`.trim()),
+    ...(checks?.outOfScope.length
+      ? [`[scope] These paths are outside the plan's scope: ${listOf(checks.outOfScope, 200)}`]
+      : []),
+    ...[...(checks?.findings ?? []), ...reviewed].map(describeFinding),
+  ]);
+}
+
+/** The gravest findings of a reply, bounded and without secrets. */
+export function summariseFindings(run: Run, source: Finding['source'], { findings }: ReviewReply): Finding[] {
+  return findings
+    .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
+    .slice(0, MAX_FINDINGS_IN_HISTORY)
+    .map(({ file, problem, fix, ...rest }) => ({
+      ...rest,
+      source,
+      file: file ? summarise(run, file, 300) : null,
+      problem: summarise(run, problem),
+      fix: summarise(run, fix, 600),
+    }));
+}
+
+function describeFinding({ severity, source, file, line, problem, fix }: Finding): string {
+  const place = file ? ` ${file}${line ? `:${line}` : ''}` : '';
+  return `[${severity}, ${source}]${place}: ${problem}\nSuggested fix: ${fix}`;
+}

@@ -1,0 +1,111 @@
+import { statSync } from 'node:fs';
+import { readSlice } from '../../base/files.js';
+import { type AgentResult, digest, runAgent, type Turn } from '../../engine/agent.js';
+import { sideCheckout } from '../../engine/context.js';
+import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
+import { readOnlySandbox } from '../../engine/sandbox.js';
+import type { PlanRun } from '../../engine/worktree.js';
+import { approves, reviewReply } from '../../model/replies.js';
+import type { Finding, Reviewer, RoundName } from '../../model/status/common.js';
+import { removeSkills } from '../../system/agents/codex/skills.js';
+import { changesBetween } from '../../system/git/diff.js';
+import { describeDrift } from './drift.js';
+import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
+import { describeObjections, summariseFindings } from './objections.js';
+
+const MAX_INLINE_DIFF_BYTES = 150_000;
+const MAX_LISTED_FILES = 500;
+
+export interface Verdict {
+  approved: boolean;
+  findings: Finding[];
+}
+
+/** One read-only reviewer, on the exact tree that the round's checks ran on. */
+export async function review(
+  run: PlanRun,
+  turn: Turn,
+  round: RoundName,
+  reviewer: Reviewer,
+): Promise<AgentResult<Verdict>> {
+  const checks = readEvidence(run.record, round, 'checks');
+  if (!checks) throw new Error(`Round ${round} has not been checked.`);
+  const checkout = await sideCheckout(run, 'clean', { tree: checks.tree, include: true });
+  await removeSkills(checkout.root);
+  // The round and the role are part of the key, so that no job's approval can be filed under another.
+  const result = await runAgent(
+    run,
+    { ...turn, key: `round-${round}-${reviewer}-${turn.key}` },
+    {
+      role: reviewer === 'advisor' ? 'advisor pass' : 'critic',
+      model: run.spec.settings.critic,
+      sandbox: readOnlySandbox(run, checkout.root),
+      schema: reviewReply,
+      prompt: () => reviewPrompt(run, round, reviewer, checks),
+    },
+  );
+  return digest(result, (reply, job) => {
+    saveEvidence(run.record, round, reviewer, { tree: checks.tree, job, reply });
+    const findings = summariseFindings(run, reviewer, reply);
+    return {
+      approved: approves(reply),
+      findings: findings.map((found) => ({ ...found, survived: round !== '1' && found.survived })),
+    };
+  });
+}
+
+/** A hostile reading of the plan itself, against the base commit, before any executor token is spent. */
+export async function scrutinize(run: PlanRun, turn: Turn): Promise<AgentResult<Verdict>> {
+  const { plan, text, origin, base, settings } = run.spec;
+  const checkout = await sideCheckout(run, 'clean', { include: true });
+  await removeSkills(checkout.root);
+  const result = await runAgent(run, turn, {
+    role: 'plan critic',
+    model: settings.critic,
+    sandbox: readOnlySandbox(run, checkout.root),
+    schema: reviewReply,
+    prompt: async () =>
+      renderPrompt('scrutiny', {
+        plan: quote('plan', text),
+        guidance: await guidance(run),
+        drift: bullets(await describeDrift(run.repository, plan, origin, base), 'None is known.'),
+      }),
+  });
+  return digest(result, (reply) => ({
+    approved: approves(reply),
+    findings: summariseFindings(run, 'scrutiny', reply),
+  }));
+}
+
+async function reviewPrompt(run: PlanRun, round: RoundName, reviewer: Reviewer, checks: Checks): Promise<string> {
+  const { record, repository, spec } = run;
+  const changes = await changesBetween(repository, spec.base, checks.tree);
+  const files = changes.map(
+    ({ path, insertions, deletions }) =>
+      `${JSON.stringify(path)} ${insertions === null ? '(binary: open it yourself)' : `+${insertions} -${deletions}`}`,
+  );
+  const gates = checks.gates.map(
+    ({ command, passed, detail }) => `\`${command}\`: ${passed ? 'passed' : `FAILED, ${detail}`}`,
+  );
+  const request = readSlice(roundPath(record, '1', 'request.md'), 0, 65_536).toString();
+  return renderPrompt(reviewer === 'advisor' ? 'advisor-pass' : 'critic', {
+    plan: quote('plan', spec.text),
+    guidance: await guidance(run),
+    files: quote(
+      'files',
+      bullets(files.length > MAX_LISTED_FILES ? [...files.slice(0, MAX_LISTED_FILES), 'and more'] : files),
+    ),
+    diff: describeDiff(roundPath(record, round, 'candidate.diff')),
+    gates: quote('gates', bullets(gates)),
+    deferred: bullets(spec.plan.deferred.map(({ text }) => text)),
+    undecided: quote('paths', bullets(checks.undecided.slice(0, MAX_LISTED_FILES).map((path) => JSON.stringify(path)))),
+    earlier: round === '1' ? 'None: this is the first round.' : quote('objections', describeObjections(record, '1')),
+    request: request ? quote('request', request) : 'None.',
+  });
+}
+
+function describeDiff(file: string): string {
+  const { size } = statSync(file);
+  if (size <= MAX_INLINE_DIFF_BYTES) return quote('diff', readSlice(file, 0, size).toString());
+  return renderPrompt('parts/large-diff', { kib: String(Math.ceil(size / 1024)), file: JSON.stringify(file) });
+}

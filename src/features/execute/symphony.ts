@@ -1,0 +1,150 @@
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { secretValues } from '../../base/environment.js';
+import { isDiskFull, messageOf } from '../../base/errors.js';
+import { makeFolder, readJson, readSlice, writeAtomically, writeJson } from '../../base/files.js';
+import type { AgentResult } from '../../engine/agent.js';
+import { describeEnd } from '../../engine/command.js';
+import { sideCheckout, sidePath, summarise } from '../../engine/context.js';
+import { writableSandbox } from '../../engine/sandbox.js';
+import { type PlanRun, setUp } from '../../engine/worktree.js';
+import type { ExecutorReport } from '../../model/replies.js';
+import { listCheckouts } from '../../system/git/branches.js';
+import { capture } from '../../system/git/candidate.js';
+import { requireCommit, treeOf } from '../../system/git/repository.js';
+import { applyChange, commitFiles } from '../../system/git/staging.js';
+import { removeWorktree, restore, type Worktree } from '../../system/git/worktree.js';
+import { runJob } from '../../system/process/job.js';
+import { type JobSpec, jobFiles } from '../../system/process/job-files.js';
+import { withLock } from '../../system/process/lock.js';
+import { COMPILER, ORCHESTRATOR, WORKFLOW_FILE } from './symphony-contract.js';
+
+const BRANCH_POLL_MS = 500;
+
+/** Has the repository's Symphony carry out the plan on its target branch, and brings the change to the run's worktree. */
+export async function runSymphony(
+  run: PlanRun,
+  branch: string,
+  worktree: Worktree,
+): Promise<AgentResult<ExecutorReport>> {
+  const { failure } = await once(run, 'result', async () => {
+    try {
+      await orchestrate(run, branch, worktree);
+      return { failure: null };
+    } catch (error) {
+      if (run.signal?.aborted || isDiskFull(error)) throw error;
+      return { failure: summarise(run, `${messageOf(error)}\nA recovery goes on with Improve's own executor.`, 2000) };
+    }
+  });
+  await removeWorktree(run.home, run.repository, sidePath(run, 'symphony'));
+
+  const usage = run.record.usage();
+  if (failure)
+    return {
+      usage,
+      failure: { kind: 'failed', detail: failure, resetsAt: null, resume: { thread: null, interruption: null } },
+    };
+  const steps = [`Symphony carried out the plan on ${branch}.`];
+  return {
+    usage,
+    thread: null,
+    job: 'symphony-once',
+    reply: { status: 'COMPLETE', steps, stoppedBecause: null, filesChanged: [], notes: [] },
+  };
+}
+
+async function orchestrate(run: PlanRun, branch: string, worktree: Worktree): Promise<void> {
+  const { record, spec } = run;
+  const staging = await checkOut(run, branch);
+  const plan = isAbsolute(spec.path) ? join('plans', basename(spec.path)) : spec.path;
+  const compiled = join(dirname(plan), 'compiled', `${record.name}.md`);
+
+  const prepared = await once(run, 'prepared', async () => {
+    const tree = await once(run, 'start', async () => (await capture(staging)).tree);
+    await once(run, 'set-up', async () => {
+      const sandbox = writableSandbox(run, staging.root, 'executor');
+      const { failure } = await setUp(run, {
+        key: 'symphony-setup',
+        commands: spec.setup,
+        checkout: staging,
+        sandbox,
+        tree,
+      });
+      if (failure) throw new Error(failure);
+      return true;
+    });
+    writeAtomically(join(staging.root, plan), spec.text, 0o644);
+    makeFolder(dirname(join(staging.root, compiled)));
+    await script(run, staging, 'compile', COMPILER, ['--plan', plan, '--output', compiled, '--target-branch', branch]);
+    return commitFiles(staging, [plan, compiled], `Add plan ${spec.plan.id} for Symphony`);
+  });
+
+  const selection = ['--workflow', WORKFLOW_FILE, '--plan', compiled, '--plan-tag', 'improve-ready'];
+  await script(run, staging, 'dry-run', ORCHESTRATOR, [...selection, '--dry-run']);
+  const failure = await script(run, staging, 'once', ORCHESTRATOR, [...selection, '--once']).catch(
+    (error: Error) => error,
+  );
+  run.signal?.throwIfAborted();
+
+  // Unfinished work is kept too. Symphony may have left files, or moved the branch from a workspace of its own.
+  const { head, tree } = await capture(staging);
+  const to = tree === (await treeOf(staging, prepared)) ? head : tree;
+  await restore(worktree, spec.base, [...worktree.notes.furniture, ...Object.keys(worktree.notes.leftovers)]);
+  const except = [plan, compiled, join(dirname(plan), 'README.md')];
+  await applyChange(worktree, { from: prepared, to, except }, record.path('symphony', 'change.diff'));
+  if (failure) throw failure;
+}
+
+/** A branch can be in one worktree only, which makes runs take turns. */
+async function checkOut(run: PlanRun, branch: string): Promise<Worktree> {
+  const { home, repository } = run;
+  for (;;) {
+    const staging = await withLock(home.lock('symphony', repository.commonDir), async () => {
+      const holder = (await listCheckouts(repository)).find(
+        (checkout) => checkout.branch === `refs/heads/${branch}`,
+      )?.path;
+      if (holder && !holder.endsWith('.symphony'))
+        throw new Error(`Symphony needs ${branch} to itself, and it is checked out in ${holder}.`);
+      if (holder && holder !== sidePath(run, 'symphony')) return null;
+      return sideCheckout(run, 'symphony', {
+        branch,
+        commit: await requireCommit(repository, `refs/heads/${branch}`),
+        include: true,
+      });
+    });
+    if (staging) return staging;
+    run.report?.(`waiting for another run to leave ${branch}`);
+    await sleep(BRANCH_POLL_MS, undefined, { signal: run.signal });
+  }
+}
+
+/** A job like an agent's: it outlives the worker, and is never started twice. */
+async function script(run: PlanRun, staging: Worktree, step: string, name: string, args: string[]): Promise<void> {
+  const { agentTimeoutSeconds: timeoutSeconds, nice } = run.spec.settings;
+  const folder = run.record.job(`symphony-${step}`);
+  const argv = ['npm', 'run', name, '--', ...args];
+  const job: JobSpec = {
+    label: `symphony: ${step}`,
+    argv,
+    cwd: staging.root,
+    env: run.env,
+    timeoutSeconds,
+    nice,
+    conceal: secretValues(run.env),
+    keepBytes: 512 * 1024,
+  };
+  run.report?.(job.label);
+  const exit = await runJob(folder, async () => job, { signal: run.signal });
+  if (exit.exitCode === 0) return;
+  throw new Error(
+    `\`${argv.join(' ')}\` ${describeEnd(exit, timeoutSeconds)}.\n${readSlice(jobFiles(folder).stderr, -1000, 1000)}`.trim(),
+  );
+}
+
+/** Does a stage once, however often the activity is retried. */
+async function once<T>({ record }: PlanRun, stage: string, work: () => Promise<T>): Promise<T> {
+  const file = record.path('symphony', `${stage}.json`);
+  const value = readJson<T>(file) ?? (await work());
+  writeJson(file, value);
+  return value;
+}

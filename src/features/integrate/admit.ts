@@ -1,0 +1,109 @@
+import { basename } from 'node:path';
+import { Refusal } from '../../base/errors.js';
+import { countOf, listOf } from '../../base/text/plain.js';
+import type { Spec } from '../../engine/context.js';
+import type { Desk } from '../../engine/project.js';
+import { isBatch } from '../../model/status/batch.js';
+import { isRun, newStatus, type PlanName, type RunStatus, type Status } from '../../model/status/common.js';
+import type { IntegrationStatus } from '../../model/status/integrate.js';
+import type { Gate } from '../../plan/types.js';
+import { findCommit } from '../../system/git/repository.js';
+import { RunRecord } from '../../system/store/records.js';
+import { MAX_BATCH_PLANS } from '../batch/survey.js';
+import type { PlanSpec } from '../execute/draft.js';
+import { verifyCommit } from '../verify/verify.js';
+
+export interface IntegrationSpec extends Spec {
+  members: Member[];
+}
+
+/** A checkpoint to merge, with what its own run checked it by. */
+export interface Member {
+  plan: PlanName;
+  checkpoint: string;
+  /** The checkpoint's parent. */
+  base: string;
+  toolchain: Pick<PlanSpec, 'launcher' | 'settings' | 'setup'>;
+  gates: Gate[];
+}
+
+type Approved = RunStatus & { checkpoint: string };
+
+/** Makes the record of an integration of these batches and runs. Only checkpoints that verify get in. */
+export async function admitIntegration(desk: Desk, id: string, sources: Status[]): Promise<IntegrationStatus> {
+  const { home, repository, spec } = desk;
+  const found = sources.flatMap((source) => plansOf(desk, source));
+  const approved = found.flatMap(({ run }) => (run?.checkpoint ? [run as Approved] : []));
+  // A run starts after those that it builds on.
+  const runs = [...new Map(approved.map((run) => [run.id, run])).values()];
+  if (sources.length > 1) runs.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  const names = listOf(sources.map((source) => source.id));
+  if (!runs.length)
+    throw new Refusal(
+      'refused',
+      `${names} has no checkpoint to merge. To see why, run: improve report ${sources[0]?.id}`,
+    );
+  if (runs.length > MAX_BATCH_PLANS) {
+    throw new Refusal('too_many_plans', `At most ${MAX_BATCH_PLANS} plans can be integrated at once. Name fewer.`);
+  }
+  const members: Member[] = [];
+  for (const run of runs) members.push(await memberOf(desk, run));
+
+  const record = new RunRecord(home, id);
+  const without = found.filter(({ run }) => !run?.checkpoint).map(({ plan }) => plan.id);
+  const [only] = sources.length === 1 ? sources : [];
+  const status: IntegrationStatus = {
+    ...newStatus({
+      kind: 'integration',
+      id,
+      title: `Integration of ${countOf(runs.length, 'plan')} of ${basename(repository.root)}`,
+      repository: repository.root,
+      host: home.host(),
+      warnings: without.length
+        ? [`These plans have no checkpoint, and are not part of it: ${listOf(without, 30)}.`]
+        : [],
+    }),
+    batch: only && isBatch(only) ? only.id : null,
+    base: spec.base,
+    branch: `improve/${record.name}`,
+    worktree: home.worktree(repository.root, record.name),
+    commit: null,
+    plans: runs.map(({ id: run, plan: { hash: _, ...plan }, checkpoint }) => ({
+      plan,
+      run,
+      checkpoint,
+      state: 'pending',
+      against: [],
+      paths: [],
+    })),
+    gates: { passed: 0, failed: 0 },
+    failures: [],
+  };
+  record.create(status, { ...spec, members } satisfies IntegrationSpec, repository.env);
+  return status;
+}
+
+/** Each run is read afresh, since one that its batch left waiting may have been approved since. */
+function plansOf({ home, repository }: Desk, source: Status): { plan: PlanName; run: RunStatus | null }[] {
+  if (source.repository !== repository.root) {
+    throw new Refusal('refused', `${source.id} belongs to ${source.repository}. Name runs of one repository.`);
+  }
+  if (isRun(source)) return [{ plan: source.plan, run: source }];
+  if (!isBatch(source))
+    throw new Refusal('refused', `${source.id} has no checkpoints of its own. Name a batch or runs.`);
+  if (source.phase !== 'finished') {
+    throw new Refusal('refused', `${source.id} has not finished. To wait for it, run: improve watch ${source.id}`);
+  }
+  return source.entries.map(({ plan, run }) => ({ plan, run: new RunRecord(home, run).status<RunStatus>() }));
+}
+
+async function memberOf({ home, repository }: Desk, { id, plan, checkpoint }: Approved): Promise<Member> {
+  const doubt = (await findCommit(repository, checkpoint))
+    ? (await verifyCommit(home, repository, checkpoint)).checks.find(({ passed }) => !passed)?.detail
+    : 'The commit no longer exists.';
+  if (doubt) {
+    throw new Refusal('unverified', `The checkpoint of ${id} does not verify. ${doubt} Name the other runs instead.`);
+  }
+  const { base, launcher, settings, setup, gates } = new RunRecord(home, id).spec<PlanSpec>();
+  return { plan, checkpoint, base, toolchain: { launcher, settings, setup }, gates };
+}

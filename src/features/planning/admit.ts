@@ -1,0 +1,113 @@
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { Refusal } from '../../base/errors.js';
+import { listOf } from '../../base/text/plain.js';
+import { summarise } from '../../engine/context.js';
+import type { Desk } from '../../engine/project.js';
+import { grantedRoot } from '../../engine/sandbox.js';
+import { parseAuditArguments } from '../../model/audit-arguments.js';
+import { type OwnerOptions, tokenBudget } from '../../model/options.js';
+import { newStatus } from '../../model/status/common.js';
+import type { AdvisorKind, AdvisorStatus } from '../../model/status/planning.js';
+import { changedPaths } from '../../system/git/diff.js';
+import { defaultBranch, hasIdentity, mergeBase } from '../../system/git/history.js';
+import { requireIssueTracker } from '../../system/github/issues.js';
+import { RunRecord } from '../../system/store/records.js';
+import { missingSetup } from '../execute/draft.js';
+import { plansFolder } from './folder.js';
+import type { AdvisorSpec } from './spec.js';
+import { type Assignment, keepAssignment } from './writing/assignment.js';
+
+export const advisorOptions = z
+  .strictObject({
+    unattended: z.boolean(),
+    budget: tokenBudget,
+    /** Minutes that the choice of findings waits for a person. Without any, nobody is asked anything. */
+    wait: z.number().min(0).max(43_200),
+    choose: z.enum(['top', 'all', 'none']),
+    issues: z.boolean(),
+  })
+  .partial();
+
+export type AdvisorOptions = z.infer<typeof advisorOptions>;
+
+/** What is asked of the advisor, checked and ready to be recorded. */
+export interface Work extends Partial<Pick<AdvisorSpec, 'audit' | 'capped' | 'execution'>> {
+  kind: AdvisorKind;
+  title: string;
+  /** The plans to write or review, if they are known from the start. */
+  assignments?: Assignment[];
+}
+
+/** An audit; with `execution`, the whole loop. */
+export async function auditWork(desk: Desk, words: string[], execution: OwnerOptions | null): Promise<Work> {
+  const audit = parseAuditArguments(words);
+  const since = audit.branch ? await branchPoint(desk) : null;
+  if (execution) await requireExecutable(desk, execution);
+  const what = `${basename(desk.repository.root)}${words.length ? ` (${words.join(' ')})` : ''}`;
+  return {
+    kind: execution ? 'audit-run' : 'audit',
+    title: `${execution ? 'Audit and improve' : 'Audit of'} ${what}`,
+    audit: { ...audit, since },
+    execution,
+  };
+}
+
+/** Refuses what cannot be done, or else makes the workflow's record. */
+export async function admitWork(desk: Desk, id: string, work: Work, options: AdvisorOptions): Promise<AdvisorStatus> {
+  const { home, repository, uncommitted } = desk;
+  const { kind, audit = null, capped = null, execution = null, assignments = [] } = work;
+  const { unattended = false, issues = false, choose = null, budget = null, wait = 0 } = options;
+  if (unattended && wait)
+    throw new Refusal('bad_input', '--unattended asks nobody, so it excludes --wait and --ask. Drop one.');
+  const spec: AdvisorSpec = {
+    ...desk.spec,
+    policy: { unattended, issues, choose, waitMinutes: wait },
+    folder: plansFolder(desk.backlog),
+    needsSetup: desk.spec.settings.setup || execution?.setup ? null : (desk.uninstalled[0]?.lockfile ?? null),
+    audit,
+    capped,
+    execution,
+  };
+  if (issues) await requireIssueTracker(repository);
+
+  const edited = uncommitted.filter((path) => !path.startsWith(`${spec.folder}/`));
+  const unseen = `The advisor reads commit ${spec.base.slice(0, 7)}, without your uncommitted edits to ${listOf(edited)}.`;
+  const warnings = edited.length ? [summarise(repository, unseen)] : [];
+  const title = summarise(repository, work.title, 120);
+  const record = new RunRecord(home, id);
+  const status: AdvisorStatus = {
+    ...newStatus({ kind, id, title, repository: repository.root, host: home.host(), budget, warnings }),
+    base: spec.base,
+    audit: null,
+    choice: null,
+    plans: assignments.map((assignment) => keepAssignment({ record }, assignment)),
+    batch: null,
+  };
+  record.create(status, spec, repository.env);
+  return status;
+}
+
+async function branchPoint({ repository, spec }: Desk): Promise<string> {
+  const mend = 'Name it with "git remote set-head origin BRANCH", or audit without "branch".';
+  const trunk = await defaultBranch(repository);
+  if (!trunk) throw new Refusal('no_default_branch', `The default branch is not known. ${mend}`);
+  const since = await mergeBase(repository, trunk.commit, spec.base);
+  if (!since) {
+    const cause = `HEAD shares no history with ${trunk.name}.`;
+    throw new Refusal('no_default_branch', `${cause} If the clone is shallow, run: git fetch --unshallow`);
+  }
+  if ((await changedPaths(repository, since, spec.base)).length) return since;
+  throw new Refusal(
+    'nothing_to_audit',
+    `HEAD changes nothing since ${trunk.name}. Commit on a branch first, or audit without "branch".`,
+  );
+}
+
+async function requireExecutable({ repository, spec, uninstalled }: Desk, options: OwnerOptions): Promise<void> {
+  const missing = options.setup || spec.settings.setup ? null : missingSetup(uninstalled);
+  if (missing) throw new Refusal('no_setup', missing);
+  for (const grant of options.grants ?? []) grantedRoot(repository.root, grant);
+  if (await hasIdentity(repository)) return;
+  throw new Refusal('no_identity', 'Git could commit no plan, since it has no author. Set user.name and user.email.');
+}

@@ -1,0 +1,151 @@
+import { listOf } from '../../base/text/plain.js';
+import { commandFor } from '../../model/moves.js';
+import type { RunStatus } from '../../model/status/common.js';
+import { readDocument } from '../../plan/markdown/document.js';
+import { inScope } from '../../plan/scope.js';
+import { blocksOf } from '../../plan/sections.js';
+import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
+import { changedPaths } from '../../system/git/diff.js';
+import { commitsTouching } from '../../system/git/history.js';
+import { isMergedInto } from '../../system/git/merge.js';
+import { fileAt, findCommit, type Repository } from '../../system/git/repository.js';
+import { squeeze } from './evidence.js';
+import { replanCommand } from './writing/review.js';
+
+const MAX_COMMITS_TRIED = 50;
+const MAX_FILES_COMPARED = 200;
+
+/** Where a plan really stands. */
+export interface Standing {
+  state:
+    | 'current'
+    | 'closed'
+    | 'running'
+    | 'implemented'
+    | 'merged'
+    | 'blocked'
+    | 'drifted'
+    | 'fixed_elsewhere'
+    | 'stale';
+  detail: string;
+  /** What its status cell should say, if git or a record proves it wrong. */
+  cell: string | null;
+  next: string | null;
+}
+
+export interface Facts {
+  repository: Repository;
+  backlog: Backlog;
+  head: string;
+  /** Newest first. */
+  runs: RunStatus[];
+}
+
+export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing> {
+  const status = facts.backlog.rowOf(file.path)?.status ?? 'TODO';
+  const runs = facts.runs.filter(({ plan }) => plan.path === file.path);
+  const unless = (said: string, cell = said): string | null => (status === said || status === 'UNKNOWN' ? null : cell);
+  const [last] = runs;
+  const passed = runs.find(({ checkpoint }) => checkpoint);
+
+  if (status === 'REJECTED') return standing('closed', '');
+  if (status === 'DONE') {
+    const isAstray = passed && !(await isMerged(facts, passed));
+    return standing(
+      'closed',
+      isAstray ? `It is marked DONE, but HEAD does not hold the work of ${passed.branch}.` : '',
+    );
+  }
+  if (last && last.phase !== 'finished') {
+    return standing('running', `${last.id} is ${last.phase}.`, unless('IN PROGRESS'), last.next);
+  }
+  // A plan that was rewritten and put back to TODO is new work, whatever its old text achieved.
+  if (passed && (passed.plan.hash === file.hash || status !== 'TODO')) {
+    if (await isMerged(facts, passed)) return standing('merged', `HEAD holds the work of ${passed.branch}.`, 'DONE');
+    if (await findCommit(facts.repository, String(passed.checkpoint))) {
+      return standing(
+        'implemented',
+        'It is checkpointed, and not merged.',
+        unless('IMPLEMENTED'),
+        `git merge ${passed.branch}`,
+      );
+    }
+    return standing(
+      'stale',
+      'Its checkpoint no longer exists.',
+      unless('TODO'),
+      commandFor('execute --again', file.path),
+    );
+  }
+
+  if (last?.plan.hash === file.hash && last.outcome !== 'CANCELLED') {
+    const cell = `BLOCKED (${String(last.reason).replaceAll('_', ' ')})`;
+    return standing('blocked', `${last.id} ended with ${last.reason}.`, unless('BLOCKED', cell), last.next);
+  }
+  if (status === 'IN PROGRESS' || status === 'IMPLEMENTED') {
+    // With no record at all, a person or another machine may be at work.
+    return standing('stale', `It is marked ${status}, but no run here bears that out.`, last ? 'TODO' : null);
+  }
+  if (status === 'BLOCKED' && last && last.plan.hash !== file.hash) {
+    return standing('stale', 'It was edited after the run that blocked it.', null, replanCommand(file.path, file.plan));
+  }
+  const moved = await movedOn(facts, file);
+  // That is a guess, so it is never DONE. It does keep a batch from paying to find out.
+  if (moved?.state === 'fixed_elsewhere' && status === 'TODO')
+    return { ...moved, cell: 'BLOCKED (perhaps fixed elsewhere)' };
+  return moved ?? unusable(facts, file) ?? standing(status === 'BLOCKED' ? 'blocked' : 'current', '');
+}
+
+function standing(
+  state: Standing['state'],
+  detail: string,
+  cell: string | null = null,
+  next: string | null = null,
+): Standing {
+  return { state, detail, cell, next };
+}
+
+/** A squash whose lines were edited later no longer merges cleanly, but did at the commit that brought it. */
+async function isMerged({ repository, head }: Facts, { checkpoint, base }: RunStatus): Promise<boolean> {
+  if (!checkpoint || !(await findCommit(repository, checkpoint))) return false;
+  if (await isMergedInto(repository, checkpoint, head)) return true;
+  const paths = (await changedPaths(repository, base, checkpoint)).slice(0, MAX_FILES_COMPARED);
+  for (const commit of (await commitsTouching(repository, base, head, paths)).slice(0, MAX_COMMITS_TRIED)) {
+    if (await isMergedInto(repository, checkpoint, commit)) return true;
+  }
+  return false;
+}
+
+/** Whether the code has changed under the plan and, if so, whether all that it quotes of its own files is gone. */
+async function movedOn({ repository, head }: Facts, { plan, text, path }: PlanFile): Promise<Standing | null> {
+  if (!plan.plannedAt) return null;
+  const review = replanCommand(path, plan);
+  const then = await findCommit(repository, plan.plannedAt);
+  if (!then) return standing('stale', `It was planned at ${plan.plannedAt}, which is not a commit here.`, null, review);
+  const changed = (await changedPaths(repository, then, head)).filter((other) => inScope(plan, other));
+  if (!changed.length) return null;
+
+  const contentAt = async (commit: string): Promise<string> => {
+    const texts: (string | null)[] = [];
+    for (const file of changed.slice(0, MAX_FILES_COMPARED)) texts.push(await fileAt(repository, commit, file));
+    return squeeze(texts.join('\n'));
+  };
+  const [before, now] = await Promise.all([contentAt(then), contentAt(head)]);
+  const quoted = blocksOf(readDocument(text), 'currentState')
+    .flatMap((block) => (block.kind === 'code' ? squeeze(block.text) : []))
+    .filter((excerpt) => excerpt && before.includes(excerpt));
+  if (quoted.length && !quoted.some((excerpt) => now.includes(excerpt))) {
+    return standing('fixed_elsewhere', `The code that it quotes is gone from ${listOf(changed, 3)}.`, null, review);
+  }
+  return standing('drifted', `${listOf(changed, 3)} changed since ${then.slice(0, 7)}.`, null, review);
+}
+
+function unusable({ backlog }: Facts, file: PlanFile): Standing | null {
+  const error = file.plan.problems.find(({ severity }) => severity === 'error');
+  if (error) return standing('stale', error.message);
+  const lost = backlog.ordering(file).dependsOn.find((id) => {
+    const { files, row } = backlog.neighbour(file, id);
+    return row ? row.status === 'REJECTED' : !files.length;
+  });
+  return lost ? standing('stale', `It depends on ${lost}, which is rejected or gone. Correct its "Depends on".`) : null;
+}

@@ -1,0 +1,90 @@
+import { Refusal } from '../../../base/errors.js';
+import { redact } from '../../../base/secrets.js';
+import { countOf } from '../../../base/text/plain.js';
+import { summarise } from '../../../engine/context.js';
+import type { Desk } from '../../../engine/project.js';
+import { quote } from '../../../engine/prompts.js';
+import { commandFor } from '../../../model/moves.js';
+import type { Finding, RunStatus } from '../../../model/status/common.js';
+import type { Plan } from '../../../plan/types.js';
+import type { PlanFile } from '../../../system/backlog/folder.js';
+import { filesAt } from '../../../system/git/repository.js';
+import { LANES } from '../../../system/store/settings.js';
+import { runsOf } from '../../execute/admit.js';
+import { describeDrift } from '../../execute/drift.js';
+import type { Work } from '../admit.js';
+import { keepNote } from '../ask.js';
+import { knownSecrets, withoutSecrets } from '../secrets.js';
+import type { AdvisorRun } from '../spec.js';
+import { type Assignment, noteOf, readAssignment } from './assignment.js';
+import { asObjection, type Judgement } from './write.js';
+
+const MAX_REVIEWED_PLANS = 40;
+
+/** `improve review-plan FILE…`. */
+export function reviewWork(desk: Desk, files: string[]): Work {
+  if (files.length > MAX_REVIEWED_PLANS) {
+    throw new Refusal('too_many_plans', `One review holds at most ${MAX_REVIEWED_PLANS} plans. Name fewer.`);
+  }
+  const runs = runsOf(desk.home, desk.repository.root);
+  const assignments = [...new Set(files)].map((file, index): Assignment => {
+    const original = desk.backlog.read(file);
+    requireReviewable(original, runs);
+    const { dependsOn } = desk.backlog.ordering(original);
+    const title = summarise(desk.repository, original.plan.title, 100);
+    const brief = quote('plan', redact(original.text));
+    const { environment } = original.plan;
+    return { key: `review-${index + 1}`, title, brief, needs: [], dependsOn, original, environment };
+  });
+  const what = assignments.length > 1 ? countOf(assignments.length, 'plan') : assignments[0]?.original?.path;
+  return { kind: 'review-plan', title: `Review of ${what}`, assignments };
+}
+
+/** What is known against a plan before any model reads it. A plan with such faults goes straight to the planner. */
+export async function inspectPlan(run: AdvisorRun, key: string): Promise<Finding[]> {
+  const { home, repository, spec } = run;
+  const { original, dependsOn } = readAssignment(run, key);
+  const { plan, hash } = original as PlanFile;
+  const files = await filesAt(repository, spec.base);
+  const attempt = runsOf(home, repository.root).find((earlier) => earlier.plan.hash === hash);
+  const missing = dependsOn?.length ? [] : plan.citedPaths.filter(({ path }) => !files.includes(path));
+
+  const faults = [
+    ...plan.problems.map(({ line, message }) => `${line ? `Line ${line}: ` : ''}${message}`),
+    ...(plan.lane && !LANES.some((lane) => lane === plan.lane) ? [`There is no lane "${plan.lane}".`] : []),
+    ...missing.map(({ path }) => `The plan cites ${path}, which does not exist.`),
+    ...(await describeDrift(repository, plan, spec.base)),
+    ...(attempt?.reason === 'executor_stopped' ? [`An executor stopped on this text: ${attempt.detail}`] : []),
+  ];
+  const rejected = attempt?.reason === 'plan_rejected' ? attempt.planFindings : [];
+  const objections = withoutSecrets([...faults.map(asObjection), ...rejected].slice(0, 15), await knownSecrets(run));
+  keepNote(run, noteOf(key, 'judgement', 0), { approved: false, objections } satisfies Judgement);
+  return objections;
+}
+
+/** The command that brings a plan of this format up to date. */
+export function replanCommand(path: string, plan: Plan): string {
+  if (!hasOwnFormat(plan)) return commandFor('review-plan', path);
+  return commandFor(plan.format === 'proposed' ? 'refine --converge' : 'refine', path);
+}
+
+function hasOwnFormat({ format }: Plan): boolean {
+  return format === 'execplan' || format === 'proposed';
+}
+
+function requireReviewable({ path, text, hash, plan }: PlanFile, runs: RunStatus[]): void {
+  const [unreadable] = plan.problems;
+  if (unreadable && (!text.trim() || (unreadable.severity === 'error' && unreadable.line === null))) {
+    throw new Refusal('bad_plan', unreadable.message);
+  }
+  if (hasOwnFormat(plan)) {
+    const command = replanCommand(path, plan);
+    throw new Refusal('bad_plan', `${path} has a format of its own, which a review would not keep. Run: ${command}`);
+  }
+  const last = runs.find((run) => run.plan.hash === hash && run.outcome !== 'CANCELLED');
+  if (last?.reason !== 'round_cap') return;
+  throw new Refusal(
+    'round_cap',
+    `${path} has had both of its rounds, and rewording it would be a third. Run: ${commandFor('reconcile --split', last.id)}`,
+  );
+}

@@ -1,0 +1,130 @@
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { writeAtomically, writeOnce } from '../../../base/files.js';
+import { oneLine, slug } from '../../../base/text/plain.js';
+import type { PlanResult } from '../../../model/status/planning.js';
+import { planIdOf } from '../../../plan/ids.js';
+import { Backlog, type PlanFile } from '../../../system/backlog/folder.js';
+import { type IndexRow, updateIndex } from '../../../system/backlog/index-file.js';
+import { findNote, keepNote, readNote } from '../ask.js';
+import { remember } from '../audit/memory.js';
+import { addToIndex, nextNumber } from '../folder.js';
+import type { AdvisorRun } from '../spec.js';
+import { type Assignment, noteOf, readAssignment } from './assignment.js';
+import type { Draft } from './draft.js';
+import { renderPlan } from './render.js';
+import { frameOf, type Judgement, keptFile, withKnownLauncher } from './write.js';
+
+/** A review lifts only the blocks that it can answer, not a person's "BLOCKED (waiting for the vendor)". */
+const BLOCKED_FOR_ITS_TEXT = /^BLOCKED \((plan review|plan rejected|executor stopped|perhaps fixed elsewhere)\)$/;
+
+/** Where a plan is in the repository. It is noted before the file is written, so a retry finds the same file. */
+export interface Saved {
+  id: string;
+  path: string;
+  sensitive: boolean;
+}
+
+/** Puts the draft that the critic approved into the repository. It overwrites nobody's work. */
+export async function savePlan(
+  run: AdvisorRun,
+  key: string,
+  round: number,
+  launcherApproved: boolean,
+): Promise<Partial<PlanResult>> {
+  if (!readNote<Judgement>(run, noteOf(key, 'judgement', round)).approved) {
+    throw new Error(`Draft ${round} of ${key} has not been approved.`);
+  }
+  const assignment = readAssignment(run, key);
+  const proposed = findNote<Draft>(run, noteOf(key, 'draft', round));
+  const draft = proposed && (launcherApproved ? proposed : withKnownLauncher(proposed, assignment));
+  if (assignment.original) return replace(run, assignment, assignment.original, draft);
+  return create(run, assignment, draft as Draft);
+}
+
+/** Notes a plan that did not become READY. `onItsMerits` is false if only an agent's failure stood in its way. */
+export async function shelvePlan(run: AdvisorRun, key: string, onItsMerits: boolean): Promise<Partial<PlanResult>> {
+  const { fingerprint, title, original } = readAssignment(run, key);
+  if (onItsMerits && fingerprint)
+    await remember(run, [{ fingerprint, title, fate: 'unplannable', detail: run.record.id }]);
+  if (onItsMerits && original && isAsItWas(run, original))
+    await markRow(run, original, ({ status }) => (status === 'TODO' ? 'BLOCKED (plan review)' : null));
+  return { verdict: 'BLOCKED', kept: existsSync(keptFile(run, key)) ? keptFile(run, key) : null };
+}
+
+async function create(run: AdvisorRun, assignment: Assignment, draft: Draft): Promise<Partial<PlanResult>> {
+  const { key, needs, fingerprint } = assignment;
+  const { root } = run.repository;
+  const frame = frameOf(run, assignment);
+  const dependsOn = [...frame.dependsOn, ...needs.map((other) => readNote<Saved>(run, noteOf(other, 'saved')).id)];
+  const sensitive = !!assignment.sensitive || draft.sensitive;
+  const { title, priority, effort } = draft;
+
+  const { file } = await addToIndex(run.home, join(root, run.spec.folder), () => {
+    const earlier = findNote<Saved>(run, noteOf(key, 'saved'));
+    const isWritten = earlier && existsSync(join(root, earlier.path));
+    const id = isWritten ? earlier.id : nextNumber(run);
+    const file = fileNameOf(id, title);
+    const path = join(run.spec.folder, file);
+    keepNote(run, noteOf(key, 'saved'), { id, path, sensitive } satisfies Saved);
+    if (!isWritten && !writeOnce(join(root, path), renderPlan(draft, { ...frame, id, dependsOn }), 0o644)) {
+      throw new Error(`${path} appeared while it was being saved. Move it away.`);
+    }
+    return { id, file, title, priority, effort, dependsOn };
+  });
+  const path = join(run.spec.folder, file);
+  if (fingerprint) await remember(run, [{ fingerprint, title, fate: 'planned', detail: path }]);
+  return { verdict: 'READY', path, title: oneLine(title, 100) };
+}
+
+/** With no draft, the plan was approved as it stands. */
+async function replace(
+  run: AdvisorRun,
+  assignment: Assignment,
+  original: PlanFile,
+  draft: Draft | null,
+): Promise<Partial<PlanResult>> {
+  const { key } = assignment;
+  const file = resolve(run.repository.root, original.path);
+  const text = draft ? renderPlan(draft, frameOf(run, assignment)) : original.text;
+  const backup = run.record.path(`${noteOf(key, 'original')}.md`);
+
+  if (isAsItWas(run, original) && draft) {
+    const bytes = readFileSync(file);
+    writeAtomically(backup, bytes);
+    const spelled = bytes.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
+    writeAtomically(realpathSync(file), spelled, statSync(file).mode & 0o777);
+  } else if (textNow(run, original) !== text) {
+    if (draft) writeAtomically(keptFile(run, key), text);
+    const detail = 'The file was edited during the review, so it is left as it is.';
+    return { verdict: 'BLOCKED', detail, kept: draft && keptFile(run, key) };
+  }
+  const saved: Saved = { id: original.plan.id, path: original.path, sensitive: !!draft?.sensitive };
+  keepNote(run, noteOf(key, 'saved'), saved);
+  await markRow(run, original, ({ cell }) => (BLOCKED_FOR_ITS_TEXT.test(cell) ? 'TODO' : null));
+  return { verdict: 'READY', detail: draft ? 'It was rewritten.' : 'It needed no change.', kept: draft && backup };
+}
+
+function isAsItWas(run: AdvisorRun, original: PlanFile): boolean {
+  return textNow(run, original) === original.text;
+}
+
+function textNow({ repository: { root } }: AdvisorRun, { path }: PlanFile): string {
+  return new Backlog(root, null).read(resolve(root, path)).text;
+}
+
+function markRow(
+  { home, repository }: AdvisorRun,
+  { path, plan }: PlanFile,
+  decide: (row: IndexRow) => string | null,
+): Promise<void> {
+  const folder = dirname(resolve(repository.root, path));
+  return updateIndex(home, folder, plan.id, decide);
+}
+
+/** A name such as `007-summary.md` would be taken for a plan's by-product. */
+function fileNameOf(id: string, title: string): string {
+  const wholeWords = /^(.{1,48})(?:-|$)/.exec(slug(title, 200))?.[1];
+  const name = `${id}-${wholeWords ?? 'plan'}.md`;
+  return planIdOf(name) === id ? name : name.replace(/\.md$/, '-plan.md');
+}

@@ -1,0 +1,148 @@
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import { Refusal } from '../../../base/errors.js';
+import { redact } from '../../../base/secrets.js';
+import { listOf, oneLine } from '../../../base/text/plain.js';
+import type { AgentResult, Turn } from '../../../engine/agent.js';
+import type { Desk } from '../../../engine/project.js';
+import { quote } from '../../../engine/prompts.js';
+import type { Finding, PlanName, RunStatus } from '../../../model/status/common.js';
+import type { PlanResult } from '../../../model/status/planning.js';
+import type { Environment } from '../../../plan/types.js';
+import { updateIndex } from '../../../system/backlog/index-file.js';
+import { RunRecord } from '../../../system/store/records.js';
+import type { PlanSpec } from '../../execute/draft.js';
+import type { Work } from '../admit.js';
+import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../ask.js';
+import { describeBacklog, listPlan } from '../folder.js';
+import type { AdvisorRun } from '../spec.js';
+import { keepAssignment, noteOf } from './assignment.js';
+import type { Saved } from './save.js';
+import { asObjection } from './write.js';
+
+const MOST_PARTS = 6;
+
+/** A plan that used both of its rounds, as its run had it. */
+export interface Capped {
+  plan: PlanName;
+  text: string;
+  dependsOn: string[];
+  environment: Environment;
+  /** What still stood after the last round. */
+  findings: Finding[];
+}
+
+export interface Split {
+  /** None if the plan is retired. */
+  parts: PlanResult[];
+  reason: string;
+}
+
+const splitterReply = z
+  .object({
+    nonce: z.string(),
+    decision: z.enum(['SPLIT', 'RETIRE']),
+    reason: z.string(),
+    parts: z.array(
+      z.object({ title: z.string(), goal: z.string(), carries: z.array(z.int()), needs: z.array(z.int()) }),
+    ),
+  })
+  // One part would be the same plan, sent through a third round.
+  .refine(({ decision, parts }) => decision === 'RETIRE' || (parts.length >= 2 && parts.length <= MOST_PARTS), {
+    path: ['parts'],
+  });
+
+/** `improve reconcile --split ID`. */
+export function splitWork({ home, backlog }: Desk, run: RunStatus): Work {
+  if (run.reason !== 'round_cap') {
+    const state = [run.phase, run.reason ?? run.outcome].filter(Boolean).join(', ');
+    const next = run.next ? `To go on, run: ${run.next}` : 'Name a run that is blocked with round_cap.';
+    throw new Refusal('refused', `Only a plan that hit the round cap is split, and ${run.id} is ${state}. ${next}`);
+  }
+  const row = backlog.rowOf(run.plan.path);
+  if (row?.status === 'REJECTED' || row?.status === 'DONE') {
+    throw new Refusal('refused', `Plan ${run.plan.id} is ${row.cell} already. To split it anyway, mark it BLOCKED.`);
+  }
+  const spec = new RunRecord(home, run.id).spec<PlanSpec>();
+  const { dependsOn } = backlog.ordering(spec);
+  const capped: Capped = {
+    plan: run.plan,
+    text: redact(spec.text),
+    dependsOn,
+    environment: spec.plan.environment,
+    findings: survivorsOf(run),
+  };
+  return { kind: 'split', title: `Split of ${run.plan.path}`, capped };
+}
+
+export function dividePlan(run: AdvisorRun, turn: Turn): Promise<AgentResult<Split>> {
+  const { text, findings, dependsOn, environment } = run.spec.capped as Capped;
+  const numbered = findings.map((finding, index) => ({ number: index + 1, ...finding }));
+  return consult(run, turn, {
+    role: 'splitter',
+    schema: splitterReply,
+    prompt: () =>
+      advisorPrompt(run, 'split', {
+        plan: quote('plan', text),
+        findings: quoteJson('findings', numbered),
+        backlog: describeBacklog(run),
+        most: String(MOST_PARTS),
+      }),
+    keep(reply) {
+      const parts = reply.decision === 'SPLIT' ? reply.parts : [];
+      const assigned = parts.map(({ title, goal, carries, needs }, index) => {
+        // A finding that no part claims goes to all of them, and is never lost.
+        const isCarried = (number: number): boolean =>
+          carries.includes(number) || !parts.some((part) => part.carries.includes(number));
+        const carried = findings.filter((_, at) => isCarried(at + 1));
+        const brief = [
+          'A larger plan failed review twice and was split. Plan this one part of it, so that the objections it carries cannot be raised again.',
+          quoteJson('part', { title, goal, carried, otherParts: parts.toSpliced(index, 1).map((part) => part.title) }),
+          quote('failed-plan', text),
+        ].join('\n\n');
+        const earlier = [...new Set(needs)].filter((number) => number >= 1 && number <= index).map(keyOf);
+        return keepAssignment(run, {
+          key: keyOf(index + 1),
+          title,
+          brief,
+          needs: earlier,
+          dependsOn,
+          carried,
+          environment,
+        });
+      });
+      const split = { parts: assigned, reason: oneLine(reply.reason, 600) };
+      keepNote(run, 'split', split);
+      return split;
+    },
+  });
+}
+
+/** Closes the old plan's row, once it is retired or all of its parts are saved. Its file stays. */
+export async function retirePlan(run: AdvisorRun): Promise<void> {
+  const { plan } = run.spec.capped as Capped;
+  const { parts, reason } = readNote<Split>(run, 'split');
+  const ids = parts.flatMap(({ key }) => findNote<Saved>(run, noteOf(key, 'saved'))?.id ?? []);
+  const cell = parts.length ? `REJECTED (split into ${ids.join(', ')})` : `REJECTED (retired: ${oneLine(reason, 120)})`;
+  const file = resolve(run.repository.root, plan.path);
+  await listPlan(run.home, file, plan.title);
+  await updateIndex(run.home, dirname(file), plan.id, ({ status }) => (status === 'DONE' ? null : cell));
+}
+
+function keyOf(number: number): string {
+  return `part-${number}`;
+}
+
+/** Round 2 asks no reviewer when a gate fails, so round 1's objections were then never cleared. */
+function survivorsOf({ rounds }: RunStatus): Finding[] {
+  const last = rounds.at(-1);
+  if (!last) return [];
+  const failed = last.gates.filter(({ passed }) => !passed);
+  return [
+    ...failed.map(({ command, detail }) => asObjection(`The gate \`${command}\` failed: ${detail}`)),
+    ...(last.outOfScope.length ? [asObjection(`The work strayed into ${listOf(last.outOfScope)}.`)] : []),
+    ...(last.reviewed ? [last] : rounds)
+      .flatMap(({ findings }) => findings)
+      .filter(({ severity }) => severity !== 'MINOR'),
+  ];
+}

@@ -1,0 +1,168 @@
+import { writeAtomically } from '../../../base/files.js';
+import { oneLine } from '../../../base/text/plain.js';
+import type { AgentResult, Turn } from '../../../engine/agent.js';
+import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
+import { approves, reviewReply } from '../../../model/replies.js';
+import type { Finding } from '../../../model/status/common.js';
+import { planIdOf } from '../../../plan/ids.js';
+import { filesAt } from '../../../system/git/repository.js';
+import { summariseFindings } from '../../execute/objections.js';
+import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../ask.js';
+import { verify } from '../evidence.js';
+import { describeBacklog } from '../folder.js';
+import { withoutSecrets } from '../secrets.js';
+import type { AdvisorRun } from '../spec.js';
+import { type Assignment, noteOf, readAssignment } from './assignment.js';
+import { type Draft, PRIORITIES, plannerReply } from './draft.js';
+import { anchorFaults, contractFaults, readBackFaults, scopeFaults } from './lint.js';
+import { type Frame, renderPlan } from './render.js';
+
+const MAX_OBJECTIONS = 15;
+
+export interface Drafted {
+  /** Why the planner will not write this plan. */
+  blocked: string | null;
+  objections: Finding[];
+  /** A launcher that no person has chosen. */
+  launcher: string[] | null;
+}
+
+export interface Judgement {
+  approved: boolean;
+  objections: Finding[];
+}
+
+/** The planner's draft of that round, and what code holds against it. Round 0 is the plan under review. */
+export function draftPlan(run: AdvisorRun, turn: Turn, key: string, round: number): Promise<AgentResult<Drafted>> {
+  const assignment = readAssignment(run, key);
+  const earlier = findNote<Draft>(run, noteOf(key, 'draft', round - 1));
+  const objections = quoteJson(
+    'objections',
+    findNote<Judgement>(run, noteOf(key, 'judgement', round - 1))?.objections ?? [],
+  );
+  const briefing = (): Promise<string> => plannerPrompt(run, assignment, objections);
+  return consult(run, turn, {
+    role: 'planner',
+    schema: plannerReply,
+    briefing: earlier
+      ? async () => `${await briefing()}\n\n## Your last draft\n\n${quoteJson('draft', earlier)}`
+      : undefined,
+    prompt: earlier ? () => renderPrompt('advisor/redraft', { objections }) : briefing,
+    async keep({ blocked, plan }, secrets) {
+      if (blocked?.trim() || !plan) return { blocked: oneLine(blocked ?? '', 1000), objections: [], launcher: null };
+      const { verified, faults } = await verify(run, plan.excerpts.slice(0, 40), secrets);
+      const draft = settle({ ...plan, excerpts: verified }, assignment, secrets);
+      const found = [...faults, ...(await faultsOf(run, draft, assignment))].slice(0, MAX_OBJECTIONS).map(asObjection);
+      keepNote(run, noteOf(key, 'draft', round), draft);
+      keepNote(run, noteOf(key, 'judgement', round), { approved: false, objections: found } satisfies Judgement);
+      writeAtomically(keptFile(run, key), renderPlan(withKnownLauncher(draft, assignment), frameOf(run, assignment)));
+      return { blocked: null, objections: found, launcher: hasNewLauncher(draft, assignment) ? draft.launcher : null };
+    },
+  });
+}
+
+/** A hostile reading of that round's text, by a critic who has not seen it being written. */
+export function scrutinizeDraft(
+  run: AdvisorRun,
+  turn: Turn,
+  key: string,
+  round: number,
+): Promise<AgentResult<Judgement>> {
+  const assignment = readAssignment(run, key);
+  const { original } = assignment;
+  const textOf = (): string =>
+    original && round === 0
+      ? original.text
+      : renderPlan(readNote(run, noteOf(key, 'draft', round)), frameOf(run, assignment));
+  return consult(run, turn, {
+    role: 'plan critic',
+    schema: reviewReply,
+    prompt: async () =>
+      renderPrompt('scrutiny', {
+        plan: quote('plan', textOf()),
+        guidance: await guidance(run),
+        drift: `None: the plan is checked against this very commit. ${describeOrder(run, assignment)}`,
+      }),
+    keep(reply) {
+      const judgement = { approved: approves(reply), objections: summariseFindings(run, 'scrutiny', reply) };
+      keepNote(run, noteOf(key, 'judgement', round), judgement);
+      return judgement;
+    },
+  });
+}
+
+/** A new plan has no number until it is saved. */
+export function frameOf({ spec }: AdvisorRun, assignment: Assignment): Frame {
+  const { original, environment, dependsOn = [], carried = [] } = assignment;
+  return {
+    id: original ? planIdOf(original.path) : null,
+    base: spec.base,
+    dependsOn,
+    runsAfter: original?.plan.runsAfter ?? [],
+    carried,
+    cacheScope: environment?.cacheScope ?? 'execution',
+  };
+}
+
+/** With the launcher that its owner wrote, or with none. */
+export function withKnownLauncher(draft: Draft, { environment }: Assignment): Draft {
+  return { ...draft, launcher: environment?.launcher ?? ['env'] };
+}
+
+/** The latest draft as Markdown, for a person to take over. */
+export function keptFile({ record }: AdvisorRun, key: string): string {
+  return record.path(`${noteOf(key, 'draft')}.md`);
+}
+
+export function asObjection(problem: string): Finding {
+  const unplaced = { file: null, line: null, fix: '', survived: false };
+  return { source: 'checks', severity: 'MAJOR', problem: oneLine(problem, 600), ...unplaced };
+}
+
+function hasNewLauncher(draft: Draft, assignment: Assignment): boolean {
+  return JSON.stringify(draft.launcher) !== JSON.stringify(withKnownLauncher(draft, assignment).launcher);
+}
+
+/** What is not the planner's to change. */
+function settle(draft: Draft, { original, environment }: Assignment, secrets: string[]): Draft {
+  const plan = withoutSecrets(original?.plan ?? null, secrets);
+  const explained = draft.departures.map(({ anchor }) => anchor);
+  const stops = plan?.stopConditions.filter((condition) => !explained.includes(condition)) ?? [];
+  const isUsual = draft.launcher.join() === 'env' || !draft.launcher.length;
+  return {
+    ...draft,
+    title: oneLine(plan?.title ?? draft.title, 200),
+    priority: PRIORITIES[plan?.priority ?? -1] ?? draft.priority,
+    launcher: isUsual ? (environment?.launcher ?? ['env']) : draft.launcher,
+    stopConditions: [...stops, ...draft.stopConditions],
+    departures: plan ? draft.departures : [],
+  };
+}
+
+async function faultsOf(run: AdvisorRun, draft: Draft, assignment: Assignment): Promise<string[]> {
+  const { original, needs, dependsOn = [] } = assignment;
+  const files = needs.length || dependsOn.length ? null : await filesAt(run.repository, run.spec.base);
+  return [
+    ...contractFaults(draft, run.spec.needsSetup),
+    ...scopeFaults(draft, files),
+    ...(original ? anchorFaults(draft, original.plan) : []),
+    ...readBackFaults(draft, frameOf(run, assignment)),
+  ];
+}
+
+function plannerPrompt(run: AdvisorRun, assignment: Assignment, objections: string): Promise<string> {
+  const { brief, original } = assignment;
+  const { setup, gates } = run.spec.settings;
+  return advisorPrompt(run, 'plan', {
+    brief: original ? renderPrompt('advisor/review', { plan: brief, objections }) : brief,
+    order: describeOrder(run, assignment),
+    configured: quoteJson('configuration', { setup, gates }),
+    backlog: describeBacklog(run),
+  });
+}
+
+function describeOrder(run: AdvisorRun, { needs, dependsOn = [] }: Assignment): string {
+  const earlier = [...dependsOn.map((id) => `Plan ${id}`), ...needs.map((key) => readAssignment(run, key).title)];
+  if (!earlier.length) return 'It builds on no other plan.';
+  return `It will run on top of this work, which the checkout may not have yet:\n\n${quote('earlier', bullets(earlier))}`;
+}

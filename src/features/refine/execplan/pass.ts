@@ -1,0 +1,102 @@
+import { basename, join, relative, resolve } from 'node:path';
+import { z } from 'zod';
+import { entryAt, isInside, readSlice, realPathOrNull } from '../../../base/files.js';
+import { oneLine } from '../../../base/text/plain.js';
+import { type AgentResult, digest, type Turn } from '../../../engine/agent.js';
+import { type Run, sidePath, summarise } from '../../../engine/context.js';
+import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
+import { askReader } from '../../../engine/reader.js';
+import type { RefineStatus, Report } from '../../../model/status/refine.js';
+import { readPlan } from '../../../plan/read.js';
+import { sha256 } from '../../../system/store/home.js';
+import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
+import type { ExecPlanSpec } from './admit.js';
+import { applyEdits, type Edit, type Edited, editSchema } from './edits.js';
+import { livingPins } from './living.js';
+import { isFile, stampMeta } from './work-item.js';
+
+const MAX_EVIDENCE_BYTES = 8 * 1024 * 1024;
+const MAX_REPORT_LINES = 30;
+/** The most that a pass can be worth if the plan is as it was. */
+const UNCHANGED_SCORE = 3;
+
+const replySchema = z.object({
+  nonce: z.string(),
+  edits: z.array(editSchema),
+  flagged: z.array(z.string()),
+  score: z.int().min(0).max(10),
+  reason: z.string(),
+});
+
+type ExecPlanRun = Run<ExecPlanSpec>;
+
+/** The one pass. Its new text goes to the record; `saveExecPlan` puts it in place. */
+export async function improveExecPlan(
+  run: ExecPlanRun,
+  turn: Turn,
+): Promise<AgentResult<Pick<RefineStatus, 'report' | 'textHash'>>> {
+  const original = run.spec.source.text;
+  const reader = { role: 'plan refiner', schema: replySchema, prompt: (root: string) => promptFor(run, root) };
+  return digest(await askReader(run, turn, reader), (reply) => {
+    const edited = applyEdits(original, reply.edits, (file) => readEvidence(run, file));
+    const text = cleanNewLines(run, edited.text);
+    if (edited.applied.length) keepRefined(run, text, livingPins(original, text));
+    const isSkip = !reply.edits.length && !reply.flagged.length;
+    return { report: isSkip ? null : reportOf(run, reply, edited), textHash: sha256(text) };
+  });
+}
+
+export function saveExecPlan(run: ExecPlanRun): { savedAt: string | null; warnings: string[] } {
+  const { source, item } = run.spec;
+  const savedAt = installRefined(run);
+  if (!item || (savedAt && savedAt !== source.file) || stampMeta(item, run.record.name)) {
+    return { savedAt, warnings: [] };
+  }
+  return { savedAt, warnings: [`${join(item, 'meta.json')} is no longer readable, so it was not updated.`] };
+}
+
+async function promptFor(run: ExecPlanRun, checkout: string): Promise<string> {
+  const { source, briefs } = run.spec;
+  const { plan } = readPlan(Buffer.from(source.text), source.file);
+  const paths = plan.namedPaths
+    .slice(0, 200)
+    .map((path) => `${path}${entryAt(join(checkout, path)) ? '' : ' (not in the checkout)'}`);
+  const briefings = Object.entries(briefs).map(([name, text]) => `### ${name}\n\n${quote('brief', text)}`);
+  return renderPrompt('refine/execplan', {
+    guidance: await guidance(run),
+    briefs: briefings.join('\n\n') || 'There are none.',
+    paths: quote('paths', bullets(paths)),
+    commands: quote('commands', bullets(plan.gates.map(({ command }) => command))),
+    plan: quote('plan', source.text),
+  });
+}
+
+/** A file of the checkout, or one of the briefs. The plan is no evidence for itself. */
+function readEvidence(run: ExecPlanRun, cited: string): string | null {
+  const { briefs, source, repository } = run.spec;
+  const checkout = sidePath(run, 'clean');
+  const file = cited.includes('\0') ? null : realPathOrNull(resolve(checkout, cited.replace(/:\d+(?:-\d+)?$/, '')));
+  const brief = Object.entries(briefs).find(([name]) => name === basename(cited))?.[1] ?? null;
+  const isPlan = file === join(checkout, relative(repository.root, source.file));
+  if (!file || isPlan || !isInside(checkout, file) || !isFile(file)) return brief;
+  return readSlice(file, 0, MAX_EVIDENCE_BYTES).toString();
+}
+
+function reportOf(run: ExecPlanRun, reply: z.infer<typeof replySchema>, { applied, refused }: Edited): Report {
+  const line = (text: string): string => oneLine(summarise(run, text, 2000), 500);
+  const bounded = (lines: string[]): string[] => [
+    ...lines.slice(0, MAX_REPORT_LINES).map(line),
+    ...(lines.length > MAX_REPORT_LINES ? [`and ${lines.length - MAX_REPORT_LINES} more`] : []),
+  ];
+  const made = (kind: Edit['kind']): string[] =>
+    bounded(applied.filter((edit) => edit.kind === kind).map((edit) => `${edit.summary} (${edit.evidence.file})`));
+  const allRefused = refused.length > 0 && !applied.length;
+  return {
+    fixed: made('fixed'),
+    added: made('added'),
+    strengthened: made('strengthened'),
+    flagged: bounded([...reply.flagged, ...refused.map(({ edit, why }) => `Not applied, as ${why}: ${edit.summary}`)]),
+    score: applied.length ? reply.score : Math.min(reply.score, UNCHANGED_SCORE),
+    reason: allRefused ? 'no proposed edit could be applied' : line(reply.reason) || 'no reason was given',
+  };
+}

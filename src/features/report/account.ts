@@ -1,0 +1,57 @@
+// What a report says, apart from how it looks. Its text is free of secrets and local paths, and is not yet escaped.
+
+import type { Outcome, PlanName, RunStatus, Status, Usage } from '../../model/status/common.js';
+import type { Failure, Merged } from '../../model/status/integrate.js';
+
+export interface Account
+  extends Pick<Status, 'id' | 'kind' | 'title' | 'phase' | 'outcome' | 'reason' | 'detail' | 'warnings' | 'usage'> {
+  startedAt: string;
+  /** The last change to it or to one of its runs. */
+  updatedAt: string;
+  integration: { branch: string; plans: Merged[]; failures: Failure[] } | null;
+  /** Each comes after those that it names. */
+  plans: PlanAccount[];
+}
+
+export interface PlanAccount extends PlanName {
+  standing: Standing;
+  reason: string | null;
+  /** Positions of its dependencies. */
+  needs: number[];
+  /** Positions of plans that it only runs after, for an overlapping scope or a soft dependency. */
+  after: number[];
+  /** Whether an earlier batch or command paid for its run. */
+  inherited: boolean;
+  run: RunAccount | null;
+}
+
+export type Standing =
+  'approved' | 'done' | 'waiting' | 'blocked' | 'stopped' | 'cancelled' | 'working' | 'skipped' | 'pending';
+
+type Told = 'id' | 'detail' | 'next' | 'branch' | 'checkpoint' | 'rounds' | 'planFindings' | 'deferred' | 'diffstat';
+
+export interface RunAccount extends Pick<RunStatus, Told | 'warnings' | 'timeline' | 'startedAt' | 'updatedAt'> {
+  usage: Usage;
+  /** The executor's own words. Nothing has checked them. */
+  notes: string[];
+  /** The last candidate's patch, or its beginning. */
+  diff: { text: string; truncated: boolean } | null;
+}
+
+const ENDINGS: Record<Outcome, Standing> = {
+  APPROVE: 'approved',
+  DONE: 'done',
+  BLOCK: 'blocked',
+  STOPPED: 'stopped',
+  INCONCLUSIVE: 'waiting',
+  CANCELLED: 'cancelled',
+};
+
+export function standingOf({ phase, outcome }: Pick<Status, 'phase' | 'outcome'>): Standing {
+  if (phase === 'waiting') return 'waiting';
+  return phase === 'finished' && outcome ? ENDINGS[outcome] : 'working';
+}
+
+export function needsPerson({ standing }: PlanAccount): boolean {
+  return standing === 'waiting' || standing === 'blocked' || standing === 'stopped';
+}

@@ -1,0 +1,90 @@
+import { readJson, readSlice } from '../../base/files.js';
+import type { Env } from '../../base/programs.js';
+import type { ExecutorReport } from '../../model/replies.js';
+import { type BatchStatus, type Entry, isBatch } from '../../model/status/batch.js';
+import { isRun, type RunStatus, type Status, sumUsage } from '../../model/status/common.js';
+import { isIntegration } from '../../model/status/integrate.js';
+import type { Home } from '../../system/store/home.js';
+import { RunRecord } from '../../system/store/records.js';
+import { roundPath } from '../execute/evidence.js';
+import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';
+import { scrub, withoutKeyBlocks } from './scrub.js';
+import { markSurvivors } from './survivors.js';
+
+const MAX_DIFF_BYTES = 100_000;
+const MAX_ALL_DIFFS_BYTES = 2_000_000;
+const MAX_NOTES = 20;
+
+/** The account of any kind of work, from the records on disk alone. */
+export function gatherAccount(home: Home, env: Env, status: Status): Account {
+  const batch = batchOf(home, status);
+  const alone = isRun(status) ? [{ ...nameOf(status), ...NO_TIES, ...outcomeOf(home, status, MAX_DIFF_BYTES) }] : [];
+  const plans = batch ? batch.entries.map((entry) => planOf(home, batch, entry)) : alone;
+  const paidFor = plans.flatMap(({ run, inherited }) => (run && !inherited ? [run] : []));
+  const { id, kind, title, phase, outcome, reason, detail, warnings, startedAt } = status;
+  const account: Account = {
+    ...{ id, kind, title, phase, outcome, reason, detail, startedAt },
+    warnings: isRun(status) ? [] : [...new Set([...warnings, ...(batch?.warnings ?? [])])],
+    // A run that its batch left waiting may have spent more since.
+    usage: isBatch(status) ? sumUsage(paidFor.map(({ usage }) => usage)) : status.usage,
+    updatedAt: String(
+      [status, ...paidFor]
+        .map(({ updatedAt }) => updatedAt)
+        .sort()
+        .at(-1),
+    ),
+    integration: isIntegration(status)
+      ? { branch: status.branch, plans: status.plans, failures: status.failures }
+      : null,
+    plans,
+  };
+  const ids = [id, ...plans.flatMap(({ run }) => run?.id ?? [])];
+  const environments = [env, ...ids.map((known) => new RunRecord(home, known).environment() ?? {})];
+  return scrub(account, { home, repository: status.repository, environments });
+}
+
+const NO_TIES = { needs: [], after: [], inherited: false };
+
+function batchOf(home: Home, status: Status): BatchStatus | null {
+  const named = 'batch' in status && typeof status.batch === 'string' && new RunRecord(home, status.batch).status();
+  return [status, named || status].find(isBatch) ?? null;
+}
+
+function planOf(home: Home, batch: BatchStatus, entry: Entry): PlanAccount {
+  const { needs, stacksOn, follows, own, state, reason } = entry;
+  const place = { ...nameOf(entry), needs, after: [...new Set([...stacksOn, ...follows])] };
+  const run = new RunRecord(home, entry.run).status<RunStatus>();
+  const room = Math.min(MAX_DIFF_BYTES, Math.floor(MAX_ALL_DIFFS_BYTES / batch.entries.length));
+  if (run) return { ...place, inherited: !own && run.parent !== batch.id, ...outcomeOf(home, run, room) };
+  const why = state === 'pending' ? null : (reason ?? 'record_unavailable');
+  return { ...place, inherited: false, standing: why ? 'skipped' : 'pending', reason: why, run: null };
+}
+
+function nameOf({ plan: { id, title, path } }: Pick<Entry, 'plan'>): Entry['plan'] {
+  return { id, title, path };
+}
+
+function outcomeOf(home: Home, status: RunStatus, diffBytes: number): Pick<PlanAccount, 'standing' | 'reason' | 'run'> {
+  const record = new RunRecord(home, status.id);
+  const { id, detail, next, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline, usage } = status;
+  const run: RunAccount = {
+    ...{ id, detail, next, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline, usage },
+    startedAt: status.startedAt,
+    updatedAt: status.updatedAt,
+    rounds: markSurvivors(status.rounds),
+    notes: (readJson<ExecutorReport>(record.path('executor-report.json'))?.notes ?? []).slice(0, MAX_NOTES),
+    diff: diffOf(record, status, diffBytes),
+  };
+  return { standing: standingOf(status), reason: status.reason, run };
+}
+
+/** The patch that the reviewers were given. It is in the record, so it outlasts the branch. */
+function diffOf(record: RunRecord, { rounds }: RunStatus, maxBytes: number): RunAccount['diff'] {
+  const round = rounds.at(-1);
+  const bytes = round && readSlice(roundPath(record, round.name, 'candidate.diff'), 0, maxBytes + 1);
+  if (!bytes?.length) return null;
+  const truncated = bytes.length > maxBytes;
+  // Cut at a line's end, since half a secret would no longer be recognised.
+  const text = bytes.subarray(0, truncated ? bytes.lastIndexOf('\n') + 1 : undefined).toString();
+  return { text: withoutKeyBlocks(text.replaceAll('\r\n', '\n').trimEnd()), truncated };
+}

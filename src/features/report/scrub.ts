@@ -1,0 +1,49 @@
+import { homedir } from 'node:os';
+import { secretValues } from '../../base/environment.js';
+import type { Env } from '../../base/programs.js';
+import { redact } from '../../base/secrets.js';
+import { plain } from '../../base/text/plain.js';
+import type { Home } from '../../system/store/home.js';
+
+export interface Surroundings {
+  home: Home;
+  repository: string;
+  /** Those whose secret values must not appear. */
+  environments: Env[];
+}
+
+/** A copy fit to leave this machine: in no string of it a secret, a local folder or a control character. */
+export function scrub<T>(value: T, { home, repository, environments }: Surroundings): T {
+  const secrets = [...new Set(environments.flatMap(secretValues))];
+  const places: [RegExp, string][] = [
+    [folder(home.path('worktrees'), '/[\\w-]+/[\\w-]+(?:\\.clean|\\.base)?'), '<worktree>'],
+    ...Object.entries({
+      [environments[0]?.HOME || homedir()]: '~',
+      [home.root]: '<improve-home>',
+      [repository]: '<repository>',
+    })
+      .filter(([path]) => path.length > 1)
+      .sort(([a], [b]) => b.length - a.length)
+      .map(([path, name]): [RegExp, string] => [folder(path), name]),
+  ];
+  const clean = (text: string): string =>
+    plain(places.reduce((result, [pattern, name]) => result.replace(pattern, name), redact(text, secrets)));
+  return JSON.parse(JSON.stringify(value), (_, part) => (typeof part === 'string' ? clean(part) : part));
+}
+
+/** In a patch each line of a private key starts with a sign, which can hide the block from `redact`. */
+export function withoutKeyBlocks(patch: string): string {
+  let inKey = false;
+  const lines = patch.split('\n').map((line) => {
+    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(line)) inKey = true;
+    if (line.includes('-----END ') || line.startsWith('diff --git ')) inKey = false;
+    return inKey ? line.replace(/^([-+ ]\s*["']?)[A-Za-z0-9+/=]{16,}/, '$1[redacted]') : line;
+  });
+  return lines.join('\n');
+}
+
+/** Matches a folder at the start of a path, also as a file URL spells it. */
+function folder(path: string, below = ''): RegExp {
+  const spellings = [path, encodeURI(path)].map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return new RegExp(`(?<![\\w.>~])(?:${spellings.join('|')})${below}(?![\\w-])`, 'g');
+}

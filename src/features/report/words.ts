@@ -1,0 +1,100 @@
+// The wording that the Markdown and the page share.
+
+import { countOf } from '../../base/text/plain.js';
+import { type Finding, type Round, tokensSpent, type Usage } from '../../model/status/common.js';
+import { type Account, type PlanAccount, type RunAccount, type Standing, standingOf } from './account.js';
+
+export const STANDINGS: Record<Standing, string> = {
+  approved: 'Approved',
+  done: 'Done',
+  waiting: 'Waiting',
+  blocked: 'Blocked',
+  stopped: 'Stopped',
+  working: 'Working',
+  cancelled: 'Cancelled',
+  skipped: 'Skipped',
+  pending: 'Pending',
+};
+
+export const SOURCES: Record<Finding['source'], string> = {
+  advisor: 'advisor pass',
+  critic: 'critic',
+  scrutiny: 'plan critic',
+  checks: 'checks',
+  person: 'owner',
+};
+
+export const ROUND_VERDICTS: Record<Round['verdict'], string> = {
+  APPROVE: 'approved',
+  REVISE: 'sent back',
+  BLOCK: 'blocked',
+};
+
+/** Such as "Blocked: round cap". */
+export function verdictOf({ standing, reason }: Pick<PlanAccount, 'standing' | 'reason'>): string {
+  return reason && reason !== standing ? `${STANDINGS[standing]}: ${reason.replaceAll('_', ' ')}` : STANDINGS[standing];
+}
+
+/** How many plans stand where, leaving out the zeros. */
+export function tally(plans: PlanAccount[]): [Standing, number][] {
+  return (Object.keys(STANDINGS) as Standing[])
+    .map((standing): [Standing, number] => [standing, plans.filter((plan) => plan.standing === standing).length])
+    .filter(([, count]) => count > 0);
+}
+
+/** A batch's own verdict is from when it ended, and its runs may have moved since, so its plans speak for it. */
+export function headline(account: Account): string {
+  const { kind, plans, reason, detail, phase } = account;
+  if (kind !== 'batch' || !plans.length)
+    return [`${verdictOf({ standing: standingOf(account), reason })}.`, detail].filter(Boolean).join(' ');
+  const counts = tally(plans).map(([standing, count]) => `${count} ${standing}`);
+  const state =
+    phase !== 'finished' ? 'Still running: ' : reason ? `Ended early (${reason.replaceAll('_', ' ')}): ` : '';
+  return `${state}${counts.join(', ')}.`;
+}
+
+export function roundTitle({ name }: Round): string {
+  return name === 'repair' ? 'Repair' : `Round ${name}`;
+}
+
+export function placeOf({ file, line }: Finding): string {
+  return file ? `${file}${line ? `:${line}` : ''}` : '';
+}
+
+export function gateScore({ rounds }: RunAccount): string {
+  const gates = rounds.at(-1)?.gates;
+  return gates ? `${gates.filter(({ passed }) => passed).length}/${gates.length}` : '';
+}
+
+export function changeOf({ diffstat }: RunAccount): string {
+  return diffstat ? `${countOf(diffstat.files, 'file')}, +${diffstat.insertions} −${diffstat.deletions}` : '';
+}
+
+export function tokenCount(usage: Usage): string {
+  return number(tokensSpent(usage));
+}
+
+export function tokenDetail(usage: Usage): string {
+  const { inputTokens, cachedInputTokens, outputTokens } = usage;
+  const parts = `${number(inputTokens - cachedInputTokens)} in, ${number(outputTokens)} out`;
+  return `${countOf(tokensSpent(usage), 'token')} (${parts}${cachedInputTokens ? `, besides ${number(cachedInputTokens)} cached` : ''})`;
+}
+
+export function timeTaken({ startedAt, updatedAt }: Pick<Account, 'startedAt' | 'updatedAt'>): string {
+  return span(Date.parse(updatedAt) - Date.parse(startedAt));
+}
+
+export function span(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 120) return `${seconds} s`;
+  return minutes < 120 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function moment(time: string): string {
+  return `${time.slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+function number(value: number): string {
+  return value.toLocaleString('en-US');
+}

@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { listFolder, readIfPresent } from '../../base/files.js';
+import { toolchainsToInstall } from '../../system/backlog/lockfiles.js';
+import type { Config } from '../../system/store/config.js';
+
+export type Proposal = Required<Pick<Config, 'setup' | 'gates'>>;
+
+const CHECK_SCRIPTS = ['typecheck', 'type-check', 'lint', 'test'];
+const manifestSchema = z.object({
+  scripts: z.record(z.string(), z.string()).default({}),
+  dependencies: z.object({}).loose().default({}),
+  devDependencies: z.object({}).loose().default({}),
+});
+
+/** A first configuration, from the files at the repository's root. It is a proposal: a run never infers a toolchain. */
+export async function proposeConfig(root: string): Promise<Proposal> {
+  const names = listFolder(root);
+  const read = (name: string): string =>
+    names.includes(name) ? String(readIfPresent(join(root, name))).replace(/^\uFEFF/, '') : '';
+  const installs = (await toolchainsToInstall(names, read)).map(({ install }) => install);
+  const proposals = [
+    { setup: installs, gates: [] },
+    forNode(read('package.json'), installs),
+    forPython(names, read),
+    { setup: [], gates: names.includes('Cargo.toml') ? ['cargo test'] : [] },
+    { setup: [], gates: names.includes('go.mod') ? ['go vet ./...', 'go test ./...'] : [] },
+  ];
+  const gates = proposals.flatMap((proposal) => proposal.gates);
+  const fallback = /^test\s*:/m.test(read('Makefile')) ? ['make test'] : [];
+  return { setup: [...new Set(proposals.flatMap(({ setup }) => setup))], gates: gates.length ? gates : fallback };
+}
+
+function forNode(text: string, installs: string[]): Proposal {
+  const { scripts, dependencies, devDependencies } = parseManifest(text);
+  const manager = installs.map((install) => /^(pnpm|yarn|bun|npm) /.exec(install)?.[1]).find(Boolean);
+  const hasPackages = Object.keys({ ...dependencies, ...devDependencies }).length > 0;
+  const isCheck = (name: string): boolean =>
+    !!scripts[name] && !/--(fix|write|watch)\b|no test specified/.test(scripts[name]);
+  return {
+    setup: !manager && hasPackages ? ['npm install --no-package-lock'] : [],
+    gates: CHECK_SCRIPTS.filter(isCheck).map((name) => `${manager ?? 'npm'} run ${name}`),
+  };
+}
+
+function parseManifest(text: string): z.infer<typeof manifestSchema> {
+  try {
+    return manifestSchema.parse(JSON.parse(text));
+  } catch {
+    return manifestSchema.parse({});
+  }
+}
+
+function forPython(names: string[], read: (name: string) => string): Proposal {
+  const requirements = names.filter((name) => /^requirements([-_](dev|test))?\.txt$/.test(name));
+  const sources = ['pyproject.toml', 'setup.py', 'setup.cfg', ...requirements].filter((name) => names.includes(name));
+  if (!sources.length) return { setup: [], gates: [] };
+  const usesPytest =
+    names.includes('pytest.ini') || [...sources, 'tox.ini'].some((name) => read(name).includes('pytest'));
+  const tests = usesPytest ? 'python -m pytest' : 'python -m unittest';
+
+  if (names.includes('uv.lock')) return { setup: ['uv sync --frozen'], gates: [`uv run ${tests}`] };
+  const runner = { 'poetry.lock': 'poetry', 'pdm.lock': 'pdm', 'Pipfile.lock': 'pipenv' };
+  const [, tool] = Object.entries(runner).find(([lockfile]) => names.includes(lockfile)) ?? [];
+  if (tool) return { setup: [], gates: [`${tool} run ${tests}`] };
+  const packages = requirements.length ? requirements.map((name) => `-r ${name}`) : ['-e .'];
+  const install = `.venv/bin/pip install ${[...packages, ...(usesPytest ? ['pytest'] : [])].join(' ')}`;
+  return { setup: ['python3 -m venv .venv', install], gates: [`.venv/bin/${tests}`] };
+}

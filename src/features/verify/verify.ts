@@ -1,0 +1,104 @@
+import { countOf, listOf, oneLine } from '../../base/text/plain.js';
+import { type GateResult, isRun, type PlanName, type RunStatus } from '../../model/status/common.js';
+import { type Commit, readCommit } from '../../system/git/commit.js';
+import { changedPaths } from '../../system/git/diff.js';
+import { type Repository, requireCommit } from '../../system/git/repository.js';
+import type { Home } from '../../system/store/home.js';
+import { RunRecord } from '../../system/store/records.js';
+import { TRAILERS, verdictsTrailer } from '../execute/checkpoint.js';
+import type { PlanSpec } from '../execute/draft.js';
+import { whyUnapproved } from '../execute/evidence.js';
+
+export interface Verification {
+  commit: string;
+  verified: boolean;
+  run: string | null;
+  plan: PlanName | null;
+  checks: Check[];
+  /** What the commit's approval does not cover. */
+  deferred: string[];
+  /** Null unless the gates were run again. */
+  gates: GateResult[] | null;
+}
+
+export interface Check {
+  name: 'record' | 'trailers' | 'parent' | 'tree' | 'evidence' | 'gates';
+  passed: boolean;
+  detail: string;
+}
+
+/** Whether a commit is, in tree and parent, the one that its run's own files approve. It reads and runs nothing else. */
+export async function verifyCommit(home: Home, checkout: Repository, ref: string): Promise<Verification> {
+  // `git replace` could show one commit under the id of another.
+  const repository = { ...checkout, env: { ...checkout.env, GIT_NO_REPLACE_OBJECTS: '1' } };
+  const commit = (await readCommit(repository, await requireCommit(repository, ref))) as Commit;
+  const id = trailerOf(commit, TRAILERS.run);
+  const run = id ? new RunRecord(home, id).status() : null;
+  if (!run || !isRun(run)) {
+    const detail = id
+      ? `This installation has no record of the run ${oneLine(id)}. Verify it where it was made.`
+      : `It has no ${TRAILERS.run} trailer, so it is not a checkpoint.`;
+    const checks: Check[] = [{ name: 'record', passed: false, detail }];
+    return { commit: commit.id, verified: false, run: null, plan: null, checks, deferred: [], gates: null };
+  }
+
+  const record = new RunRecord(home, run.id);
+  const spec = record.spec<PlanSpec>();
+  const tree = run.rounds.at(-1)?.tree ?? commit.tree;
+  const check = (name: Check['name'], fault: string | null, proof: string): Check => ({
+    name,
+    passed: fault === null,
+    detail: fault ?? proof,
+  });
+  const made = run.checkpoint === commit.id ? 'made this commit' : `made ${short(run.checkpoint)}, another commit`;
+  const checks = [
+    check('record', recordFault(run), `The run ${run.id} ${made}.`),
+    check('trailers', trailerFault(commit, spec), `Its trailers match the record of ${spec.path}.`),
+    check('parent', parentFault(commit, spec), `Its parent is ${short(spec.base)}, on which it was reviewed.`),
+    check('tree', await treeFault(repository, commit, tree), `Its tree is ${short(tree)}, the one that was reviewed.`),
+    check(
+      'evidence',
+      await whyUnapproved(record, tree),
+      `Tree ${short(tree)} passed ${countOf(spec.gates.length, 'gate')}, the scope check and both reviews.`,
+    ),
+  ];
+  const verified = checks.every(({ passed }) => passed);
+  return { commit: commit.id, verified, run: run.id, plan: run.plan, checks, deferred: run.deferred, gates: null };
+}
+
+/** The last one counts, since the owner's own message comes first and may quote another. */
+function trailerOf({ message }: Commit, name: string): string | undefined {
+  const line = message.split('\n').findLast((candidate) => candidate.startsWith(`${name}: `));
+  return line?.slice(name.length + 2).trim();
+}
+
+function recordFault({ id, checkpoint, outcome, phase, reason }: RunStatus): string | null {
+  return checkpoint ? null : `The run ${id} made no checkpoint: it is ${phase} (${reason ?? outcome ?? 'no verdict'}).`;
+}
+
+function trailerFault(commit: Commit, spec: PlanSpec): string | null {
+  const expected = {
+    [TRAILERS.plan]: oneLine(spec.path, 1000),
+    [TRAILERS.hash]: spec.hash,
+    [TRAILERS.verdicts]: verdictsTrailer(spec),
+  };
+  const wrong = Object.keys(expected).filter((name) => trailerOf(commit, name) !== expected[name]);
+  return wrong.length ? `These trailers are missing, or differ from the record: ${listOf(wrong)}.` : null;
+}
+
+function parentFault({ parents }: Commit, { base }: PlanSpec): string | null {
+  if (parents.join() === base) return null;
+  return `It was reviewed on ${short(base)}, and stands on ${parents.map(short).join(' and ') || 'no parent'}.`;
+}
+
+async function treeFault(repository: Repository, commit: Commit, reviewed: string): Promise<string | null> {
+  if (commit.tree === reviewed) return null;
+  // Another clone may not have the reviewed tree.
+  const paths = await changedPaths(repository, reviewed, commit.tree).catch(() => []);
+  const where = paths.length ? ` They differ in ${listOf(paths)}.` : '';
+  return `Its tree is ${short(commit.tree)}, and the reviewed one is ${short(reviewed)}.${where}`;
+}
+
+function short(id: string | null): string {
+  return String(id).slice(0, 10);
+}

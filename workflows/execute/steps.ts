@@ -1,0 +1,199 @@
+import { CancellationScope } from '@temporalio/workflow';
+import type { OpenedRun } from '../../activities/execute.js';
+import { head, shellWord } from '../../src/base/text/plain.js';
+import type { Policy } from '../../src/features/execute/draft.js';
+import type { Revision } from '../../src/features/execute/executor.js';
+import { commandFor } from '../../src/model/moves.js';
+import type { Finding, Move, Round, RoundName, RunStatus, Stop } from '../../src/model/status/common.js';
+import { Agents, inconclusiveAs } from '../agents.js';
+import { type Ending, Session } from '../session.js';
+
+type Step = Promise<Ending | undefined>;
+
+const HELD: Stop = {
+  outcome: 'APPROVE',
+  reason: 'held',
+  detail: 'It passed its gates and both reviews, and is held for you.',
+};
+
+/** The steps of a plan's run. `executePlan` puts them in order. */
+export class PlanSteps {
+  readonly session: Session<RunStatus>;
+  private readonly agents: Agents;
+  private readonly policy: Policy;
+  private thread: string | null = null;
+  private request: string | null = null;
+
+  constructor(opened: OpenedRun) {
+    this.session = new Session(opened);
+    this.policy = opened.policy;
+    this.agents = new Agents(this.session, opened.policy.unattended);
+  }
+
+  async preflight(): Step {
+    const { session } = this;
+    session.enter('preflight');
+    await this.markInProgress();
+    for (let attempt = 1; ; attempt++) {
+      const { failure, warnings } = await session.step('Worktree and preflight', (on) => on.preflight(attempt));
+      session.warn(warnings);
+      if (!failure) return;
+      const { mutated, detail } = failure;
+      if (mutated) return { outcome: 'BLOCK', reason: 'environment_preflight_mutated_candidate', detail };
+      if (attempt > 1) return { outcome: 'BLOCK', reason: 'environment_preflight_failed', detail };
+      await session.wait({ outcome: 'STOPPED', reason: 'environment_preflight_failed', detail }, ['resume']);
+    }
+  }
+
+  async scrutinize(): Step {
+    if (!this.policy.scrutinize) return;
+    this.session.enter('scrutinizing');
+    const answer = await this.agents.askOne({
+      summary: 'Plan critic',
+      name: 'scrutiny',
+      reasons: inconclusiveAs('review_inconclusive'),
+      start: (on, turn) => on.scrutinize(turn),
+    });
+    if ('outcome' in answer) return answer;
+    this.session.note({ planFindings: answer.reply.findings });
+    if (answer.reply.approved) return;
+    return {
+      outcome: 'BLOCK',
+      reason: 'plan_rejected',
+      detail: 'The plan did not survive scrutiny.',
+      next: this.replan(),
+    };
+  }
+
+  execute(): Step {
+    this.session.enter('executing');
+    return this.askExecutor(null);
+  }
+
+  revise(): Step {
+    this.session.enter('revising');
+    return this.askExecutor({ request: this.request });
+  }
+
+  async reopen(): Step {
+    this.session.enter('repairing');
+    await this.markInProgress();
+    return undefined;
+  }
+
+  /** One round: capture, gates and scope, then both reviewers at once. */
+  async judge(name: RoundName): Step {
+    const { session } = this;
+    session.enter('checking');
+    const candidate = await session.step('Capture the candidate', (on) => on.capture(name));
+    const checks = await session.step('Gates and scope', (on) => on.check(name));
+    const { tree, gates, outOfScope, findings, diffstat } = checks;
+    const unapproved = name === '1' ? 'REVISE' : 'BLOCK';
+    const round: Round = { name, tree, verdict: unapproved, gates, outOfScope, findings, reviewed: false };
+    session.note({ candidate, diffstat });
+
+    // The one revision should hear every objection. After it, reviewing a failed candidate would only burn tokens.
+    if (!checks.passed && (name !== '1' || diffstat.files === 0)) return this.noteRound(round);
+
+    session.enter('reviewing');
+    const { answers, ending } = await this.agents.ask(
+      (['advisor', 'critic'] as const).map((reviewer) => ({
+        summary: reviewer === 'advisor' ? 'Advisor pass' : 'Critic',
+        name: 'turn',
+        reasons: inconclusiveAs('review_inconclusive'),
+        start: (on, turn) => on.review(turn, name, reviewer),
+      })),
+    );
+    const approved = checks.passed && answers.every((answer) => answer?.reply.approved);
+    this.noteRound({
+      ...round,
+      verdict: approved ? 'APPROVE' : ending ? 'BLOCK' : unapproved,
+      findings: [...findings, ...answers.flatMap((answer) => answer?.reply.findings ?? [])],
+      reviewed: true,
+    });
+    return ending ?? undefined;
+  }
+
+  /** Goes on only if the round was not approved, or a person sent it back. */
+  async checkpointIfApproved(): Step {
+    const { session } = this;
+    const round = session.status.rounds.at(-1);
+    if (round?.verdict !== 'APPROVE') return;
+    const moves: Move[] = round.name === '1' ? ['approve', 'revise', 'reject'] : ['approve', 'reject'];
+
+    let message: string | null = null;
+    for (let stop = this.policy.hold ? HELD : null; ; ) {
+      const decision = stop && (await session.wait(stop, moves));
+      if (decision?.move === 'reject')
+        return { outcome: 'BLOCK', reason: 'rejected', detail: decision.message ?? 'You rejected it.' };
+      if (decision?.move === 'revise') return this.sendBack(round, String(decision.text));
+      message = decision?.message ?? message;
+
+      session.enter('committing');
+      // A commit that exists must be reported, so a cancellation waits for the answer.
+      const result = await CancellationScope.nonCancellable(() =>
+        session.step('Checkpoint', (on) => on.checkpoint(round.tree, message)),
+      );
+      if ('commit' in result) {
+        session.note({ checkpoint: result.commit });
+        return { outcome: 'APPROVE', reason: null, detail: null };
+      }
+      stop = { outcome: 'APPROVE', reason: 'checkpoint_failed', detail: result.failure };
+    }
+  }
+
+  blocked(): Ending {
+    const { id, rounds } = this.session.status;
+    const last = rounds.at(-1);
+    const stop: Stop = {
+      outcome: 'BLOCK',
+      reason: 'round_cap',
+      detail: 'Objections stand after the second round, and there is no third.',
+    };
+    if (last?.name !== '2' || last.reviewed) return { ...stop, next: commandFor('reconcile --split', id) };
+    const detail = 'The revision did not pass its gates or scope check. You may mend the worktree by hand, once.';
+    return { ...stop, detail, moves: ['repair'], next: commandFor('repair', id) };
+  }
+
+  private async askExecutor(revision: Revision | null): Step {
+    const answer = await this.agents.askOne({
+      summary: revision ? 'Executor: revision' : 'Executor',
+      name: 'executor',
+      thread: this.thread,
+      reasons: { timeout: 'executor_timeout', invalid: 'executor_report_invalid', failed: 'executor_failed' },
+      start: (on, turn) => on.execute(turn, revision),
+    });
+    if ('outcome' in answer) return answer;
+    this.thread = answer.thread;
+    const detail = answer.reply.stoppedBecause;
+    return detail === null
+      ? undefined
+      : { outcome: 'STOPPED', reason: 'executor_stopped', detail, next: this.replan() };
+  }
+
+  private sendBack(round: Round, request: string): undefined {
+    this.request = request;
+    const finding: Finding = {
+      source: 'person',
+      severity: 'MAJOR',
+      file: null,
+      line: null,
+      problem: head(request, 1000),
+      fix: '',
+      survived: false,
+    };
+    return this.noteRound({ ...round, verdict: 'REVISE', findings: [...round.findings, finding] });
+  }
+
+  private noteRound(round: Round): undefined {
+    this.session.note({ rounds: [...this.session.status.rounds.slice(0, round.name === '1' ? 0 : 1), round] });
+  }
+
+  private async markInProgress(): Promise<void> {
+    this.session.warn(await this.session.step('Mark the plan IN PROGRESS', (on) => on.markInProgress()));
+  }
+
+  private replan(): string {
+    return `improve review-plan ${shellWord(this.session.status.plan.path)}`;
+  }
+}

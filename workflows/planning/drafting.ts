@@ -1,0 +1,107 @@
+import type { Finding } from '../../src/model/status/common.js';
+import type { PlanResult } from '../../src/model/status/planning.js';
+import { type Agents, inconclusiveAs } from '../agents.js';
+import type { Ending } from '../session.js';
+import { summaryOf } from '../visibility.js';
+import type { Advisor } from './session.js';
+
+const MAX_DRAFTS = 3;
+const MAX_REVIEWS = 2;
+
+/** One plan on its way to READY or BLOCKED. */
+export interface Drafting {
+  plan: PlanResult;
+  next: 'draft' | 'scrutiny' | 'save' | 'shelve';
+  /** Of the latest draft. The text of a plan under review is round 0. */
+  round: number;
+  reviews: number;
+  thread: string | null;
+  objections: Finding[];
+  launcher: string[] | null;
+  /** Why it is shelved, and whether that is the plan's own fault. */
+  block: { detail: string; onItsMerits: boolean } | null;
+}
+
+/**
+ * Takes these plans, side by side, to the point where each can be saved or must be shelved.
+ *
+ *   draft → code's checks → scrutiny → save
+ *     └──────── objections ────┘ at most three drafts and two reviews
+ */
+export async function converge(advisor: Advisor, plans: PlanResult[]): Promise<Drafting[]> {
+  const agents = advisor.agents();
+  const all = await Promise.all(plans.map((plan) => begin(advisor, plan)));
+  const due = (next: Drafting['next']): Drafting[] => all.filter((drafting) => drafting.next === next);
+  while (due('draft').length || due('scrutiny').length) {
+    if (due('draft').length) await draft(advisor, agents, due('draft'));
+    if (due('scrutiny').length) await scrutinize(advisor, agents, due('scrutiny'));
+  }
+  return all;
+}
+
+async function begin({ session }: Advisor, plan: PlanResult): Promise<Drafting> {
+  const exists = plan.path !== null;
+  const objections = exists ? await session.step('Check the plan', (on) => on.inspectPlan(plan.key)) : [];
+  const next = exists && !objections.length ? 'scrutiny' : 'draft';
+  return { plan, next, round: 0, reviews: 0, thread: null, objections, launcher: null, block: null };
+}
+
+async function draft({ session }: Advisor, agents: Agents, due: Drafting[]): Promise<void> {
+  session.enter('planning');
+  const { answers, ending } = await agents.ask(
+    due.map(({ plan, round, thread }) => ({
+      summary: `Planner: ${summaryOf(plan.title)}`,
+      name: `${plan.key}-planner`,
+      thread,
+      reasons: inconclusiveAs('plan_inconclusive'),
+      start: (on, turn) => on.draftPlan(turn, plan.key, round + 1),
+    })),
+  );
+  for (const [index, drafting] of due.entries()) {
+    const answer = answers[index];
+    if (!answer) {
+      giveUp(drafting, ending);
+      continue;
+    }
+    const { blocked, objections, launcher } = answer.reply;
+    Object.assign(drafting, { round: drafting.round + 1, thread: answer.thread, objections, launcher });
+    if (blocked !== null) shelve(drafting, blocked);
+    else if (objections.length) sendBack(drafting);
+    else drafting.next = 'scrutiny';
+  }
+}
+
+async function scrutinize({ session }: Advisor, agents: Agents, due: Drafting[]): Promise<void> {
+  session.enter('scrutinizing');
+  const { answers, ending } = await agents.ask(
+    due.map(({ plan, round }) => ({
+      summary: `Plan critic: ${summaryOf(plan.title)}`,
+      name: `${plan.key}-critic`,
+      reasons: inconclusiveAs('review_inconclusive'),
+      start: (on, turn) => on.scrutinizeDraft(turn, plan.key, round),
+    })),
+  );
+  for (const [index, drafting] of due.entries()) {
+    const judgement = answers[index]?.reply;
+    drafting.reviews++;
+    drafting.objections = judgement?.objections ?? [];
+    if (!judgement) giveUp(drafting, ending);
+    else if (judgement.approved) drafting.next = 'save';
+    else sendBack(drafting);
+  }
+}
+
+function sendBack(drafting: Drafting): void {
+  if (drafting.reviews >= MAX_REVIEWS) shelve(drafting, 'Objections stand after the second review.');
+  else if (drafting.round >= MAX_DRAFTS) shelve(drafting, 'Objections stand after the third draft.');
+  else drafting.next = 'draft';
+}
+
+function giveUp(drafting: Drafting, ending: Ending | null): void {
+  shelve(drafting, String(ending?.detail), false);
+}
+
+function shelve(drafting: Drafting, detail: string, onItsMerits = true): void {
+  drafting.next = 'shelve';
+  drafting.block = { detail, onItsMerits };
+}
