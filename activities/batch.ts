@@ -2,7 +2,7 @@ import { Context } from '@temporalio/activity';
 import { z } from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
-import { openDesk, requireRegistered } from '../src/engine/project.js';
+import { openProject, requireRegistered } from '../src/engine/project.js';
 import { admitBatch, admitEntry, type BatchSpec } from '../src/features/batch/admit.js';
 import type { Start } from '../src/features/batch/scheduler.js';
 import { surveyBatch } from '../src/features/batch/survey.js';
@@ -10,7 +10,7 @@ import { awaitChange } from '../src/features/batch/watch.js';
 import { ownerOptions, runOptions } from '../src/model/options.js';
 import type { BatchStatus, RunBrief } from '../src/model/status/batch.js';
 import { readSchedule } from '../src/system/store/schedules.js';
-import { currentRun, type Dependencies } from './dependencies.js';
+import { currentContext, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 
 const batchInput = workInput
@@ -29,15 +29,15 @@ export function createBatchActivities(dependencies: Dependencies) {
     const saved = schedule === undefined ? { ...given, env: dependencies.env } : readSchedule(home, schedule);
     if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
     const { repository, options, env } = saved;
-    const desk = await openDesk(home, requireRegistered(home, repository), env, options.base);
-    const files = schedule ? [] : plans.map((plan) => desk.backlog.locateInside(plan));
-    admitBatch(desk, id, await surveyBatch(desk, { files, scheduled: !!schedule }, options), options);
+    const project = await openProject(home, requireRegistered(home, repository), env, options.base);
+    const files = schedule ? [] : plans.map((plan) => project.backlog.locateInside(plan));
+    admitBatch(project, id, await surveyBatch(project, { files, scheduled: !!schedule }, options), options);
   }
 
   return {
     openBatch: (input: unknown, execution: string) =>
       openRecord<BatchStatus>(dependencies, 'batch', execution, (id) => admitFromTemporal(id, input)),
-    admitEntry: (id: string, start: Start) => admitEntry(currentRun<BatchSpec>(dependencies), id, start),
+    admitEntry: (id: string, start: Start) => admitEntry(currentContext<BatchSpec>(dependencies), id, start),
     awaitRuns: (known: RunBrief[]) => awaitChange(home, known, Context.current().cancellationSignal),
   };
 }

@@ -1,6 +1,6 @@
 import { Context } from '@temporalio/activity';
 import type { Env } from '../src/base/programs.js';
-import { loadRun, type Run, type Spec } from '../src/engine/context.js';
+import { loadContext, type Spec, type StepContext } from '../src/engine/context.js';
 import type { Home } from '../src/system/store/home.js';
 import { reportProgress } from './durable.js';
 
@@ -13,9 +13,9 @@ export interface Dependencies {
 }
 
 /** The run that the current activity belongs to. Its id is the workflow's, so no argument can name another. */
-export function currentRun<S extends Spec = Spec>({ home, env }: Dependencies): Run<S> {
+export function currentContext<S extends Spec = Spec>({ home, env }: Dependencies): StepContext<S> {
   const { cancellationSignal } = Context.current();
-  return loadRun<S>(home, currentId(), { signal: cancellationSignal, report: reportProgress }, env);
+  return loadContext<S>(home, currentId(), { signal: cancellationSignal, report: reportProgress }, env);
 }
 
 export function currentId(): string {

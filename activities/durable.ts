@@ -22,17 +22,17 @@ export function durable<Activities extends Record<string, Activity>>(
   const wrap =
     (activity: Activity) =>
     async (...args: never[]) => {
-      const context = Context.current();
-      const key = `${context.info.workflowExecution?.runId}/${context.info.activityId}`;
+      const temporal = Context.current();
+      const key = `${temporal.info.workflowExecution?.runId}/${temporal.info.activityId}`;
       // Heartbeats are how the server notices a dead worker within seconds, and how we hear of a cancellation.
-      const pulse = setInterval(() => context.heartbeat(progress.get(context)), HEARTBEAT_MS);
+      const pulse = setInterval(() => temporal.heartbeat(progress.get(temporal)), HEARTBEAT_MS);
       // An attempt that the server gave up on may still be running here. Its retry waits for it.
       const attempt = Promise.allSettled([attempts.get(key)]).then(() => activity(...args));
       attempts.set(key, attempt);
       try {
         return await attempt;
       } catch (error) {
-        throw failureFor(error, context, clean);
+        throw failureFor(error, temporal, clean);
       } finally {
         clearInterval(pulse);
         if (attempts.get(key) === attempt) attempts.delete(key);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
 import type { Turn } from '../src/engine/agent.js';
-import { openDesk, requireRegistered } from '../src/engine/project.js';
+import { openProject, requireRegistered } from '../src/engine/project.js';
 import { baseFor, createRun, runsOf } from '../src/features/execute/admit.js';
 import { checkpoint } from '../src/features/execute/checkpoint.js';
 import { captureRound, checkRound } from '../src/features/execute/checks.js';
@@ -16,33 +16,33 @@ import { whyRefused } from '../src/model/moves.js';
 import { runOptions } from '../src/model/options.js';
 import type { Reviewer, RoundName, RunStatus } from '../src/model/status/common.js';
 import { closedMarker } from '../src/system/process/job-files.js';
-import { currentRun, type Dependencies } from './dependencies.js';
+import { currentContext, type Dependencies } from './dependencies.js';
 import { claimOnce, type Opened, openRecord, workInput } from './opening.js';
 
 const planInput = workInput.extend({ plan: z.string().min(1), options: runOptions.default({}) }).strict();
 
 export type OpenedRun = Opened<RunStatus> & { policy: Policy };
 
-export function createPlanActivities(dependencies: Dependencies) {
+export function createExecuteActivities(dependencies: Dependencies) {
   const { home, env, searchable } = dependencies;
-  const run = () => currentRun<PlanSpec>(dependencies);
+  const context = () => currentContext<PlanSpec>(dependencies);
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
     const { repository, plan, options } = validate(planInput, input, 'The workflow input');
-    const desk = await openDesk(home, requireRegistered(home, repository), env, options.base);
-    const draft = draftRun(desk, desk.backlog.read(desk.backlog.locateInside(plan)), options);
-    const base = options.base ? draft.base : await baseFor(desk, draft, runsOf(home, desk.repository.root));
-    createRun(home, id, { ...draft, base }, desk.repository.env, { budget: options.budget ?? null });
+    const project = await openProject(home, requireRegistered(home, repository), env, options.base);
+    const draft = draftRun(project, project.backlog.read(project.backlog.locateInside(plan)), options);
+    const base = options.base ? draft.base : await baseFor(project, draft, runsOf(home, project.repository.root));
+    createRun(home, id, { ...draft, base }, project.repository.env, { budget: options.budget ?? null });
   }
 
   return {
     async openRun(input: unknown, execution: string): Promise<OpenedRun> {
       const opened = await openRecord<RunStatus>(dependencies, 'run', execution, (id) => admitFromTemporal(id, input));
-      return { ...opened, policy: run().spec.policy };
+      return { ...opened, policy: context().spec.policy };
     },
 
     async reopenRun(execution: string): Promise<OpenedRun> {
-      const { record, spec } = run();
+      const { record, spec } = context();
       const status = record.status<RunStatus>();
       const refusal = status && whyRefused(status, 'repair');
       if (!status || refusal || !claimOnce(record.path('repair-execution'), execution)) {
@@ -52,13 +52,13 @@ export function createPlanActivities(dependencies: Dependencies) {
       return { status, searchable, policy: spec.policy };
     },
 
-    markInProgress: () => markIndex(run(), null),
-    preflight: (attempt: number) => preflight(run(), attempt),
-    scrutinize: (turn: Turn) => scrutinize(run(), turn),
-    execute: (turn: Turn, revision: Revision | null) => execute(run(), turn, revision),
-    capture: (round: RoundName) => captureRound(run(), round),
-    check: (round: RoundName) => checkRound(run(), round),
-    review: (turn: Turn, round: RoundName, reviewer: Reviewer) => review(run(), turn, round, reviewer),
-    checkpoint: (tree: string, message: string | null) => checkpoint(run(), tree, message),
+    markInProgress: () => markIndex(context(), null),
+    preflight: (attempt: number) => preflight(context(), attempt),
+    scrutinize: (turn: Turn) => scrutinize(context(), turn),
+    execute: (turn: Turn, revision: Revision | null) => execute(context(), turn, revision),
+    capture: (round: RoundName) => captureRound(context(), round),
+    check: (round: RoundName) => checkRound(context(), round),
+    review: (turn: Turn, round: RoundName, reviewer: Reviewer) => review(context(), turn, round, reviewer),
+    checkpoint: (tree: string, message: string | null) => checkpoint(context(), tree, message),
   };
 }

@@ -1,12 +1,12 @@
-import { summarise } from '../src/engine/context.js';
+import { safeText } from '../src/engine/context.js';
 import { RunRecord } from '../src/system/store/records.js';
 import { createBatchActivities } from './batch.js';
 import { currentId, type Dependencies } from './dependencies.js';
 import { durable } from './durable.js';
-import { createPlanActivities } from './execute.js';
-import { createAftercareActivities } from './integrate.js';
+import { createExecuteActivities } from './execute.js';
+import { createIntegrateActivities } from './integrate.js';
 import { createOpeningActivities } from './opening.js';
-import { createAdvisorActivities } from './planning.js';
+import { createPlanningActivities } from './planning.js';
 import { createRefineActivities } from './refine.js';
 import { createSessionActivities } from './session.js';
 
@@ -14,16 +14,16 @@ export function createActivities(dependencies: Dependencies) {
   const activities = {
     ...createOpeningActivities(dependencies),
     ...createSessionActivities(dependencies),
-    ...createPlanActivities(dependencies),
+    ...createExecuteActivities(dependencies),
     ...createBatchActivities(dependencies),
-    ...createAdvisorActivities(dependencies),
+    ...createPlanningActivities(dependencies),
     ...createRefineActivities(dependencies),
-    ...createAftercareActivities(dependencies),
+    ...createIntegrateActivities(dependencies),
   };
   // A failure's message enters history.
   const withoutSecrets = (message: string): string => {
     const env = new RunRecord(dependencies.home, currentId()).environment() ?? dependencies.env;
-    return summarise({ env }, message, 2000);
+    return safeText({ env }, message, 2000);
   };
   return durable(activities, withoutSecrets);
 }

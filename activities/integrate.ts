@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
-import { openDesk, requireRegistered } from '../src/engine/project.js';
+import { openProject, requireRegistered } from '../src/engine/project.js';
 import { admitIntegration, type IntegrationSpec } from '../src/features/integrate/admit.js';
 import { blame } from '../src/features/integrate/blame.js';
 import { checkCombined } from '../src/features/integrate/gates.js';
@@ -9,20 +9,20 @@ import { mergeMembers } from '../src/features/integrate/merge.js';
 import { runOptions } from '../src/model/options.js';
 import type { IntegrationStatus } from '../src/model/status/integrate.js';
 import { RunRecord } from '../src/system/store/records.js';
-import { currentRun, type Dependencies } from './dependencies.js';
+import { currentContext, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 
 const integrateInput = workInput
   .extend({ ids: z.array(z.string().min(1)).min(1), base: runOptions.shape.base })
   .strict();
 
-export function createAftercareActivities(dependencies: Dependencies) {
+export function createIntegrateActivities(dependencies: Dependencies) {
   const { home, env } = dependencies;
-  const integration = () => currentRun<IntegrationSpec>(dependencies);
+  const integration = () => currentContext<IntegrationSpec>(dependencies);
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
     const { repository, ids, base } = validate(integrateInput, input, 'The workflow input');
-    const desk = await openDesk(home, requireRegistered(home, repository), env, base);
+    const project = await openProject(home, requireRegistered(home, repository), env, base);
     const sources = ids.map((source) => {
       const status = new RunRecord(home, source).status();
       if (status) return status;
@@ -31,7 +31,7 @@ export function createAftercareActivities(dependencies: Dependencies) {
         `This worker has no record of ${source}. Give the whole id of a batch or a run.`,
       );
     });
-    await admitIntegration(desk, id, sources);
+    await admitIntegration(project, id, sources);
   }
 
   return {

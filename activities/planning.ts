@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
 import type { Turn } from '../src/engine/agent.js';
-import { openDesk, requireRegistered } from '../src/engine/project.js';
-import { admitWork, advisorOptions, auditWork } from '../src/features/planning/admit.js';
+import { openProject, requireRegistered } from '../src/engine/project.js';
+import { admitWork, auditWork, planningOptions } from '../src/features/planning/admit.js';
 import { recon } from '../src/features/planning/audit/recon.js';
 import { report } from '../src/features/planning/audit/report.js';
 import { scout } from '../src/features/planning/audit/scout.js';
@@ -13,33 +13,33 @@ import { DEFAULT_WAIT_MINUTES } from '../src/features/planning/choice.js';
 import { handOver } from '../src/features/planning/handover.js';
 import { publishPlan } from '../src/features/planning/issues.js';
 import { preflight } from '../src/features/planning/preflight.js';
-import type { AdvisorPolicy, AdvisorSpec } from '../src/features/planning/spec.js';
+import type { PlanningPolicy, PlanningSpec } from '../src/features/planning/spec.js';
 import { assignFindings } from '../src/features/planning/writing/assignment.js';
 import { inspectPlan } from '../src/features/planning/writing/review.js';
 import { savePlan, shelvePlan } from '../src/features/planning/writing/save.js';
 import { dividePlan, retirePlan } from '../src/features/planning/writing/split.js';
 import { draftPlan, scrutinizeDraft } from '../src/features/planning/writing/write.js';
-import type { AdvisorKind, AdvisorStatus } from '../src/model/status/planning.js';
+import type { PlanningKind, PlanningStatus } from '../src/model/status/planning.js';
 import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
-import { currentRun, type Dependencies } from './dependencies.js';
+import { currentContext, type Dependencies } from './dependencies.js';
 import { type Opened, openRecord, workInput } from './opening.js';
 
 const auditInput = workInput
   .extend({
     audit: z.array(z.string().max(100)).max(20).default([]),
-    options: advisorOptions.omit({ issues: true }).default({}),
+    options: planningOptions.omit({ issues: true }).default({}),
     schedule: z.string().optional(),
   })
   .strict();
 
-export type OpenedAdvisor = Opened<AdvisorStatus> & { policy: AdvisorPolicy; folder: string };
+export type OpenedPlanning = Opened<PlanningStatus> & { policy: PlanningPolicy; folder: string };
 
-export function createAdvisorActivities(dependencies: Dependencies) {
+export function createPlanningActivities(dependencies: Dependencies) {
   const { home } = dependencies;
-  const run = () => currentRun<AdvisorSpec>(dependencies);
+  const context = () => currentContext<PlanningSpec>(dependencies);
 
   /** Only audits: a description from the port would become a plan, and a plan's gates are commands. */
-  async function admitFromTemporal(id: string, kind: AdvisorKind, input: unknown): Promise<void> {
+  async function admitFromTemporal(id: string, kind: PlanningKind, input: unknown): Promise<void> {
     if (kind !== 'audit' && kind !== 'audit-run') {
       throw new Refusal('refused', 'Only the improve command starts this workflow. Run it where the worker is.');
     }
@@ -51,39 +51,40 @@ export function createAdvisorActivities(dependencies: Dependencies) {
         : readSchedule(home, schedule);
     if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
 
-    const desk = await openDesk(home, requireRegistered(home, saved.repository), saved.env, saved.options.base);
+    const project = await openProject(home, requireRegistered(home, saved.repository), saved.env, saved.options.base);
     const asked = schedule
       ? { unattended: true, budget: saved.options.budget }
       : { wait: unattended ? 0 : DEFAULT_WAIT_MINUTES, ...options };
     const execution = kind === 'audit-run' ? { ...saved.options, unattended: asked.unattended } : null;
-    await admitWork(desk, id, await auditWork(desk, saved.audit ?? [], execution), asked);
+    await admitWork(project, id, await auditWork(project, saved.audit ?? [], execution), asked);
   }
 
   return {
-    async openAdvisor(kind: AdvisorKind, input: unknown, execution: string): Promise<OpenedAdvisor> {
+    async openAdvisor(kind: PlanningKind, input: unknown, execution: string): Promise<OpenedPlanning> {
       const admit = (id: string) => admitFromTemporal(id, kind, input);
-      const opened = await openRecord<AdvisorStatus>(dependencies, kind, execution, admit);
-      const { spec, record } = run();
+      const opened = await openRecord<PlanningStatus>(dependencies, kind, execution, admit);
+      const { spec, record } = context();
       return { ...opened, policy: spec.policy, folder: record.path() };
     },
-    preflightAdvisor: () => preflight(run()),
+    preflightAdvisor: () => preflight(context()),
 
-    surveyRepository: (turn: Turn) => recon(run(), turn),
-    scoutBeat: (turn: Turn, index: number) => scout(run(), turn, index),
-    siftLeads: () => sift(run()),
-    vetLeads: (turn: Turn) => vet(run(), turn),
-    rankFindings: () => report(run()),
+    surveyRepository: (turn: Turn) => recon(context(), turn),
+    scoutBeat: (turn: Turn, index: number) => scout(context(), turn, index),
+    siftLeads: () => sift(context()),
+    vetLeads: (turn: Turn) => vet(context(), turn),
+    rankFindings: () => report(context()),
 
-    assignFindings: async (numbers: number[]) => assignFindings(run(), numbers),
-    inspectPlan: (key: string) => inspectPlan(run(), key),
-    dividePlan: (turn: Turn) => dividePlan(run(), turn),
-    draftPlan: (turn: Turn, key: string, round: number) => draftPlan(run(), turn, key, round),
-    scrutinizeDraft: (turn: Turn, key: string, round: number) => scrutinizeDraft(run(), turn, key, round),
-    saveDraft: (key: string, round: number, launcherApproved: boolean) => savePlan(run(), key, round, launcherApproved),
-    shelveDraft: (key: string, onItsMerits: boolean) => shelvePlan(run(), key, onItsMerits),
-    retirePlan: () => retirePlan(run()),
+    assignFindings: async (numbers: number[]) => assignFindings(context(), numbers),
+    inspectPlan: (key: string) => inspectPlan(context(), key),
+    dividePlan: (turn: Turn) => dividePlan(context(), turn),
+    draftPlan: (turn: Turn, key: string, round: number) => draftPlan(context(), turn, key, round),
+    scrutinizeDraft: (turn: Turn, key: string, round: number) => scrutinizeDraft(context(), turn, key, round),
+    saveDraft: (key: string, round: number, launcherApproved: boolean) =>
+      savePlan(context(), key, round, launcherApproved),
+    shelveDraft: (key: string, onItsMerits: boolean) => shelvePlan(context(), key, onItsMerits),
+    retirePlan: () => retirePlan(context()),
 
-    publishPlan: (key: string, confirmed: boolean) => publishPlan(run(), key, confirmed),
-    handOverPlans: (keys: string[], budget: number | null) => handOver(run(), keys, budget),
+    publishPlan: (key: string, confirmed: boolean) => publishPlan(context(), key, confirmed),
+    handOverPlans: (keys: string[], budget: number | null) => handOver(context(), keys, budget),
   };
 }

@@ -3,7 +3,7 @@ import { Refusal } from '../src/base/errors.js';
 import { isInside } from '../src/base/files.js';
 import { validate } from '../src/base/validate.js';
 import type { Turn } from '../src/engine/agent.js';
-import { type Desk, openDesk, requireRegistered } from '../src/engine/project.js';
+import { openProject, type Project, requireRegistered } from '../src/engine/project.js';
 import { type Admission, recordAdmission } from '../src/engine/reader.js';
 import { type ConsultSpec, consult } from '../src/features/consult/consult.js';
 import { admitExecPlan, type ExecPlanSpec } from '../src/features/refine/execplan/admit.js';
@@ -14,13 +14,13 @@ import { lockAnswer, runPass, writeBestPlan } from '../src/features/refine/propo
 import type { Halt } from '../src/features/refine/proposed/render.js';
 import type { ConsultStatus } from '../src/model/status/consult.js';
 import type { ConvergeStatus, RefineStatus } from '../src/model/status/refine.js';
-import { currentRun, type Dependencies } from './dependencies.js';
+import { currentContext, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 
 const refineInput = workInput.extend({ plan: z.string().min(1).optional(), options: z.unknown().optional() }).strict();
 
 type Admit<Options> = (
-  desk: Desk,
+  project: Project,
   id: string,
   where: { cwd: string; plan?: string },
   options: Options,
@@ -28,23 +28,23 @@ type Admit<Options> = (
 
 export function createRefineActivities(dependencies: Dependencies) {
   const { home, env } = dependencies;
-  const execPlan = () => currentRun<ExecPlanSpec>(dependencies);
-  const convergence = () => currentRun<ConvergeSpec>(dependencies);
-  const consultation = () => currentRun<ConsultSpec>(dependencies);
+  const execPlan = () => currentContext<ExecPlanSpec>(dependencies);
+  const convergence = () => currentContext<ConvergeSpec>(dependencies);
+  const consultation = () => currentContext<ConsultSpec>(dependencies);
 
   /** Whoever can reach Temporal may have a plan rewritten only inside a registered repository. */
   const fromTemporal =
     <Options>(input: unknown, schema: z.ZodType<Options>, admit: Admit<Options>) =>
     async (id: string): Promise<void> => {
       const { repository, plan, options = {} } = validate(refineInput, input, 'The workflow input');
-      const desk = await openDesk(home, requireRegistered(home, repository), env);
-      const cwd = desk.repository.root;
-      const where = { cwd, plan: plan && desk.backlog.locateInside(plan) };
-      const admission = await admit(desk, id, where, validate(schema, options, 'The workflow options'));
+      const project = await openProject(home, requireRegistered(home, repository), env);
+      const cwd = project.repository.root;
+      const where = { cwd, plan: plan && project.backlog.locateInside(plan) };
+      const admission = await admit(project, id, where, validate(schema, options, 'The workflow options'));
       if (!isInside(cwd, admission.status.file)) {
         throw new Refusal('no_such_plan', `The plan is outside ${cwd}. Refine it with the improve command.`);
       }
-      recordAdmission(desk, admission);
+      recordAdmission(project, admission);
     };
 
   return {

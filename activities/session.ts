@@ -2,7 +2,7 @@ import { notify } from '../src/engine/notify.js';
 import { release } from '../src/engine/release.js';
 import type { Status, Stop } from '../src/model/status/common.js';
 import { RunRecord } from '../src/system/store/records.js';
-import { currentId, currentRun, type Dependencies } from './dependencies.js';
+import { currentContext, currentId, type Dependencies } from './dependencies.js';
 
 /** What every kind of workflow needs. */
 export function createSessionActivities(dependencies: Dependencies) {
@@ -12,7 +12,7 @@ export function createSessionActivities(dependencies: Dependencies) {
       const { id, kind, repository, host } = record.status() ?? {};
       if (id && kind && repository && host) record.save({ ...status, id, kind, repository, host });
     },
-    notify: (status: Status) => notify(currentRun(dependencies), status),
-    release: (ending: Stop) => release(currentRun(dependencies), ending),
+    notify: (status: Status) => notify(currentContext(dependencies), status),
+    release: (ending: Stop) => release(currentContext(dependencies), ending),
   };
 }

@@ -65,8 +65,8 @@ function play({ role, transcript, prompt }) {
   const { file, code } = PLANS[id];
   const isFirstRound = prompt.includes('this is the first round');
   if (role === 'executor') {
-    const mended = id === '003' && prompt.includes('negative');
-    const line = mended ? 'cap = (off, sum) => Math.max(0, Math.min(off, sum))' : code;
+    const fixed = id === '003' && prompt.includes('negative');
+    const line = fixed ? 'cap = (off, sum) => Math.max(0, Math.min(off, sum))' : code;
     const done = works(`echo "exports.${line};" > src/${file}.js`);
     return id === '007' ? { ...done, reply: 'I am not sure that this is finished.' } : done;
   }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import type { Env } from '../src/base/programs.js';
-import { loadRun } from '../src/engine/context.js';
+import { loadContext } from '../src/engine/context.js';
 import { abandon } from '../src/engine/release.js';
 import type { Status } from '../src/model/status/common.js';
 import type { Home } from '../src/system/store/home.js';
@@ -22,7 +22,7 @@ export async function reapForever(home: Home, env: Env, client: Client): Promise
         if (!status || (status.phase === 'waiting' && sweep % SWEEPS_PER_FULL_SWEEP !== 0)) continue;
         if (status.phase === 'queued' && isStillToStart(home, status)) continue;
         const fate = await fateOf(client, status);
-        if (fate) await abandon(loadRun(home, record.id, {}, env), fate);
+        if (fate) await abandon(loadContext(home, record.id, {}, env), fate);
       } catch (error) {
         console.warn(`${record.id} could not be looked after: ${error}`);
       }

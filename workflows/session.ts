@@ -47,7 +47,7 @@ export class Session<S extends Status> {
   private decision: Decision | null = null;
   private workingPhase = 'starting';
   private recorded: Promise<unknown> = Promise.resolve();
-  private mending: Promise<unknown> | null = null;
+  private recovery: Promise<unknown> | null = null;
   private readonly workflowScope = CancellationScope.current();
 
   constructor({ status, searchable }: Opened<S>) {
@@ -110,12 +110,12 @@ export class Session<S extends Status> {
         };
         // Even inside a step that cannot be cancelled, a wait for a person can.
         const scope = new CancellationScope({ cancellable: true, parent: this.workflowScope });
-        this.mending ??= scope
+        this.recovery ??= scope
           .run(() => this.wait(stop, ['recover']))
           .finally(() => {
-            this.mending = null;
+            this.recovery = null;
           });
-        await this.mending;
+        await this.recovery;
       }
     }
   }

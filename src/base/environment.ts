@@ -21,7 +21,7 @@ export function withheldNames(env: Env, passEnv: string[]): string[] {
   return Object.keys(env).filter((name) => (TEMPORAL.test(name) || isSecret(name, env)) && !passEnv.includes(name));
 }
 
-/** The values to strike from logs and history. A short value, a stock word or a path would strike innocent text too. */
+/** The values to redact from logs and history. A short value, a stock word or a path would redact innocent text too. */
 export function secretValues(env: Env): string[] {
   return Object.entries(env)
     .filter(([name]) => isSecret(name, env))

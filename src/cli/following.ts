@@ -2,7 +2,7 @@ import { isBatchView, type View } from '../client/status.js';
 import type { MoveOptions } from '../client/steer.js';
 import type { Grant } from '../engine/context.js';
 import { isSettled, type Move } from '../model/status/common.js';
-import { isAdvisor } from '../model/status/planning.js';
+import { isPlanning } from '../model/status/planning.js';
 import { ask, canPrompt, showQuestion } from './asking.js';
 import { type Answer, type Call, EXIT } from './command.js';
 import { questionOf } from './questions.js';
@@ -71,7 +71,7 @@ async function watch(
 }
 
 function batchOf(view: View): string | null {
-  return isAdvisor(view) ? view.batch : null;
+  return isPlanning(view) ? view.batch : null;
 }
 
 export async function moveAndFollow(call: Call<MoveFlags>, move: Move, text?: string): Promise<Answer> {

@@ -42,13 +42,13 @@ async function answerTo(argv: string[], json: boolean, coordinator: boolean): Pr
     if (!(error instanceof CommanderError)) throw error;
     if (error.code.startsWith('commander.help')) return { json: { help }, text: () => help };
     const command = program.commands.find((known) => argv.includes(known.name()))?.name();
-    const mend = `For its usage, run: improve ${command ? `${command} ` : ''}--help`;
+    const fix = `For its usage, run: improve ${command ? `${command} ` : ''}--help`;
     throw new Refusal(
       'usage',
       `${error.message
         .replace(/^error: /, '')
         .replace(/\s+/g, ' ')
-        .replace(/(?<![.)])$/, '.')} ${mend}`,
+        .replace(/(?<![.)])$/, '.')} ${fix}`,
     );
   }
 }

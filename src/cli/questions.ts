@@ -2,7 +2,7 @@ import { plain } from '../base/text/plain.js';
 import type { View } from '../client/status.js';
 import { readChoice, topFindings } from '../features/planning/choice.js';
 import type { Move } from '../model/status/common.js';
-import { isAdvisor, isAsking as isAdvisorAsking } from '../model/status/planning.js';
+import { isAsking as isAdvisorAsking, isPlanning } from '../model/status/planning.js';
 import { isConverge, isAsking as isConvergeAsking } from '../model/status/refine.js';
 import { auditLines } from './render/planning.js';
 import { answerLines } from './render/refine.js';
@@ -29,7 +29,7 @@ export function questionOf(view: View): Question | null {
       read: (text) => (text ? { move: 'answer', text } : { fault: 'Type an answer, or leave it to the default.' }),
     };
   }
-  if (!isAdvisor(view) || !isAdvisorAsking(view)) return null;
+  if (!isPlanning(view) || !isAdvisorAsking(view)) return null;
   const { audit, reason, detail } = view;
   if (reason !== 'choice' || !audit) {
     return {

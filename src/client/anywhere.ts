@@ -7,7 +7,7 @@ import type { OwnerOptions } from '../model/options.js';
 import { findRepository } from '../system/git/repository.js';
 import { startWorkflow } from '../system/server/start-workflow.js';
 import { newId } from '../system/store/home.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { follow } from './follow.js';
 import { status, type View } from './status.js';
 import { temporalOf } from './temporal.js';
@@ -18,7 +18,7 @@ interface Target {
 }
 
 /** Sends work to the shared queue. The worker reads its own copy of the repository, and uses its own environment. */
-export async function executeAnywhere(context: Context, target: Target, given: OwnerOptions): Promise<View> {
+export async function executeAnywhere(caller: Caller, target: Target, given: OwnerOptions): Promise<View> {
   const { setup, grants, again, jobs, ...options } = given;
   if (setup || grants) {
     throw new Refusal(
@@ -26,7 +26,7 @@ export async function executeAnywhere(context: Context, target: Target, given: O
       '--setup and --grant never travel through Temporal. Run this where the worker is, or use improve.json.',
     );
   }
-  const { repository, plans } = await asWorkersSeeIt(context, target);
+  const { repository, plans } = await asWorkersSeeIt(caller, target);
   const [plan] = plans.length === 1 ? plans : [];
   if (again && !plan) throw new Refusal('refused', '--again takes one plan at a time on the shared queue. Name one.');
   const id = newId(plan ? basename(plan, '.md') : `batch-${basename(repository)}`);
@@ -34,21 +34,21 @@ export async function executeAnywhere(context: Context, target: Target, given: O
     ? { repository, plan, options, once: !again }
     : { repository, plans, options: { ...options, jobs } };
 
-  const temporal = await temporalOf(context);
+  const temporal = await temporalOf(caller);
   await startWorkflow(temporal, { type: plan ? 'executePlan' : 'executeBatch', id, title: plan ?? id, input });
   try {
-    return await follow(context, id, { until: ({ kind, stalled }) => kind !== 'pending' || stalled !== null });
+    return await follow(caller, id, { until: ({ kind, stalled }) => kind !== 'pending' || stalled !== null });
   } catch (error) {
     if (!(error instanceof Refusal && error.code === 'refused')) throw error;
     const earlier = await temporal.client.workflow.result(id).then(() => null, earlierRun);
     if (!earlier) throw error;
     // Temporal forgets a run before its host does.
-    return status(context, earlier).catch(() => Promise.reject(error));
+    return status(caller, earlier).catch(() => Promise.reject(error));
   }
 }
 
 /** The repository need not be on this machine. If it is, paths mean what they do for a local run. */
-async function asWorkersSeeIt({ cwd, env }: Context, target: Target): Promise<Target> {
+async function asWorkersSeeIt({ cwd, env }: Caller, target: Target): Promise<Target> {
   const last = target.plans.at(-1) ?? '';
   const namesRepository = isAbsolute(last) && extname(last).toLowerCase() !== '.md' && !realPathOrNull(last);
   if (namesRepository) return { repository: resolve(last), plans: target.plans.slice(0, -1) };

@@ -3,7 +3,7 @@ import type { Env } from '../base/programs.js';
 import type { Home } from '../system/store/home.js';
 
 /** Who is calling, from where. Every operation of the library takes this first. */
-export interface Context {
+export interface Caller {
   home: Home;
   env: Env;
   cwd: string;
@@ -23,5 +23,5 @@ export interface Temporal {
 
 /** Binds an operation to the caller's context, and loads its module on first use. */
 export type Lazy = <Args extends unknown[], Result>(
-  load: () => Promise<(context: Context, ...args: Args) => Promise<Result>>,
+  load: () => Promise<(caller: Caller, ...args: Args) => Promise<Result>>,
 ) => (...args: Args) => Promise<Result>;

@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
-import { checkPlans, type PlanCheck, pathEndings, type Surroundings } from '../features/check/check.js';
+import { type CheckInputs, checkPlans, type PlanCheck, pathEndings } from '../features/check/check.js';
 import { Backlog, type PlanFile } from '../system/backlog/folder.js';
 import { uninstalledAt } from '../system/backlog/lockfiles.js';
 import { changedSince } from '../system/git/diff.js';
 import { filesAt, findCommit, findRepository, type Repository } from '../system/git/repository.js';
 import { resolveSettings } from '../system/store/settings.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 
 /** Reads plans, or folders of them, or all the repository's. It needs no model, server or even repository. */
-export async function check({ cwd, env }: Context, plans: string[] = []): Promise<PlanCheck[]> {
+export async function check({ cwd, env }: Caller, plans: string[] = []): Promise<PlanCheck[]> {
   const repository = await findRepository(cwd, env);
   const settings = resolveSettings(repository?.root ?? cwd, env);
   const backlog = new Backlog(repository?.root ?? cwd, settings.plans);
@@ -25,7 +25,7 @@ export async function check({ cwd, env }: Context, plans: string[] = []): Promis
   return checkPlans(files, { backlog, settings, repository: repository && (await factsOf(repository, files)) });
 }
 
-async function factsOf(repository: Repository, files: PlanFile[]): Promise<Surroundings['repository']> {
+async function factsOf(repository: Repository, files: PlanFile[]): Promise<CheckInputs['repository']> {
   const head = await findCommit(repository, 'HEAD');
   if (!head) return null;
   const commits = files.flatMap(({ plan }) => plan.plannedAt ?? []);

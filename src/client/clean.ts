@@ -4,11 +4,11 @@ import { realPathOrNull } from '../base/files.js';
 import { validate } from '../base/validate.js';
 import type { Spec } from '../engine/context.js';
 import { type Cleaning, carryOut, mergeTargets, planCleaning } from '../features/clean/clean.js';
-import { isOwner, type Owner, surveyGround } from '../features/clean/leftovers.js';
+import { type BranchedStatus, hasBranch, readRepositoryState } from '../features/clean/leftovers.js';
 import { isBatch } from '../model/status/batch.js';
 import { openRepository } from '../system/git/repository.js';
 import { listStatuses, RunRecord } from '../system/store/records.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { localStatus } from './status.js';
 
 const cleanRequest = z.strictObject({
@@ -24,26 +24,26 @@ const cleanRequest = z.strictObject({
 export type CleanRequest = z.input<typeof cleanRequest>;
 
 /** Removes the worktrees, branches, refs and caches that finished runs of this repository no longer need. */
-export async function clean(context: Context, request: CleanRequest = {}): Promise<Cleaning> {
+export async function clean(caller: Caller, request: CleanRequest = {}): Promise<Cleaning> {
   const { ids, into, force, dryRun } = validate(cleanRequest, request, 'clean');
-  const { home, env } = context;
-  const cwd = realPathOrNull(context.cwd) ?? context.cwd;
+  const { home, env } = caller;
+  const cwd = realPathOrNull(caller.cwd) ?? caller.cwd;
   const repository = await openRepository(cwd, env);
   const ours = listStatuses(home)
-    .filter(isOwner)
+    .filter(hasBranch)
     .filter(({ id }) => new RunRecord(home, id).spec<Spec>().repository.commonDir === repository.commonDir)
     .reverse();
-  const named = new Set((await Promise.all(ids.map((id) => runsNamedBy(context, id, ours)))).flat());
+  const named = new Set((await Promise.all(ids.map((id) => runsNamedBy(caller, id, ours)))).flat());
 
-  const ground = await surveyGround({ home, repository, cwd, targets: await mergeTargets(repository, into) });
-  const plan = await planCleaning(ground, ids.length ? ours.filter(({ id }) => named.has(id)) : ours, force);
-  return dryRun ? plan : carryOut(ground, plan);
+  const current = await readRepositoryState({ home, repository, cwd, targets: await mergeTargets(repository, into) });
+  const plan = await planCleaning(current, ids.length ? ours.filter(({ id }) => named.has(id)) : ours, force);
+  return dryRun ? plan : carryOut(current, plan);
 }
 
-async function runsNamedBy(context: Context, prefix: string, ours: Owner[]): Promise<string[]> {
-  const status = await localStatus(context, prefix);
+async function runsNamedBy(caller: Caller, prefix: string, ours: BranchedStatus[]): Promise<string[]> {
+  const status = await localStatus(caller, prefix);
   const ids = isBatch(status) ? status.entries.filter(({ own }) => own).map(({ run }) => run) : [status.id];
-  if (!isBatch(status) && !isOwner(status)) return [];
+  if (!isBatch(status) && !hasBranch(status)) return [];
   if (!ids.length || ours.some(({ id }) => ids.includes(id))) return ids;
   throw new Refusal('other_repository', `${status.id} belongs to ${status.repository}. Run this there.`);
 }

@@ -3,14 +3,14 @@ import { z } from 'zod';
 import { Refusal } from '../base/errors.js';
 import { oneLine, shellWord } from '../base/text/plain.js';
 import { validate } from '../base/validate.js';
-import { openDesk } from '../engine/project.js';
+import { openProject } from '../engine/project.js';
 import { admitOnce } from '../engine/reader.js';
 import type { ConsultSpec } from '../features/consult/consult.js';
 import { tokenBudget } from '../model/options.js';
 import { newStatus } from '../model/status/common.js';
 import { CONSULTANTS, type ConsultStatus } from '../model/status/consult.js';
 import { newId, sha256 } from '../system/store/home.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { launch } from './launch.js';
 import type { View } from './status.js';
 import { candidate, runAt } from './worktrees.js';
@@ -32,33 +32,33 @@ const consultRequest = z.strictObject({
 export type ConsultRequest = z.input<typeof consultRequest>;
 
 /** Starts one read-only agent on exactly the tree that the worktree holds, and returns its status at once. */
-export async function consult(context: Context, request: ConsultRequest): Promise<View> {
+export async function consult(caller: Caller, request: ConsultRequest): Promise<View> {
   const { consultant, worktree, tree, dossier, unattended, budget } = validate(consultRequest, request, 'The request');
-  const now = await candidate(context, worktree);
+  const now = await candidate(caller, worktree);
   if (now.tree !== tree) {
-    const mend = `For the tree as it is now, run: improve candidate ${shellWord(worktree)}`;
-    throw new Refusal('refused', `${worktree} holds the tree ${now.tree}, not ${oneLine(tree, 70)}. ${mend}`);
+    const fix = `For the tree as it is now, run: improve candidate ${shellWord(worktree)}`;
+    throw new Refusal('refused', `${worktree} holds the tree ${now.tree}, not ${oneLine(tree, 70)}. ${fix}`);
   }
   // A run's settings come from the user's checkout, and its change counts from its base even after its checkpoint.
-  const run = runAt(context, worktree);
-  const root = run?.repository ?? resolve(context.cwd, worktree);
-  const desk = await openDesk(context.home, root, context.env, run?.base ?? now.head);
+  const run = runAt(caller, worktree);
+  const root = run?.repository ?? resolve(caller.cwd, worktree);
+  const project = await openProject(caller.home, root, caller.env, run?.base ?? now.head);
 
-  const spec: ConsultSpec = { ...desk.spec, tree, consultant, dossier, unattended };
+  const spec: ConsultSpec = { ...project.spec, tree, consultant, dossier, unattended };
   const status: ConsultStatus = {
     ...newStatus({
       kind: 'consult',
       id: newId(consultant),
       title: `${consultant === 'scout' ? 'Scouting' : `Review for ${consultant}`} of tree ${tree.slice(0, 10)}`,
-      repository: desk.repository.root,
-      host: context.home.host(),
+      repository: project.repository.root,
+      host: caller.home.host(),
       budget: budget ?? null,
     }),
-    fingerprint: sha256(JSON.stringify([desk.repository.root, spec.base, tree, consultant, dossier])),
+    fingerprint: sha256(JSON.stringify([project.repository.root, spec.base, tree, consultant, dossier])),
     consultant,
     tree,
     verdict: null,
     findings: [],
   };
-  return launch(context, desk, 'consultTree', () => admitOnce(desk, { status, spec }));
+  return launch(caller, project, 'consultTree', () => admitOnce(project, { status, spec }));
 }

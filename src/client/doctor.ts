@@ -3,7 +3,7 @@ import { messageOf } from '../base/errors.js';
 import { makeFolder, remove } from '../base/files.js';
 import { redact } from '../base/secrets.js';
 import { oneLine } from '../base/text/plain.js';
-import type { Run } from '../engine/context.js';
+import type { StepContext } from '../engine/context.js';
 import { writableSandbox } from '../engine/sandbox.js';
 import { checkSandbox } from '../engine/sandbox-check.js';
 import {
@@ -21,12 +21,12 @@ import { usesCluster } from '../system/server/target.js';
 import { newId } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
 import { resolveSettings, type Settings } from '../system/store/settings.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 
 export interface Diagnosis {
   name: string;
   status: 'ok' | 'warning' | 'failed';
-  /** What was found and, if that is wrong, how to mend it. */
+  /** What was found and, if that is wrong, how to fix it. */
   detail: string;
 }
 
@@ -34,11 +34,11 @@ export interface Diagnosis {
 type Finding = string | { warning: string };
 
 /** Checks what a run needs, without a token and without starting a server. */
-export async function doctor(context: Context): Promise<Diagnosis[]> {
-  const env = portableEnvironment(context.env);
-  const repository = await findRepository(context.cwd, env);
+export async function doctor(caller: Caller): Promise<Diagnosis[]> {
+  const env = portableEnvironment(caller.env);
+  const repository = await findRepository(caller.cwd, env);
   const settings = (): Settings => resolveSettings(repository?.root ?? null, env);
-  const codex = (): Codex => ({ program: requireCodex(env), launcher: [], cwd: makeFolder(context.home.root), env });
+  const codex = (): Codex => ({ program: requireCodex(env), launcher: [], cwd: makeFolder(caller.home.root), env });
 
   const checks: Record<string, () => Promise<Finding>> = {
     async git() {
@@ -56,18 +56,18 @@ export async function doctor(context: Context): Promise<Diagnosis[]> {
       if (!route) throw new Error('Codex is not signed in. To sign in, run: codex login');
       return route;
     },
-    sandbox: () => trySandbox(context, codex(), settings()),
+    sandbox: () => trySandbox(caller, codex(), settings()),
     async models() {
       const { lanes, critic } = settings();
       const wanted = [...new Set([...Object.values(lanes), critic].map(({ model }) => model))];
       const catalogue = await modelCatalogue(codex());
       const unknown = wanted.filter((model) => !catalogue.includes(model));
-      const mend = 'Unless your provider has it, set "lanes" or "critic" in improve.json to one of';
+      const fix = 'Unless your provider has it, set "lanes" or "critic" in improve.json to one of';
       return unknown.length
-        ? { warning: `Codex does not list ${unknown.join(', ')}. ${mend}: ${catalogue.join(', ')}.` }
+        ? { warning: `Codex does not list ${unknown.join(', ')}. ${fix}: ${catalogue.join(', ')}.` }
         : wanted.join(', ');
     },
-    temporal: () => tryTemporal(context),
+    temporal: () => tryTemporal(caller),
   };
   return Promise.all(Object.entries(checks).map(([name, check]) => diagnose(name, check)));
 }
@@ -84,14 +84,16 @@ async function diagnose(name: string, check: () => Promise<Finding>): Promise<Di
 }
 
 /** The check that preflight makes, in a record that never gets a status and so is never listed. */
-async function trySandbox({ home }: Context, { program, env }: Codex, settings: Settings): Promise<Finding> {
+async function trySandbox({ home }: Caller, { program, env }: Codex, settings: Settings): Promise<Finding> {
   const record = new RunRecord(home, newId('doctor'));
   const root = makeFolder(record.path('checkout'));
   const repository = { root, gitDir: root, commonDir: root };
   const spec = { repository, base: '', settings, codex: program, launcher: ['env'] };
-  const run: Run = { home, record, env, spec, repository: { ...repository, env } };
+  const context: StepContext = { home, record, env, spec, repository: { ...repository, env } };
   try {
-    const { failure, missing } = await checkSandbox(run, 'sandbox', writableSandbox(run, root, 'gates'), ['bash']);
+    const { failure, missing } = await checkSandbox(context, 'sandbox', writableSandbox(context, root, 'gates'), [
+      'bash',
+    ]);
     if (failure || missing.length)
       throw new Error(failure ?? 'Gates are run by bash, which is not on PATH. Install it.');
     return 'commands run, and cannot write outside their checkout';
@@ -100,10 +102,10 @@ async function trySandbox({ home }: Context, { program, env }: Codex, settings: 
   }
 }
 
-async function tryTemporal(context: Context): Promise<Finding> {
-  const { home, env } = context;
+async function tryTemporal(caller: Caller): Promise<Finding> {
+  const { home, env } = caller;
   if (usesCluster(home, env)) {
-    const { client, address, namespace } = await (await import('./temporal.js')).temporalOf(context).catch((error) => {
+    const { client, address, namespace } = await (await import('./temporal.js')).temporalOf(caller).catch((error) => {
       throw new Error(
         messageOf(error).replace(/To find the cause.*/, 'Check TEMPORAL_ADDRESS, the TLS settings and the API key.'),
       );
@@ -113,7 +115,7 @@ async function tryTemporal(context: Context): Promise<Finding> {
   }
   const state = readState(home);
   if (state && isServing(state)) return `serving at ${state.address}`;
-  if (state?.failure) throw new Error(`${state.failure}. Mend that, then run: improve up`);
+  if (state?.failure) throw new Error(`${state.failure}. Fix that, then run: improve up`);
   const binary = findTemporal(env);
   return binary
     ? `${binary}, started on demand`

@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../base/errors.js';
 import { validate } from '../base/validate.js';
-import { type Desk, openDesk } from '../engine/project.js';
+import { openProject, type Project } from '../engine/project.js';
 import { admitBatch, DEFAULT_JOBS } from '../features/batch/admit.js';
 import { waves } from '../features/batch/scheduler.js';
 import { surveyBatch } from '../features/batch/survey.js';
@@ -12,7 +12,7 @@ import { ownerOptions } from '../model/options.js';
 import { isRun, type PlanName } from '../model/status/common.js';
 import { usesCluster } from '../system/server/target.js';
 import { newId } from '../system/store/home.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { launch } from './launch.js';
 import { localRun, type View } from './status.js';
 
@@ -34,33 +34,33 @@ export interface DryRun {
 }
 
 /** Starts a plan or a batch and returns its status at once. A plan that has a run already gives that run. */
-export async function execute(context: Context, request: ExecuteRequest = {}): Promise<View> {
+export async function execute(caller: Caller, request: ExecuteRequest = {}): Promise<View> {
   const { plans, repository, anywhere, ...options } = validate(executeRequest, request, 'execute');
   if (
-    usesCluster(context.home, context.env) &&
-    (anywhere || (await (await import('./temporal.js')).isRemoteClient(context)))
+    usesCluster(caller.home, caller.env) &&
+    (anywhere || (await (await import('./temporal.js')).isRemoteClient(caller)))
   ) {
-    return (await import('./anywhere.js')).executeAnywhere(context, { repository, plans }, options);
+    return (await import('./anywhere.js')).executeAnywhere(caller, { repository, plans }, options);
   }
 
-  const desk = await openDesk(context.home, resolve(context.cwd, repository), context.env, options.base);
-  const files = locate(context, desk, plans);
+  const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
+  const files = locate(caller, project, plans);
   if (files[0] && files.length === 1) {
-    const draft = draftRun(desk, desk.backlog.read(files[0]), options);
-    return launch(context, desk, 'executePlan', () =>
-      admitRun(desk, newId(basename(draft.path, '.md')), draft, options),
+    const draft = draftRun(project, project.backlog.read(files[0]), options);
+    return launch(caller, project, 'executePlan', () =>
+      admitRun(project, newId(basename(draft.path, '.md')), draft, options),
     );
   }
-  const survey = await surveyBatch(desk, { files }, options);
-  const id = newId(`batch-${basename(desk.repository.root)}`);
-  return launch(context, desk, 'executeBatch', () => admitBatch(desk, id, survey, options));
+  const survey = await surveyBatch(project, { files }, options);
+  const id = newId(`batch-${basename(project.repository.root)}`);
+  return launch(caller, project, 'executeBatch', () => admitBatch(project, id, survey, options));
 }
 
 /** What `execute` would do, with no server and no side effect. */
-export async function dryRun(context: Context, request: ExecuteRequest = {}): Promise<DryRun> {
+export async function dryRun(caller: Caller, request: ExecuteRequest = {}): Promise<DryRun> {
   const { plans, repository, anywhere: _, ...options } = validate(executeRequest, request, 'execute');
-  const desk = await openDesk(context.home, resolve(context.cwd, repository), context.env, options.base);
-  const { entries, warnings } = await surveyBatch(desk, { files: locate(context, desk, plans) }, options);
+  const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
+  const { entries, warnings } = await surveyBatch(project, { files: locate(caller, project, plans) }, options);
   const order = waves(entries, options.jobs ?? DEFAULT_JOBS);
   const started = new Set(order.flat());
   const why = { pending: 'dependency_not_approved', working: 'already_running', waiting: 'already_waiting' } as Record<
@@ -78,13 +78,13 @@ export async function dryRun(context: Context, request: ExecuteRequest = {}): Pr
 
 /** Starts a dependent plan from exactly the checkpoint that the caller has checked. */
 export async function next(
-  context: Context,
+  caller: Caller,
   id: string,
   checkpoint: string,
   plan: string,
   options: ExecuteRequest = {},
 ): Promise<View> {
-  const run = await localRun(context, id);
+  const run = await localRun(caller, id);
   if (!run.checkpoint)
     throw new Refusal(
       'refused',
@@ -94,7 +94,7 @@ export async function next(
     throw new Refusal('refused', `${checkpoint} is not the checkpoint of ${run.id}, which is ${run.checkpoint}.`);
   }
   const request = { ...options, plans: [plan], repository: run.repository, base: run.checkpoint };
-  const view = await execute(context, request);
+  const view = await execute(caller, request);
   if (!isRun(view) || view.base === run.checkpoint) return view;
   throw new Refusal(
     'refused',
@@ -102,6 +102,6 @@ export async function next(
   );
 }
 
-function locate({ cwd }: Context, { backlog }: Desk, plans: string[]): string[] {
+function locate({ cwd }: Caller, { backlog }: Project, plans: string[]): string[] {
   return plans.map((plan) => backlog.locate(plan, cwd));
 }

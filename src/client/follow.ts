@@ -4,7 +4,7 @@ import { isAlive } from '../system/process/identity.js';
 import { holderOf } from '../system/process/lock.js';
 import { controlLock, readState } from '../system/server/state.js';
 import type { Home } from '../system/store/home.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { isLocal, status, type View } from './status.js';
 
 export interface FollowOptions {
@@ -19,11 +19,11 @@ export interface FollowOptions {
 }
 
 /** Follows a run until it waits for a person or ends. It brings the worker back if a crash took it. */
-export async function follow(context: Context, id: string, options: FollowOptions = {}): Promise<View> {
+export async function follow(caller: Caller, id: string, options: FollowOptions = {}): Promise<View> {
   const { signal, onStatus, from = 0, until = isSettled } = options;
-  const { home, env, say } = context;
-  let view = await status(context, id);
-  const local = isLocal(context, view);
+  const { home, env, say } = caller;
+  let view = await status(caller, id);
+  const local = isLocal(caller, view);
 
   for (let isFirst = true; ; isFirst = false) {
     if (view.revision >= from) {
@@ -35,7 +35,7 @@ export async function follow(context: Context, id: string, options: FollowOption
 
     await sleep(local ? (view.kind === 'batch' ? 200 : 25) : 500, undefined, { signal }).catch(() => {});
     if (signal?.aborted) return view;
-    view = await status(context, view.id);
+    view = await status(caller, view.id);
   }
 }
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Env } from '../base/programs.js';
 import { Home } from '../system/store/home.js';
 import { aftercareOperations } from './aftercare/index.js';
-import type { Context, Lazy } from './caller.js';
+import type { Caller, Lazy } from './caller.js';
 import { advisorOperations } from './planning/index.js';
 import { refineOperations } from './refine/index.js';
 
@@ -26,7 +26,7 @@ export type {
 export { isRun, isSettled } from '../model/status/common.js';
 export type { ConsultStatus } from '../model/status/consult.js';
 export type { IntegrationStatus } from '../model/status/integrate.js';
-export type { AdvisorStatus } from '../model/status/planning.js';
+export type { PlanningStatus, PlanningStatus as AdvisorStatus } from '../model/status/planning.js';
 export type { ConvergeStatus, RefineStatus } from '../model/status/refine.js';
 export type { Diagnosis } from './doctor.js';
 export type { DryRun, ExecuteRequest } from './execute.js';
@@ -50,15 +50,15 @@ export type Improve = ReturnType<typeof connect>;
 
 /** Improve as a library. Nothing is loaded, started or connected until an operation needs it. */
 export function connect({ env = process.env, cwd = '.', onNews = () => {} }: ConnectOptions = {}) {
-  const context: Context = { home: new Home(env), env, cwd: resolve(cwd), say: onNews };
+  const caller: Caller = { home: new Home(env), env, cwd: resolve(cwd), say: onNews };
   const lazy: Lazy =
     (load) =>
     async (...args) =>
-      (await load())(context, ...args);
+      (await load())(caller, ...args);
 
   return {
     /** The folder of this installation's database, records and worktrees. */
-    home: context.home.root,
+    home: caller.home.root,
 
     check: lazy(async () => (await import('./check.js')).check),
     execute: lazy(async () => (await import('./execute.js')).execute),
@@ -92,8 +92,8 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
 
     /** Closes the connection to Temporal, if there is one. Runs go on. */
     async close(): Promise<void> {
-      await (await context.temporal?.catch(() => undefined))?.client.connection.close();
-      context.temporal = undefined;
+      await (await caller.temporal?.catch(() => undefined))?.client.connection.close();
+      caller.temporal = undefined;
     },
   };
 }

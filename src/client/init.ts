@@ -6,7 +6,7 @@ import { type Proposal, proposeConfig } from '../features/setup/propose.js';
 import { Backlog } from '../system/backlog/folder.js';
 import { findCommit, openRepository } from '../system/git/repository.js';
 import { resolveSettings } from '../system/store/settings.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 
 export interface Initialised {
   config: Proposal;
@@ -18,7 +18,7 @@ export interface Initialised {
 
 /** Proposes a configuration and an example plan, and writes those that are missing. */
 export async function init(
-  { cwd, env }: Context,
+  { cwd, env }: Caller,
   { repository: path = '.', dryRun = false } = {},
 ): Promise<Initialised> {
   const repository = await openRepository(resolve(cwd, path), env);

@@ -6,7 +6,7 @@ import { backendFor, ensureUp, shutDown, untilServing } from '../system/server/c
 import type { ServerState } from '../system/server/state.js';
 import { supervise } from '../system/server/supervisor.js';
 import { unfinishedRecords } from '../system/store/records.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 
 export interface Installation {
   address: string;
@@ -23,15 +23,15 @@ export interface ServeOptions {
 }
 
 /** Starts the server and the worker in the background, and lets them serve these repositories, or the current one. */
-export async function up(context: Context, repositories: string[] = []): Promise<Installation> {
-  await register(context, repositories);
-  return describe(await ensureUp(context.home, context.env, context.say));
+export async function up(caller: Caller, repositories: string[] = []): Promise<Installation> {
+  await register(caller, repositories);
+  return describe(await ensureUp(caller.home, caller.env, caller.say));
 }
 
 /** Like `up`, but supervises them from this process until the signal, for systemd, launchd or a container. */
-export async function serve(context: Context, { repositories = [], signal, onReady }: ServeOptions): Promise<void> {
-  const { home, env, say } = context;
-  await register(context, repositories);
+export async function serve(caller: Caller, { repositories = [], signal, onReady }: ServeOptions): Promise<void> {
+  const { home, env, say } = caller;
+  await register(caller, repositories);
   const backend = await backendFor(home, env, say);
   for (let isOurs = false; !isOurs && !signal.aborted; ) {
     await shutDown(home);
@@ -43,7 +43,7 @@ export async function serve(context: Context, { repositories = [], signal, onRea
 
 /** Stops the server and the worker. Running agents go on, and are picked up by the next `up`, unless `force` ends them. */
 export async function down(
-  { home }: Context,
+  { home }: Caller,
   { force = false } = {},
 ): Promise<{ stopped: boolean; agentsLeft: number }> {
   const stopped = await shutDown(home);
@@ -52,7 +52,7 @@ export async function down(
   return { stopped, agentsLeft: records.flatMap((record) => record.live()).length };
 }
 
-async function register({ home, cwd, env }: Context, paths: string[]): Promise<void> {
+async function register({ home, cwd, env }: Caller, paths: string[]): Promise<void> {
   const opening = paths.length
     ? paths.map((path) => openRepository(resolve(cwd, path), env))
     : [findRepository(cwd, env)];

@@ -7,7 +7,7 @@ import { describeEvent, readEvents } from '../system/agents/codex/events.js';
 import { type Job, listJobs } from '../system/process/job.js';
 import { jobFiles } from '../system/process/job-files.js';
 import { RunRecord } from '../system/store/records.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { localStatus } from './status.js';
 
 const MAX_JOB_CHARACTERS = 64_000;
@@ -26,8 +26,8 @@ export interface JobLog {
 }
 
 /** What each job of a run did, oldest first. */
-export async function logs(context: Context, id: string): Promise<JobLog[]> {
-  const record = new RunRecord(context.home, (await localStatus(context, id)).id);
+export async function logs(caller: Caller, id: string): Promise<JobLog[]> {
+  const record = new RunRecord(caller.home, (await localStatus(caller, id)).id);
   const jobs = listJobs(record.path('jobs'));
   return Promise.all(
     jobs.map(async (job) => ({

@@ -9,7 +9,7 @@ import {
 } from '@temporalio/client';
 import { Refusal, rootMessage } from '../base/errors.js';
 import { newStatus, type Status } from '../model/status/common.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { byPrefix, type View } from './status.js';
 import { temporalOf, throughRestarts } from './temporal.js';
 
@@ -18,31 +18,31 @@ const AWAY_AFTER_MS = 5000;
 const MAX_LISTED = 100;
 const ACTIVITY_SCHEDULED = 1;
 
-export async function remoteStatus(context: Context, id: string): Promise<Status | null> {
+export async function remoteStatus(caller: Caller, id: string): Promise<Status | null> {
   if (!id) return null;
-  const exact = await ask(context, id);
+  const exact = await ask(caller, id);
   if (exact) return exact;
-  const match = byPrefix(await recentWorkflows(context, id), id);
-  return match ? ask(context, match.id) : null;
+  const match = byPrefix(await recentWorkflows(caller, id), id);
+  return match ? ask(caller, match.id) : null;
 }
 
-export async function remoteStatuses(context: Context, local: Status[]): Promise<Status[]> {
+export async function remoteStatuses(caller: Caller, local: Status[]): Promise<Status[]> {
   const known = new Set(local.map(({ id }) => id));
   // The local records are worth showing even while the cluster is down.
-  const recent = await recentWorkflows(context).catch((error: Error) => {
+  const recent = await recentWorkflows(caller).catch((error: Error) => {
     if (!local.length) throw error;
-    context.say(error.message);
+    caller.say(error.message);
     return [];
   });
   const statuses = await Promise.all(
-    recent.filter(({ id }) => !known.has(id)).map(({ id }) => ask(context, id).catch(() => null)),
+    recent.filter(({ id }) => !known.has(id)).map(({ id }) => ask(caller, id).catch(() => null)),
   );
   return statuses.filter((status) => status !== null);
 }
 
 /** A workflow that was refused has failed, and is no run. */
-async function recentWorkflows(context: Context, prefix?: string): Promise<{ id: string }[]> {
-  const { client, taskQueue } = await temporalOf(context);
+async function recentWorkflows(caller: Caller, prefix?: string): Promise<{ id: string }[]> {
+  const { client, taskQueue } = await temporalOf(caller);
   const conditions = [`TaskQueue = ${JSON.stringify(taskQueue)}`, 'ExecutionStatus != "Failed"'];
   if (prefix) conditions.push(`WorkflowId STARTS_WITH ${JSON.stringify(prefix)}`);
   const ids = new Set<string>();
@@ -52,8 +52,8 @@ async function recentWorkflows(context: Context, prefix?: string): Promise<{ id:
   return [...ids].map((id) => ({ id }));
 }
 
-async function ask(context: Context, id: string): Promise<Status | null> {
-  const { client, taskQueue } = await temporalOf(context);
+async function ask(caller: Caller, id: string): Promise<Status | null> {
+  const { client, taskQueue } = await temporalOf(caller);
   const handle = client.workflow.getHandle(id);
   const description = await throughRestarts(() => handle.describe()).catch((error) => {
     if (error instanceof WorkflowNotFoundError) return null;

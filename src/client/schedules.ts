@@ -4,12 +4,12 @@ import { z } from 'zod';
 import { Refusal, rootMessage } from '../base/errors.js';
 import { markdownText } from '../base/text/plain.js';
 import { validate } from '../base/validate.js';
-import { openDesk } from '../engine/project.js';
+import { openProject } from '../engine/project.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';
 import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../model/inputs.js';
 import { ownerOptions } from '../model/options.js';
 import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../system/store/schedules.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { withOwnWorker } from './temporal.js';
 
 const scheduleRequest = ownerOptions.omit({ unattended: true, again: true }).extend({
@@ -37,8 +37,8 @@ export interface ScheduleView {
 }
 
 /** Each firing is an unattended batch of the plans that are TODO then, with the environment of this call. */
-export async function addSchedule(context: Context, request: ScheduleRequest): Promise<ScheduleView> {
-  const { home, cwd, env } = context;
+export async function addSchedule(caller: Caller, request: ScheduleRequest): Promise<ScheduleView> {
+  const { home, cwd, env } = caller;
   const {
     name,
     cron,
@@ -48,8 +48,8 @@ export async function addSchedule(context: Context, request: ScheduleRequest): P
     ...options
   } = validate(scheduleRequest, request, 'schedule add');
   if (audit) parseAuditArguments(audit);
-  const { repository } = await openDesk(home, resolve(cwd, path), env, options.base);
-  const { client, taskQueue } = await withOwnWorker(context);
+  const { repository } = await openProject(home, resolve(cwd, path), env, options.base);
+  const { client, taskQueue } = await withOwnWorker(caller);
   const taken = new Refusal(
     'id_taken',
     `There is a schedule ${name} already. To replace it, first run: improve schedule remove ${name}`,
@@ -94,19 +94,19 @@ export async function addSchedule(context: Context, request: ScheduleRequest): P
       `"${cron}" is not a cron expression (${cause}). For 03:00 every day, use "0 3 * * *".`,
     );
   }
-  return describe(context, client, name);
+  return describe(caller, client, name);
 }
 
-export async function schedules(context: Context): Promise<ScheduleView[]> {
-  const names = listSchedules(context.home).map(({ name }) => name);
+export async function schedules(caller: Caller): Promise<ScheduleView[]> {
+  const names = listSchedules(caller.home).map(({ name }) => name);
   if (!names.length) return [];
-  const { client } = await withOwnWorker(context);
-  return Promise.all(names.map((name) => describe(context, client, name)));
+  const { client } = await withOwnWorker(caller);
+  return Promise.all(names.map((name) => describe(caller, client, name)));
 }
 
-export async function changeSchedule(context: Context, name: string, action: ScheduleAction): Promise<ScheduleView> {
-  if (!readSchedule(context.home, name)) throw missing(name);
-  const { client } = await withOwnWorker(context);
+export async function changeSchedule(caller: Caller, name: string, action: ScheduleAction): Promise<ScheduleView> {
+  if (!readSchedule(caller.home, name)) throw missing(name);
+  const { client } = await withOwnWorker(caller);
   const actions: Record<ScheduleAction, (handle: ScheduleHandle) => Promise<void>> = {
     // Temporal's own default for a trigger is to allow overlap.
     trigger: (handle) => handle.trigger('SKIP'),
@@ -119,12 +119,12 @@ export async function changeSchedule(context: Context, name: string, action: Sch
     if (action !== 'remove')
       throw new Refusal('no_such_schedule', `Temporal has lost ${name}. Remove it and add it again.`);
   });
-  const view = await describe(context, client, name, action === 'remove');
-  if (action === 'remove') await forgetSchedule(context.home, name);
+  const view = await describe(caller, client, name, action === 'remove');
+  if (action === 'remove') await forgetSchedule(caller.home, name);
   return view;
 }
 
-async function describe({ home }: Context, client: Client, name: string, isGone = false): Promise<ScheduleView> {
+async function describe({ home }: Caller, client: Client, name: string, isGone = false): Promise<ScheduleView> {
   const saved = readSchedule(home, name);
   if (!saved) throw missing(name);
   const known = isGone

@@ -6,7 +6,7 @@ import { isAlive } from '../system/process/identity.js';
 import { readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import { type LiveJob, listStatuses, RunRecord } from '../system/store/records.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 
 /** A status, with what only this moment knows. */
 export type View<S extends Status = Status> = S & {
@@ -30,40 +30,39 @@ export interface BatchView extends View<BatchStatus> {
 }
 
 /** From the run's record, so it is instant and needs no server. Only another host's run is asked of Temporal. */
-export async function status(context: Context, id: string): Promise<View> {
-  const local = new RunRecord(context.home, id).status() ?? byPrefix(listStatuses(context.home), id);
-  if (local) return viewOf(context, local);
-  const remote =
-    usesCluster(context.home, context.env) && (await (await import('./remote.js')).remoteStatus(context, id));
-  if (remote) return viewOf(context, remote);
+export async function status(caller: Caller, id: string): Promise<View> {
+  const local = new RunRecord(caller.home, id).status() ?? byPrefix(listStatuses(caller.home), id);
+  if (local) return viewOf(caller, local);
+  const remote = usesCluster(caller.home, caller.env) && (await (await import('./remote.js')).remoteStatus(caller, id));
+  if (remote) return viewOf(caller, remote);
   throw new Refusal('no_such_run', `There is no run ${id}. To list the runs, run: improve status`);
 }
 
 /** Newest first. */
-export async function list(context: Context): Promise<View[]> {
-  const local = listStatuses(context.home);
-  const remote = usesCluster(context.home, context.env)
-    ? await (await import('./remote.js')).remoteStatuses(context, local)
+export async function list(caller: Caller): Promise<View[]> {
+  const local = listStatuses(caller.home);
+  const remote = usesCluster(caller.home, caller.env)
+    ? await (await import('./remote.js')).remoteStatuses(caller, local)
     : [];
   const all = new Map([...local, ...remote].map((known) => [known.id, known]));
-  const views = await Promise.all([...all.values()].map((known) => viewOf(context, known, all)));
+  const views = await Promise.all([...all.values()].map((known) => viewOf(caller, known, all)));
   return views.sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1));
 }
 
 /** The status of a plan's run whose files are on this machine. */
-export async function localRun(context: Context, id: string): Promise<View<RunStatus>> {
-  const view = await localStatus(context, id);
+export async function localRun(caller: Caller, id: string): Promise<View<RunStatus>> {
+  const view = await localStatus(caller, id);
   if (isRun(view)) return view;
   throw new Refusal('not_a_run', `${view.id} is a ${view.kind}. Name the run of one plan.`);
 }
 
-export async function localStatus(context: Context, id: string): Promise<View> {
-  const view = await status(context, id);
-  if (isLocal(context, view)) return view;
+export async function localStatus(caller: Caller, id: string): Promise<View> {
+  const view = await status(caller, id);
+  if (isLocal(caller, view)) return view;
   throw new Refusal('other_host', `The files of ${view.id} are on ${view.host}. Run this there.`);
 }
 
-export function isLocal({ home }: Context, { id }: Status): boolean {
+export function isLocal({ home }: Caller, { id }: Status): boolean {
   return new RunRecord(home, id).status() !== null;
 }
 
@@ -83,25 +82,25 @@ export function byPrefix<T extends { id: string }>(all: T[], prefix: string): T 
   );
 }
 
-async function viewOf(context: Context, known: Status, others?: Map<string, Status>): Promise<View> {
+async function viewOf(caller: Caller, known: Status, others?: Map<string, Status>): Promise<View> {
   const view: View = { live: [], stalled: null, ...known };
-  if (!isSettled(known) && isLocal(context, known)) {
-    const record = new RunRecord(context.home, known.id);
+  if (!isSettled(known) && isLocal(caller, known)) {
+    const record = new RunRecord(caller.home, known.id);
     const usage = record.usage();
     view.live = record.live();
     if (usage.inputTokens > view.usage.inputTokens) view.usage = usage;
-    if (!isAlive(readState(context.home)?.supervisor))
+    if (!isAlive(readState(caller.home)?.supervisor))
       view.stalled = 'The worker is not running. To go on, run: improve up';
   }
   if (!isBatch(view)) return view;
 
-  const runs = await Promise.all(view.entries.map((entry) => runOf(context, entry, others)));
+  const runs = await Promise.all(view.entries.map((entry) => runOf(caller, entry, others)));
   const paidFor = runs.flatMap((run, index) => ('usage' in run && view.entries[index]?.own ? [run.usage] : []));
   const batch: BatchView = { ...view, runs, usage: sumUsage(paidFor) };
   return batch;
 }
 
-async function runOf(context: Context, entry: Entry, others?: Map<string, Status>): Promise<BatchView['runs'][number]> {
+async function runOf(caller: Caller, entry: Entry, others?: Map<string, Status>): Promise<BatchView['runs'][number]> {
   const { plan, run, state, reason, checkpoint } = entry;
   if (state === 'pending' || state === 'skipped') {
     return {
@@ -113,7 +112,7 @@ async function runOf(context: Context, entry: Entry, others?: Map<string, Status
     };
   }
   const listed = others?.get(run);
-  const view = await (listed ? viewOf(context, listed) : status(context, run)).catch(() => null);
+  const view = await (listed ? viewOf(caller, listed) : status(caller, run)).catch(() => null);
   if (view && isRun(view)) return view;
   // On another host, a run is known only once its workflow has opened.
   if (state === 'working') return { plan, outcome: null, reason: null, checkpoint, earlier: null };

@@ -6,7 +6,7 @@ import { Refusal } from '../base/errors.js';
 import { writeJson } from '../base/files.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
-import { loadRun } from '../engine/context.js';
+import { loadContext } from '../engine/context.js';
 import { abandon } from '../engine/release.js';
 import { grantedRoot } from '../engine/sandbox.js';
 import type { PlanSpec } from '../features/execute/draft.js';
@@ -15,7 +15,7 @@ import { grants, tokenBudget } from '../model/options.js';
 import { isRun, type Move } from '../model/status/common.js';
 import { startWorkflow } from '../system/server/start-workflow.js';
 import { RunRecord } from '../system/store/records.js';
-import type { Context, Temporal } from './caller.js';
+import type { Caller, Temporal } from './caller.js';
 import { follow } from './follow.js';
 import { isBatchView, isLocal, status, type View } from './status.js';
 import { temporalOf, throughRestarts, withOwnWorker } from './temporal.js';
@@ -36,21 +36,21 @@ const moveOptions = z
 export type MoveOptions = z.input<typeof moveOptions>;
 
 /** Makes a move, and returns the first status that shows it taken. A wrong move is refused and leaves no mark. */
-export async function move(context: Context, id: string, name: Move, options: MoveOptions = {}): Promise<View> {
+export async function move(caller: Caller, id: string, name: Move, options: MoveOptions = {}): Promise<View> {
   const { grants: granted, refreshEnv, ...given } = validate(moveOptions, options, name);
-  const view = await status(context, id);
+  const view = await status(caller, id);
   const refusal = whyRefused(view, name, given);
   if (refusal) throw new Refusal('refused', refusal);
-  const local = isLocal(context, view);
+  const local = isLocal(caller, view);
   if (!local && view.stalled) throw new Refusal('other_host', `${view.stalled} Repeat this then.`);
   if (!local && (granted || refreshEnv))
     throw new Refusal('other_host', `Grants and environments are given on ${view.host}. Run this there.`);
 
-  const temporal = await (local ? withOwnWorker(context) : temporalOf(context));
-  const record = new RunRecord(context.home, view.id);
-  const secrets = [...secretValues(context.env), ...secretValues(record.environment() ?? {})];
+  const temporal = await (local ? withOwnWorker(caller) : temporalOf(caller));
+  const record = new RunRecord(caller.home, view.id);
+  const secrets = [...secretValues(caller.env), ...secretValues(record.environment() ?? {})];
   if (granted && isRun(view)) grant(record, view.worktree, granted);
-  if (local && (refreshEnv || name === 'repair')) record.saveEnvironment(portableEnvironment(context.env));
+  if (local && (refreshEnv || name === 'repair')) record.saveEnvironment(portableEnvironment(caller.env));
 
   const payload = {
     ...given,
@@ -59,34 +59,34 @@ export async function move(context: Context, id: string, name: Move, options: Mo
   };
   const from =
     name === 'repair' ? await startRepair(temporal, view) : await sendUpdate(temporal, view.id, name, payload);
-  return follow(context, view.id, { from, until: () => true });
+  return follow(caller, view.id, { from, until: () => true });
 }
 
 /** Ends a run and its processes, or a batch and its runs, and returns once they have ended. */
-export async function cancel(context: Context, id: string): Promise<View> {
-  const view = await status(context, id);
+export async function cancel(caller: Caller, id: string): Promise<View> {
+  const view = await status(caller, id);
   if (view.phase === 'finished') {
     const waiting = isBatchView(view)
       ? view.runs.filter((run) => 'id' in run && run.parent === view.id && run.phase !== 'finished')
       : [];
     if (!waiting.length && view.outcome !== 'CANCELLED')
       throw new Refusal('refused', `${view.id} has finished, so there is nothing to cancel.`);
-    await Promise.all(waiting.map((run) => 'id' in run && cancel(context, run.id)));
-    return status(context, view.id);
+    await Promise.all(waiting.map((run) => 'id' in run && cancel(caller, run.id)));
+    return status(caller, view.id);
   }
-  const local = isLocal(context, view);
-  const { client } = await (local ? withOwnWorker(context) : temporalOf(context));
+  const local = isLocal(caller, view);
+  const { client } = await (local ? withOwnWorker(caller) : temporalOf(caller));
   try {
     await throughRestarts(() => client.workflow.getHandle(view.id).cancel());
   } catch (error) {
     if (!(error instanceof WorkflowNotFoundError)) throw error;
     if (local)
       await abandon(
-        loadRun(context.home, view.id, {}, context.env),
+        loadContext(caller.home, view.id, {}, caller.env),
         'It was cancelled. Temporal no longer had its workflow.',
       );
   }
-  return follow(context, view.id, {
+  return follow(caller, view.id, {
     until: ({ phase, stalled }) => phase === 'finished' || (!local && stalled !== null),
   });
 }

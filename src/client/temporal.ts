@@ -6,21 +6,21 @@ import { ensureUp } from '../system/server/control.js';
 import { pollingHosts } from '../system/server/hosts.js';
 import { readState } from '../system/server/state.js';
 import { taskQueueOf, usesCluster } from '../system/server/target.js';
-import type { Context, Temporal } from './caller.js';
+import type { Caller, Temporal } from './caller.js';
 
 const GRPC_NOT_FOUND = 5;
 const GRPC_UNAVAILABLE = 14;
 
 /** The connection to the embedded server, which this starts if need be, or to the user's cluster. */
-export async function temporalOf(context: Context): Promise<Temporal> {
-  const { home, env, say } = context;
+export async function temporalOf(caller: Caller): Promise<Temporal> {
+  const { home, env, say } = caller;
   // Asked every time, since a long-lived caller may outlast a crash or a `down`.
   const state = usesCluster(home, env) ? null : await ensureUp(home, env, say);
-  const known = await context.temporal?.catch(() => undefined);
+  const known = await caller.temporal?.catch(() => undefined);
   if (known && (!state || known.address === state.address)) return known;
   await known?.client.connection.close();
 
-  context.temporal = (async () => {
+  caller.temporal = (async () => {
     const { address, namespace, connection } = state
       ? { ...state, connection: { address: state.address } }
       : (await import('../system/server/cluster.js')).clusterSettings(env);
@@ -42,21 +42,21 @@ export async function temporalOf(context: Context): Promise<Temporal> {
       ui: state ? state.ui : (env.IMPROVE_UI_URL ?? null),
     };
   })();
-  return context.temporal;
+  return caller.temporal;
 }
 
 /** Like `temporalOf`, for work that this home's own worker must do. */
-export async function withOwnWorker(context: Context): Promise<Temporal> {
-  const temporal = await temporalOf(context);
-  if (usesCluster(context.home, context.env)) await ensureUp(context.home, context.env, context.say);
+export async function withOwnWorker(caller: Caller): Promise<Temporal> {
+  const temporal = await temporalOf(caller);
+  if (usesCluster(caller.home, caller.env)) await ensureUp(caller.home, caller.env, caller.say);
   return temporal;
 }
 
 /** Whether this is a cluster's client with no worker of its own, while other machines have one. */
-export async function isRemoteClient(context: Context): Promise<boolean> {
-  if (!usesCluster(context.home, context.env) || isAlive(readState(context.home)?.supervisor)) return false;
-  const { client, taskQueue } = await temporalOf(context);
-  return (await pollingHosts(client, taskQueue)).some((host) => host !== context.home.host());
+export async function isRemoteClient(caller: Caller): Promise<boolean> {
+  if (!usesCluster(caller.home, caller.env) || isAlive(readState(caller.home)?.supervisor)) return false;
+  const { client, taskQueue } = await temporalOf(caller);
+  return (await pollingHosts(client, taskQueue)).some((host) => host !== caller.home.host());
 }
 
 /** Repeats a call that is safe to repeat, while the supervisor brings the server back. */

@@ -6,7 +6,7 @@ import { openRepository } from '../system/git/repository.js';
 import { ensureUp } from '../system/server/control.js';
 import { isServing, isUiOff, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { status, type View } from './status.js';
 
 const QUERIES = {
@@ -30,22 +30,22 @@ export interface UiLinks {
 }
 
 /** Addresses in Temporal's web UI. It starts the embedded server if need be. */
-export async function ui(context: Context, request: UiRequest = {}): Promise<UiLinks> {
+export async function ui(caller: Caller, request: UiRequest = {}): Promise<UiLinks> {
   const { id, filter } = validate(uiRequest, request, 'ui');
-  const run = id && (await status(context, id));
-  const repository = await openRepository(context.cwd, context.env).catch((error) => {
+  const run = id && (await status(caller, id));
+  const repository = await openRepository(caller.cwd, caller.env).catch((error) => {
     if (filter === 'repository' || !(error instanceof Refusal)) throw error;
   });
-  const list = await workflowsPage(context);
+  const list = await workflowsPage(caller);
 
   const here = repository && { repository: `ImproveRepository="${repositoryKeyword(repository.root)}"` };
   const filters = Object.fromEntries(
     Object.entries({ ...QUERIES, ...here }).map(([name, query]) => [name, `${list}?query=${encode(query)}`]),
   );
-  return { url: run ? `${list}/${await runPage(context, run)}` : (filters[String(filter)] ?? list), filters };
+  return { url: run ? `${list}/${await runPage(caller, run)}` : (filters[String(filter)] ?? list), filters };
 }
 
-async function workflowsPage({ home, env, say }: Context): Promise<string> {
+async function workflowsPage({ home, env, say }: Caller): Promise<string> {
   const page = (root: string, namespace: string): string =>
     `${root.replace(/\/+$/, '')}/namespaces/${encode(namespace)}/workflows`;
   if (usesCluster(home, env)) {
@@ -70,9 +70,9 @@ async function workflowsPage({ home, env, say }: Context): Promise<string> {
 }
 
 /** Why a run waits is on a tab whose address needs the id of the execution, which only Temporal knows. */
-async function runPage(context: Context, { id, phase }: View): Promise<string> {
+async function runPage(caller: Caller, { id, phase }: View): Promise<string> {
   if (phase !== 'waiting') return encode(id);
-  const { client } = await (await import('./temporal.js')).temporalOf(context);
+  const { client } = await (await import('./temporal.js')).temporalOf(caller);
   const execution = await client.workflow
     .getHandle(id)
     .describe()

@@ -6,7 +6,7 @@ import { rerunGates } from '../features/verify/rerun.js';
 import { type Check, type Verification, verifyCommit } from '../features/verify/verify.js';
 import { openRepository, treeOf } from '../system/git/repository.js';
 import { RunRecord } from '../system/store/records.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 
 const verifyRequest = z.strictObject({
   commit: z.string().min(1).max(1024),
@@ -18,13 +18,13 @@ const verifyRequest = z.strictObject({
 export type VerifyRequest = z.input<typeof verifyRequest>;
 
 /** Checks a commit against its run's record. It needs no server and no model. */
-export async function verify(context: Context, request: VerifyRequest, attempt: Attempt = {}): Promise<Verification> {
+export async function verify(caller: Caller, request: VerifyRequest, attempt: Attempt = {}): Promise<Verification> {
   const { commit, repository: path, gates } = validate(verifyRequest, request, 'verify');
-  const repository = await openRepository(resolve(context.cwd, path), context.env);
-  const found = await verifyCommit(context.home, repository, commit);
+  const repository = await openRepository(resolve(caller.cwd, path), caller.env);
+  const found = await verifyCommit(caller.home, repository, commit);
   if (!gates || !found.verified) return found;
 
-  const record = new RunRecord(context.home, String(found.run));
+  const record = new RunRecord(caller.home, String(found.run));
   const tree = await treeOf(repository, found.commit);
   const { results, setupFailure } = await rerunGates(record, repository, tree, attempt);
   const passing = results.filter(({ passed }) => passed).length;

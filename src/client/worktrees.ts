@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
-import { loadRun } from '../engine/context.js';
+import { loadContext } from '../engine/context.js';
 import { whyRefused } from '../model/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../model/status/common.js';
 import { capture, captureAny, lastPinned } from '../system/git/candidate.js';
@@ -9,28 +9,28 @@ import { patchBetween } from '../system/git/diff.js';
 import { openRepository, requireCommit } from '../system/git/repository.js';
 import { openWorktree } from '../system/git/worktree.js';
 import { listStatuses } from '../system/store/records.js';
-import type { Context } from './caller.js';
+import type { Caller } from './caller.js';
 import { localRun, status, type View } from './status.js';
 
 /** The identity of what a worktree holds now. It may be a run's, or any other checkout. */
-export async function candidate(context: Context, worktree: string): Promise<Candidate> {
-  const run = runAt(context, worktree);
-  const owned = run && (await openWorktree(loadRun(context.home, run.id, {}, context.env).repository, run.worktree));
+export async function candidate(caller: Caller, worktree: string): Promise<Candidate> {
+  const run = runAt(caller, worktree);
+  const owned = run && (await openWorktree(loadContext(caller.home, run.id, {}, caller.env).repository, run.worktree));
   if (run && !owned)
     throw new Refusal('no_worktree', `The worktree of ${run.id} is gone. The run's next step rebuilds it.`);
-  const { head, tree } = await (owned ? capture(owned) : captureOther(context, worktree));
+  const { head, tree } = await (owned ? capture(owned) : captureOther(caller, worktree));
   return { head, tree };
 }
 
 /** Commits a held run, if `tree` is the approved one and still the worktree's. */
-export async function checkpoint(context: Context, worktree: string, tree: string, message?: string): Promise<View> {
-  const run = runAt(context, worktree);
+export async function checkpoint(caller: Caller, worktree: string, tree: string, message?: string): Promise<View> {
+  const run = runAt(caller, worktree);
   if (!run)
     throw new Refusal('no_such_run', `${worktree} is not the worktree of a run. To find it, run: improve status ID`);
-  if (run.checkpoint && run.candidate?.tree === tree) return status(context, run.id);
+  if (run.checkpoint && run.candidate?.tree === tree) return status(caller, run.id);
   const refusal = whyRefused(run, 'approve', { tree, message });
   if (refusal) throw new Refusal('refused', refusal);
-  const now = realPathOrNull(run.worktree) ? (await candidate(context, worktree)).tree : tree;
+  const now = realPathOrNull(run.worktree) ? (await candidate(caller, worktree)).tree : tree;
   if (now !== tree) {
     throw new Refusal(
       'refused',
@@ -38,14 +38,14 @@ export async function checkpoint(context: Context, worktree: string, tree: strin
     );
   }
   const [{ move }, { follow }] = await Promise.all([import('./steer.js'), import('./follow.js')]);
-  const { revision } = await move(context, run.id, 'approve', { tree, message });
-  return follow(context, run.id, { from: revision });
+  const { revision } = await move(caller, run.id, 'approve', { tree, message });
+  return follow(caller, run.id, { from: revision });
 }
 
 /** A run's change: its checkpoint, else the candidate that it is held with, else its worktree as it is now. */
-export async function diff(context: Context, id: string): Promise<{ base: string; tree: string; patch: string }> {
-  const run = await localRun(context, id);
-  const { repository, record } = loadRun(context.home, run.id, {}, context.env);
+export async function diff(caller: Caller, id: string): Promise<{ base: string; tree: string; patch: string }> {
+  const run = await localRun(caller, id);
+  const { repository, record } = loadContext(caller.home, run.id, {}, caller.env);
   const worktree = run.outcome === 'APPROVE' ? null : await openWorktree(repository, run.worktree);
   const tree = worktree
     ? (await capture(worktree)).tree
@@ -53,14 +53,14 @@ export async function diff(context: Context, id: string): Promise<{ base: string
   return { base: run.base, tree, patch: await patchBetween(repository, run.base, tree) };
 }
 
-export function runAt({ home, cwd }: Context, worktree: string): RunStatus | undefined {
+export function runAt({ home, cwd }: Caller, worktree: string): RunStatus | undefined {
   const path = realPathOrNull(resolve(cwd, worktree)) ?? resolve(cwd, worktree);
   return listStatuses(home)
     .filter(isRun)
     .find((run) => run.worktree === path);
 }
 
-async function captureOther({ cwd, env }: Context, path: string): Promise<Candidate> {
+async function captureOther({ cwd, env }: Caller, path: string): Promise<Candidate> {
   const repository = await openRepository(resolve(cwd, path), env);
   await requireCommit(repository);
   return captureAny(repository);

@@ -13,7 +13,7 @@ import { usageSoFar } from '../system/agents/codex/rollout.js';
 import { runJob } from '../system/process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-files.js';
 import type { Model } from '../system/store/settings.js';
-import { codexOf, type Run, summarise } from './context.js';
+import { codexOf, type StepContext, safeText } from './context.js';
 import { renderPrompt } from './prompts.js';
 
 /** One try at an agent call, as the workflow orders it. */
@@ -53,29 +53,29 @@ export type AgentResult<T> = { usage: Usage } & (
 );
 
 /** Runs one turn as a job, or attaches to it. A read-only agent must echo a nonce, so its schema needs that field. */
-export async function runAgent<T>(run: Run, turn: Turn, agent: Agent<T>): Promise<AgentResult<T>> {
-  const folder = run.record.job(turn.key);
+export async function runAgent<T>(context: StepContext, turn: Turn, agent: Agent<T>): Promise<AgentResult<T>> {
+  const folder = context.record.job(turn.key);
   const files = jobFiles(folder);
-  const exit = await runJob(folder, () => describeJob(run, turn, agent), {
-    signal: run.signal,
-    onTick: progressReporter(run, turn, agent.role),
+  const exit = await runJob(folder, () => describeJob(context, turn, agent), {
+    signal: context.signal,
+    onTick: progressReporter(context, turn, agent.role),
   });
   const log = await readTurn(files.stdout);
-  noteUsage(run, folder, log.thread, log.usage);
+  noteUsage(context, folder, log.thread, log.usage);
   const stderr = readSlice(files.stderr, -4096, 4096).toString();
 
   if (turn.thread && !log.thread && /rollout|thread\/resume/.test(stderr)) {
-    return runAgent(run, { ...turn, key: `${turn.key}-new-thread`, thread: null, interruption: null }, agent);
+    return runAgent(context, { ...turn, key: `${turn.key}-new-thread`, thread: null, interruption: null }, agent);
   }
-  const usage = run.record.usage();
+  const usage = context.record.usage();
   const parsed = log.completed
     ? parseReply(log.message, { schema: agent.schema, nonce: nonceOf(folder), maxBytes: agent.maxReplyBytes })
     : null;
   if (parsed && 'reply' in parsed) return { usage, reply: parsed.reply, thread: log.thread, job: turn.key };
 
-  const [kind, what] = parsed ? (['invalid', parsed.fault] as const) : diagnose(run, exit, log, stderr);
-  const detail = summarise(run, `The ${agent.role} ${what.replace(/\.?\s*$/, '.')}`);
-  const resetsAt = resetTime(log.failure ?? '', new Date(exit.endedAt), run.env.TZ);
+  const [kind, what] = parsed ? (['invalid', parsed.fault] as const) : diagnose(context, exit, log, stderr);
+  const detail = safeText(context, `The ${agent.role} ${what.replace(/\.?\s*$/, '.')}`);
+  const resetsAt = resetTime(log.failure ?? '', new Date(exit.endedAt), context.env.TZ);
   return { usage, failure: { kind, detail, resetsAt, resume: resumePoint(turn, agent, log, kind) } };
 }
 
@@ -91,10 +91,10 @@ export function nonceOf(jobFolder: string): string | null {
   return readIfPresent(join(jobFolder, 'nonce'))?.toString() ?? null;
 }
 
-async function describeJob<T>(run: Run, turn: Turn, agent: Agent<T>): Promise<JobSpec> {
-  const { settings } = run.spec;
-  const folder = run.record.job(turn.key);
-  const codex = await codexOf(run);
+async function describeJob<T>(context: StepContext, turn: Turn, agent: Agent<T>): Promise<JobSpec> {
+  const { settings } = context.spec;
+  const folder = context.record.job(turn.key);
+  const codex = await codexOf(context);
   const [inventory, prompt] = await Promise.all([takeInventory(codex), promptFor(turn, agent)]);
   const writes = agent.sandbox.writes !== null;
   if (!writes) writeOnce(join(folder, 'nonce'), randomBytes(16).toString('hex'));
@@ -111,14 +111,14 @@ async function describeJob<T>(run: Run, turn: Turn, agent: Agent<T>): Promise<Jo
       thread: turn.thread && threadId(turn.thread),
       tokens: turn.tokens,
       keepExecRules: writes && (settings.execRules || !hasAllowRules(inventory)),
-      withheld: withheldNames(run.env, settings.passEnv),
+      withheld: withheldNames(context.env, settings.passEnv),
     }),
     cwd: codex.cwd,
-    env: run.env,
+    env: context.env,
     stdin: writes ? prompt : `${prompt}\n\nReview nonce: ${nonceOf(folder)}\n`,
     timeoutSeconds: settings.agentTimeoutSeconds,
     nice: settings.nice,
-    conceal: secretValues(run.env),
+    conceal: secretValues(context.env),
   };
 }
 
@@ -134,12 +134,13 @@ function threadId(thread: string): string {
   return thread;
 }
 
-function diagnose(run: Run, exit: JobExit, log: TurnLog, stderr: string): [FailureKind, string] {
+function diagnose(context: StepContext, exit: JobExit, log: TurnLog, stderr: string): [FailureKind, string] {
   if (log.failure) return [classifyFailure(log.failure), `was stopped: ${log.failure}`];
-  if (exit.end === 'timeout') return ['timeout', `did not finish within ${run.spec.settings.agentTimeoutSeconds} s`];
+  if (exit.end === 'timeout')
+    return ['timeout', `did not finish within ${context.spec.settings.agentTimeoutSeconds} s`];
   if (exit.end !== 'exited') return ['failed', 'was killed, perhaps by a reboot'];
   const cause = stderr.replace(/^warning: Untrusted project.*$|^Stack backtrace:[\s\S]*/gm, '');
-  return ['failed', `exited with ${exit.exitCode}: ${summarise(run, cause, 600, 'end')}`];
+  return ['failed', `exited with ${exit.exitCode}: ${safeText(context, cause, 600, 'end')}`];
 }
 
 function resumePoint<T>(turn: Turn, agent: Agent<T>, log: TurnLog, kind: FailureKind): AgentFailure['resume'] {
@@ -150,20 +151,20 @@ function resumePoint<T>(turn: Turn, agent: Agent<T>, log: TurnLog, kind: Failure
     : { thread: turn.thread ?? log.thread, interruption: turn.interruption };
 }
 
-function progressReporter(run: Run, turn: Turn, role: string): () => void {
-  const folder = run.record.job(turn.key);
+function progressReporter(context: StepContext, turn: Turn, role: string): () => void {
+  const folder = context.record.job(turn.key);
   let shown = '';
   return () => {
     const { thread, doing } = peekTurn(jobFiles(folder).stdout);
-    noteUsage(run, folder, thread, null);
-    const now = doing ? summarise(run, doing, 160) : shown;
-    if (now !== shown) run.record.noteDoing(turn.key, now);
+    noteUsage(context, folder, thread, null);
+    const now = doing ? safeText(context, doing, 160) : shown;
+    if (now !== shown) context.record.noteDoing(turn.key, now);
     shown = now;
-    run.report?.(`${role}: ${shown || 'thinking'} (${tokensSpent(run.record.usage())} tokens)`);
+    context.report?.(`${role}: ${shown || 'thinking'} (${tokensSpent(context.record.usage())} tokens)`);
   };
 }
 
-function noteUsage(run: Run, jobFolder: string, thread: string | null, reported: Usage | null): void {
+function noteUsage(context: StepContext, jobFolder: string, thread: string | null, reported: Usage | null): void {
   const usage = thread && (reported ?? usageSoFar(String(readIfPresent(join(jobFolder, 'codex-home'))), thread));
-  if (thread && usage) run.record.noteUsage(thread, usage);
+  if (thread && usage) context.record.noteUsage(thread, usage);
 }

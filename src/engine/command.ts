@@ -5,7 +5,7 @@ import type { GateOutput } from '../plan/types.js';
 import { commandArgv, type Sandbox } from '../system/agents/codex/arguments.js';
 import { runJob } from '../system/process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-files.js';
-import { codexOf, type Run, summarise } from './context.js';
+import { codexOf, type StepContext, safeText } from './context.js';
 
 const KEPT_BYTES = 512 * 1024;
 const MAX_DEATHS = 3;
@@ -28,27 +28,27 @@ export interface CommandResult extends GateOutput {
 }
 
 /** Runs a command as a sandboxed job. Commands are free, so one that died, as in a reboot, is simply run again. */
-export async function runCommand(run: Run, command: Command): Promise<CommandResult> {
-  const { settings } = run.spec;
+export async function runCommand(context: StepContext, command: Command): Promise<CommandResult> {
+  const { settings } = context.spec;
   const timeoutSeconds = command.timeoutSeconds ?? settings.gateTimeoutSeconds;
   const describe = async (folder: string): Promise<JobSpec> => {
-    const codex = await codexOf(run);
+    const codex = await codexOf(context);
     return {
-      label: summarise(run, command.label, 200),
+      label: safeText(context, command.label, 200),
       argv: commandArgv(codex, command.sandbox, [...ANNOUNCE, ...command.argv], makeFolder(join(folder, 'start'))),
       cwd: codex.cwd,
-      env: without(run.env, withheldNames(run.env, settings.passEnv)),
+      env: without(context.env, withheldNames(context.env, settings.passEnv)),
       timeoutSeconds,
       nice: settings.nice,
-      conceal: secretValues(run.env),
+      conceal: secretValues(context.env),
       keepBytes: KEPT_BYTES,
     };
   };
 
-  run.report?.(summarise(run, command.label, 200));
+  context.report?.(safeText(context, command.label, 200));
   for (let deaths = 0; ; deaths++) {
-    const folder = run.record.job(deaths ? `${command.key}-again-${deaths}` : command.key);
-    const exit = await runJob(folder, () => describe(folder), { signal: run.signal });
+    const folder = context.record.job(deaths ? `${command.key}-again-${deaths}` : command.key);
+    const exit = await runJob(folder, () => describe(folder), { signal: context.signal });
     if (exit.end === 'died' && deaths < MAX_DEATHS) continue;
     return resultOf(folder, exit, timeoutSeconds);
   }
@@ -90,9 +90,9 @@ export function shell(line: string): string[] {
 }
 
 /** The end of what a command printed, fit to show. */
-export function outputOf(run: Run, { stdout, stderr }: CommandResult, max: number): string {
+export function outputOf(context: StepContext, { stdout, stderr }: CommandResult, max: number): string {
   const streams = [stdout, stderr].filter((text) => text.trim());
   // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
   const uncoloured = streams.map((text) => text.slice(-4 * max).replace(/\u001b\[[\d;]*m/g, ''));
-  return uncoloured.map((text) => summarise(run, text, Math.floor(max / streams.length), 'end')).join('\n');
+  return uncoloured.map((text) => safeText(context, text, Math.floor(max / streams.length), 'end')).join('\n');
 }

@@ -31,7 +31,7 @@ export interface Attempt {
 }
 
 /** Everything that a step of a run works with. */
-export interface Run<S extends Spec = Spec> extends Attempt {
+export interface StepContext<S extends Spec = Spec> extends Attempt {
   home: Home;
   record: RunRecord;
   spec: S;
@@ -39,12 +39,12 @@ export interface Run<S extends Spec = Spec> extends Attempt {
   repository: Repository;
 }
 
-export function loadRun<S extends Spec = Spec>(
+export function loadContext<S extends Spec = Spec>(
   home: Home,
   id: string,
   attempt: Attempt = {},
   fallbackEnv: Env = process.env,
-): Run<S> {
+): StepContext<S> {
   const record = new RunRecord(home, id);
   const spec = record.spec<S>();
   const env = record.environment() ?? fallbackEnv;
@@ -55,24 +55,33 @@ export function loadRun<S extends Spec = Spec>(
 export const SIDE_CHECKOUTS = ['clean', 'base', 'symphony'] as const;
 type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
 
-export function sidePath({ home, record, repository }: Run, side: SideCheckout): string {
+export function sidePath({ home, record, repository }: StepContext, side: SideCheckout): string {
   return home.worktree(repository.root, `${record.name}.${side}`);
 }
 
-export function sideCheckout(run: Run, side: SideCheckout, spec: Partial<WorktreeSpec> = {}): Promise<Worktree> {
-  const wanted = { path: sidePath(run, side), commit: run.spec.base, ...spec };
-  return withLock(run.record.path(`${side}.lock`), () => ensureWorktree(run.home, run.repository, wanted));
+export function sideCheckout(
+  context: StepContext,
+  side: SideCheckout,
+  spec: Partial<WorktreeSpec> = {},
+): Promise<Worktree> {
+  const wanted = { path: sidePath(context, side), commit: context.spec.base, ...spec };
+  return withLock(context.record.path(`${side}.lock`), () => ensureWorktree(context.home, context.repository, wanted));
 }
 
 /** A launcher such as `nix develop` runs the repository's files outside the sandbox, so it gets the base commit's. */
-export async function codexOf(run: Run): Promise<Codex> {
-  const { codex: program, launcher } = run.spec;
+export async function codexOf(context: StepContext): Promise<Codex> {
+  const { codex: program, launcher } = context.spec;
   const onlySetsVariables = launcher[0] === 'env' && launcher.slice(1).every((word) => /^\w+=/.test(word));
-  const cwd = onlySetsVariables ? run.record.path() : (await sideCheckout(run, 'base', { include: true })).root;
-  return { program, launcher, cwd, env: run.env };
+  const cwd = onlySetsVariables ? context.record.path() : (await sideCheckout(context, 'base', { include: true })).root;
+  return { program, launcher, cwd, env: context.env };
 }
 
 /** Text from a model or a command, made fit for history, reports and terminals. */
-export function summarise(run: Pick<Run, 'env'>, text: string, max = 1000, keep: 'start' | 'end' = 'start'): string {
-  return (keep === 'start' ? head : tail)(plain(redact(text, secretValues(run.env))).trim(), max);
+export function safeText(
+  context: Pick<StepContext, 'env'>,
+  text: string,
+  max = 1000,
+  keep: 'start' | 'end' = 'start',
+): string {
+  return (keep === 'start' ? head : tail)(plain(redact(text, secretValues(context.env))).trim(), max);
 }

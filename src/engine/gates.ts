@@ -8,7 +8,7 @@ import { editedPaths } from '../system/git/candidate.js';
 import { resetTo, restore, type Worktree } from '../system/git/worktree.js';
 import { safeName } from '../system/store/home.js';
 import { outputOf, runCommand, shell } from './command.js';
-import { type Run, sideCheckout, summarise } from './context.js';
+import { type StepContext, safeText, sideCheckout } from './context.js';
 import { writableSandbox } from './sandbox.js';
 import { setUp } from './worktree.js';
 
@@ -37,18 +37,18 @@ interface Pass {
 }
 
 /** Runs gates as CI would: in the run's clean checkout, with HEAD at the base and the files at `tree`. */
-export async function runGates(run: Run, { key, tree, setup, gates }: GateRequest): Promise<GateReport> {
-  const checkout = await sideCheckout(run, 'clean', { include: true });
-  const sandbox = writableSandbox(run, checkout.root, 'gates');
+export async function runGates(context: StepContext, { key, tree, setup, gates }: GateRequest): Promise<GateReport> {
+  const checkout = await sideCheckout(context, 'clean', { include: true });
+  const sandbox = writableSandbox(context, checkout.root, 'gates');
   const file = join(checkout.gitDir, `improve-${safeName(key)}.json`);
-  const pass = readJson<Pass>(file) ?? (await begin(run, key, checkout, tree));
+  const pass = readJson<Pass>(file) ?? (await begin(context, key, checkout, tree));
   const note = (progress: Partial<Pass>): void => writeJson(file, Object.assign(pass, progress));
   note({});
 
   if (gates.length && !pass.isSetUp) {
-    const { failure } = await setUp(run, { key: `${pass.jobs}-setup`, commands: setup, checkout, sandbox, tree });
+    const { failure } = await setUp(context, { key: `${pass.jobs}-setup`, commands: setup, checkout, sandbox, tree });
     const notRun = { passed: false, detail: 'not run, because setup failed', output: '' };
-    const results = gates.map(({ command }) => ({ command: summarise(run, command), ...notRun }));
+    const results = gates.map(({ command }) => ({ command: safeText(context, command), ...notRun }));
     if (failure) return { results, setupFailure: failure, rewritten: [], checkout };
     note({ isSetUp: true });
   }
@@ -57,8 +57,8 @@ export async function runGates(run: Run, { key, tree, setup, gates }: GateReques
     const results: GateResult[] = [];
     for (const [index, gate] of gates.entries()) {
       const job = `${pass.jobs}-${name}-${index + 1}`;
-      if (eachOnTheTree && !existsSync(run.record.job(job))) await resetTo(checkout, tree);
-      const result = await runCommand(run, {
+      if (eachOnTheTree && !existsSync(context.record.job(job))) await resetTo(checkout, tree);
+      const result = await runCommand(context, {
         key: job,
         label: `gate: ${gate.command}`,
         sandbox,
@@ -66,20 +66,25 @@ export async function runGates(run: Run, { key, tree, setup, gates }: GateReques
       });
       const { passed, detail } =
         result.exitCode === null ? { passed: false, detail: result.ending } : judgeGate(gate, result);
-      const output = passed ? '' : outputOf(run, result, 8000);
-      results.push({ command: summarise(run, gate.command), passed, detail: summarise(run, detail, 300), output });
+      const output = passed ? '' : outputOf(context, result, 8000);
+      results.push({
+        command: safeText(context, gate.command),
+        passed,
+        detail: safeText(context, detail, 300),
+        output,
+      });
     }
     return results;
   };
   const inOrder = await runEach('gate', false);
   const rewritten = pass.rewritten ?? (gates.length > 1 ? await editedPaths(checkout) : []);
   note({ rewritten });
-  // A formatter or a generator may have mended the files for the gates after it, and the commit would not have that.
+  // A formatter or a generator may have fixed the files for the gates after it, and the commit would not have that.
   const isInDoubt = rewritten.length > 0 && inOrder.every(({ passed }) => passed);
   return { results: isInDoubt ? await runEach('gate-alone', true) : inOrder, setupFailure: null, rewritten, checkout };
 }
 
-async function begin({ record }: Run, key: string, checkout: Worktree, tree: string): Promise<Pass> {
+async function begin({ record }: StepContext, key: string, checkout: Worktree, tree: string): Promise<Pass> {
   await restore(checkout, tree);
   const earlier = listFolder(record.path('jobs')).filter((job) => job.startsWith(`${key}-`)).length;
   return { jobs: earlier ? `${key}-anew-${earlier}` : key };

@@ -2,14 +2,14 @@ import { execa } from 'execa';
 import { messageOf } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
 import type { Status } from '../model/status/common.js';
-import { type Run, summarise } from './context.js';
+import { type StepContext, safeText } from './context.js';
 
 const DEADLINE_MS = 15_000;
 
 /** Tells the configured command and webhook, at most once an event. Failures come back as warnings. */
-export async function notify(run: Run, status: Status): Promise<string[]> {
-  const { command, webhook } = run.spec.settings.notify;
-  if (!writeOnce(run.record.path('notified', String(Number(status.revision))), '')) return [];
+export async function notify(context: StepContext, status: Status): Promise<string[]> {
+  const { command, webhook } = context.spec.settings.notify;
+  if (!writeOnce(context.record.path('notified', String(Number(status.revision))), '')) return [];
   const { id, kind, title, repository, phase, outcome, reason, detail, next } = status;
   const text = [`Improve: ${id} is ${phase} (${reason ?? outcome}).`, detail, next && `Next: ${next}`]
     .filter(Boolean)
@@ -20,8 +20,8 @@ export async function notify(run: Run, status: Status): Promise<string[]> {
   const sent = await Promise.allSettled([
     command &&
       execa('/bin/sh', ['-c', command], {
-        cwd: run.repository.root,
-        env: { ...run.env, IMPROVE_EVENT: event, IMPROVE_RUN_ID: id, IMPROVE_MESSAGE: text },
+        cwd: context.repository.root,
+        env: { ...context.env, IMPROVE_EVENT: event, IMPROVE_RUN_ID: id, IMPROVE_MESSAGE: text },
         extendEnv: false,
         input: body,
         stdout: 'ignore',
@@ -33,7 +33,7 @@ export async function notify(run: Run, status: Status): Promise<string[]> {
     webhook && post(webhook, body),
   ]);
   return sent.flatMap((result) =>
-    result.status === 'rejected' ? summarise(run, `A notification failed: ${messageOf(result.reason)}.`) : [],
+    result.status === 'rejected' ? safeText(context, `A notification failed: ${messageOf(result.reason)}.`) : [],
   );
 }
 

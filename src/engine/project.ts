@@ -11,7 +11,7 @@ import { resolveSettings } from '../system/store/settings.js';
 import type { Spec } from './context.js';
 
 /** Where work is admitted: one repository as its caller sees it now. Opening it refuses what would fail any run. */
-export interface Desk {
+export interface Project {
   home: Home;
   repository: Repository;
   backlog: Backlog;
@@ -23,7 +23,7 @@ export interface Desk {
   filters: string[];
 }
 
-export async function openDesk(home: Home, path: string, env: Env, baseRef?: string): Promise<Desk> {
+export async function openProject(home: Home, path: string, env: Env, baseRef?: string): Promise<Project> {
   const repository = await openRepository(path, env);
   const settings = resolveSettings(repository.root, env);
   const base = await requireCommit(repository, baseRef);

@@ -3,7 +3,7 @@ import { packagePath } from '../base/package.js';
 import { head } from '../base/text/plain.js';
 import { fileAt } from '../system/git/repository.js';
 import { sha256 } from '../system/store/home.js';
-import type { Run } from './context.js';
+import type { StepContext } from './context.js';
 
 const MAX_GUIDANCE_CHARACTERS = 32_768;
 
@@ -29,7 +29,7 @@ export function bullets(items: string[], whenEmpty = 'None.'): string {
 }
 
 /** The repository's instructions for agents, as the base commit has them and no executor has touched them. */
-export async function guidance({ repository, spec }: Run): Promise<string> {
+export async function guidance({ repository, spec }: StepContext): Promise<string> {
   const text = await fileAt(repository, spec.base, 'AGENTS.md');
   return text ? quote('guidance', head(text, MAX_GUIDANCE_CHARACTERS)) : 'The repository has no AGENTS.md at its root.';
 }

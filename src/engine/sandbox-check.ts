@@ -1,7 +1,7 @@
 import type { Sandbox } from '../system/agents/codex/arguments.js';
 import { sha256 } from '../system/store/home.js';
 import { outputOf, runCommand } from './command.js';
-import type { Run } from './context.js';
+import type { StepContext } from './context.js';
 
 const SCRIPT = `
 touch .improve-canary && rm .improve-canary || exit 3
@@ -14,12 +14,12 @@ const recentProofs = new Set<string>();
 
 /** Proves that the sandbox runs commands and confines them, and looks for programs inside it. */
 export async function checkSandbox(
-  run: Run,
+  context: StepContext,
   key: string,
   sandbox: Sandbox,
   programs: string[],
 ): Promise<{ failure: string | null; missing: string[] }> {
-  const { repository, spec, env } = run;
+  const { repository, spec, env } = context;
   const conditions = JSON.stringify([
     repository.root,
     spec.base,
@@ -32,10 +32,10 @@ export async function checkSandbox(
   const proof = sha256(conditions);
   if (recentProofs.has(proof)) return { failure: null, missing: [] };
 
-  const argv = ['/bin/sh', '-c', SCRIPT, run.record.path('canary'), ...programs];
-  const result = await runCommand(run, { key, label: 'sandbox check', sandbox, argv });
+  const argv = ['/bin/sh', '-c', SCRIPT, context.record.path('canary'), ...programs];
+  const result = await runCommand(context, { key, label: 'sandbox check', sandbox, argv });
   const lines = result.stdout.split('\n');
-  const mend = process.platform === 'linux' ? ' On Linux it needs unprivileged user namespaces.' : '';
+  const fix = process.platform === 'linux' ? ' On Linux it needs unprivileged user namespaces.' : '';
   const holds = result.exitCode === 0;
   const missing = programs.filter((program) => lines.includes(`missing: ${program}`));
   if (holds && !missing.length) {
@@ -45,7 +45,7 @@ export async function checkSandbox(
   return {
     failure: holds
       ? null
-      : `Codex's sandbox does not work here.${mend} The check ${result.ending}.\n${outputOf(run, result, 800)}`.trim(),
+      : `Codex's sandbox does not work here.${fix} The check ${result.ending}.\n${outputOf(context, result, 800)}`.trim(),
     missing,
   };
 }

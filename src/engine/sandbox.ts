@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { entryAt, isInside, makeFolder, realPathOrNull } from '../base/files.js';
 import type { Sandbox } from '../system/agents/codex/arguments.js';
-import type { Grant, Run } from './context.js';
+import type { Grant, StepContext } from './context.js';
 
 /** The user's own caches are read-only in the sandbox, so each package manager is pointed at a private one. */
 const CACHES = {
@@ -27,36 +27,36 @@ const CACHES = {
   COMPOSER_CACHE_DIR: 'composer',
 };
 
-export function readOnlySandbox(run: Run, checkout: string): Sandbox {
-  return { checkout, writes: null, network: false, variables: { IMPROVE_EXECUTION_ID: run.record.id } };
+export function readOnlySandbox(context: StepContext, checkout: string): Sandbox {
+  return { checkout, writes: null, network: false, variables: { IMPROVE_EXECUTION_ID: context.record.id } };
 }
 
 /** The executor and the gates have separate caches, so that one cannot plant what the other trusts. */
 export function writableSandbox(
-  run: Run,
+  context: StepContext,
   checkout: string,
   owner: 'executor' | 'gates',
   grants: Grant[] = [],
 ): Sandbox {
-  const cache = makeFolder(run.record.path('cache', owner));
-  const temporary = ['/tmp', run.env.TMPDIR].flatMap((folder) => (folder && realPathOrNull(folder)) || []);
-  const guarded = [run.repository.root, run.repository.commonDir, run.home.root];
+  const cache = makeFolder(context.record.path('cache', owner));
+  const temporary = ['/tmp', context.env.TMPDIR].flatMap((folder) => (folder && realPathOrNull(folder)) || []);
+  const guarded = [context.repository.root, context.repository.commonDir, context.home.root];
   const tmp = !temporary.some((folder) => guarded.some((path) => isInside(folder, path)));
-  keepCargoConfig(run, join(cache, CACHES.CARGO_HOME));
+  keepCargoConfig(context, join(cache, CACHES.CARGO_HOME));
   return {
     checkout,
     writes: { roots: [cache, ...grants.map((grant) => makeFolder(grantedRoot(checkout, grant)))], tmp },
-    network: run.spec.settings.network,
+    network: context.spec.settings.network,
     variables: {
       ...Object.fromEntries(Object.entries(CACHES).map(([name, folder]) => [name, join(cache, folder)])),
       ...(!tmp && { TMPDIR: makeFolder(join(cache, 'tmp')) }),
-      IMPROVE_EXECUTION_ID: run.record.id,
+      IMPROVE_EXECUTION_ID: context.record.id,
       CI: 'true',
       NO_COLOR: '1',
       // Husky's install step writes git's config, which is read-only.
       HUSKY: '0',
       // Go's module cache is otherwise read-only, and could not be removed.
-      GOFLAGS: `${run.env.GOFLAGS ?? ''} -modcacherw`.trim(),
+      GOFLAGS: `${context.env.GOFLAGS ?? ''} -modcacherw`.trim(),
     },
   };
 }
@@ -71,7 +71,7 @@ export function grantedRoot(checkout: string, grant: Grant): string {
 }
 
 /** Cargo keeps its registry settings in the same folder as its cache. */
-function keepCargoConfig({ env }: Run, cargoHome: string): void {
+function keepCargoConfig({ env }: StepContext, cargoHome: string): void {
   const original = join(env.CARGO_HOME ?? join(env.HOME ?? homedir(), '.cargo'), 'config.toml');
   if (existsSync(original) && !entryAt(cargoHome)) symlinkSync(original, join(makeFolder(cargoHome), 'config.toml'));
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertFields, eventually, gate, openLab } from '../support/lab.js';
+import { assertFields, eventually, latch, openLab } from '../support/lab.js';
 import { planOf, usageLimit, works } from '../support/plays.js';
 
 /** Plan N appends its number to a file, by default N.txt. */
@@ -109,7 +109,7 @@ test('one usage limit pauses the batch, and one budget covers it', async (t) => 
 });
 
 test('cancelling a batch cancels its runs, and puts their rows back', async (t) => {
-  const { released, release } = gate();
+  const { released, release } = latch();
   t.after(release);
   const lab = await openBacklog(t, { '001': {}, '002': {}, '003': {} }, { executor: () => released });
   const index = lab.read('plans/README.md');
@@ -147,7 +147,7 @@ test('a cycle or an unknown dependency is refused before anything starts', async
 });
 
 test('a schedule fires with its saved environment, skips a bad plan, never overlaps, and tells its owner', async (t) => {
-  const { released, release } = gate();
+  const { released, release } = latch();
   const lab = await openBacklog(
     t,
     { '002': { needs: '077' } },

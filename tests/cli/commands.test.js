@@ -93,7 +93,7 @@ test('check shows what will run, and finds cycles, strangers, drift, lost paths 
   assert.equal(existsSync(lab.env.IMPROVE_HOME), false);
 });
 
-test('doctor says what is wrong and how to mend it', async (t) => {
+test('doctor says what is wrong and how to fix it', async (t) => {
   const lab = await openLab(t);
   lab.config({ critic: { model: 'gpt-none' } });
   const statuses = ({ checks }) =>
@@ -108,7 +108,7 @@ test('doctor says what is wrong and how to mend it', async (t) => {
   assert.match(signedOut.stdout, /✗ sign-in .*codex login/);
 });
 
-test('the demo shows a critic catching a defect and the revision mending it', async (t) => {
+test('the demo shows a critic catching a defect and the revision fixing it', async (t) => {
   const lab = await openLab(t);
 
   const { code, stdout, stderr } = await lab.cli(['demo']);
@@ -159,5 +159,5 @@ test('a service unit keeps odd paths as they are, and holds no secret', async (t
 
 test('the command reference is what the help says', async () => {
   const { stdout } = await execa(process.execPath, ['scripts/reference.js'], { cwd: PROJECT });
-  assert.equal(readFileSync(join(PROJECT, 'docs/commands.md'), 'utf8'), `${stdout}\n`, 'To mend it, run: npm run docs');
+  assert.equal(readFileSync(join(PROJECT, 'docs/commands.md'), 'utf8'), `${stdout}\n`, 'To fix it, run: npm run docs');
 });

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { assertFields, BIN, eventually, gate, openLab, processExists } from '../support/lab.js';
+import { assertFields, BIN, eventually, latch, openLab, processExists } from '../support/lab.js';
 import { FIX, PLAN, works } from '../support/plays.js';
 import { assertUnharmed, openCrashLab } from './scenario.js';
 
 const stateOf = (lab) => JSON.parse(lab.read(join(lab.env.IMPROVE_HOME, 'server/state.json')));
 
 test('ten commands on a cold home start one server and one run, which outlasts a sleep past every timeout', async (t) => {
-  const { released, release } = gate();
+  const { released, release } = latch();
   const lab = await openCrashLab(t, { holdExecutor: () => released });
 
   const results = await Promise.all(Array.from({ length: 10 }, () => lab.cli(['execute', PLAN, '--detach', '--json'])));

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { rootMessage } from '../../dist/src/base/errors.js';
-import { assertFields, BIN, eventually, gate, openLab, processExists } from '../support/lab.js';
+import { assertFields, BIN, eventually, latch, openLab, processExists } from '../support/lab.js';
 import { approves, FIX, PLAN, planOf, usageLimit, works } from '../support/plays.js';
 import { temporalClient } from '../support/temporal.js';
 
@@ -219,7 +219,7 @@ test('an executor that runs out of time keeps its work and its thread', async (t
 });
 
 test('a step that fails waits for a person, and repeats no turn', async (t) => {
-  const { released, release } = gate();
+  const { released, release } = latch();
   const lab = await openLab(t, { roles: { executor: () => released.then(() => works(FIX)) } });
   lab.plan();
   const started = await lab.improve.execute({ plans: [PLAN] });

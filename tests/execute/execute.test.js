@@ -162,13 +162,13 @@ test('a plan and a diff far beyond the argument limit reach their agents', async
   assert.match(lab.turns('critic')[0].outputs[0], /\+\/\/ 100000/);
 });
 
-test('a gate that mends the files cannot make a later gate pass', async (t) => {
+test('a gate that fixes the files cannot make a later gate pass', async (t) => {
   const lab = await openLab(t, {
     roles: { executor: ({ number }) => works(number === 1 ? 'echo // >> src/double.js' : FIX) },
   });
-  lab.write('mend.sh', FIX);
+  lab.write('fix.sh', FIX);
   lab.commit();
-  lab.plan({ done: ['`sh mend.sh` exits 0', '`node check.js` exits 0'] });
+  lab.plan({ done: ['`sh fix.sh` exits 0', '`node check.js` exits 0'] });
 
   const { rounds } = assertFields(await lab.run(), { outcome: 'APPROVE' });
 

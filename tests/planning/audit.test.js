@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { Home } from '../../dist/src/system/store/home.js';
 import { forgetSchedule, saveSchedule } from '../../dist/src/system/store/schedules.js';
-import { assertFields, eventually, gate, openLab } from '../support/lab.js';
+import { assertFields, eventually, latch, openLab } from '../support/lab.js';
 import { historyText, temporalClient } from '../support/temporal.js';
 import { installGh } from './gh.js';
 import { BUG, CHECK, drafts, finds, LOOP, lead, quoted, surveys, vets } from './plays.js';
@@ -133,7 +133,7 @@ test('an audit drops invented evidence, survives a wrong answer and lets no secr
 });
 
 test('a worker killed mid-audit repeats no scout, and a malformed reply costs only its own', async (t) => {
-  const held = gate();
+  const held = latch();
   const lab = await openLab(t, {
     ownHome: true,
     roles: {
@@ -172,7 +172,7 @@ test('a worker killed mid-audit repeats no scout, and a malformed reply costs on
 });
 
 test('cancelling the loop ends its batch and its runs, and keeps the plans', async (t) => {
-  const lab = await openLab(t, { roles: { ...LOOP, executor: () => gate().released } });
+  const lab = await openLab(t, { roles: { ...LOOP, executor: () => latch().released } });
   const { id } = await lab.improve.auditAndExecute({ audit: ['quick'] });
   await eventually('the executor', () => lab.turns('executor').length, 180);
 

@@ -24,7 +24,7 @@ test('reconcile holds each row against git and the runs, and calls a model only 
   const [index, turns] = [lab.read('plans/README.md'), lab.turns().length];
 
   const dry = await lab.cli(['reconcile', '--dry-run']);
-  assert.match(dry.stdout, /merged +IMPLEMENTED → DONE.*3 rows to mend/s);
+  assert.match(dry.stdout, /merged +IMPLEMENTED → DONE.*3 rows to fix/s);
   assert.equal(lab.read('plans/README.md'), index);
 
   assert.deepEqual(

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { isReady, isStalled, unmetGates } from '../../dist/src/features/refine/proposed/closure.js';
+import { isReady, isStalled, unmetChecks } from '../../dist/src/features/refine/proposed/closure.js';
 import { rewriteRatio } from '../../dist/src/features/refine/proposed/draft.js';
 import { settleQuestion } from '../../dist/src/features/refine/proposed/ledger.js';
 import { lintProposedPlan } from '../../dist/src/features/refine/proposed/lint.js';
@@ -12,7 +12,7 @@ const CLOSED = { reason: 'none', detail: '' };
 const STOPPED = { reason: 'token_limit', detail: 'The budget is used up.' };
 const PLAN = renderPlan(ledgerAfter(SEVEN_PASSES), CLOSED);
 const messages = (text) => lintProposedPlan(text).map(({ message }) => message);
-const gates = (...args) => unmetGates(ledgerAfter(...args)).join('\n');
+const gates = (...args) => unmetChecks(ledgerAfter(...args)).join('\n');
 const SCORES = { probability: 'low', impact: 'high', trigger: 'a huge number' };
 
 test('a plan closes on its seventh pass and no sooner, and what is written is ready', () => {
@@ -115,13 +115,13 @@ test('a claim counts for nothing: the texts decide what changed', () => {
 test('a finding stays open until a pass earns another status for it', () => {
   const raised = fills({ findings: [finding(), finding({ id: 'R1', type: 'risk', ...SCORES })] });
   const after = (more, changes = []) => gates([raised, pass({ findings: [finding(more)], sections: changes })]);
-  const mending = sections({ 'Edge Cases/Failure Modes': '- Zero gives zero.\n- Overflow throws.' });
+  const fixing = sections({ 'Edge Cases/Failure Modes': '- Zero gives zero.\n- Overflow throws.' });
 
   assert.match(gates([raised, pass()]), /F1 is open.*R1 is open/s);
   for (const more of [{ status: 'resolved' }, { status: 'accepted' }, { type: 'preference', status: 'accepted' }]) {
     assert.match(after(more), /F1 is open/);
   }
-  assert.doesNotMatch(after({ status: 'resolved' }, mending), /F1/);
+  assert.doesNotMatch(after({ status: 'resolved' }, fixing), /F1/);
   assert.match(after({ id: 'R1', type: 'risk', status: 'accepted' }), /R1 is open/);
   assert.doesNotMatch(after({ id: 'R1', type: 'risk', status: 'accepted', ...SCORES }), /R1/);
 });
@@ -160,7 +160,7 @@ test('the request and settled questions bind the plan', () => {
   const asked = ledgerAfter([fills({ question })]);
   const answers = [null, '1', '9', 'Half'].map((given) => settleQuestion(asked, given).decisions[0].answer);
   assert.deepEqual(answers, ['No', 'Yes', '9', 'Half']);
-  assert.match(unmetGates(settleQuestion(asked, null)).join('\n'), /Q1 is not in the Decision Log/);
+  assert.match(unmetChecks(settleQuestion(asked, null)).join('\n'), /Q1 is not in the Decision Log/);
 });
 
 test('the count and sound logs carry on from the marker, and the ratio is measured', () => {

@@ -3,7 +3,7 @@ import { cpSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { assertFields, eventually, gate, openLab } from '../support/lab.js';
+import { assertFields, eventually, latch, openLab } from '../support/lab.js';
 import { planOf, usageLimit, works } from '../support/plays.js';
 import { PROJECT } from '../support/scratch.js';
 import { builtRelease, RELEASES, whyUnavailable } from './releases.js';
@@ -51,7 +51,7 @@ for (const commit of RELEASES) {
   test(`a home that ${commit} wrote goes on after an upgrade in place, and no turn is repeated`, {
     skip,
   }, async (t) => {
-    const [executing, reviewing] = [gate(), gate()];
+    const [executing, reviewing] = [latch(), latch()];
     const executor = async (turn) => {
       const id = planOf(turn);
       if (id === '004' && turnsOf(id) === 1) return usageLimit(7200);

@@ -14,7 +14,7 @@ export function finding(problem, more = {}) {
     file: 'a.js',
     line: 1,
     problem,
-    fix: 'Mend it.',
+    fix: 'Fix it.',
     survived: false,
     ...more,
   };

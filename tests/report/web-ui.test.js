@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertFields, eventually, gate, openLab } from '../support/lab.js';
+import { assertFields, eventually, latch, openLab } from '../support/lab.js';
 import { approves, FIX, PLAN, works } from '../support/plays.js';
 import { temporalClient } from '../support/temporal.js';
 import { NO_BROWSER, openBrowser } from './browser.js';
 import { tripwire } from './tripwire.js';
 
 test('a held run is found, understood and approved in the browser', { skip: NO_BROWSER }, async (t) => {
-  const { released, release } = gate();
+  const { released, release } = latch();
   t.after(release);
   const remark = {
     severity: 'MINOR',

@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertFields, eventually, gate } from '../support/lab.js';
+import { assertFields, eventually, latch } from '../support/lab.js';
 import { planOf, works } from '../support/plays.js';
 import { openCluster, patiently } from './support.js';
 
 test('two workers and a client share one server', async (t) => {
-  const slow = gate();
+  const slow = latch();
   const executor = async (turn) => {
     if (['001', '002'].includes(planOf(turn))) await slow.released;
     return works(`touch ${planOf(turn)}.txt`);

@@ -6,14 +6,14 @@ import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { readState } from '../../dist/src/system/server/state.js';
 import { Home } from '../../dist/src/system/store/home.js';
-import { assertFields, eventually, gate, openLab } from '../support/lab.js';
+import { assertFields, eventually, latch, openLab } from '../support/lab.js';
 import { FIX, works } from '../support/plays.js';
 import { npm, PROJECT } from '../support/scratch.js';
 
 const SHIPPED = /^(dist\/.*\.(js|json|d\.ts)|(prompts|skills|examples\/demo)\/.*|LICENSE|README.md|[\w.]+\.json)$/;
 
 test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses nothing', async (t) => {
-  const slow = gate();
+  const slow = latch();
   const executor = () => slow.released.then(() => works(FIX));
   const lab = await openLab(t, { ownHome: true, roles: { executor } });
   const source = copyOfProject(lab, ['dist']);

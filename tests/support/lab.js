@@ -16,7 +16,7 @@ export const BIN = join(PROJECT, 'dist/src/cli/improve.js');
  * One user: a repository with one bug, a Codex home, and a scripted model behind the real Codex CLI.
  *
  * `roles` maps a role ("executor", "advisor", "critic", "plan critic"…) to a function from its turn to a play; by
- * default the executor mends the bug and everyone else approves. Labs share one server, since a run carries its
+ * default the executor fixes the bug and everyone else approves. Labs share one server, since a run carries its
  * caller's environment. One that kills or stops the server asks for its `ownHome`.
  */
 export async function openLab(
@@ -128,7 +128,7 @@ export async function eventually(what, probe, seconds = 90) {
 }
 
 /** Holds a scripted turn open until the test calls `release`. */
-export function gate() {
+export function latch() {
   let release;
   const released = new Promise((resolve) => {
     release = resolve;

@@ -2,7 +2,7 @@
 
 export const PLAN = 'plans/001-task.md';
 
-/** Mends the lab repository's one bug. */
+/** Fixes the lab repository's one bug. */
 export const FIX = `echo 'exports.double = (n) => n * 2;' > src/double.js`;
 
 export function works(...commands) {
@@ -17,7 +17,7 @@ export function approves(...commands) {
 }
 
 export function objects(problem, finding = {}) {
-  const findings = [{ severity: 'MAJOR', file: 'src/double.js', line: 1, problem, fix: 'Mend it.', ...finding }];
+  const findings = [{ severity: 'MAJOR', file: 'src/double.js', line: 1, problem, fix: 'Fix it.', ...finding }];
   return { reply: { verdict: 'NEEDS_REVISION', findings } };
 }
 

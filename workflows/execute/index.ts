@@ -27,7 +27,7 @@ export async function executePlan(input: PlanInput): Promise<RunStatus> {
   );
 }
 
-/** After a person has mended a run that only its gates or scope blocked: round 2 again, with no executor. */
+/** After a person has fixed a run that only its gates or scope blocked: round 2 again, with no executor. */
 export async function repairPlan(input: WorkInput): Promise<RunStatus> {
   const run = new PlanSteps(await open(input, (activities, execution) => activities.reopenRun(execution)));
 

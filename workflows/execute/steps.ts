@@ -151,7 +151,7 @@ export class PlanSteps {
       detail: 'Objections stand after the second round, and there is no third.',
     };
     if (last?.name !== '2' || last.reviewed) return { ...stop, next: commandFor('reconcile --split', id) };
-    const detail = 'The revision did not pass its gates or scope check. You may mend the worktree by hand, once.';
+    const detail = 'The revision did not pass its gates or scope check. You may fix the worktree by hand, once.';
     return { ...stop, detail, moves: ['repair'], next: commandFor('repair', id) };
   }
 

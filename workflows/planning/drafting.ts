@@ -3,7 +3,7 @@ import type { PlanResult } from '../../src/model/status/planning.js';
 import { type Agents, inconclusiveAs } from '../agents.js';
 import type { Ending } from '../session.js';
 import { summaryOf } from '../visibility.js';
-import type { Advisor } from './session.js';
+import type { Planning } from './session.js';
 
 const MAX_DRAFTS = 3;
 const MAX_REVIEWS = 2;
@@ -28,25 +28,25 @@ export interface Drafting {
  *   draft → code's checks → scrutiny → save
  *     └──────── objections ────┘ at most three drafts and two reviews
  */
-export async function converge(advisor: Advisor, plans: PlanResult[]): Promise<Drafting[]> {
-  const agents = advisor.agents();
-  const all = await Promise.all(plans.map((plan) => begin(advisor, plan)));
+export async function converge(planning: Planning, plans: PlanResult[]): Promise<Drafting[]> {
+  const agents = planning.agents();
+  const all = await Promise.all(plans.map((plan) => begin(planning, plan)));
   const due = (next: Drafting['next']): Drafting[] => all.filter((drafting) => drafting.next === next);
   while (due('draft').length || due('scrutiny').length) {
-    if (due('draft').length) await draft(advisor, agents, due('draft'));
-    if (due('scrutiny').length) await scrutinize(advisor, agents, due('scrutiny'));
+    if (due('draft').length) await draft(planning, agents, due('draft'));
+    if (due('scrutiny').length) await scrutinize(planning, agents, due('scrutiny'));
   }
   return all;
 }
 
-async function begin({ session }: Advisor, plan: PlanResult): Promise<Drafting> {
+async function begin({ session }: Planning, plan: PlanResult): Promise<Drafting> {
   const exists = plan.path !== null;
   const objections = exists ? await session.step('Check the plan', (on) => on.inspectPlan(plan.key)) : [];
   const next = exists && !objections.length ? 'scrutiny' : 'draft';
   return { plan, next, round: 0, reviews: 0, thread: null, objections, launcher: null, block: null };
 }
 
-async function draft({ session }: Advisor, agents: Agents, due: Drafting[]): Promise<void> {
+async function draft({ session }: Planning, agents: Agents, due: Drafting[]): Promise<void> {
   session.enter('planning');
   const { answers, ending } = await agents.ask(
     due.map(({ plan, round, thread }) => ({
@@ -71,7 +71,7 @@ async function draft({ session }: Advisor, agents: Agents, due: Drafting[]): Pro
   }
 }
 
-async function scrutinize({ session }: Advisor, agents: Agents, due: Drafting[]): Promise<void> {
+async function scrutinize({ session }: Planning, agents: Agents, due: Drafting[]): Promise<void> {
   session.enter('scrutinizing');
   const { answers, ending } = await agents.ask(
     due.map(({ plan, round }) => ({

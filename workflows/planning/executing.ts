@@ -9,19 +9,19 @@ import { WORKFLOW_TASK_TIMEOUT } from '../../src/model/inputs.js';
 import { commandFor } from '../../src/model/moves.js';
 import { tokensSpent } from '../../src/model/status/common.js';
 import type { executeBatch } from '../batch.js';
-import type { Advisor, Step } from './session.js';
+import type { Planning, Step } from './session.js';
 import { summary } from './writing.js';
 
 /** Runs the saved plans as a child batch, with what is left of the budget, and ends as the batch does. */
-export async function executePlans(advisor: Advisor): Step {
-  const { session } = advisor;
+export async function executePlans(planning: Planning): Step {
+  const { session } = planning;
   const { repository, host, budget, usage } = session.status;
-  const keys = advisor.ready().map(({ key }) => key);
+  const keys = planning.ready().map(({ key }) => key);
   if (!keys.length) return;
   const left = budget === null ? null : budget - tokensSpent(usage);
   if (left !== null && left < 1) {
     const detail = 'The plans are saved, and no tokens are left to execute them.';
-    return { ...summary(advisor), outcome: 'STOPPED', reason: 'token_budget_exhausted', detail };
+    return { ...summary(planning), outcome: 'STOPPED', reason: 'token_budget_exhausted', detail };
   }
 
   const batch = await session.step('Admit the batch', (on) => on.handOverPlans(keys, left));

@@ -1,11 +1,11 @@
 // The advisor's workflows. Each step returns how the work ends, or nothing if it goes on.
 
 import type { WorkInput } from '../../src/model/inputs.js';
-import type { AdvisorStatus } from '../../src/model/status/planning.js';
+import type { PlanningStatus } from '../../src/model/status/planning.js';
 import { choose, investigate } from './auditing.js';
 import { executePlans } from './executing.js';
 import { publish } from './publishing.js';
-import { openAdvisor } from './session.js';
+import { openPlanning } from './session.js';
 import { divide, retire, summary, writePlans } from './writing.js';
 
 export interface AuditInput extends WorkInput {
@@ -17,51 +17,51 @@ export interface AuditInput extends WorkInput {
 }
 
 /** recon → scouts → code checks the evidence → vetting → the choice → plans → (issues) */
-export async function audit(input: AuditInput): Promise<AdvisorStatus> {
-  const advisor = await openAdvisor('audit', input);
-  return advisor.conclude(
+export async function audit(input: AuditInput): Promise<PlanningStatus> {
+  const planning = await openPlanning('audit', input);
+  return planning.conclude(
     async () =>
-      (await investigate(advisor)) ??
-      (await choose(advisor)) ??
-      (await writePlans(advisor)) ??
-      (await publish(advisor)) ??
-      summary(advisor),
+      (await investigate(planning)) ??
+      (await choose(planning)) ??
+      (await writePlans(planning)) ??
+      (await publish(planning)) ??
+      summary(planning),
   );
 }
 
 /** The whole loop: an audit, and then a batch of the plans that it saved. */
-export async function auditAndExecute(input: AuditInput): Promise<AdvisorStatus> {
-  const advisor = await openAdvisor('audit-run', input);
-  return advisor.conclude(
+export async function auditAndExecute(input: AuditInput): Promise<PlanningStatus> {
+  const planning = await openPlanning('audit-run', input);
+  return planning.conclude(
     async () =>
-      (await investigate(advisor)) ??
-      (await choose(advisor)) ??
-      (await writePlans(advisor)) ??
-      (await publish(advisor)) ??
-      (await executePlans(advisor)) ??
-      summary(advisor),
+      (await investigate(planning)) ??
+      (await choose(planning)) ??
+      (await writePlans(planning)) ??
+      (await publish(planning)) ??
+      (await executePlans(planning)) ??
+      summary(planning),
   );
 }
 
-export async function writePlan(input: WorkInput): Promise<AdvisorStatus> {
-  const advisor = await openAdvisor('plan', input);
-  return advisor.conclude(async () => (await writePlans(advisor)) ?? (await publish(advisor)) ?? summary(advisor));
+export async function writePlan(input: WorkInput): Promise<PlanningStatus> {
+  const planning = await openPlanning('plan', input);
+  return planning.conclude(async () => (await writePlans(planning)) ?? (await publish(planning)) ?? summary(planning));
 }
 
 /** The same steps as `writePlan`, with the plan as it stands for a first draft. */
-export async function reviewPlan(input: WorkInput): Promise<AdvisorStatus> {
-  const advisor = await openAdvisor('review-plan', input);
-  return advisor.conclude(async () => (await writePlans(advisor)) ?? (await publish(advisor)) ?? summary(advisor));
+export async function reviewPlan(input: WorkInput): Promise<PlanningStatus> {
+  const planning = await openPlanning('review-plan', input);
+  return planning.conclude(async () => (await writePlans(planning)) ?? (await publish(planning)) ?? summary(planning));
 }
 
-export async function splitPlan(input: WorkInput): Promise<AdvisorStatus> {
-  const advisor = await openAdvisor('split', input);
-  return advisor.conclude(
+export async function splitPlan(input: WorkInput): Promise<PlanningStatus> {
+  const planning = await openPlanning('split', input);
+  return planning.conclude(
     async () =>
-      (await divide(advisor)) ??
-      (await writePlans(advisor)) ??
-      (await retire(advisor)) ??
-      (await publish(advisor)) ??
-      summary(advisor),
+      (await divide(planning)) ??
+      (await writePlans(planning)) ??
+      (await retire(planning)) ??
+      (await publish(planning)) ??
+      summary(planning),
   );
 }

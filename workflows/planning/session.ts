@@ -1,34 +1,34 @@
-import type { OpenedAdvisor } from '../../activities/planning.js';
-import type { AdvisorPolicy } from '../../src/features/planning/spec.js';
+import type { OpenedPlanning } from '../../activities/planning.js';
+import type { PlanningPolicy } from '../../src/features/planning/spec.js';
 import type { WorkInput } from '../../src/model/inputs.js';
-import type { AdvisorKind, AdvisorStatus, PlanResult, Question } from '../../src/model/status/planning.js';
+import type { PlanningKind, PlanningStatus, PlanResult, Question } from '../../src/model/status/planning.js';
 import { open } from '../activities.js';
 import { Agents } from '../agents.js';
 import { type Ending, Session } from '../session.js';
 
 export type Step = Promise<Ending | undefined>;
 
-export async function openAdvisor(kind: AdvisorKind, input: WorkInput): Promise<Advisor> {
-  return new Advisor(await open(input, (activities, execution) => activities.openAdvisor(kind, input, execution)));
+export async function openPlanning(kind: PlanningKind, input: WorkInput): Promise<Planning> {
+  return new Planning(await open(input, (activities, execution) => activities.openAdvisor(kind, input, execution)));
 }
 
 /** What the advisor's steps share. */
-export class Advisor {
-  readonly session: Session<AdvisorStatus>;
-  readonly policy: AdvisorPolicy;
+export class Planning {
+  readonly session: Session<PlanningStatus>;
+  readonly policy: PlanningPolicy;
   /** The record's folder, to tell a person where paid work is kept. */
   readonly folder: string;
   /** Whether there is a person to ask. One who let a deadline pass is not there. */
   attended: boolean;
 
-  constructor(opened: OpenedAdvisor) {
+  constructor(opened: OpenedPlanning) {
     this.session = new Session(opened);
     this.policy = opened.policy;
     this.folder = opened.folder;
     this.attended = opened.policy.waitMinutes > 0;
   }
 
-  conclude(work: () => Promise<Ending>): Promise<AdvisorStatus> {
+  conclude(work: () => Promise<Ending>): Promise<PlanningStatus> {
     const { session } = this;
     return session.conclude(async () => {
       session.enter('preflight');

@@ -3,27 +3,27 @@ import type { PlanResult } from '../../src/model/status/planning.js';
 import { inconclusiveAs } from '../agents.js';
 import type { Ending } from '../session.js';
 import { converge, type Drafting } from './drafting.js';
-import type { Advisor, Step } from './session.js';
+import type { Planning, Step } from './session.js';
 
 const PLANS_AT_ONCE = 5;
 const MAX_OBJECTIONS_SHOWN = 5;
 
 /** The plans are in dependency order, so each is saved after those whose numbers it names. */
-export async function writePlans(advisor: Advisor): Step {
-  const { session } = advisor;
+export async function writePlans(planning: Planning): Step {
+  const { session } = planning;
   const { plans } = session.status;
   for (let from = 0; from < plans.length; from += PLANS_AT_ONCE) {
-    const drafted = await converge(advisor, plans.slice(from, from + PLANS_AT_ONCE));
+    const drafted = await converge(planning, plans.slice(from, from + PLANS_AT_ONCE));
     session.enter('saving');
-    for (const drafting of drafted) advisor.notePlan(drafting.plan.key, await settle(advisor, drafting));
+    for (const drafting of drafted) planning.notePlan(drafting.plan.key, await settle(planning, drafting));
   }
   return undefined;
 }
 
-export async function divide(advisor: Advisor): Step {
-  const { session } = advisor;
+export async function divide(planning: Planning): Step {
+  const { session } = planning;
   session.enter('splitting');
-  const answer = await advisor.agents().askOne({
+  const answer = await planning.agents().askOne({
     summary: 'Splitter',
     name: 'splitter',
     reasons: inconclusiveAs('plan_inconclusive'),
@@ -33,22 +33,22 @@ export async function divide(advisor: Advisor): Step {
   const { parts, reason } = answer.reply;
   session.note({ plans: parts });
   if (parts.length) return undefined;
-  await retire(advisor);
+  await retire(planning);
   return { outcome: 'DONE', reason: 'retired', detail: `The plan is retired. ${reason}` };
 }
 
 /** The old plan stays open while any of its work has no new plan. */
-export async function retire(advisor: Advisor): Step {
-  const { session } = advisor;
-  if (advisor.ready().length === session.status.plans.length) {
+export async function retire(planning: Planning): Step {
+  const { session } = planning;
+  if (planning.ready().length === session.status.plans.length) {
     await session.step('Close the old plan', (on) => on.retirePlan());
   }
   return undefined;
 }
 
-export function summary(advisor: Advisor): Ending {
-  const paths = advisor.ready().map(({ path }) => shellWord(String(path)));
-  const { length } = advisor.session.status.plans;
+export function summary(planning: Planning): Ending {
+  const paths = planning.ready().map(({ path }) => shellWord(String(path)));
+  const { length } = planning.session.status.plans;
   return {
     ...(paths.length === length ? { outcome: 'DONE', reason: null } : { outcome: 'BLOCK', reason: 'plan_blocked' }),
     detail: `${paths.length} of ${countOf(length, 'plan')} ready.`,
@@ -56,8 +56,8 @@ export function summary(advisor: Advisor): Ending {
   };
 }
 
-async function settle(advisor: Advisor, drafting: Drafting): Promise<Partial<PlanResult>> {
-  const { session } = advisor;
+async function settle(planning: Planning, drafting: Drafting): Promise<Partial<PlanResult>> {
+  const { session } = planning;
   const { plan, round, objections } = drafting;
   const unsaved = session.status.plans.find(({ key, verdict }) => plan.needs.includes(key) && verdict !== 'READY');
   const block =
@@ -66,16 +66,16 @@ async function settle(advisor: Advisor, drafting: Drafting): Promise<Partial<Pla
     const shelved = await session.step('Shelve the plan', (on) => on.shelveDraft(plan.key, block.onItsMerits));
     return { ...shelved, detail: block.detail, objections: objections.slice(0, MAX_OBJECTIONS_SHOWN) };
   }
-  const approved = await approveLauncher(advisor, drafting);
+  const approved = await approveLauncher(planning, drafting);
   return session.step('Save the plan', (on) => on.saveDraft(plan.key, round, approved));
 }
 
 /** A launcher wraps Codex itself, so it runs outside the sandbox. */
-async function approveLauncher(advisor: Advisor, { plan, launcher }: Drafting): Promise<boolean> {
+async function approveLauncher(planning: Planning, { plan, launcher }: Drafting): Promise<boolean> {
   if (!launcher) return false;
   const wish = `The planner of "${plan.title}" wants the launcher ${JSON.stringify(launcher)}, which would run outside the sandbox.`;
-  if (await advisor.confirm('launcher_approval', `${wish} Approve it, or reject it to save the plan without it.`))
+  if (await planning.confirm('launcher_approval', `${wish} Approve it, or reject it to save the plan without it.`))
     return true;
-  advisor.session.warn([`${wish} Nobody approved it, so the plan does not have it.`]);
+  planning.session.warn([`${wish} Nobody approved it, so the plan does not have it.`]);
   return false;
 }

@@ -9,7 +9,7 @@ import type { RefineInput } from './shared.js';
 /** Passes are not capped, so history is: a fresh one begins about every eight passes. */
 const MAX_HISTORY_EVENTS = 120;
 
-/** One pass after another, until code finds the closure gates met or a limit ends it. `carried` is for continue-as-new. */
+/** One pass after another, until code finds the closure checks met or a limit ends it. `carried` is for continue-as-new. */
 export async function convergePlan(
   input: RefineInput<ConvergeOptions>,
   carried?: OpenedConvergence,

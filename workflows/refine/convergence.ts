@@ -13,10 +13,10 @@ import { editedMeanwhile, REASONS } from './shared.js';
 
 export type OpenedConvergence = Opened<ConvergeStatus> & { policy: ConvergePolicy };
 
-const CONVERGED: Halt = { reason: 'none', detail: 'Every closure gate is met.' };
+const CONVERGED: Halt = { reason: 'none', detail: 'Every closure check is met.' };
 const OUT_OF_TOKENS: Halt = { reason: 'token_limit', detail: 'The token budget is used up.' };
 const OUT_OF_TIME: Halt = { reason: 'time_limit', detail: 'The time limit has passed.' };
-const STALLED: Halt = { reason: 'other', detail: 'Three passes in a row brought nothing new, with gates unmet.' };
+const STALLED: Halt = { reason: 'other', detail: 'Three passes in a row brought nothing new, with checks unmet.' };
 const CANCELLED: Halt = { reason: 'user_requested', detail: 'It was cancelled.' };
 
 /** The steps of `convergePlan`. Each that can end the passes returns why, or null. */

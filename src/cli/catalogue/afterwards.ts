@@ -1,7 +1,7 @@
 import type { CommandSpec } from '../command.js';
 import { DETACH } from './options.js';
 
-export const AFTERCARE: CommandSpec[] = [
+export const AFTERWARDS: CommandSpec[] = [
   {
     usage: 'report <id>',
     summary: 'Give the whole account of a run or a batch',

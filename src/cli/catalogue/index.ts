@@ -1,7 +1,7 @@
 import type { CommandSpec } from '../command.js';
-import { AFTERCARE } from './afterwards.js';
+import { AFTERWARDS } from './afterwards.js';
 import { INSTALLATION } from './installation.js';
-import { ADVISOR } from './planning.js';
+import { PLANNING_COMMANDS } from './planning.js';
 import { REFINE } from './refine.js';
 import { LOOKING, RUNNING, STEERING } from './running.js';
 
@@ -10,7 +10,7 @@ export const CATALOGUE: Record<string, CommandSpec[]> = {
   Run: RUNNING,
   Look: LOOKING,
   Steer: STEERING,
-  Plan: [...ADVISOR, ...REFINE],
-  Afterwards: AFTERCARE,
+  Plan: [...PLANNING_COMMANDS, ...REFINE],
+  Afterwards: AFTERWARDS,
   Installation: INSTALLATION,
 };

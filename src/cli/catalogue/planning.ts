@@ -19,7 +19,7 @@ const WORDS =
   'Its words are an effort (quick, standard, deep), categories (bugs, security, perf, tests, debt, dependencies, dx, docs), ' +
   '"branch" for what changed since the default branch, or "next" for product direction.';
 
-export const ADVISOR: CommandSpec[] = [
+export const PLANNING_COMMANDS: CommandSpec[] = [
   {
     usage: 'audit [words...]',
     summary: 'Find what is worth doing, and plan what you choose',
@@ -43,14 +43,14 @@ export const ADVISOR: CommandSpec[] = [
   },
   {
     usage: 'review-plan <plan...>',
-    summary: 'Check a plan against the code, and mend it: READY or BLOCKED',
-    details: 'A plan that needs mending is rewritten in place, and its old text is kept.',
+    summary: 'Check a plan against the code, and fix it: READY or BLOCKED',
+    details: 'A plan that needs fixing is rewritten in place, and its old text is kept.',
     options: [ASK, ...PLANNING],
     examples: ['review-plan 012', 'review-plan plans/012-retry.md --issues'],
   },
   {
     usage: 'reconcile',
-    summary: 'Check the index of plans against git and the runs, and mend it',
+    summary: 'Check the index of plans against git and the runs, and fix it',
     details: 'It calls no model, unless given --replan or --split.',
     options: [
       { flags: '--dry-run', description: 'say what would change, and change nothing' },

@@ -108,7 +108,7 @@ export const STEERING: CommandSpec[] = [
   },
   {
     usage: 'repair <id>',
-    summary: 'Check and review a worktree that you mended, once',
+    summary: 'Check and review a worktree that you fixed, once',
     details: 'For a run blocked only by its gates or scope. No executor runs.',
     options: [DETACH],
     examples: ['repair 001-fix'],

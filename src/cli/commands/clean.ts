@@ -20,8 +20,8 @@ export default async function clean({ improve, args: ids, options, json }: Call<
   const plan = await improve.clean({ ...request, ids, dryRun: true });
   const [kept] = plan.keep;
   if (ids.length && kept && !plan.remove.length && !dryRun) {
-    const mend = kept.state === 'in_use' ? 'Try again when that is over.' : 'To lose that work, add --force.';
-    throw new Refusal('refused', `${kept.id} stays: ${kept.why}. ${mend}`);
+    const fix = kept.state === 'in_use' ? 'Try again when that is over.' : 'To lose that work, add --force.';
+    throw new Refusal('refused', `${kept.id} stays: ${kept.why}. ${fix}`);
   }
   if (dryRun || !plan.remove.length) return { json: plan, text: () => render(plan, style) };
 

@@ -1,11 +1,11 @@
 import { Refusal } from '../../base/errors.js';
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';
-import { type AdvisorFlags, requestFrom } from '../planning-flags.js';
+import { type PlanningFlags, requestFrom } from '../planning-flags.js';
 import { renderReconciled } from '../render/planning.js';
 import { styleFor } from '../render/style.js';
 
-type Flags = AdvisorFlags & { dryRun?: boolean; replan?: boolean; split?: string; issues?: boolean };
+type Flags = PlanningFlags & { dryRun?: boolean; replan?: boolean; split?: string; issues?: boolean };
 
 export default async function reconcile(call: Call<Flags>): Promise<Answer> {
   const { improve } = call;

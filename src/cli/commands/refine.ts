@@ -28,7 +28,7 @@ async function withResult(call: Call<RefineFlags>, answer: Answer): Promise<Answ
   const view = answer.json as View;
   const result = view.phase === 'finished' && !call.json ? await resultOf(call, view) : null;
   if (!result) return answer;
-  const unmet = isConverge(view) ? view.unmet.map((gate) => `not met: ${gate}`) : [];
+  const unmet = isConverge(view) ? view.unmet.map((check) => `not met: ${check}`) : [];
   const warnings = view.warnings.map((warning) => `warning: ${warning}`);
   const news = [view.detail, ...unmet, ...warnings, view.next && `To go on, run: ${view.next}`];
   const narrate = (): void => {

@@ -1,7 +1,7 @@
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';
-import { type AdvisorFlags, requestFrom } from '../planning-flags.js';
+import { type PlanningFlags, requestFrom } from '../planning-flags.js';
 
-export default async function reviewPlan(call: Call<AdvisorFlags>): Promise<Answer> {
+export default async function reviewPlan(call: Call<PlanningFlags>): Promise<Answer> {
   return followRun(call, await call.improve.reviewPlan({ ...requestFrom(call), plans: call.args }));
 }

@@ -8,7 +8,7 @@ import type { Style } from './style.js';
 const OUTPUT_LINES = 8;
 
 /** What an integration adds to its status. */
-export function aftercareLines(view: View, style: Style): string[] {
+export function integrationLines(view: View, style: Style): string[] {
   if (!isIntegration(view)) return [];
   const { plans, failures, commit, branch, worktree, outcome } = view;
   const merges = plans.map((merge) => [

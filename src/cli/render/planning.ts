@@ -1,13 +1,19 @@
 import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
 import type { Reconciled } from '../../features/planning/reconcile.js';
-import { type Audit, type AuditFinding, type Choice, isAdvisor, type PlanResult } from '../../model/status/planning.js';
+import {
+  type Audit,
+  type AuditFinding,
+  type Choice,
+  isPlanning,
+  type PlanResult,
+} from '../../model/status/planning.js';
 import { indent, table } from './format.js';
 import type { Style } from './style.js';
 
 /** What these kinds of workflow add to their status. */
-export function advisorLines(view: View, style: Style): string[] {
-  if (!isAdvisor(view)) return [];
+export function planningLines(view: View, style: Style): string[] {
+  if (!isPlanning(view)) return [];
   const { audit, choice, plans, batch } = view;
   const paragraphs = [
     audit ? auditLines(audit, style) : [],
@@ -59,8 +65,8 @@ export function renderReconciled(rows: Reconciled[], dryRun: boolean, style: Sty
     String(heads[index]),
     indent([plain(detail), next && `To go on, run: ${style.bold(next)}`].filter(Boolean).join(' '), 5),
   ]);
-  const mended = countOf(rows.filter(({ from, to }) => from !== to).length, 'row');
-  const total = `${countOf(rows.length, 'plan')}, ${rows.length - shown.length} closed. ${mended} ${dryRun ? 'to mend' : 'mended'}.`;
+  const fixed = countOf(rows.filter(({ from, to }) => from !== to).length, 'row');
+  const total = `${countOf(rows.length, 'plan')}, ${rows.length - shown.length} closed. ${fixed} ${dryRun ? 'to fix' : 'fixed'}.`;
   return joined([lines, [total]]);
 }
 

@@ -38,7 +38,7 @@ export function answerLines({ id, question }: ConvergeStatus, style: Style): str
 function convergeLines({ iteration, strictness, unmet, savedAt, outcome }: ConvergeStatus, style: Style): string[] {
   return [
     style.dim(`Iteration ${iteration} · ${strictness}`),
-    ...(unmet.length ? ['Not yet met:', ...unmet.map((gate) => `  - ${plain(gate)}`)] : []),
+    ...(unmet.length ? ['Not yet met:', ...unmet.map((check) => `  - ${plain(check)}`)] : []),
     ...(outcome === 'CANCELLED' && savedAt ? [`The best plan so far is in ${plain(savedAt)}`] : []),
   ];
 }

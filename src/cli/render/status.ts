@@ -5,8 +5,8 @@ import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/common.js';
 import type { Answer } from '../command.js';
 import { duration, elapsed, indent, state, table, tokens } from './format.js';
-import { aftercareLines } from './integrate.js';
-import { advisorLines } from './planning.js';
+import { integrationLines } from './integrate.js';
+import { planningLines } from './planning.js';
 import { refineLines } from './refine.js';
 import { type Style, styleFor } from './style.js';
 
@@ -29,7 +29,7 @@ function renderStatus(view: View, style: Style): string {
     view.live.map(({ label, doing }) => oneLine(`${label}${doing && `: ${doing}`}`)),
     ...(isRun(view) ? runParagraphs(view, style) : []),
     isBatchView(view) ? table(view.runs.map((run) => batchRow(run, style))) : [],
-    ...[advisorLines, refineLines, aftercareLines].map((linesOf) => linesOf(view, style)),
+    ...[planningLines, refineLines, integrationLines].map((linesOf) => linesOf(view, style)),
     view.warnings.map((warning) => `${style.yellow('warning:')} ${plain(warning)}`),
     nextSteps(view).map(([purpose, command]) => `${purpose}, run: ${style.bold(command)}`),
   ];

@@ -5,17 +5,14 @@ import { type Reconciled, reconcile as reconcileIndex } from '../../features/pla
 import { Backlog } from '../../system/backlog/folder.js';
 import { openRepository } from '../../system/git/repository.js';
 import { resolveSettings } from '../../system/store/settings.js';
-import type { Context } from '../caller.js';
+import type { Caller } from '../caller.js';
 
 const reconcileRequest = z.strictObject({ repository: z.string().default('.'), dryRun: z.boolean().default(false) });
 
-/** Says where each plan stands, and mends the index. It needs no Codex and no server. */
-export async function reconcile(
-  context: Context,
-  request: z.input<typeof reconcileRequest> = {},
-): Promise<Reconciled[]> {
+/** Says where each plan stands, and fixes the index. It needs no Codex and no server. */
+export async function reconcile(caller: Caller, request: z.input<typeof reconcileRequest> = {}): Promise<Reconciled[]> {
   const { repository: path, dryRun } = validate(reconcileRequest, request, 'reconcile');
-  const repository = await openRepository(resolve(context.cwd, path), context.env);
-  const backlog = new Backlog(repository.root, resolveSettings(repository.root, context.env).plans);
-  return reconcileIndex(context.home, repository, backlog, dryRun);
+  const repository = await openRepository(resolve(caller.cwd, path), caller.env);
+  const backlog = new Backlog(repository.root, resolveSettings(repository.root, caller.env).plans);
+  return reconcileIndex(caller.home, repository, backlog, dryRun);
 }

@@ -1,19 +1,25 @@
 import { basename, resolve } from 'node:path';
 import { z } from 'zod';
 import { validate } from '../../base/validate.js';
-import { type Desk, openDesk } from '../../engine/project.js';
-import { type AdvisorOptions, admitWork, advisorOptions, auditWork, type Work } from '../../features/planning/admit.js';
+import { openProject, type Project } from '../../engine/project.js';
+import {
+  admitWork,
+  auditWork,
+  type PlanningOptions,
+  planningOptions,
+  type Work,
+} from '../../features/planning/admit.js';
 import { requestWork } from '../../features/planning/writing/assignment.js';
 import { reviewWork } from '../../features/planning/writing/review.js';
 import { splitWork } from '../../features/planning/writing/split.js';
 import { ownerOptions } from '../../model/options.js';
-import type { AdvisorKind, AdvisorStatus } from '../../model/status/planning.js';
+import type { PlanningKind, PlanningStatus } from '../../model/status/planning.js';
 import { newId } from '../../system/store/home.js';
-import type { Context } from '../caller.js';
+import type { Caller } from '../caller.js';
 import { launch } from '../launch.js';
 import { localRun, type View } from '../status.js';
 
-const WORKFLOWS: Record<AdvisorKind, string> = {
+const WORKFLOWS: Record<PlanningKind, string> = {
   audit: 'audit',
   'audit-run': 'auditAndExecute',
   plan: 'writePlan',
@@ -22,8 +28,8 @@ const WORKFLOWS: Record<AdvisorKind, string> = {
 };
 
 const where = { repository: z.string().default('.') };
-const planOptions = advisorOptions.omit({ choose: true });
-const auditRequest = advisorOptions.extend({ ...where, audit: z.array(z.string()).default([]) });
+const planOptions = planningOptions.omit({ choose: true });
+const auditRequest = planningOptions.extend({ ...where, audit: z.array(z.string()).default([]) });
 const { lane, hold, jobs, setup, grants } = ownerOptions.shape;
 const loopRequest = auditRequest.extend({ lane, hold, jobs, setup, grants });
 const planRequest = planOptions.extend({ ...where, description: z.string() });
@@ -32,46 +38,46 @@ const reviewRequest = planOptions.extend({ ...where, plans: z.array(z.string().m
 export type AuditRequest = z.input<typeof auditRequest>;
 export type LoopRequest = z.input<typeof loopRequest>;
 export type PlanOptions = z.input<typeof planOptions>;
-export type AdvisorView = View<AdvisorStatus>;
+export type PlanningView = View<PlanningStatus>;
 
 /** Starts an audit, and returns its status at once. So do the others. */
-export async function audit(context: Context, request: AuditRequest = {}): Promise<AdvisorView> {
+export async function audit(caller: Caller, request: AuditRequest = {}): Promise<PlanningView> {
   const { repository, audit: words, ...options } = validate(auditRequest, request, 'audit');
-  return start(context, repository, options, (desk) => auditWork(desk, words, null));
+  return start(caller, repository, options, (project) => auditWork(project, words, null));
 }
 
-export async function auditAndExecute(context: Context, request: LoopRequest = {}): Promise<AdvisorView> {
+export async function auditAndExecute(caller: Caller, request: LoopRequest = {}): Promise<PlanningView> {
   const { repository, audit: words, wait, choose, issues, ...execution } = validate(loopRequest, request, 'run');
   const options = { wait, choose, issues, unattended: execution.unattended, budget: execution.budget };
-  return start(context, repository, options, (desk) => auditWork(desk, words, execution));
+  return start(caller, repository, options, (project) => auditWork(project, words, execution));
 }
 
-export async function plan(context: Context, request: z.input<typeof planRequest>): Promise<AdvisorView> {
+export async function plan(caller: Caller, request: z.input<typeof planRequest>): Promise<PlanningView> {
   const { repository, description, ...options } = validate(planRequest, request, 'plan');
-  return start(context, repository, options, (desk) => requestWork(desk, description));
+  return start(caller, repository, options, (project) => requestWork(project, description));
 }
 
-export async function reviewPlan(context: Context, request: z.input<typeof reviewRequest>): Promise<AdvisorView> {
+export async function reviewPlan(caller: Caller, request: z.input<typeof reviewRequest>): Promise<PlanningView> {
   const { repository, plans, ...options } = validate(reviewRequest, request, 'review-plan');
-  const filesIn = ({ backlog }: Desk): string[] => plans.map((name) => backlog.locate(name, context.cwd));
-  return start(context, repository, options, (desk) => reviewWork(desk, filesIn(desk)));
+  const filesIn = ({ backlog }: Project): string[] => plans.map((name) => backlog.locate(name, caller.cwd));
+  return start(caller, repository, options, (project) => reviewWork(project, filesIn(project)));
 }
 
 /** `id` names a run that hit the round cap. */
-export async function split(context: Context, id: string, request: PlanOptions = {}): Promise<AdvisorView> {
+export async function split(caller: Caller, id: string, request: PlanOptions = {}): Promise<PlanningView> {
   const options = validate(planOptions, request, 'reconcile --split');
-  const run = await localRun(context, id);
-  return start(context, run.repository, options, (desk) => splitWork(desk, run));
+  const run = await localRun(caller, id);
+  return start(caller, run.repository, options, (project) => splitWork(project, run));
 }
 
 async function start(
-  context: Context,
+  caller: Caller,
   path: string,
-  options: AdvisorOptions,
-  describe: (desk: Desk) => Work | Promise<Work>,
-): Promise<AdvisorView> {
-  const desk = await openDesk(context.home, resolve(context.cwd, path), context.env);
-  const work = await describe(desk);
-  const id = newId(`${work.kind}-${basename(desk.repository.root)}`);
-  return launch(context, desk, WORKFLOWS[work.kind], () => admitWork(desk, id, work, options));
+  options: PlanningOptions,
+  describe: (project: Project) => Work | Promise<Work>,
+): Promise<PlanningView> {
+  const project = await openProject(caller.home, resolve(caller.cwd, path), caller.env);
+  const work = await describe(project);
+  const id = newId(`${work.kind}-${basename(project.repository.root)}`);
+  return launch(caller, project, WORKFLOWS[work.kind], () => admitWork(project, id, work, options));
 }

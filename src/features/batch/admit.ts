@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { isDiskFull } from '../../base/errors.js';
 import { readJson, writeJson } from '../../base/files.js';
 import { countOf } from '../../base/text/plain.js';
-import type { Run, Spec } from '../../engine/context.js';
-import type { Desk } from '../../engine/project.js';
+import type { Spec, StepContext } from '../../engine/context.js';
+import type { Project } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { BatchStatus, Entry } from '../../model/status/batch.js';
 import { newStatus, type RunStatus } from '../../model/status/common.js';
@@ -23,13 +23,13 @@ export interface BatchSpec extends Spec {
 
 /** Makes a batch's record, with a snapshot of each plan that it will run. */
 export function admitBatch(
-  desk: Desk,
+  project: Project,
   id: string,
   survey: Survey,
   options: OwnerOptions,
   parent: string | null = null,
 ): BatchStatus {
-  const { home, repository } = desk;
+  const { home, repository } = project;
   const { entries, drafts, warnings } = survey;
   const record = new RunRecord(home, id);
   for (const [index, draft] of drafts.entries()) if (draft) writeJson(draftFile(record, index), draft);
@@ -48,14 +48,14 @@ export function admitBatch(
     jobs: options.jobs ?? DEFAULT_JOBS,
     entries,
   };
-  const spec: BatchSpec = { ...desk.spec, again: !!options.again };
+  const spec: BatchSpec = { ...project.spec, again: !!options.again };
   record.create(status, spec, repository.env);
   return status;
 }
 
 /** Makes the record of one plan's run, on top of its tips, and says what has become of its entry. */
 export async function admitEntry(
-  batch: Run<BatchSpec>,
+  batch: StepContext<BatchSpec>,
   id: string,
   { index, tips, budget }: Start,
 ): Promise<Partial<Entry>> {

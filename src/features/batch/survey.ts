@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { Refusal } from '../../base/errors.js';
-import { summarise } from '../../engine/context.js';
-import type { Desk } from '../../engine/project.js';
+import { safeText } from '../../engine/context.js';
+import type { Project } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { Entry } from '../../model/status/batch.js';
 import { NO_USAGE, type RunStatus } from '../../model/status/common.js';
@@ -33,7 +33,7 @@ export interface Survey {
 export interface Selection {
   /** Files; none means every TODO plan. */
   files: string[];
-  /** With nobody there to mend it, a fault skips its plan instead of refusing the batch. */
+  /** With nobody there to fix it, a fault skips its plan instead of refusing the batch. */
   scheduled?: boolean;
 }
 
@@ -44,16 +44,16 @@ interface Member extends Unplaced<string> {
 }
 
 /** Decides what a batch will run, in which order, and what it will not pay for again. It changes nothing. */
-export async function surveyBatch(desk: Desk, selection: Selection, options: OwnerOptions): Promise<Survey> {
-  const paths = selection.files.length ? [...new Set(selection.files)] : desk.backlog.todoFiles();
+export async function surveyBatch(project: Project, selection: Selection, options: OwnerOptions): Promise<Survey> {
+  const paths = selection.files.length ? [...new Set(selection.files)] : project.backlog.todoFiles();
   if (paths.length > MAX_BATCH_PLANS) {
     throw new Refusal(
       'too_many_plans',
       `A batch holds at most ${MAX_BATCH_PLANS} plans, not ${paths.length}. Name fewer.`,
     );
   }
-  const files = new Map(paths.map((path) => desk.backlog.read(path)).map((file) => [file.path, file]));
-  const runs = runsOf(desk.home, desk.repository.root);
+  const files = new Map(paths.map((path) => project.backlog.read(path)).map((file) => [file.path, file]));
+  const runs = runsOf(project.home, project.repository.root);
   const members = new Map<string, Member>();
   const refusals: Refusal[] = [];
   const refuse = (file: PlanFile, refusal: unknown): void => {
@@ -61,7 +61,7 @@ export async function surveyBatch(desk: Desk, selection: Selection, options: Own
     const isLocal = !selection.files.length && refusal.code !== 'bad_dependencies';
     if (!isLocal && !selection.scheduled) throw refusal;
     refusals.push(refusal);
-    members.set(file.path, bystander(file, { state: 'skipped', reason: 'refused' }));
+    members.set(file.path, notRun(file, { state: 'skipped', reason: 'refused' }));
   };
 
   for (const file of files.values()) {
@@ -71,7 +71,7 @@ export async function surveyBatch(desk: Desk, selection: Selection, options: Own
     try {
       members.set(
         file.path,
-        earlier ? await veteran(desk, file, earlier) : await newcomer(desk, file, files, runs, options),
+        earlier ? await alreadyRun(project, file, earlier) : await toRun(project, file, files, runs, options),
       );
     } catch (error) {
       refuse(file, error);
@@ -94,38 +94,38 @@ export async function surveyBatch(desk: Desk, selection: Selection, options: Own
   const placed = arrange([...members.values()], overlap).flatMap(({ key, ...edges }) => {
     const member = members.get(key);
     return member
-      ? [{ entry: { ...newEntry(desk, member.file), ...edges, ...member.known }, draft: member.draft }]
+      ? [{ entry: { ...newEntry(project, member.file), ...edges, ...member.known }, draft: member.draft }]
       : [];
   });
   const warnings = [...new Set(refusals)]
     .slice(0, 20)
-    .map(({ message }) => summarise(desk.repository, `Skipped: ${message}`));
+    .map(({ message }) => safeText(project.repository, `Skipped: ${message}`));
   return { entries: placed.map(({ entry }) => entry), drafts: placed.map(({ draft }) => draft), warnings };
 }
 
 /** A plan whose exact text has a run: the batch waits for that run, or takes its result. */
-async function veteran(desk: Desk, file: PlanFile, run: RunStatus): Promise<Member> {
-  if (run.phase !== 'finished') return bystander(file, briefOf(run));
+async function alreadyRun(project: Project, file: PlanFile, run: RunStatus): Promise<Member> {
+  if (run.phase !== 'finished') return notRun(file, briefOf(run));
   const { id, checkpoint } = run;
   const reason = checkpoint ? 'already_checkpointed' : 'already_attempted';
-  return bystander(file, {
+  return notRun(file, {
     run: id,
     state: 'skipped',
     reason,
     checkpoint,
-    tip: checkpoint && (await tipFor(desk, checkpoint)),
+    tip: checkpoint && (await tipFor(project, checkpoint)),
   });
 }
 
-async function newcomer(
-  desk: Desk,
+async function toRun(
+  project: Project,
   file: PlanFile,
   batch: Map<string, PlanFile>,
   runs: RunStatus[],
   options: OwnerOptions,
 ): Promise<Member> {
-  const { backlog } = desk;
-  const spec = draftRun(desk, file, options);
+  const { backlog } = project;
+  const spec = draftRun(project, file, options);
   const { dependsOn, priority } = backlog.ordering(file);
   const inBatch = (id: string): string[] =>
     backlog
@@ -141,8 +141,8 @@ async function newcomer(
       `${file.path} depends on plan ${unknown}, which does not exist. Correct its "Depends on".`,
     );
   }
-  const { tips, unmet } = await resolveDependencies(desk, file, outside, runs);
-  if (unmet.length) return bystander(file, { state: 'skipped', reason: 'dependency_not_approved' });
+  const { tips, unmet } = await resolveDependencies(project, file, outside, runs);
+  if (unmet.length) return notRun(file, { state: 'skipped', reason: 'dependency_not_approved' });
   return {
     key: file.path,
     file,
@@ -155,7 +155,7 @@ async function newcomer(
   };
 }
 
-function bystander(file: PlanFile, known: Partial<Entry>): Member {
+function notRun(file: PlanFile, known: Partial<Entry>): Member {
   return { key: file.path, file, priority: null, needs: [], follows: [], willRun: false, draft: null, known };
 }
 
@@ -169,9 +169,9 @@ function cycleIn(members: Map<string, Member>): PlanFile[] | null {
   return findCycle(graph)?.flatMap((id) => all[Number(id)]?.file ?? []) ?? null;
 }
 
-function newEntry(desk: Desk, { path, plan }: PlanFile): Omit<Entry, 'needs' | 'stacksOn' | 'follows'> {
+function newEntry(project: Project, { path, plan }: PlanFile): Omit<Entry, 'needs' | 'stacksOn' | 'follows'> {
   return {
-    plan: { id: plan.id, title: summarise(desk.repository, plan.title, 100), path },
+    plan: { id: plan.id, title: safeText(project.repository, plan.title, 100), path },
     run: newId(basename(path, '.md')),
     own: false,
     state: 'pending',

@@ -25,7 +25,7 @@ export interface PlanCheck extends Pick<Plan, 'id' | 'title' | 'format' | 'runsA
   deferrals: Deferred[];
 }
 
-export interface Surroundings {
+export interface CheckInputs {
   backlog: Backlog;
   settings: Settings;
   /** Null outside a repository, where nothing can be said of drift, paths or setup. */
@@ -46,8 +46,8 @@ export function pathEndings(paths: string[]): Set<string> {
   return endings;
 }
 
-export function checkPlans(files: PlanFile[], surroundings: Surroundings): PlanCheck[] {
-  const { backlog, settings } = surroundings;
+export function checkPlans(files: PlanFile[], inputs: CheckInputs): PlanCheck[] {
+  const { backlog, settings } = inputs;
   const needs = dependencyGraph(backlog, files);
   const cycles = cyclesIn(needs);
 
@@ -63,7 +63,7 @@ export function checkPlans(files: PlanFile[], surroundings: Surroundings): PlanC
         : [warning(`The lane "${lane}" is unknown. Use economy, standard or deep, or pass --lane.`)]),
       ...(plan.format === 'proposed' ? lintProposedPlan(file.text) : []),
       ...missingDependencies(backlog, file),
-      ...repositoryProblems(file, needs.get(path) ?? [], surroundings),
+      ...repositoryProblems(file, needs.get(path) ?? [], inputs),
     ];
     return withoutSecrets({
       path,
@@ -129,7 +129,7 @@ function missingDependencies(backlog: Backlog, file: PlanFile): Problem[] {
 function repositoryProblems(
   { path, plan }: PlanFile,
   needed: PlanFile[],
-  { backlog, settings, repository }: Surroundings,
+  { backlog, settings, repository }: CheckInputs,
 ): Problem[] {
   // A finished plan has drifted by its own work.
   if (!repository || ['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status))) return [];

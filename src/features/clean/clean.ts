@@ -4,7 +4,7 @@ import { areContainedIn, deleteRefs, refNamed } from '../../system/git/branches.
 import type { Repository } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
-import { type Ground, type Leftover, leftoverOf, type Owner } from './leftovers.js';
+import { type BranchedStatus, type Leftover, leftoverOf, type RepositoryState } from './leftovers.js';
 
 export interface Cleaning {
   /** False if this only says what would be removed. */
@@ -14,16 +14,20 @@ export interface Cleaning {
 }
 
 /** Sorts what these runs have left into what may go and what must stay. It removes nothing. */
-export async function planCleaning(ground: Ground, runs: Owner[], force: boolean): Promise<Cleaning> {
+export async function planCleaning(
+  current: RepositoryState,
+  runs: BranchedStatus[],
+  force: boolean,
+): Promise<Cleaning> {
   const found: Leftover[] = [];
   for (const run of runs) {
-    const leftover = await leftoverOf(ground, run);
+    const leftover = await leftoverOf(current, run);
     if (leftover) found.push(leftover);
   }
   // A squash of a stack shows only the top plan's version of a line, and holds the work of those beneath it too.
   const merged = found.flatMap(({ state, commits }) => (state === 'merged' ? commits : []));
   for (const leftover of found.filter(({ state }) => state === 'unmerged' && merged.length)) {
-    if (await areContainedIn(ground.repository, leftover.commits, merged)) {
+    if (await areContainedIn(current.repository, leftover.commits, merged)) {
       Object.assign(leftover, { state: 'merged', why: 'merged as part of a later branch' });
     }
   }
@@ -33,7 +37,7 @@ export async function planCleaning(ground: Ground, runs: Owner[], force: boolean
 }
 
 /** One that cannot be removed is kept with the reason, and the others still go. */
-export async function carryOut({ home, repository }: Ground, plan: Cleaning): Promise<Cleaning> {
+export async function carryOut({ home, repository }: RepositoryState, plan: Cleaning): Promise<Cleaning> {
   const result: Cleaning = { done: true, remove: [], keep: [...plan.keep] };
   for (const leftover of plan.remove) {
     const { id, worktree, cache, refs } = leftover;

@@ -16,7 +16,7 @@ import { type Home, safeName } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 
 /** The status of a run or an integration: work that has a branch and a worktree. */
-export interface Owner extends Status {
+export interface BranchedStatus extends Status {
   base: string;
   checkpoint?: string | null;
 }
@@ -35,7 +35,7 @@ export interface Leftover {
 }
 
 /** A repository at one moment. */
-export interface Ground {
+export interface RepositoryState {
   home: Home;
   repository: Repository;
   cwd: string;
@@ -47,11 +47,13 @@ export interface Ground {
 
 type Judgement = Pick<Leftover, 'state' | 'why'> & { commits?: string[] };
 
-export function isOwner(status: Status): status is Owner {
+export function hasBranch(status: Status): status is BranchedStatus {
   return 'branch' in status && 'worktree' in status && 'base' in status;
 }
 
-export async function surveyGround(known: Omit<Ground, 'refs' | 'checkouts'>): Promise<Ground> {
+export async function readRepositoryState(
+  known: Omit<RepositoryState, 'refs' | 'checkouts'>,
+): Promise<RepositoryState> {
   const [refs, checkouts] = await Promise.all([
     listRefs(known.repository, 'refs/improve', 'refs/heads/improve'),
     listCheckouts(known.repository),
@@ -60,22 +62,26 @@ export async function surveyGround(known: Omit<Ground, 'refs' | 'checkouts'>): P
 }
 
 /** Null if the run has left nothing. */
-export async function leftoverOf(ground: Ground, run: Owner): Promise<Leftover | null> {
-  const record = new RunRecord(ground.home, run.id);
+export async function leftoverOf(current: RepositoryState, run: BranchedStatus): Promise<Leftover | null> {
+  const record = new RunRecord(current.home, run.id);
   const isOwn = (ref: string): boolean => ref === branchRef(run) || ref.startsWith(`refs/improve/${record.name}/`);
-  const refs = [...ground.refs].filter(([ref]) => isOwn(ref));
+  const refs = [...current.refs].filter(([ref]) => isOwn(ref));
   // The status has passed through Temporal, so it does not get to name a folder to remove.
-  const path = ground.home.worktree(run.repository, record.name);
-  const worktree = entryAt(path) || ground.checkouts.some((checkout) => checkout.path === path) ? path : null;
+  const path = current.home.worktree(run.repository, record.name);
+  const worktree = entryAt(path) || current.checkouts.some((checkout) => checkout.path === path) ? path : null;
   const cache = entryAt(record.path('cache')) ? record.path('cache') : null;
   if (!refs.length && !worktree && !cache) return null;
 
-  const user = whoUses(ground, run, path);
-  const judgement: Judgement = user ? { state: 'in_use', why: user } : await judgeWork(ground, run, path);
+  const user = whoUses(current, run, path);
+  const judgement: Judgement = user ? { state: 'in_use', why: user } : await judgeWork(current, run, path);
   return { id: run.id, commits: [], ...judgement, worktree, cache, refs };
 }
 
-function whoUses({ home, repository, checkouts, cwd }: Ground, run: Owner, path: string): string | null {
+function whoUses(
+  { home, repository, checkouts, cwd }: RepositoryState,
+  run: BranchedStatus,
+  path: string,
+): string | null {
   if (run.phase !== 'finished') return run.phase === 'waiting' ? 'it is waiting' : 'it is still running';
   const parent = run.parent ? new RunRecord(home, run.parent).status() : null;
   if (parent && parent.phase !== 'finished') return `${parent.id} has not finished`;
@@ -86,8 +92,8 @@ function whoUses({ home, repository, checkouts, cwd }: Ground, run: Owner, path:
   return isInside(path, cwd) ? 'you are in its worktree' : null;
 }
 
-async function judgeWork(ground: Ground, run: Owner, path: string): Promise<Judgement> {
-  const { repository, refs, targets } = ground;
+async function judgeWork(current: RepositoryState, run: BranchedStatus, path: string): Promise<Judgement> {
+  const { repository, refs, targets } = current;
   const worktree = await openWorktree(repository, path);
   const now = worktree && (await capture(worktree).catch(() => null));
   if (!now && entryAt(path)) return { state: 'uncommitted', why: 'git cannot tell what its worktree holds' };

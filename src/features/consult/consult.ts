@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { z } from 'zod';
 import { readSlice } from '../../base/files.js';
 import { type AgentResult, digest, type Turn } from '../../engine/agent.js';
-import { type Run, summarise } from '../../engine/context.js';
+import { type StepContext, safeText } from '../../engine/context.js';
 import { guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { askReader, type PinnedSpec } from '../../engine/reader.js';
 import { approves, reviewReply } from '../../model/replies.js';
@@ -23,16 +23,16 @@ export interface ConsultSpec extends PinnedSpec {
 
 export type Opinion = Pick<ConsultStatus, 'verdict' | 'findings'> & { omitted: number };
 
-export async function consult(run: Run<ConsultSpec>, turn: Turn): Promise<AgentResult<Opinion>> {
-  const { consultant, dossier } = run.spec;
-  const result = await askReader(run, turn, {
+export async function consult(context: StepContext<ConsultSpec>, turn: Turn): Promise<AgentResult<Opinion>> {
+  const { consultant, dossier } = context.spec;
+  const result = await askReader(context, turn, {
     role: consultant === 'scout' ? 'scout' : `${consultant} reviewer`,
     schema: replySchema,
     prompt: async () =>
       renderPrompt(`consult/${consultant}`, {
-        guidance: await guidance(run),
+        guidance: await guidance(context),
         dossier: quote('dossier', dossier),
-        diff: await describeChange(run),
+        diff: await describeChange(context),
       }),
   });
   return digest(result, (reply): Opinion => {
@@ -42,16 +42,16 @@ export async function consult(run: Run<ConsultSpec>, turn: Turn): Promise<AgentR
       verdict: approves(reviewReply.parse(reply)) ? 'APPROVE' : 'NEEDS_REVISION',
       findings: findings.slice(0, MAX_FINDINGS).map(({ file, problem, fix, ...rest }) => ({
         ...rest,
-        file: file ? summarise(run, file, 300) : null,
-        problem: summarise(run, problem, 1500),
-        fix: summarise(run, fix, 600),
+        file: file ? safeText(context, file, 300) : null,
+        problem: safeText(context, problem, 1500),
+        fix: safeText(context, fix, 600),
       })),
       omitted: Math.max(0, findings.length - MAX_FINDINGS),
     };
   });
 }
 
-async function describeChange({ repository, record, spec }: Run<ConsultSpec>): Promise<string> {
+async function describeChange({ repository, record, spec }: StepContext<ConsultSpec>): Promise<string> {
   const file = record.path('candidate.diff');
   await patchBetween(repository, spec.base, spec.tree, file);
   const { size } = statSync(file);

@@ -1,4 +1,4 @@
-// The demo's canned model. Its first try has a real defect that the tests miss, and its revision mends it.
+// The demo's canned model. Its first try has a real defect that the tests miss, and its revision fixes it.
 import { readFileSync } from 'node:fs';
 import { packagePath } from '../../base/package.js';
 import type { ModelTurn, Play } from './scripted-model.js';

@@ -1,8 +1,8 @@
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { listOf } from '../../base/text/plain.js';
-import { summarise } from '../../engine/context.js';
-import type { Desk } from '../../engine/project.js';
+import { safeText } from '../../engine/context.js';
+import type { Project } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { hasReached, isRun, newStatus, type RunStatus } from '../../model/status/common.js';
 import { mergeCommits } from '../../system/git/merge.js';
@@ -28,13 +28,13 @@ export function standsFor(run: RunStatus, { hash, policy }: PlanSpec): boolean {
 }
 
 /** Makes the record of a single plan's run, or returns the run that already stands for this text. */
-export function admitRun(desk: Desk, id: string, draft: PlanSpec, options: OwnerOptions): Promise<RunStatus> {
-  const { home, repository } = desk;
+export function admitRun(project: Project, id: string, draft: PlanSpec, options: OwnerOptions): Promise<RunStatus> {
+  const { home, repository } = project;
   return withLock(home.lock('admission', repository.root), async () => {
     const runs = runsOf(home, repository.root);
     const earlier = runs.find((run) => standsFor(run, draft));
     if (earlier && !options.again) return earlier;
-    const base = options.base ? draft.base : await baseFor(desk, draft, runs);
+    const base = options.base ? draft.base : await baseFor(project, draft, runs);
     return createRun(home, id, { ...draft, base }, repository.env, { budget: options.budget ?? null });
   });
 }
@@ -48,7 +48,7 @@ export function createRun(
 ): RunStatus {
   const record = new RunRecord(home, id);
   const { plan, path, hash, base, warnings, repository } = spec;
-  const title = summarise({ env }, plan.title, 200);
+  const title = safeText({ env }, plan.title, 200);
   const status: RunStatus = {
     ...newStatus({ kind: 'run', id, title, repository: repository.root, host: home.host(), warnings, ...known }),
     plan: { id: plan.id, title, path, hash },
@@ -59,28 +59,28 @@ export function createRun(
     checkpoint: null,
     rounds: [],
     planFindings: [],
-    deferred: plan.deferred.slice(0, 50).map(({ text }) => summarise({ env }, text, 400)),
+    deferred: plan.deferred.slice(0, 50).map(({ text }) => safeText({ env }, text, 400)),
     diffstat: null,
   };
   record.create(status, spec, env);
   return status;
 }
 
-export async function baseFor(desk: Desk, draft: PlanSpec, runs: RunStatus[]): Promise<string> {
-  const { tips, unmet } = await resolveDependencies(desk, draft, desk.backlog.ordering(draft).dependsOn, runs);
+export async function baseFor(project: Project, draft: PlanSpec, runs: RunStatus[]): Promise<string> {
+  const { tips, unmet } = await resolveDependencies(project, draft, project.backlog.ordering(draft).dependsOn, runs);
   if (unmet.length) {
     const state = unmet.length > 1 ? 'which are' : 'which is';
-    const mend = `Run "improve execute ${unmet.join(' ')} ${draft.plan.id}", or choose a start with --base.`;
+    const fix = `Run "improve execute ${unmet.join(' ')} ${draft.plan.id}", or choose a start with --base.`;
     throw new Refusal(
       'dependency_not_approved',
-      `${draft.path} depends on ${unmet.join(', ')}, ${state} neither DONE nor checkpointed. ${mend}`,
+      `${draft.path} depends on ${unmet.join(', ')}, ${state} neither DONE nor checkpointed. ${fix}`,
     );
   }
-  const merged = await mergeCommits(desk.repository, tips.length ? tips : [draft.base]);
+  const merged = await mergeCommits(project.repository, tips.length ? tips : [draft.base]);
   if ('commit' in merged) return merged.commit;
-  const mend = 'Merge them yourself, and name the result with --base.';
+  const fix = 'Merge them yourself, and name the result with --base.';
   throw new Refusal(
     'dependency_conflict',
-    `The dependencies of ${draft.path} conflict in ${listOf(merged.conflicts)}. ${mend}`,
+    `The dependencies of ${draft.path} conflict in ${listOf(merged.conflicts)}. ${fix}`,
   );
 }

@@ -1,7 +1,7 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
-import { summarise } from '../../engine/context.js';
-import { branchOf, type PlanRun, worktreeOf } from '../../engine/worktree.js';
+import { safeText } from '../../engine/context.js';
+import { branchOf, type PlanContext, worktreeOf } from '../../engine/worktree.js';
 import { capture } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
@@ -17,26 +17,26 @@ export const TRAILERS = {
 
 /** Commits the tree if the run's files prove that it was approved. Repeating it finds the first commit. */
 export async function checkpoint(
-  run: PlanRun,
+  context: PlanContext,
   tree: string,
   message: string | null,
 ): Promise<{ commit: string } | { failure: string }> {
   try {
-    return { commit: await commitApproved(run, tree, message) };
+    return { commit: await commitApproved(context, tree, message) };
   } catch (error) {
-    if (run.signal?.aborted || isDiskFull(error)) throw error;
-    return { failure: summarise(run, messageOf(error)) };
+    if (context.signal?.aborted || isDiskFull(error)) throw error;
+    return { failure: safeText(context, messageOf(error)) };
   }
 }
 
-async function commitApproved(run: PlanRun, tree: string, message: string | null): Promise<string> {
-  const { repository, record, spec } = run;
-  const branch = branchOf(run);
-  const [doubt, worktree] = await Promise.all([whyUnapproved(record, tree), worktreeOf(run)]);
+async function commitApproved(context: PlanContext, tree: string, message: string | null): Promise<string> {
+  const { repository, record, spec } = context;
+  const branch = branchOf(context);
+  const [doubt, worktree] = await Promise.all([whyUnapproved(record, tree), worktreeOf(context)]);
   if (doubt) throw new Error(doubt);
 
   const [tip, now] = await Promise.all([readCommit(repository, `refs/heads/${branch}`), capture(worktree)]);
-  const isOurs = tip?.tree === tree && tip.parents.join() === spec.base && tip.message.includes(runTrailer(run));
+  const isOurs = tip?.tree === tree && tip.parents.join() === spec.base && tip.message.includes(runTrailer(context));
   if (!isOurs && tip?.id !== spec.base) {
     throw new Error(`The branch ${branch} has moved. To go on, run in the worktree: git reset --soft ${spec.base}`);
   }
@@ -48,20 +48,20 @@ async function commitApproved(run: PlanRun, tree: string, message: string | null
   }
   const commit = isOurs
     ? tip.id
-    : await commitTree(repository, { branch, parent: spec.base, tree, message: messageFor(run, message) });
+    : await commitTree(repository, { branch, parent: spec.base, tree, message: messageFor(context, message) });
   await alignIndex(worktree, commit);
   return commit;
 }
 
-function messageFor(run: PlanRun, message: string | null): string {
-  const { plan, path, hash } = run.spec;
+function messageFor(context: PlanContext, message: string | null): string {
+  const { plan, path, hash } = context.spec;
   return [
-    message?.trim() || oneLine(summarise(run, plan.title), 120),
+    message?.trim() || oneLine(safeText(context, plan.title), 120),
     '',
     `${TRAILERS.plan}: ${oneLine(path, 1000)}`,
     `${TRAILERS.hash}: ${hash}`,
-    runTrailer(run),
-    `${TRAILERS.verdicts}: ${verdictsTrailer(run.spec)}`,
+    runTrailer(context),
+    `${TRAILERS.verdicts}: ${verdictsTrailer(context.spec)}`,
     '',
   ].join('\n');
 }
@@ -71,6 +71,6 @@ export function verdictsTrailer({ gates, plan }: PlanSpec): string {
   return `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
 }
 
-function runTrailer({ record }: PlanRun): string {
+function runTrailer({ record }: PlanContext): string {
   return `${TRAILERS.run}: ${oneLine(record.id, 1000)}`;
 }

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { entryAt, readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { listOf, tail } from '../../base/text/plain.js';
-import { summarise } from '../../engine/context.js';
+import { safeText } from '../../engine/context.js';
 import { runGates } from '../../engine/gates.js';
-import { captureCandidate, type PlanRun, worktreeOf } from '../../engine/worktree.js';
+import { captureCandidate, type PlanContext, worktreeOf } from '../../engine/worktree.js';
 import type { Candidate, Finding, RoundName } from '../../model/status/common.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
@@ -14,20 +14,20 @@ import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.j
 const MAX_OUTPUT_IN_HISTORY = 6000;
 
 /** Captures a round's candidate, once. */
-export async function captureRound(run: PlanRun, round: RoundName): Promise<Candidate> {
-  const { head, tree } = await roundCapture(run, round);
+export async function captureRound(context: PlanContext, round: RoundName): Promise<Candidate> {
+  const { head, tree } = await roundCapture(context, round);
   return { head, tree };
 }
 
 /** Everything that code can say of a round's candidate. It leaves the clean checkout ready for the reviewers. */
-export async function checkRound(run: PlanRun, round: RoundName): Promise<Checks> {
-  const checks = readEvidence(run.record, round, 'checks') ?? (await check(run, round));
-  saveEvidence(run.record, round, 'checks', checks);
+export async function checkRound(context: PlanContext, round: RoundName): Promise<Checks> {
+  const checks = readEvidence(context.record, round, 'checks') ?? (await check(context, round));
+  saveEvidence(context.record, round, 'checks', checks);
   const share = Math.min(
     1500,
     Math.ceil(MAX_OUTPUT_IN_HISTORY / checks.gates.filter(({ passed }) => !passed).length) + 1,
   );
-  const bounded = (paths: string[]): string[] => paths.slice(0, 100).map((path) => summarise(run, path, 300));
+  const bounded = (paths: string[]): string[] => paths.slice(0, 100).map((path) => safeText(context, path, 300));
   return {
     ...checks,
     gates: checks.gates.map((gate) => ({ ...gate, output: tail(gate.output, share) })),
@@ -36,35 +36,35 @@ export async function checkRound(run: PlanRun, round: RoundName): Promise<Checks
   };
 }
 
-async function roundCapture(run: PlanRun, round: RoundName): Promise<Capture> {
-  const file = roundPath(run.record, round, 'candidate.json');
+async function roundCapture(context: PlanContext, round: RoundName): Promise<Capture> {
+  const file = roundPath(context.record, round, 'candidate.json');
   const known = readJson<Capture>(file);
   if (known) return known;
-  const captured = await captureCandidate(run);
+  const captured = await captureCandidate(context);
   writeJson(file, captured);
   return captured;
 }
 
-async function check(run: PlanRun, round: RoundName): Promise<Checks> {
-  const { repository, record, spec } = run;
-  const { tree, uncaptured } = await roundCapture(run, round);
+async function check(context: PlanContext, round: RoundName): Promise<Checks> {
+  const { repository, record, spec } = context;
+  const { tree, uncaptured } = await roundCapture(context, round);
   const patch = roundPath(record, round, 'candidate.diff');
   writeAtomically(patch, '');
   const [changes, { results, setupFailure, rewritten, checkout }] = await Promise.all([
     changesBetween(repository, spec.base, tree),
-    runGates(run, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates }),
+    runGates(context, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates }),
     patchBetween(repository, spec.base, tree, patch),
   ]);
   const gatesPassed = results.every(({ passed }) => passed);
-  const hidden = gatesPassed ? [] : await ignoredOnlyIn(await worktreeOf(run), checkout);
+  const hidden = gatesPassed ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
   await restore(checkout, tree);
 
   const finding = (severity: Finding['severity'], file: string | undefined, problem: string, fix: string): Finding => ({
     source: 'checks',
     severity,
-    file: file ? summarise(run, file, 300) : null,
+    file: file ? safeText(context, file, 300) : null,
     line: null,
-    problem: summarise(run, problem, 2000),
+    problem: safeText(context, problem, 2000),
     fix,
     survived: false,
   });

@@ -1,4 +1,4 @@
-import type { Desk } from '../../engine/project.js';
+import type { Project } from '../../engine/project.js';
 import type { RunStatus } from '../../model/status/common.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
 import { isMergedInto } from '../../system/git/merge.js';
@@ -12,17 +12,17 @@ export interface Dependencies {
 
 /** A dependency is met by its checkpoint, or by the user's own commit if it is merged there or marked DONE. */
 export async function resolveDependencies(
-  desk: Desk,
+  project: Project,
   from: PlanFile,
   ids: string[],
   runs: RunStatus[],
 ): Promise<Dependencies> {
   const resolved: Dependencies = { tips: [], unmet: [] };
   for (const id of ids) {
-    const { files, row } = desk.backlog.neighbour(from, id);
-    const paths = files.map((file) => desk.backlog.nameOf(file));
+    const { files, row } = project.backlog.neighbour(from, id);
+    const paths = files.map((file) => project.backlog.nameOf(file));
     const checkpoint = runs.find((run) => run.checkpoint && paths.includes(run.plan.path))?.checkpoint;
-    const tip = row?.status === 'DONE' ? desk.spec.base : checkpoint && (await tipFor(desk, checkpoint));
+    const tip = row?.status === 'DONE' ? project.spec.base : checkpoint && (await tipFor(project, checkpoint));
     if (tip) resolved.tips.push(tip);
     else resolved.unmet.push(id);
   }
@@ -30,7 +30,7 @@ export async function resolveDependencies(
 }
 
 /** What to build on in order to have a checkpoint's work. Null if the commit no longer exists. */
-export async function tipFor({ repository, spec }: Desk, checkpoint: string): Promise<string | null> {
+export async function tipFor({ repository, spec }: Project, checkpoint: string): Promise<string | null> {
   if (!(await findCommit(repository, checkpoint))) return null;
   return (await isMergedInto(repository, checkpoint, spec.base)) ? spec.base : checkpoint;
 }

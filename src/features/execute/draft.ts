@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/errors.js';
 import { listOf } from '../../base/text/plain.js';
-import { type Grant, type Spec, summarise } from '../../engine/context.js';
-import type { Desk } from '../../engine/project.js';
+import { type Grant, type Spec, safeText } from '../../engine/context.js';
+import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { inScope } from '../../plan/scope.js';
@@ -31,9 +31,9 @@ export interface Policy {
 }
 
 /** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
-export function draftRun(desk: Desk, file: PlanFile, options: OwnerOptions): PlanSpec {
+export function draftRun(project: Project, file: PlanFile, options: OwnerOptions): PlanSpec {
   const { plan, path } = file;
-  const { settings } = desk.spec;
+  const { settings } = project.spec;
   const error = plan.problems.find(({ severity }) => severity === 'error');
   if (error) throw new Refusal('bad_plan', `${path}${error.line ? `:${error.line}` : ''}: ${error.message}`);
 
@@ -44,26 +44,26 @@ export function draftRun(desk: Desk, file: PlanFile, options: OwnerOptions): Pla
 
   const gates = gatesOf(plan, settings);
   if (options.unattended && !gates.length) {
-    const mend = 'Add a done criterion such as "`npm test` exits 0", or "gates" to improve.json';
-    throw new Refusal('no_gates', `${path} has no gate, so --unattended cannot check its work. ${mend}.`);
+    const fix = 'Add a done criterion such as "`npm test` exits 0", or "gates" to improve.json';
+    throw new Refusal('no_gates', `${path} has no gate, so --unattended cannot check its work. ${fix}.`);
   }
   const setup = setupOf(plan, settings, options.setup);
-  const missing = !setup && gates.length ? missingSetup(desk.uninstalled) : null;
+  const missing = !setup && gates.length ? missingSetup(project.uninstalled) : null;
   if (missing) throw new Refusal('no_setup', `${path}: ${missing}`);
-  for (const grant of options.grants ?? []) grantedRoot(desk.repository.root, grant);
+  for (const grant of options.grants ?? []) grantedRoot(project.repository.root, grant);
 
-  const dirty = desk.uncommitted.filter((changed) => inScope(plan, changed) && changed !== path);
+  const dirty = project.uncommitted.filter((changed) => inScope(plan, changed) && changed !== path);
   const warnings = [
     ...plan.problems.map(({ line, message }) => `${line ? `Line ${line}: ` : ''}${message}`),
     ...(dirty.length ? [`The run starts from a commit, without your uncommitted edits to ${listOf(dirty)}.`] : []),
-    ...desk.filters.map(
+    ...project.filters.map(
       (name) => `The git filter "${name}" is not run, since it could run an agent's code unsandboxed.`,
     ),
   ];
   return {
-    ...desk.spec,
+    ...project.spec,
     ...file,
-    origin: desk.spec.base,
+    origin: project.spec.base,
     launcher: plan.environment.launcher,
     executor: settings.lanes[lane],
     setup: setup ?? [],
@@ -74,8 +74,8 @@ export function draftRun(desk: Desk, file: PlanFile, options: OwnerOptions): Pla
       unattended: !!options.unattended,
       scrutinize: options.scrutinize ?? settings.scrutinize,
     },
-    indexCell: desk.backlog.rowOf(path)?.cell ?? null,
-    warnings: warnings.slice(0, 20).map((warning) => summarise(desk.repository, warning, 500)),
+    indexCell: project.backlog.rowOf(path)?.cell ?? null,
+    warnings: warnings.slice(0, 20).map((warning) => safeText(project.repository, warning, 500)),
   };
 }
 
@@ -99,7 +99,7 @@ export function setupOf(plan: Plan, settings: Settings, flag?: string[]): string
   return settings.setup || plan.setup.length ? [...new Set([...(settings.setup ?? []), ...plan.setup])] : null;
 }
 
-export function missingSetup([toolchain]: Desk['uninstalled']): string | null {
+export function missingSetup([toolchain]: Project['uninstalled']): string | null {
   if (!toolchain) return null;
   const { lockfile, install } = toolchain;
   return (

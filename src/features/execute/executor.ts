@@ -1,9 +1,9 @@
 import { writeAtomically, writeJson } from '../../base/files.js';
 import { type AgentResult, digest, runAgent, type Turn } from '../../engine/agent.js';
-import { sideCheckout, summarise } from '../../engine/context.js';
+import { safeText, sideCheckout } from '../../engine/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { writableSandbox } from '../../engine/sandbox.js';
-import { captureCandidate, type PlanRun, setUp, worktreeOf } from '../../engine/worktree.js';
+import { captureCandidate, type PlanContext, setUp, worktreeOf } from '../../engine/worktree.js';
 import { type ExecutorReport, executorReport } from '../../model/replies.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import { capture } from '../../system/git/candidate.js';
@@ -26,54 +26,56 @@ export interface Revision {
 
 /** One executor turn: the plan itself, or its revision. */
 export async function execute(
-  run: PlanRun,
+  context: PlanContext,
   turn: Turn,
   revision: Revision | null,
 ): Promise<AgentResult<ExecutorSummary>> {
-  const worktree = await worktreeOf(run);
-  if (!worktree.notes.setUp) await setUpAgain(run, worktree, turn);
-  const branch = symphonyBranchFor(run, turn);
+  const worktree = await worktreeOf(context);
+  if (!worktree.notes.setUp) await setUpAgain(context, worktree, turn);
+  const branch = symphonyBranchFor(context, turn);
   const [result] = await Promise.all([
-    branch ? runSymphony(run, branch, worktree) : runExecutor(run, turn, revision, worktree),
+    branch ? runSymphony(context, branch, worktree) : runExecutor(context, turn, revision, worktree),
     // The gates' checkout is made while the executor thinks. If that fails, the gates try again and report it.
-    sideCheckout(run, 'clean', { include: true }).catch(() => {}),
+    sideCheckout(context, 'clean', { include: true }).catch(() => {}),
   ]);
   // The run may now wait for days, so the unfinished work is pinned.
-  if ('failure' in result) await captureCandidate(run);
+  if ('failure' in result) await captureCandidate(context);
   return digest(result, (report) => {
-    writeJson(run.record.path('executor-report.json'), report);
+    writeJson(context.record.path('executor-report.json'), report);
     const stopped = report.status === 'STOPPED';
-    return { stoppedBecause: stopped ? summarise(run, report.stoppedBecause || 'The executor gave no reason.') : null };
+    return {
+      stoppedBecause: stopped ? safeText(context, report.stoppedBecause || 'The executor gave no reason.') : null,
+    };
   });
 }
 
 function runExecutor(
-  run: PlanRun,
+  context: PlanContext,
   turn: Turn,
   revision: Revision | null,
   worktree: Worktree,
 ): Promise<AgentResult<ExecutorReport>> {
-  return runAgent(run, turn, {
+  return runAgent(context, turn, {
     role: 'executor',
-    model: run.spec.executor,
-    sandbox: writableSandbox(run, worktree.root, 'executor', run.spec.grants),
+    model: context.spec.executor,
+    sandbox: writableSandbox(context, worktree.root, 'executor', context.spec.grants),
     schema: executorReport,
-    prompt: () => (revision ? revisionPrompt(run, revision) : executorPrompt(run)),
-    ...(revision && { briefing: () => executorPrompt(run) }),
+    prompt: () => (revision ? revisionPrompt(context, revision) : executorPrompt(context)),
+    ...(revision && { briefing: () => executorPrompt(context) }),
   });
 }
 
 /** For a worktree that was deleted and rebuilt. A failure is the executor's to meet: its own work may be the cause. */
-async function setUpAgain(run: PlanRun, checkout: Worktree, { key }: Turn): Promise<void> {
+async function setUpAgain(context: PlanContext, checkout: Worktree, { key }: Turn): Promise<void> {
   const { tree } = await capture(checkout);
   await resetTo(checkout, tree);
-  const sandbox = writableSandbox(run, checkout.root, 'executor');
-  await setUp(run, { key: `${key}-setup`, commands: run.spec.setup, checkout, sandbox, tree });
+  const sandbox = writableSandbox(context, checkout.root, 'executor');
+  await setUp(context, { key: `${key}-setup`, commands: context.spec.setup, checkout, sandbox, tree });
   saveNotes(checkout, { setUp: true });
 }
 
-async function executorPrompt(run: PlanRun): Promise<string> {
-  const { plan, text, origin, base, gates, setup, settings, grants } = run.spec;
+async function executorPrompt(context: PlanContext): Promise<string> {
+  const { plan, text, origin, base, gates, setup, settings, grants } = context.spec;
   const network = Array.isArray(settings.network)
     ? `reaches only ${settings.network.join(', ') || 'nothing'}`
     : settings.network
@@ -81,8 +83,8 @@ async function executorPrompt(run: PlanRun): Promise<string> {
       : 'is off';
   return renderPrompt('executor', {
     plan: quote('plan', text),
-    guidance: await guidance(run),
-    drift: bullets(await describeDrift(run.repository, plan, origin, base), 'None is known.'),
+    guidance: await guidance(context),
+    drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
     gates: bullets(gates.map(({ command, expect }) => `\`${command}\` ${describeExpectation(expect)}`)),
     setup: bullets(setup.map((command) => `\`${command}\``)),
     network,
@@ -90,11 +92,11 @@ async function executorPrompt(run: PlanRun): Promise<string> {
   });
 }
 
-function revisionPrompt(run: PlanRun, { request }: Revision): string {
+function revisionPrompt(context: PlanContext, { request }: Revision): string {
   // Round 2's reviewers must know that the owner asked for more than the plan says.
-  if (request) writeAtomically(roundPath(run.record, '1', 'request.md'), request);
+  if (request) writeAtomically(roundPath(context.record, '1', 'request.md'), request);
   return renderPrompt('revision', {
-    objections: quote('objections', describeObjections(run.record, '1')),
+    objections: quote('objections', describeObjections(context.record, '1')),
     request: request ? quote('request', request) : 'None.',
   });
 }

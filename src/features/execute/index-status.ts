@@ -1,30 +1,30 @@
 import { dirname, resolve } from 'node:path';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
-import { summarise } from '../../engine/context.js';
-import type { PlanRun } from '../../engine/worktree.js';
+import { safeText } from '../../engine/context.js';
+import type { PlanContext } from '../../engine/worktree.js';
 import type { Stop } from '../../model/status/common.js';
 import { updateIndex } from '../../system/backlog/index-file.js';
 
 /** Shows in the plan's index row that the run is under way, or how it ended. A failure is only a warning. */
-export async function markIndex(run: PlanRun, ending: Stop | null): Promise<string[]> {
-  const { repository, path, plan, indexCell } = run.spec;
+export async function markIndex(context: PlanContext, ending: Stop | null): Promise<string[]> {
+  const { repository, path, plan, indexCell } = context.spec;
   const file = resolve(repository.root, path);
   if (indexCell === null || !isInside(repository.root, file)) return [];
   try {
-    await updateIndex(run.home, dirname(file), plan.id, ({ status, cell }) => {
+    await updateIndex(context.home, dirname(file), plan.id, ({ status, cell }) => {
       // A person who marked the row meanwhile has the last word.
       if (cell !== indexCell && ['DONE', 'REJECTED'].includes(status)) return null;
-      return cellFor(run, ending);
+      return cellFor(context, ending);
     });
     return [];
   } catch (error) {
     if (isDiskFull(error)) throw error;
-    return [summarise(run, `The index of plans could not be updated: ${messageOf(error)}`)];
+    return [safeText(context, `The index of plans could not be updated: ${messageOf(error)}`)];
   }
 }
 
-function cellFor({ spec }: PlanRun, ending: Stop | null): string | null {
+function cellFor({ spec }: PlanContext, ending: Stop | null): string | null {
   if (!ending) return 'IN PROGRESS';
   if (ending.outcome === 'CANCELLED') return spec.indexCell;
   if (ending.outcome === 'APPROVE')

@@ -1,5 +1,5 @@
 import { listOf } from '../../base/text/plain.js';
-import { type Run, summarise } from '../../engine/context.js';
+import { type StepContext, safeText } from '../../engine/context.js';
 import { bullets } from '../../engine/prompts.js';
 import type { ReviewReply } from '../../model/replies.js';
 import type { Finding, RoundName } from '../../model/status/common.js';
@@ -27,16 +27,16 @@ export function describeObjections(record: RunRecord, round: RoundName): string 
 }
 
 /** The gravest findings of a reply, bounded and without secrets. */
-export function summariseFindings(run: Run, source: Finding['source'], { findings }: ReviewReply): Finding[] {
+export function safeFindings(context: StepContext, source: Finding['source'], { findings }: ReviewReply): Finding[] {
   return findings
     .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
     .slice(0, MAX_FINDINGS_IN_HISTORY)
     .map(({ file, problem, fix, ...rest }) => ({
       ...rest,
       source,
-      file: file ? summarise(run, file, 300) : null,
-      problem: summarise(run, problem),
-      fix: summarise(run, fix, 600),
+      file: file ? safeText(context, file, 300) : null,
+      problem: safeText(context, problem),
+      fix: safeText(context, fix, 600),
     }));
 }
 

@@ -4,14 +4,14 @@ import { type AgentResult, digest, runAgent, type Turn } from '../../engine/agen
 import { sideCheckout } from '../../engine/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { readOnlySandbox } from '../../engine/sandbox.js';
-import type { PlanRun } from '../../engine/worktree.js';
+import type { PlanContext } from '../../engine/worktree.js';
 import { approves, reviewReply } from '../../model/replies.js';
 import type { Finding, Reviewer, RoundName } from '../../model/status/common.js';
 import { removeSkills } from '../../system/agents/codex/skills.js';
 import { changesBetween } from '../../system/git/diff.js';
 import { describeDrift } from './drift.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
-import { describeObjections, summariseFindings } from './objections.js';
+import { describeObjections, safeFindings } from './objections.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_LISTED_FILES = 500;
@@ -23,30 +23,30 @@ export interface Verdict {
 
 /** One read-only reviewer, on the exact tree that the round's checks ran on. */
 export async function review(
-  run: PlanRun,
+  context: PlanContext,
   turn: Turn,
   round: RoundName,
   reviewer: Reviewer,
 ): Promise<AgentResult<Verdict>> {
-  const checks = readEvidence(run.record, round, 'checks');
+  const checks = readEvidence(context.record, round, 'checks');
   if (!checks) throw new Error(`Round ${round} has not been checked.`);
-  const checkout = await sideCheckout(run, 'clean', { tree: checks.tree, include: true });
+  const checkout = await sideCheckout(context, 'clean', { tree: checks.tree, include: true });
   await removeSkills(checkout.root);
   // The round and the role are part of the key, so that no job's approval can be filed under another.
   const result = await runAgent(
-    run,
+    context,
     { ...turn, key: `round-${round}-${reviewer}-${turn.key}` },
     {
       role: reviewer === 'advisor' ? 'advisor pass' : 'critic',
-      model: run.spec.settings.critic,
-      sandbox: readOnlySandbox(run, checkout.root),
+      model: context.spec.settings.critic,
+      sandbox: readOnlySandbox(context, checkout.root),
       schema: reviewReply,
-      prompt: () => reviewPrompt(run, round, reviewer, checks),
+      prompt: () => reviewPrompt(context, round, reviewer, checks),
     },
   );
   return digest(result, (reply, job) => {
-    saveEvidence(run.record, round, reviewer, { tree: checks.tree, job, reply });
-    const findings = summariseFindings(run, reviewer, reply);
+    saveEvidence(context.record, round, reviewer, { tree: checks.tree, job, reply });
+    const findings = safeFindings(context, reviewer, reply);
     return {
       approved: approves(reply),
       findings: findings.map((found) => ({ ...found, survived: round !== '1' && found.survived })),
@@ -55,30 +55,35 @@ export async function review(
 }
 
 /** A hostile reading of the plan itself, against the base commit, before any executor token is spent. */
-export async function scrutinize(run: PlanRun, turn: Turn): Promise<AgentResult<Verdict>> {
-  const { plan, text, origin, base, settings } = run.spec;
-  const checkout = await sideCheckout(run, 'clean', { include: true });
+export async function scrutinize(context: PlanContext, turn: Turn): Promise<AgentResult<Verdict>> {
+  const { plan, text, origin, base, settings } = context.spec;
+  const checkout = await sideCheckout(context, 'clean', { include: true });
   await removeSkills(checkout.root);
-  const result = await runAgent(run, turn, {
+  const result = await runAgent(context, turn, {
     role: 'plan critic',
     model: settings.critic,
-    sandbox: readOnlySandbox(run, checkout.root),
+    sandbox: readOnlySandbox(context, checkout.root),
     schema: reviewReply,
     prompt: async () =>
       renderPrompt('scrutiny', {
         plan: quote('plan', text),
-        guidance: await guidance(run),
-        drift: bullets(await describeDrift(run.repository, plan, origin, base), 'None is known.'),
+        guidance: await guidance(context),
+        drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
       }),
   });
   return digest(result, (reply) => ({
     approved: approves(reply),
-    findings: summariseFindings(run, 'scrutiny', reply),
+    findings: safeFindings(context, 'scrutiny', reply),
   }));
 }
 
-async function reviewPrompt(run: PlanRun, round: RoundName, reviewer: Reviewer, checks: Checks): Promise<string> {
-  const { record, repository, spec } = run;
+async function reviewPrompt(
+  context: PlanContext,
+  round: RoundName,
+  reviewer: Reviewer,
+  checks: Checks,
+): Promise<string> {
+  const { record, repository, spec } = context;
   const changes = await changesBetween(repository, spec.base, checks.tree);
   const files = changes.map(
     ({ path, insertions, deletions }) =>
@@ -90,7 +95,7 @@ async function reviewPrompt(run: PlanRun, round: RoundName, reviewer: Reviewer, 
   const request = readSlice(roundPath(record, '1', 'request.md'), 0, 65_536).toString();
   return renderPrompt(reviewer === 'advisor' ? 'advisor-pass' : 'critic', {
     plan: quote('plan', spec.text),
-    guidance: await guidance(run),
+    guidance: await guidance(context),
     files: quote(
       'files',
       bullets(files.length > MAX_LISTED_FILES ? [...files.slice(0, MAX_LISTED_FILES), 'and more'] : files),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { readIfPresent, writeAtomically, writeOnce } from '../../base/files.js';
 import type { Turn } from '../../engine/agent.js';
-import type { Run } from '../../engine/context.js';
+import type { StepContext } from '../../engine/context.js';
 import { fileAt, findCommit } from '../../system/git/repository.js';
 
 export const COMPILER = 'improve-codex:clanker';
@@ -11,20 +11,20 @@ export const WORKFLOW_FILE = 'WORKFLOW.improve.md';
 const manifestSchema = z.object({ scripts: z.record(z.string(), z.unknown()) });
 
 /** Decides, in preflight, whether the repository's own orchestration does the work, and returns what to tell the user. */
-export async function chooseLane(run: Run): Promise<string[]> {
-  const branch = run.spec.settings.symphonyBranch;
+export async function chooseExecutor(context: StepContext): Promise<string[]> {
+  const branch = context.spec.settings.symphonyBranch;
   if (!branch) return [];
-  const missing = await missingParts(run, branch);
+  const missing = await missingParts(context, branch);
   if (missing.length)
     return [`Improve's own executor is used, since the Symphony contract lacks ${missing.join(' and ')}.`];
-  writeAtomically(run.record.path('symphony', 'branch'), branch);
+  writeAtomically(context.record.path('symphony', 'branch'), branch);
   return [
     `Symphony works unsandboxed on ${branch}, where its commits are unreviewed and its tokens uncounted. Merge the run's branch, not that one.`,
   ];
 }
 
 /** Symphony gets the first turn only. A revision or a recovery is the executor's. */
-export function symphonyBranchFor({ record }: Run, { key }: Turn): string | null {
+export function symphonyBranchFor({ record }: StepContext, { key }: Turn): string | null {
   const branch = readIfPresent(record.path('symphony', 'branch'))?.toString();
   if (!branch) return null;
   const turnFile = record.path('symphony', 'turn');
@@ -32,7 +32,7 @@ export function symphonyBranchFor({ record }: Run, { key }: Turn): string | null
   return String(readIfPresent(turnFile)) === key ? branch : null;
 }
 
-async function missingParts({ repository }: Run, branch: string): Promise<string[]> {
+async function missingParts({ repository }: StepContext, branch: string): Promise<string[]> {
   const commit = await findCommit(repository, `refs/heads/${branch}`);
   if (!commit) return [`the branch ${branch}`];
   const scripts = scriptsOf(await fileAt(repository, commit, 'package.json'));

@@ -5,9 +5,9 @@ import { isDiskFull, messageOf } from '../../base/errors.js';
 import { makeFolder, readJson, readSlice, writeAtomically, writeJson } from '../../base/files.js';
 import type { AgentResult } from '../../engine/agent.js';
 import { describeEnd } from '../../engine/command.js';
-import { sideCheckout, sidePath, summarise } from '../../engine/context.js';
+import { safeText, sideCheckout, sidePath } from '../../engine/context.js';
 import { writableSandbox } from '../../engine/sandbox.js';
-import { type PlanRun, setUp } from '../../engine/worktree.js';
+import { type PlanContext, setUp } from '../../engine/worktree.js';
 import type { ExecutorReport } from '../../model/replies.js';
 import { listCheckouts } from '../../system/git/branches.js';
 import { capture } from '../../system/git/candidate.js';
@@ -23,22 +23,24 @@ const BRANCH_POLL_MS = 500;
 
 /** Has the repository's Symphony carry out the plan on its target branch, and brings the change to the run's worktree. */
 export async function runSymphony(
-  run: PlanRun,
+  context: PlanContext,
   branch: string,
   worktree: Worktree,
 ): Promise<AgentResult<ExecutorReport>> {
-  const { failure } = await once(run, 'result', async () => {
+  const { failure } = await once(context, 'result', async () => {
     try {
-      await orchestrate(run, branch, worktree);
+      await orchestrate(context, branch, worktree);
       return { failure: null };
     } catch (error) {
-      if (run.signal?.aborted || isDiskFull(error)) throw error;
-      return { failure: summarise(run, `${messageOf(error)}\nA recovery goes on with Improve's own executor.`, 2000) };
+      if (context.signal?.aborted || isDiskFull(error)) throw error;
+      return {
+        failure: safeText(context, `${messageOf(error)}\nA recovery goes on with Improve's own executor.`, 2000),
+      };
     }
   });
-  await removeWorktree(run.home, run.repository, sidePath(run, 'symphony'));
+  await removeWorktree(context.home, context.repository, sidePath(context, 'symphony'));
 
-  const usage = run.record.usage();
+  const usage = context.record.usage();
   if (failure)
     return {
       usage,
@@ -53,17 +55,17 @@ export async function runSymphony(
   };
 }
 
-async function orchestrate(run: PlanRun, branch: string, worktree: Worktree): Promise<void> {
-  const { record, spec } = run;
-  const staging = await checkOut(run, branch);
+async function orchestrate(context: PlanContext, branch: string, worktree: Worktree): Promise<void> {
+  const { record, spec } = context;
+  const staging = await checkOut(context, branch);
   const plan = isAbsolute(spec.path) ? join('plans', basename(spec.path)) : spec.path;
   const compiled = join(dirname(plan), 'compiled', `${record.name}.md`);
 
-  const prepared = await once(run, 'prepared', async () => {
-    const tree = await once(run, 'start', async () => (await capture(staging)).tree);
-    await once(run, 'set-up', async () => {
-      const sandbox = writableSandbox(run, staging.root, 'executor');
-      const { failure } = await setUp(run, {
+  const prepared = await once(context, 'prepared', async () => {
+    const tree = await once(context, 'start', async () => (await capture(staging)).tree);
+    await once(context, 'set-up', async () => {
+      const sandbox = writableSandbox(context, staging.root, 'executor');
+      const { failure } = await setUp(context, {
         key: 'symphony-setup',
         commands: spec.setup,
         checkout: staging,
@@ -75,29 +77,36 @@ async function orchestrate(run: PlanRun, branch: string, worktree: Worktree): Pr
     });
     writeAtomically(join(staging.root, plan), spec.text, 0o644);
     makeFolder(dirname(join(staging.root, compiled)));
-    await script(run, staging, 'compile', COMPILER, ['--plan', plan, '--output', compiled, '--target-branch', branch]);
+    await script(context, staging, 'compile', COMPILER, [
+      '--plan',
+      plan,
+      '--output',
+      compiled,
+      '--target-branch',
+      branch,
+    ]);
     return commitFiles(staging, [plan, compiled], `Add plan ${spec.plan.id} for Symphony`);
   });
 
   const selection = ['--workflow', WORKFLOW_FILE, '--plan', compiled, '--plan-tag', 'improve-ready'];
-  await script(run, staging, 'dry-run', ORCHESTRATOR, [...selection, '--dry-run']);
-  const failure = await script(run, staging, 'once', ORCHESTRATOR, [...selection, '--once']).catch(
+  await script(context, staging, 'dry-run', ORCHESTRATOR, [...selection, '--dry-run']);
+  const failure = await script(context, staging, 'once', ORCHESTRATOR, [...selection, '--once']).catch(
     (error: Error) => error,
   );
-  run.signal?.throwIfAborted();
+  context.signal?.throwIfAborted();
 
   // Unfinished work is kept too. Symphony may have left files, or moved the branch from a workspace of its own.
   const { head, tree } = await capture(staging);
   const to = tree === (await treeOf(staging, prepared)) ? head : tree;
-  await restore(worktree, spec.base, [...worktree.notes.furniture, ...Object.keys(worktree.notes.leftovers)]);
+  await restore(worktree, spec.base, [...worktree.notes.neverCaptured, ...Object.keys(worktree.notes.leftovers)]);
   const except = [plan, compiled, join(dirname(plan), 'README.md')];
   await applyChange(worktree, { from: prepared, to, except }, record.path('symphony', 'change.diff'));
   if (failure) throw failure;
 }
 
 /** A branch can be in one worktree only, which makes runs take turns. */
-async function checkOut(run: PlanRun, branch: string): Promise<Worktree> {
-  const { home, repository } = run;
+async function checkOut(context: PlanContext, branch: string): Promise<Worktree> {
+  const { home, repository } = context;
   for (;;) {
     const staging = await withLock(home.lock('symphony', repository.commonDir), async () => {
       const holder = (await listCheckouts(repository)).find(
@@ -105,36 +114,42 @@ async function checkOut(run: PlanRun, branch: string): Promise<Worktree> {
       )?.path;
       if (holder && !holder.endsWith('.symphony'))
         throw new Error(`Symphony needs ${branch} to itself, and it is checked out in ${holder}.`);
-      if (holder && holder !== sidePath(run, 'symphony')) return null;
-      return sideCheckout(run, 'symphony', {
+      if (holder && holder !== sidePath(context, 'symphony')) return null;
+      return sideCheckout(context, 'symphony', {
         branch,
         commit: await requireCommit(repository, `refs/heads/${branch}`),
         include: true,
       });
     });
     if (staging) return staging;
-    run.report?.(`waiting for another run to leave ${branch}`);
-    await sleep(BRANCH_POLL_MS, undefined, { signal: run.signal });
+    context.report?.(`waiting for another run to leave ${branch}`);
+    await sleep(BRANCH_POLL_MS, undefined, { signal: context.signal });
   }
 }
 
 /** A job like an agent's: it outlives the worker, and is never started twice. */
-async function script(run: PlanRun, staging: Worktree, step: string, name: string, args: string[]): Promise<void> {
-  const { agentTimeoutSeconds: timeoutSeconds, nice } = run.spec.settings;
-  const folder = run.record.job(`symphony-${step}`);
+async function script(
+  context: PlanContext,
+  staging: Worktree,
+  step: string,
+  name: string,
+  args: string[],
+): Promise<void> {
+  const { agentTimeoutSeconds: timeoutSeconds, nice } = context.spec.settings;
+  const folder = context.record.job(`symphony-${step}`);
   const argv = ['npm', 'run', name, '--', ...args];
   const job: JobSpec = {
     label: `symphony: ${step}`,
     argv,
     cwd: staging.root,
-    env: run.env,
+    env: context.env,
     timeoutSeconds,
     nice,
-    conceal: secretValues(run.env),
+    conceal: secretValues(context.env),
     keepBytes: 512 * 1024,
   };
-  run.report?.(job.label);
-  const exit = await runJob(folder, async () => job, { signal: run.signal });
+  context.report?.(job.label);
+  const exit = await runJob(folder, async () => job, { signal: context.signal });
   if (exit.exitCode === 0) return;
   throw new Error(
     `\`${argv.join(' ')}\` ${describeEnd(exit, timeoutSeconds)}.\n${readSlice(jobFiles(folder).stderr, -1000, 1000)}`.trim(),
@@ -142,7 +157,7 @@ async function script(run: PlanRun, staging: Worktree, step: string, name: strin
 }
 
 /** Does a stage once, however often the activity is retried. */
-async function once<T>({ record }: PlanRun, stage: string, work: () => Promise<T>): Promise<T> {
+async function once<T>({ record }: PlanContext, stage: string, work: () => Promise<T>): Promise<T> {
   const file = record.path('symphony', `${stage}.json`);
   const value = readJson<T>(file) ?? (await work());
   writeJson(file, value);

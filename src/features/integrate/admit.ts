@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { countOf, listOf } from '../../base/text/plain.js';
 import type { Spec } from '../../engine/context.js';
-import type { Desk } from '../../engine/project.js';
+import type { Project } from '../../engine/project.js';
 import { isBatch } from '../../model/status/batch.js';
 import { isRun, newStatus, type PlanName, type RunStatus, type Status } from '../../model/status/common.js';
 import type { IntegrationStatus } from '../../model/status/integrate.js';
@@ -30,9 +30,9 @@ export interface Member {
 type Approved = RunStatus & { checkpoint: string };
 
 /** Makes the record of an integration of these batches and runs. Only checkpoints that verify get in. */
-export async function admitIntegration(desk: Desk, id: string, sources: Status[]): Promise<IntegrationStatus> {
-  const { home, repository, spec } = desk;
-  const found = sources.flatMap((source) => plansOf(desk, source));
+export async function admitIntegration(project: Project, id: string, sources: Status[]): Promise<IntegrationStatus> {
+  const { home, repository, spec } = project;
+  const found = sources.flatMap((source) => plansOf(project, source));
   const approved = found.flatMap(({ run }) => (run?.checkpoint ? [run as Approved] : []));
   // A run starts after those that it builds on.
   const runs = [...new Map(approved.map((run) => [run.id, run])).values()];
@@ -47,7 +47,7 @@ export async function admitIntegration(desk: Desk, id: string, sources: Status[]
     throw new Refusal('too_many_plans', `At most ${MAX_BATCH_PLANS} plans can be integrated at once. Name fewer.`);
   }
   const members: Member[] = [];
-  for (const run of runs) members.push(await memberOf(desk, run));
+  for (const run of runs) members.push(await memberOf(project, run));
 
   const record = new RunRecord(home, id);
   const without = found.filter(({ run }) => !run?.checkpoint).map(({ plan }) => plan.id);
@@ -84,7 +84,7 @@ export async function admitIntegration(desk: Desk, id: string, sources: Status[]
 }
 
 /** Each run is read afresh, since one that its batch left waiting may have been approved since. */
-function plansOf({ home, repository }: Desk, source: Status): { plan: PlanName; run: RunStatus | null }[] {
+function plansOf({ home, repository }: Project, source: Status): { plan: PlanName; run: RunStatus | null }[] {
   if (source.repository !== repository.root) {
     throw new Refusal('refused', `${source.id} belongs to ${source.repository}. Name runs of one repository.`);
   }
@@ -97,7 +97,7 @@ function plansOf({ home, repository }: Desk, source: Status): { plan: PlanName; 
   return source.entries.map(({ plan, run }) => ({ plan, run: new RunRecord(home, run).status<RunStatus>() }));
 }
 
-async function memberOf({ home, repository }: Desk, { id, plan, checkpoint }: Approved): Promise<Member> {
+async function memberOf({ home, repository }: Project, { id, plan, checkpoint }: Approved): Promise<Member> {
   const doubt = (await findCommit(repository, checkpoint))
     ? (await verifyCommit(home, repository, checkpoint)).checks.find(({ passed }) => !passed)?.detail
     : 'The commit no longer exists.';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { tail } from '../../base/text/plain.js';
-import { sideCheckout, sidePath, summarise } from '../../engine/context.js';
+import { safeText, sideCheckout, sidePath } from '../../engine/context.js';
 import { runGates } from '../../engine/gates.js';
 import type { GateResult } from '../../model/status/common.js';
 import type { Failure, IntegrationStatus } from '../../model/status/integrate.js';
@@ -10,7 +10,7 @@ import { treeOf } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
 import { sha256 } from '../../system/store/home.js';
 import type { Member } from './admit.js';
-import { type Integration, mergesOf, tipOf } from './merge.js';
+import { type IntegrationContext, mergesOf, tipOf } from './merge.js';
 
 const MAX_FAILURES = 20;
 const MAX_OUTPUT = 1200;
@@ -24,11 +24,11 @@ export interface Suspect {
 
 /** Runs the gates of every merged plan on the combined tree. Plans with one toolchain share a checkout and its gates. */
 export async function checkCombined(
-  run: Integration,
+  context: IntegrationContext,
 ): Promise<{ gates: IntegrationStatus['gates']; suspects: Suspect[] }> {
-  const merges = mergesOf(run);
+  const merges = mergesOf(context);
   const groups = new Map<string, Map<string, { member: number; gate: number; owner: Member }>>();
-  for (const [member, owner] of run.spec.members.entries()) {
+  for (const [member, owner] of context.spec.members.entries()) {
     if (!merges[member]?.state.endsWith('merged')) continue;
     const group = groups.get(toolchainKey(owner)) ?? new Map();
     for (const [gate, key] of owner.gates.map(gateKey).entries()) {
@@ -40,7 +40,7 @@ export async function checkCombined(
   const suspects: Suspect[] = [];
   for (const places of [...groups.values()].map((group) => [...group.values()])) {
     const gates = places.map(({ owner, gate }) => owner.gates[gate] as Gate);
-    const results = await gatesAt(run, tipOf(run, merges), { ...(places[0]?.owner as Member), gates });
+    const results = await gatesAt(context, tipOf(context, merges), { ...(places[0]?.owner as Member), gates });
     for (const [index, { member, gate, owner }] of places.entries()) {
       const { passed: ok, ...result } = results[index] as GateResult;
       const failure = { ...result, output: tail(result.output, MAX_OUTPUT), plan: owner.plan.id };
@@ -53,12 +53,12 @@ export async function checkCombined(
 
 /** Runs setup and gates on a commit, in a checkout of its own. Asking again about the same tree runs nothing. */
 export async function gatesAt(
-  run: Integration,
+  context: IntegrationContext,
   commit: string,
   member: Member,
   purpose = 'check',
 ): Promise<GateResult[]> {
-  const { home, record, repository } = run;
+  const { home, record, repository } = context;
   const {
     toolchain: { setup, ...toolchain },
     gates,
@@ -71,15 +71,15 @@ export async function gatesAt(
 
   if (!existsSync(begun)) {
     // What an earlier pass built from another tree could make a gate pass or fail.
-    await removeWorktree(home, repository, sidePath(run, 'clean'));
+    await removeWorktree(home, repository, sidePath(context, 'clean'));
     writeAtomically(begun, '');
   }
   // HEAD is the commit itself, as in CI. The spec's base stays the user's, since a launcher runs its files unsandboxed.
-  await sideCheckout(run, 'clean', { commit, include: true });
-  const report = await runGates({ ...run, spec: { ...run.spec, ...toolchain } }, { key, tree, setup, gates });
+  await sideCheckout(context, 'clean', { commit, include: true });
+  const report = await runGates({ ...context, spec: { ...context.spec, ...toolchain } }, { key, tree, setup, gates });
   const results = report.results.map((result) => ({
     ...result,
-    output: report.setupFailure ? summarise(run, report.setupFailure, MAX_OUTPUT) : result.output,
+    output: report.setupFailure ? safeText(context, report.setupFailure, MAX_OUTPUT) : result.output,
   }));
   writeJson(resultFile, results);
   return results;

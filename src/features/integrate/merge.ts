@@ -1,6 +1,6 @@
 import { readJson, writeJson } from '../../base/files.js';
 import { oneLine } from '../../base/text/plain.js';
-import { type Run, summarise } from '../../engine/context.js';
+import { type StepContext, safeText } from '../../engine/context.js';
 import { branchOf } from '../../engine/worktree.js';
 import type { Merged } from '../../model/status/integrate.js';
 import { hasLandedIn } from '../../system/git/branches.js';
@@ -11,7 +11,7 @@ import { isAncestor } from '../../system/git/repository.js';
 import { ensureWorktree } from '../../system/git/worktree.js';
 import type { IntegrationSpec, Member } from './admit.js';
 
-export type Integration = Run<IntegrationSpec>;
+export type IntegrationContext = StepContext<IntegrationSpec>;
 
 /** What became of one member, and the branch's tip after it. */
 export interface Merge extends Pick<Merged, 'state' | 'against' | 'paths'> {
@@ -21,37 +21,42 @@ export interface Merge extends Pick<Merged, 'state' | 'against' | 'paths'> {
 const MAX_NAMED = 10;
 
 /** Merges the members in order, leaving out those that conflict, and checks the result out on a new branch. */
-export async function mergeMembers(run: Integration): Promise<Merge[]> {
-  const { home, repository, record, spec } = run;
-  const merges = mergesOf(run);
+export async function mergeMembers(context: IntegrationContext): Promise<Merge[]> {
+  const { home, repository, record, spec } = context;
+  const merges = mergesOf(context);
   for (const member of spec.members.slice(merges.length)) {
-    run.signal?.throwIfAborted();
-    run.report?.(`plan ${oneLine(member.plan.id)} (${merges.length + 1} of ${spec.members.length})`);
-    merges.push(await mergeOne(run, member, merges));
+    context.signal?.throwIfAborted();
+    context.report?.(`plan ${oneLine(member.plan.id)} (${merges.length + 1} of ${spec.members.length})`);
+    merges.push(await mergeOne(context, member, merges));
     writeJson(record.path('merges.json'), merges);
   }
   const path = home.worktree(repository.root, record.name);
-  await ensureWorktree(home, repository, { path, commit: tipOf(run, merges), branch: branchOf(run), include: true });
+  await ensureWorktree(home, repository, {
+    path,
+    commit: tipOf(context, merges),
+    branch: branchOf(context),
+    include: true,
+  });
   return merges;
 }
 
-export function mergesOf({ record }: Integration): Merge[] {
+export function mergesOf({ record }: IntegrationContext): Merge[] {
   return readJson<Merge[]>(record.path('merges.json')) ?? [];
 }
 
-export function tipOf({ spec }: Integration, merges: Merge[]): string {
+export function tipOf({ spec }: IntegrationContext, merges: Merge[]): string {
   return merges.at(-1)?.tip ?? spec.base;
 }
 
-async function mergeOne(run: Integration, member: Member, merges: Merge[]): Promise<Merge> {
-  const { repository, spec } = run;
+async function mergeOne(context: IntegrationContext, member: Member, merges: Merge[]): Promise<Merge> {
+  const { repository, spec } = context;
   const { checkpoint, plan } = member;
-  const tip = tipOf(run, merges);
+  const tip = tipOf(context, merges);
   const unchanged = { tip, against: [], paths: [] };
   const earlier = (state: Merge['state']): Member[] =>
     spec.members.filter((_, index) => merges[index]?.state === state);
 
-  if (await isInBase(run, member)) return { ...unchanged, state: 'already_merged' };
+  if (await isInBase(context, member)) return { ...unchanged, state: 'already_merged' };
   const beneath = await idsOf(earlier('conflict'), (other) => isAncestor(repository, other.checkpoint, checkpoint));
   if (beneath.length) return { ...unchanged, state: 'behind', against: beneath };
   if (await isAncestor(repository, tip, checkpoint)) return { ...unchanged, state: 'merged', tip: checkpoint };
@@ -65,14 +70,14 @@ async function mergeOne(run: Integration, member: Member, merges: Merge[]): Prom
       tip: await writeCommit(repository, merged.tree, [tip, checkpoint], message),
     };
   }
-  const against = await idsOf(earlier('merged'), (other) => clashes(run, other, member));
-  const paths = merged.conflicts.slice(0, MAX_NAMED).map((path) => summarise(run, path, 200));
+  const against = await idsOf(earlier('merged'), (other) => clashes(context, other, member));
+  const paths = merged.conflicts.slice(0, MAX_NAMED).map((path) => safeText(context, path, 200));
   return { tip, state: 'conflict', against, paths };
 }
 
 /** A squash of a stack shows only the top plan's version of a line, so the plans above are asked too. */
-async function isInBase(run: Integration, { checkpoint }: Member): Promise<boolean> {
-  const { repository, spec } = run;
+async function isInBase(context: IntegrationContext, { checkpoint }: Member): Promise<boolean> {
+  const { repository, spec } = context;
   if (await hasLandedIn(repository, checkpoint, spec.base)) return true;
   if ('tree' in (await mergeTrees(repository, spec.base, checkpoint))) return false;
   const above = spec.members.filter((other) => other.checkpoint !== checkpoint);
@@ -83,7 +88,7 @@ async function isInBase(run: Integration, { checkpoint }: Member): Promise<boole
 }
 
 /** Whether the two conflict in a file that the first changed itself, and did not merely inherit. */
-async function clashes({ repository }: Integration, first: Member, second: Member): Promise<boolean> {
+async function clashes({ repository }: IntegrationContext, first: Member, second: Member): Promise<boolean> {
   const merged = await mergeTrees(repository, first.checkpoint, second.checkpoint);
   if ('tree' in merged) return false;
   const own = await changedPaths(repository, first.base, first.checkpoint);

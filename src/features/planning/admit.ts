@@ -2,23 +2,23 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { listOf } from '../../base/text/plain.js';
-import { summarise } from '../../engine/context.js';
-import type { Desk } from '../../engine/project.js';
+import { safeText } from '../../engine/context.js';
+import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
 import { parseAuditArguments } from '../../model/audit-arguments.js';
 import { type OwnerOptions, tokenBudget } from '../../model/options.js';
 import { newStatus } from '../../model/status/common.js';
-import type { AdvisorKind, AdvisorStatus } from '../../model/status/planning.js';
+import type { PlanningKind, PlanningStatus } from '../../model/status/planning.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { defaultBranch, hasIdentity, mergeBase } from '../../system/git/history.js';
 import { requireIssueTracker } from '../../system/github/issues.js';
 import { RunRecord } from '../../system/store/records.js';
 import { missingSetup } from '../execute/draft.js';
 import { plansFolder } from './folder.js';
-import type { AdvisorSpec } from './spec.js';
+import type { PlanningSpec } from './spec.js';
 import { type Assignment, keepAssignment } from './writing/assignment.js';
 
-export const advisorOptions = z
+export const planningOptions = z
   .strictObject({
     unattended: z.boolean(),
     budget: tokenBudget,
@@ -29,22 +29,22 @@ export const advisorOptions = z
   })
   .partial();
 
-export type AdvisorOptions = z.infer<typeof advisorOptions>;
+export type PlanningOptions = z.infer<typeof planningOptions>;
 
 /** What is asked of the advisor, checked and ready to be recorded. */
-export interface Work extends Partial<Pick<AdvisorSpec, 'audit' | 'capped' | 'execution'>> {
-  kind: AdvisorKind;
+export interface Work extends Partial<Pick<PlanningSpec, 'audit' | 'capped' | 'execution'>> {
+  kind: PlanningKind;
   title: string;
   /** The plans to write or review, if they are known from the start. */
   assignments?: Assignment[];
 }
 
 /** An audit; with `execution`, the whole loop. */
-export async function auditWork(desk: Desk, words: string[], execution: OwnerOptions | null): Promise<Work> {
+export async function auditWork(project: Project, words: string[], execution: OwnerOptions | null): Promise<Work> {
   const audit = parseAuditArguments(words);
-  const since = audit.branch ? await branchPoint(desk) : null;
-  if (execution) await requireExecutable(desk, execution);
-  const what = `${basename(desk.repository.root)}${words.length ? ` (${words.join(' ')})` : ''}`;
+  const since = audit.branch ? await branchPoint(project) : null;
+  if (execution) await requireExecutable(project, execution);
+  const what = `${basename(project.repository.root)}${words.length ? ` (${words.join(' ')})` : ''}`;
   return {
     kind: execution ? 'audit-run' : 'audit',
     title: `${execution ? 'Audit and improve' : 'Audit of'} ${what}`,
@@ -54,17 +54,22 @@ export async function auditWork(desk: Desk, words: string[], execution: OwnerOpt
 }
 
 /** Refuses what cannot be done, or else makes the workflow's record. */
-export async function admitWork(desk: Desk, id: string, work: Work, options: AdvisorOptions): Promise<AdvisorStatus> {
-  const { home, repository, uncommitted } = desk;
+export async function admitWork(
+  project: Project,
+  id: string,
+  work: Work,
+  options: PlanningOptions,
+): Promise<PlanningStatus> {
+  const { home, repository, uncommitted } = project;
   const { kind, audit = null, capped = null, execution = null, assignments = [] } = work;
   const { unattended = false, issues = false, choose = null, budget = null, wait = 0 } = options;
   if (unattended && wait)
     throw new Refusal('bad_input', '--unattended asks nobody, so it excludes --wait and --ask. Drop one.');
-  const spec: AdvisorSpec = {
-    ...desk.spec,
+  const spec: PlanningSpec = {
+    ...project.spec,
     policy: { unattended, issues, choose, waitMinutes: wait },
-    folder: plansFolder(desk.backlog),
-    needsSetup: desk.spec.settings.setup || execution?.setup ? null : (desk.uninstalled[0]?.lockfile ?? null),
+    folder: plansFolder(project.backlog),
+    needsSetup: project.spec.settings.setup || execution?.setup ? null : (project.uninstalled[0]?.lockfile ?? null),
     audit,
     capped,
     execution,
@@ -73,10 +78,10 @@ export async function admitWork(desk: Desk, id: string, work: Work, options: Adv
 
   const edited = uncommitted.filter((path) => !path.startsWith(`${spec.folder}/`));
   const unseen = `The advisor reads commit ${spec.base.slice(0, 7)}, without your uncommitted edits to ${listOf(edited)}.`;
-  const warnings = edited.length ? [summarise(repository, unseen)] : [];
-  const title = summarise(repository, work.title, 120);
+  const warnings = edited.length ? [safeText(repository, unseen)] : [];
+  const title = safeText(repository, work.title, 120);
   const record = new RunRecord(home, id);
-  const status: AdvisorStatus = {
+  const status: PlanningStatus = {
     ...newStatus({ kind, id, title, repository: repository.root, host: home.host(), budget, warnings }),
     base: spec.base,
     audit: null,
@@ -88,10 +93,10 @@ export async function admitWork(desk: Desk, id: string, work: Work, options: Adv
   return status;
 }
 
-async function branchPoint({ repository, spec }: Desk): Promise<string> {
-  const mend = 'Name it with "git remote set-head origin BRANCH", or audit without "branch".';
+async function branchPoint({ repository, spec }: Project): Promise<string> {
+  const fix = 'Name it with "git remote set-head origin BRANCH", or audit without "branch".';
   const trunk = await defaultBranch(repository);
-  if (!trunk) throw new Refusal('no_default_branch', `The default branch is not known. ${mend}`);
+  if (!trunk) throw new Refusal('no_default_branch', `The default branch is not known. ${fix}`);
   const since = await mergeBase(repository, trunk.commit, spec.base);
   if (!since) {
     const cause = `HEAD shares no history with ${trunk.name}.`;
@@ -104,7 +109,7 @@ async function branchPoint({ repository, spec }: Desk): Promise<string> {
   );
 }
 
-async function requireExecutable({ repository, spec, uninstalled }: Desk, options: OwnerOptions): Promise<void> {
+async function requireExecutable({ repository, spec, uninstalled }: Project, options: OwnerOptions): Promise<void> {
   const missing = options.setup || spec.settings.setup ? null : missingSetup(uninstalled);
   if (missing) throw new Refusal('no_setup', missing);
   for (const grant of options.grants ?? []) grantedRoot(repository.root, grant);

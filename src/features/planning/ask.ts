@@ -6,13 +6,13 @@ import { guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { readOnlySandbox } from '../../engine/sandbox.js';
 import { removeSkills } from '../../system/agents/codex/skills.js';
 import { concealing, knownSecrets, withoutSecrets } from './secrets.js';
-import type { AdvisorRun } from './spec.js';
+import type { PlanningContext } from './spec.js';
 
 const MAX_REPLY_BYTES = 256 * 1024;
 
 type Text = () => Promise<string> | string;
 
-export interface Consultation<Reply, Summary> {
+export interface PlanningAgent<Reply, Summary> {
   role: string;
   schema: z.ZodType<Reply>;
   prompt: Text;
@@ -21,16 +21,16 @@ export interface Consultation<Reply, Summary> {
   keep: (reply: Reply, secrets: string[]) => Promise<Summary> | Summary;
 }
 
-/** One read-only agent in the snapshot. Nothing sees its reply before the secrets have been struck from it. */
-export async function consult<Reply, Summary>(
-  run: AdvisorRun,
+/** One read-only agent in the snapshot. Nothing sees its reply before the secrets have been redacted from it. */
+export async function askPlanningAgent<Reply, Summary>(
+  context: PlanningContext,
   turn: Turn,
-  { keep, ...agent }: Consultation<Reply, Summary>,
+  { keep, ...agent }: PlanningAgent<Reply, Summary>,
 ): Promise<AgentResult<Summary>> {
-  const sandbox = readOnlySandbox(run, await snapshotOf(run));
-  const secrets = await knownSecrets(run);
-  const model = run.spec.settings.critic;
-  const result = await runAgent(concealing(run, secrets), turn, {
+  const sandbox = readOnlySandbox(context, await snapshotOf(context));
+  const secrets = await knownSecrets(context);
+  const model = context.spec.settings.critic;
+  const result = await runAgent(concealing(context, secrets), turn, {
     ...agent,
     model,
     sandbox,
@@ -40,31 +40,35 @@ export async function consult<Reply, Summary>(
 }
 
 /** A checkout of the run's commit, without the user's ignored files. */
-export async function snapshotOf(run: AdvisorRun): Promise<string> {
-  const { root } = await sideCheckout(run, 'clean');
+export async function snapshotOf(context: PlanningContext): Promise<string> {
+  const { root } = await sideCheckout(context, 'clean');
   await removeSkills(root);
   return root;
 }
 
-export async function advisorPrompt(run: AdvisorRun, name: string, values: Record<string, string>): Promise<string> {
-  return renderPrompt(`advisor/${name}`, { guidance: await guidance(run), ...values });
+export async function planningPrompt(
+  context: PlanningContext,
+  name: string,
+  values: Record<string, string>,
+): Promise<string> {
+  return renderPrompt(`advisor/${name}`, { guidance: await guidance(context), ...values });
 }
 
 export function quoteJson(label: string, value: unknown): string {
   return quote(label, JSON.stringify(value, null, 1));
 }
 
-export function keepNote({ record }: Pick<AdvisorRun, 'record'>, name: string, value: unknown): void {
+export function keepNote({ record }: Pick<PlanningContext, 'record'>, name: string, value: unknown): void {
   writeJson(record.path(`${name}.json`), value);
 }
 
-export function findNote<T>({ record }: AdvisorRun, name: string): T | null {
+export function findNote<T>({ record }: PlanningContext, name: string): T | null {
   return readJson<T>(record.path(`${name}.json`));
 }
 
 /** What an earlier step kept. */
-export function readNote<T>(run: AdvisorRun, name: string): T {
-  const note = findNote<T>(run, name);
-  if (note === null) throw new Error(`The record of ${run.record.id} has no ${name}.json.`);
+export function readNote<T>(context: PlanningContext, name: string): T {
+  const note = findNote<T>(context, name);
+  if (note === null) throw new Error(`The record of ${context.record.id} has no ${name}.json.`);
   return note;
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { redact } from '../../base/secrets.js';
 import { oneLine, plain } from '../../base/text/plain.js';
 import { fileAt } from '../../system/git/repository.js';
-import type { AdvisorRun } from './spec.js';
+import type { PlanningContext } from './spec.js';
 
 const SHORTEST_QUOTE = 4;
 const LONGEST_QUOTE = 6000;
@@ -12,8 +12,8 @@ export const citation = z.object({ file: z.string(), line: z.int(), quote: z.str
 export type Citation = z.infer<typeof citation>;
 
 /** Opens each citation at the run's commit. What comes back has the file's own text and its true line. */
-export async function verify<C extends Citation>(
-  run: AdvisorRun,
+export async function verifyCitations<C extends Citation>(
+  context: PlanningContext,
   citations: C[],
   secrets: string[],
 ): Promise<{ verified: C[]; faults: string[] }> {
@@ -21,7 +21,7 @@ export async function verify<C extends Citation>(
   const faults: string[] = [];
   for (const cited of citations) {
     const file = repositoryPath(cited.file);
-    const text = file === null ? null : await fileAt(run.repository, run.spec.base, file);
+    const text = file === null ? null : await fileAt(context.repository, context.spec.base, file);
     // Quotes have lost their secrets by now, so the file must lose them too, and keep its line numbers.
     const lines = text?.split(/\r?\n/).map((line) => plain(redact(line, secrets)));
     const found = lines && locate(lines.join('\n'), redact(cited.quote, secrets), cited.line);

@@ -9,7 +9,7 @@ import { Backlog } from '../../system/backlog/folder.js';
 import { indexFileIn, readIndexIn } from '../../system/backlog/index-file.js';
 import { withLock } from '../../system/process/lock.js';
 import type { Home } from '../../system/store/home.js';
-import type { AdvisorRun } from './spec.js';
+import type { PlanningContext } from './spec.js';
 
 const MAX_LISTED_PLANS = 150;
 
@@ -30,7 +30,7 @@ export function plansFolder(backlog: Backlog): string {
 }
 
 /** One above every number that a file or an index row has, so that a deleted plan's number is not used again. */
-export function nextNumber({ repository, spec }: AdvisorRun): string {
+export function nextNumber({ repository, spec }: PlanningContext): string {
   const backlog = new Backlog(repository.root, spec.settings.plans);
   const ids = [
     ...backlog.files().map((file) => planIdOf(file) ?? ''),
@@ -62,7 +62,7 @@ export async function listPlan(home: Home, file: string, title: string): Promise
 }
 
 /** The plans that exist, for agents, whose snapshot lacks those that are not committed. */
-export function describeBacklog({ repository, spec }: AdvisorRun): string {
+export function describeBacklog({ repository, spec }: PlanningContext): string {
   const backlog = new Backlog(repository.root, spec.settings.plans);
   const lines = backlog.files().map((file) => {
     const row = backlog.rowOf(file);

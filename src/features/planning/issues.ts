@@ -2,14 +2,14 @@ import { resolve } from 'node:path';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { readIfPresent, writeAtomically } from '../../base/files.js';
 import { head, oneLine } from '../../base/text/plain.js';
-import { summarise } from '../../engine/context.js';
+import { safeText } from '../../engine/context.js';
 import { Backlog } from '../../system/backlog/folder.js';
 import { createIssue, findIssue, requireIssueTracker } from '../../system/github/issues.js';
 import { withLock } from '../../system/process/lock.js';
 import { sha256 } from '../../system/store/home.js';
 import { readNote } from './ask.js';
 import { knownSecrets, withoutSecrets } from './secrets.js';
-import type { AdvisorRun } from './spec.js';
+import type { PlanningContext } from './spec.js';
 import { noteOf } from './writing/assignment.js';
 import type { Saved } from './writing/save.js';
 
@@ -22,11 +22,11 @@ const SENSITIVE =
 export type Publication = { issue: string } | { sensitiveIn: string } | { failure: string };
 
 /** Publishes a saved plan as an issue, unless it has one, or is sensitive and nobody has agreed. */
-export async function publishPlan(run: AdvisorRun, key: string, confirmed: boolean): Promise<Publication> {
-  const { home, repository } = run;
-  const { id, path, sensitive } = readNote<Saved>(run, noteOf(key, 'saved'));
+export async function publishPlan(context: PlanningContext, key: string, confirmed: boolean): Promise<Publication> {
+  const { home, repository } = context;
+  const { id, path, sensitive } = readNote<Saved>(context, noteOf(key, 'saved'));
   const { text, plan } = new Backlog(repository.root, null).read(resolve(repository.root, path));
-  const [title, body] = withoutSecrets([`Plan ${id}: ${plan.title}`, text] as const, await knownSecrets(run));
+  const [title, body] = withoutSecrets([`Plan ${id}: ${plan.title}`, text] as const, await knownSecrets(context));
   // The marker finds an issue that was made just before a crash, or on another machine. The receipt finds an old one.
   const marker = `<!-- improve-plan: ${sha256(path).slice(0, 16)} -->`;
   try {
@@ -46,6 +46,6 @@ export async function publishPlan(run: AdvisorRun, key: string, confirmed: boole
     });
   } catch (error) {
     if (isDiskFull(error)) throw error;
-    return { failure: summarise(run, `${path} was not published: ${messageOf(error)}`) };
+    return { failure: safeText(context, `${path} was not published: ${messageOf(error)}`) };
   }
 }

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { summarise } from '../../engine/context.js';
+import { safeText } from '../../engine/context.js';
 import { planIdOf, sameId } from '../../plan/ids.js';
 import type { Backlog } from '../../system/backlog/folder.js';
 import { readIndexIn, updateIndex } from '../../system/backlog/index-file.js';
@@ -19,7 +19,7 @@ export interface Reconciled extends Omit<Standing, 'cell'> {
   to: string | null;
 }
 
-/** Holds each plan and each row against git and the run records, and mends the index. No model, no server. */
+/** Holds each plan and each row against git and the run records, and fixes the index. No model, no server. */
 export async function reconcile(
   home: Home,
   repository: Repository,
@@ -31,7 +31,7 @@ export async function reconcile(
   for (const path of backlog.files()) {
     const file = backlog.read(path);
     const { id } = file.plan;
-    const title = summarise(repository, file.plan.title, 200);
+    const title = safeText(repository, file.plan.title, 200);
     const from = backlog.rowOf(path)?.cell ?? null;
     const { cell, ...standing } = await standingOf(facts, file);
     let to = cell ?? from ?? 'TODO';
@@ -45,8 +45,8 @@ export async function reconcile(
   }
   return [...rows, ...backlog.folders.flatMap((folder) => orphansIn(backlog, folder))].map((row) => ({
     ...row,
-    title: summarise(repository, row.title, 200),
-    detail: summarise(repository, row.detail),
+    title: safeText(repository, row.title, 200),
+    detail: safeText(repository, row.detail),
   }));
 }
 

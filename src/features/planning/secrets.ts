@@ -1,5 +1,5 @@
 // A model may repeat a value without the `password =` that gives it away. So the values are learned from the
-// snapshot, and struck wherever they stand. The record holds their places, never the values.
+// snapshot, and redacted wherever they stand. The record holds their places, never the values.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { secretValues } from '../../base/environment.js';
@@ -9,7 +9,7 @@ import { plain } from '../../base/text/plain.js';
 import { sidePath } from '../../engine/context.js';
 import { filesAt } from '../../system/git/repository.js';
 import { safeName } from '../../system/store/home.js';
-import type { AdvisorRun } from './spec.js';
+import type { PlanningContext } from './spec.js';
 
 const MAX_SCANNED_FILES = 20_000;
 const MAX_SCANNED_BYTES = 256 * 1024;
@@ -25,36 +25,36 @@ export interface SecretPlace {
   type: string | null;
 }
 
-export async function scanForSecrets(run: AdvisorRun): Promise<void> {
+export async function scanForSecrets(context: PlanningContext): Promise<void> {
   const places: SecretPlace[] = [];
-  for (const file of (await filesAt(run.repository, run.spec.base)).slice(0, MAX_SCANNED_FILES)) {
+  for (const file of (await filesAt(context.repository, context.spec.base)).slice(0, MAX_SCANNED_FILES)) {
     if (places.length >= MAX_PLACES) break;
-    for (const found of findSecrets(await textOf(run, file)).slice(0, 20)) places.push({ file, ...found });
+    for (const found of findSecrets(await textOf(context, file)).slice(0, 20)) places.push({ file, ...found });
   }
-  noteSecrets(run, 'scan', places);
+  noteSecrets(context, 'scan', places);
 }
 
-export function noteSecrets({ record }: AdvisorRun, source: string, places: SecretPlace[]): void {
+export function noteSecrets({ record }: PlanningContext, source: string, places: SecretPlace[]): void {
   writeJson(record.path('secret-places', `${safeName(source)}.json`), places.slice(0, MAX_PLACES));
 }
 
-export function secretPlaces({ record }: AdvisorRun): SecretPlace[] {
+export function secretPlaces({ record }: PlanningContext): SecretPlace[] {
   const files = listFolder(record.path('secret-places')).filter((name) => name.endsWith('.json'));
   return files.flatMap((name) => readJson<SecretPlace[]>(record.path('secret-places', name)) ?? []);
 }
 
 /** Every value that must reach no output: the environment's and the repository's. */
-export async function knownSecrets(run: AdvisorRun): Promise<string[]> {
-  const values = secretValues(run.env);
-  const places = secretPlaces(run);
+export async function knownSecrets(context: PlanningContext): Promise<string[]> {
+  const values = secretValues(context.env);
+  const places = secretPlaces(context);
   for (const file of new Set(places.map((place) => place.file))) {
-    const text = await textOf(run, file);
+    const text = await textOf(context, file);
     const lines = text.split('\n');
     const pointedOut = places.filter((place) => place.file === file && !place.type);
-    values.push(...struckFrom(text), ...pointedOut.flatMap(({ line }) => assignedIn(lines[line - 1] ?? '')));
+    values.push(...redactedIn(text), ...pointedOut.flatMap(({ line }) => assignedIn(lines[line - 1] ?? '')));
   }
   // A password such as "postgres" may be part of a file's name, which every citation of that file must spell.
-  const names = places.length ? (await filesAt(run.repository, run.spec.base)).join('\n') : '';
+  const names = places.length ? (await filesAt(context.repository, context.spec.base)).join('\n') : '';
   return [...new Set(values)].filter((value) => !names.includes(value));
 }
 
@@ -62,10 +62,10 @@ export async function knownSecrets(run: AdvisorRun): Promise<string[]> {
  * The run as its jobs should see it. A job conceals the environment's secrets in its log and its progress, and
  * withholds them from commands. A plain word is left out, since it could be one of the log's own.
  */
-export function concealing(run: AdvisorRun, secrets: string[]): AdvisorRun {
+export function concealing(context: PlanningContext, secrets: string[]): PlanningContext {
   const fit = secrets.filter((value) => value.length <= 500 && /[^a-z_.]/i.test(value) && !value.includes('\0'));
   const added = fit.slice(0, MAX_CONCEALED).map((value, index) => [`IMPROVE_SECRET_${index}`, value]);
-  return { ...run, env: { ...run.env, ...Object.fromEntries(added) } };
+  return { ...context, env: { ...context.env, ...Object.fromEntries(added) } };
 }
 
 /** A copy of plain data in which no text holds a secret or a control character. */
@@ -83,7 +83,7 @@ function assignedIn(line: string): string[] {
 }
 
 /** What `redact` takes out of the text, line by line. */
-function struckFrom(text: string): string[] {
+function redactedIn(text: string): string[] {
   const [first = '', ...kept] = redact(text).split('[redacted]');
   let at = first.length;
   return kept.flatMap((piece) => {
@@ -94,8 +94,8 @@ function struckFrom(text: string): string[] {
   });
 }
 
-async function textOf(run: AdvisorRun, file: string): Promise<string> {
-  const root = sidePath(run, 'clean');
+async function textOf(context: PlanningContext, file: string): Promise<string> {
+  const root = sidePath(context, 'clean');
   const path = realPathOrNull(join(root, file));
   const entry = path && isInside(root, path) ? entryAt(path) : null;
   return path && entry?.isFile() && entry.size <= MAX_SCANNED_BYTES ? readFile(path, 'utf8') : '';

@@ -1,11 +1,11 @@
-import type { Run, Spec } from '../../engine/context.js';
+import type { Spec, StepContext } from '../../engine/context.js';
 import type { AuditArguments } from '../../model/audit-arguments.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { Capped } from './writing/split.js';
 
 /** What is fixed when one of the advisor's workflows starts. */
-export interface AdvisorSpec extends Spec {
-  policy: AdvisorPolicy;
+export interface PlanningSpec extends Spec {
+  policy: PlanningPolicy;
   /** Where new plans go, from the repository's root. */
   folder: string;
   /** The lockfile whose packages each plan must say how to install, since no setting does. */
@@ -19,7 +19,7 @@ export interface AdvisorSpec extends Spec {
 }
 
 /** The choices that the workflow acts on. */
-export interface AdvisorPolicy {
+export interface PlanningPolicy {
   unattended: boolean;
   /** How long the choice of findings waits for a person. With 0, nobody is there to ask anything. */
   waitMinutes: number;
@@ -28,9 +28,9 @@ export interface AdvisorPolicy {
   issues: boolean;
 }
 
-export type AdvisorRun = Run<AdvisorSpec>;
+export type PlanningContext = StepContext<PlanningSpec>;
 
-export function auditOf({ spec, record }: AdvisorRun): NonNullable<AdvisorSpec['audit']> {
+export function auditOf({ spec, record }: PlanningContext): NonNullable<PlanningSpec['audit']> {
   if (!spec.audit) throw new Error(`${record.id} is not an audit.`);
   return spec.audit;
 }

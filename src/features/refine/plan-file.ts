@@ -7,8 +7,8 @@ import { entryAt, readIfPresent, readSlice, writeAtomically } from '../../base/f
 import { findSecrets, redact } from '../../base/secrets.js';
 import { decodeText } from '../../base/text/decode.js';
 import { plain } from '../../base/text/plain.js';
-import { type Run, summarise } from '../../engine/context.js';
-import type { Desk } from '../../engine/project.js';
+import { type StepContext, safeText } from '../../engine/context.js';
+import type { Project } from '../../engine/project.js';
 import type { PinnedSpec } from '../../engine/reader.js';
 import { newStatus } from '../../model/status/common.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
@@ -40,7 +40,7 @@ export function readSource(file: string): { source: Source; plan: Plan } {
 
 /** What the status of either kind of refinement starts with. */
 export function startingStatus<Kind extends string>(
-  { home, repository }: Desk,
+  { home, repository }: Project,
   known: { kind: Kind; id: string; warnings?: string[] },
   { source, plan }: ReturnType<typeof readSource>,
   options: RefineOptions,
@@ -51,7 +51,7 @@ export function startingStatus<Kind extends string>(
   return {
     ...newStatus({
       ...known,
-      title: summarise(repository, `Refine: ${plan.title}`, 200),
+      title: safeText(repository, `Refine: ${plan.title}`, 200),
       repository: repository.root,
       host: home.host(),
       budget: options.budget ?? null,
@@ -63,8 +63,8 @@ export function startingStatus<Kind extends string>(
   };
 }
 
-/** Strikes secrets and control characters from what a model wrote. Lines that were the owner's already stay. */
-export function cleanNewLines({ spec, env }: Run<SourceSpec>, text: string): string {
+/** Redacts secrets and control characters from what a model wrote. Lines that were the owner's already stay. */
+export function cleanNewLines({ spec, env }: StepContext<SourceSpec>, text: string): string {
   const own = new Set(spec.source.text.split('\n').filter((line) => line.trim()));
   const stretches: { isOwn: boolean; lines: string[] }[] = [];
   for (const line of text.split('\n')) {
@@ -79,7 +79,11 @@ export function cleanNewLines({ spec, env }: Run<SourceSpec>, text: string): str
 }
 
 /** Keeps the new text in the record, beside the old, and returns where. */
-export function keepRefined({ record, spec }: Run<SourceSpec>, text: string, pins?: Map<number, number>): string {
+export function keepRefined(
+  { record, spec }: StepContext<SourceSpec>,
+  text: string,
+  pins?: Map<number, number>,
+): string {
   const original = Buffer.from(spec.source.bytes, 'base64');
   writeAtomically(record.path('original.md'), original);
   writeAtomically(refinedPath(record), encodeLike(original, text, pins));
@@ -92,7 +96,7 @@ export function refinedText(record: RunRecord): string | null {
 }
 
 /** Puts the kept text in the plan's place, unless its owner has changed it. Returns where the new text is. */
-export function installRefined({ record, spec: { source } }: Run<SourceSpec>): string | null {
+export function installRefined({ record, spec: { source } }: StepContext<SourceSpec>): string | null {
   const refined = readIfPresent(refinedPath(record));
   if (!refined) return null;
   const replaced = replaceUnlessChanged(source.file, Buffer.from(source.bytes, 'base64'), refined, record.name);

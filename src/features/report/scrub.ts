@@ -5,7 +5,7 @@ import { redact } from '../../base/secrets.js';
 import { plain } from '../../base/text/plain.js';
 import type { Home } from '../../system/store/home.js';
 
-export interface Surroundings {
+export interface LocalDetails {
   home: Home;
   repository: string;
   /** Those whose secret values must not appear. */
@@ -13,7 +13,7 @@ export interface Surroundings {
 }
 
 /** A copy fit to leave this machine: in no string of it a secret, a local folder or a control character. */
-export function scrub<T>(value: T, { home, repository, environments }: Surroundings): T {
+export function scrub<T>(value: T, { home, repository, environments }: LocalDetails): T {
   const secrets = [...new Set(environments.flatMap(secretValues))];
   const places: [RegExp, string][] = [
     [folder(home.path('worktrees'), '/[\\w-]+/[\\w-]+(?:\\.clean|\\.base)?'), '<worktree>'],

@@ -1,5 +1,5 @@
 import { remove } from '../../base/files.js';
-import type { Attempt, Run } from '../../engine/context.js';
+import type { Attempt, StepContext } from '../../engine/context.js';
 import { type GateReport, runGates } from '../../engine/gates.js';
 import { release } from '../../engine/release.js';
 import { requireCodex } from '../../system/agents/codex/installation.js';
@@ -26,20 +26,20 @@ export function rerunGates(
   const { env } = repository;
   const spec = { ...finished.spec<PlanSpec>(), repository: pathsOf(repository), codex: requireCodex(env) };
   const record = new ScratchRecord(home, `verify-${finished.name}`);
-  const run: Run = { ...attempt, home, record, spec, env, repository };
+  const context: StepContext = { ...attempt, home, record, spec, env, repository };
 
   return withLock(home.lock('verify', record.path()), async () => {
     // A verification that was killed leaves its checkout and its results behind.
-    await discard(run);
+    await discard(context);
     try {
-      return await runGates(run, { key: 'verify', tree, setup: spec.setup, gates: spec.gates });
+      return await runGates(context, { key: 'verify', tree, setup: spec.setup, gates: spec.gates });
     } finally {
-      await discard(run);
+      await discard(context);
     }
   });
 }
 
-async function discard(run: Run): Promise<void> {
-  await release(run, { outcome: 'DONE', reason: null, detail: null });
-  await remove(run.record.path());
+async function discard(context: StepContext): Promise<void> {
+  await release(context, { outcome: 'DONE', reason: null, detail: null });
+  await remove(context.record.path());
 }

@@ -123,7 +123,7 @@ export interface Finding {
   line: number | null;
   problem: string;
   fix: string;
-  /** Whether it repeats a finding of round 1, which the revision therefore did not mend. */
+  /** Whether it repeats a finding of round 1, which the revision therefore did not fix. */
   survived: boolean;
 }
 

@@ -3,16 +3,16 @@
 import type { AuditArguments, Category } from '../audit-arguments.js';
 import type { Finding, Status } from './common.js';
 
-export const ADVISOR_KINDS = ['audit', 'audit-run', 'plan', 'review-plan', 'split'] as const;
-export type AdvisorKind = (typeof ADVISOR_KINDS)[number];
+export const PLANNING_KINDS = ['audit', 'audit-run', 'plan', 'review-plan', 'split'] as const;
+export type PlanningKind = (typeof PLANNING_KINDS)[number];
 
 export const LEVELS = ['HIGH', 'MEDIUM', 'LOW'] as const;
 export type Level = (typeof LEVELS)[number];
 export const EFFORTS = ['S', 'M', 'L'] as const;
 export type Effort = (typeof EFFORTS)[number];
 
-export interface AdvisorStatus extends Status {
-  kind: AdvisorKind;
+export interface PlanningStatus extends Status {
+  kind: PlanningKind;
   /** The commit that every agent reads, and that every plan is stamped with. */
   base: string;
   audit: Audit | null;
@@ -98,8 +98,8 @@ export interface PlanResult {
 export const QUESTIONS = ['choice', 'launcher_approval', 'sensitive_issue'] as const;
 export type Question = (typeof QUESTIONS)[number];
 
-export function isAdvisor(status: Status): status is AdvisorStatus {
-  return ADVISOR_KINDS.some((kind) => kind === status.kind);
+export function isPlanning(status: Status): status is PlanningStatus {
+  return PLANNING_KINDS.some((kind) => kind === status.kind);
 }
 
 export function isAsking({ phase, reason }: Status): boolean {

@@ -50,7 +50,7 @@ export interface ConvergeStatus extends Refinement {
   strictness: Strictness;
   /** The number of the last pass, counted on from the plan's own marker. */
   iteration: number;
-  /** The closure gates that the last pass left unmet. */
+  /** The closure checks that the last pass left unmet. */
   unmet: string[];
   /** The one question that was put to the owner. */
   question: (Question & { answer: string | null }) | null;

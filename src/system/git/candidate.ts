@@ -23,7 +23,7 @@ export async function capture(worktree: Worktree): Promise<Capture> {
     const [head, modified, untracked, submodules] = await Promise.all([
       git(place, ['rev-parse', 'HEAD']),
       git(place, ['diff-files', '-z', '--name-only', '--ignore-submodules=dirty']).then(fields),
-      untrackedPaths(place).then(withoutFurniture(worktree)),
+      untrackedPaths(place).then(withoutSetupFiles(worktree)),
       editedSubmodules(worktree, worktree.notes.submodules),
     ]);
     const nested = untracked.filter((path) => path.endsWith('/'));
@@ -48,7 +48,7 @@ export async function capture(worktree: Worktree): Promise<Capture> {
 
 /** For a checkout that Improve did not make. */
 export function captureAny(place: GitPlace): Promise<Capture> {
-  return capture({ ...place, notes: { submodules: [], furniture: [], leftovers: {}, setUp: false } });
+  return capture({ ...place, notes: { submodules: [], neverCaptured: [], leftovers: {}, setUp: false } });
 }
 
 /** Keeps a candidate from garbage collection, and notes it as the one to rebuild a lost worktree from. */
@@ -75,13 +75,13 @@ export async function untrackedPaths(place: GitPlace, ...options: string[]): Pro
   return fields(await git(place, ['ls-files', '-z', '--others', '--exclude-standard', ...options]));
 }
 
-export function withoutFurniture({ root, notes }: Worktree): (paths: string[]) => string[] {
-  const furniture = new Set(notes.furniture);
-  const isFurniture = (path: string): boolean =>
-    furniture.has(path) || parentsOf(path).some((parent) => furniture.has(`${parent}/`));
+export function withoutSetupFiles({ root, notes }: Worktree): (paths: string[]) => string[] {
+  const neverCaptured = new Set(notes.neverCaptured);
+  const isNeverCaptured = (path: string): boolean =>
+    neverCaptured.has(path) || parentsOf(path).some((parent) => neverCaptured.has(`${parent}/`));
   const isLeftover = (path: string): boolean =>
     Object.hasOwn(notes.leftovers, path) && notes.leftovers[path] === entryAt(join(root, path))?.mtimeMs;
-  return (paths) => paths.filter((path) => !isFurniture(path) && !isLeftover(path));
+  return (paths) => paths.filter((path) => !isNeverCaptured(path) && !isLeftover(path));
 }
 
 function withPrivateIndex(place: GitPlace, index: string): GitPlace {

@@ -17,11 +17,14 @@ export interface Worktree extends GitPlace {
 export interface WorktreeNotes {
   submodules: Submodule[];
   /** Included files, and large folders that setup made. They are never part of a candidate. */
-  furniture: string[];
+  neverCaptured: string[];
   /** Other untracked files that setup left, with their times. One becomes part of a candidate when it is written again. */
   leftovers: Record<string, number>;
   setUp: boolean;
 }
+
+/** On disk, one field keeps the name that it was released with. */
+type StoredNotes = Omit<WorktreeNotes, 'neverCaptured'> & { furniture: string[] };
 
 export interface WorktreeSpec {
   path: string;
@@ -56,9 +59,9 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   if (!place) throw new Error(`git did not register the worktree ${spec.path}.`);
   await resetTo(place, spec.commit);
   const submodules = await checkOutSubmodules(repository, place);
-  const furniture = spec.include ? await copyIncludedFiles(repository, spec.path) : [];
+  const neverCaptured = spec.include ? await copyIncludedFiles(repository, spec.path) : [];
   if (spec.tree) await resetTo(place, spec.tree);
-  const worktree = { ...place, notes: { submodules, furniture, leftovers: {}, setUp: false } };
+  const worktree = { ...place, notes: { submodules, neverCaptured, leftovers: {}, setUp: false } };
   saveNotes(worktree, {});
   return worktree;
 }
@@ -66,15 +69,17 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
 /** Null unless Improve finished creating a worktree there and it is still there. */
 export async function openWorktree(repository: Repository, path: string): Promise<Worktree | null> {
   const place = entryAt(path)?.isDirectory() ? await placeOf(repository, path) : null;
-  const notes = place && readJson<WorktreeNotes>(notesFile(place));
-  if (!place || !notes) return null;
-  mendLink(place);
-  return { ...place, notes };
+  const stored = place && readJson<StoredNotes>(notesFile(place));
+  if (!place || !stored) return null;
+  repairLink(place);
+  const { furniture: neverCaptured, ...notes } = stored;
+  return { ...place, notes: { ...notes, neverCaptured } };
 }
 
 export function saveNotes(worktree: Worktree, changes: Partial<WorktreeNotes>): void {
   worktree.notes = { ...worktree.notes, ...changes };
-  writeJson(notesFile(worktree), worktree.notes);
+  const { neverCaptured: furniture, ...notes } = worktree.notes;
+  writeJson(notesFile(worktree), { ...notes, furniture } satisfies StoredNotes);
 }
 
 /** Sets the index and the tracked files to a tree. HEAD stays. */
@@ -134,7 +139,7 @@ function gitDirOf(repository: Repository, path: string): string | undefined {
     });
 }
 
-function mendLink({ root, gitDir }: GitPlace): void {
+function repairLink({ root, gitDir }: GitPlace): void {
   const link = join(root, '.git');
   const content = `gitdir: ${gitDir}\n`;
   if (entryAt(link)?.isFile() && readIfPresent(link)?.toString() === content) return;

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { findProgram } from '../../base/programs.js';
 import { oneLine } from '../../base/text/plain.js';
-import { summarise } from '../../engine/context.js';
+import { safeText } from '../../engine/context.js';
 import type { Repository } from '../git/repository.js';
 
 const DEADLINE_MS = 120_000;
@@ -52,6 +52,6 @@ async function gh({ root, env }: Repository, args: string[], input = ''): Promis
     timeout: DEADLINE_MS,
   });
   if (!result.failed) return result.stdout;
-  const cause = oneLine(summarise({ env }, result.stderr || 'no answer'), 400);
+  const cause = oneLine(safeText({ env }, result.stderr || 'no answer'), 400);
   throw new Refusal('gh_failed', `"gh ${args[0]} ${args[1]}" failed (${cause}). To check it, run: gh auth status`);
 }

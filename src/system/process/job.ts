@@ -34,7 +34,7 @@ export async function runJob(folder: string, describe: () => Promise<JobSpec>, w
     if (Date.now() >= tickAt) {
       const claim = readJson<JobClaim>(files.claim);
       if (isAlive(claim?.runner)) watch.onTick?.();
-      else if (claim) bury(folder);
+      else if (claim) markDead(folder);
       else if (runner?.exitCode !== null || runner.signalCode)
         throw new Error(`The job ${basename(folder)} could not start.`);
       tickAt = Date.now() + TICK_MS;
@@ -59,7 +59,7 @@ export async function endJobs(jobsFolder: string): Promise<void> {
   await Promise.all(
     running.map(async ({ folder, claim }) => {
       await terminate(claim.runner);
-      bury(folder);
+      markDead(folder);
     }),
   );
 }
@@ -102,7 +102,7 @@ async function start(folder: string, describe: () => Promise<JobSpec>, signal?: 
 }
 
 /** Settles a job whose runner is gone, unless the runner did so as its last act. */
-function bury(folder: string): void {
+function markDead(folder: string): void {
   const files = jobFiles(folder);
   if (existsSync(files.exit)) return;
   const group = readJson<ProcessIdentity>(files.group);

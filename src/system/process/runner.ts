@@ -30,8 +30,8 @@ async function run(): Promise<JobExit> {
   setPriority(Math.min(19, getPriority() + spec.nice));
 
   // The shell waits for a first line, so that the command cannot start before its group is on record.
-  const gate = ['-c', 'read -r _ && cd "$0" && exec "$@"', spec.cwd];
-  const child = spawn('/bin/sh', [...gate, ...spec.argv], { env: spec.env, detached: true });
+  const waitForGo = ['-c', 'read -r _ && cd "$0" && exec "$@"', spec.cwd];
+  const child = spawn('/bin/sh', [...waitForGo, ...spec.argv], { env: spec.env, detached: true });
   const exited = new Promise<number | null>((resolve) => child.once('exit', resolve));
   const group = identify(Number(child.pid));
   const stdout = new LogWriter(files.stdout, spec.conceal, spec.keepBytes);

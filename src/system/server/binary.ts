@@ -38,8 +38,8 @@ export async function ensureTemporal(env: Env, say: (news: string) => void = () 
       }
     }
     if (findTemporal(env)) return binary;
-    const mend = 'Install the Temporal CLI and put it on PATH, or set IMPROVE_TEMPORAL_BIN.';
-    throw new Refusal('no_temporal', `Temporal could not be fetched (${failures.join('; ')}). ${mend}`);
+    const fix = 'Install the Temporal CLI and put it on PATH, or set IMPROVE_TEMPORAL_BIN.';
+    throw new Refusal('no_temporal', `Temporal could not be fetched (${failures.join('; ')}). ${fix}`);
   };
   return findTemporal(env) ?? withLock(`${prefix}.lock`, fetchOnce);
 }

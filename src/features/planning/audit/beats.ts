@@ -1,7 +1,7 @@
 import type { AuditArguments, Category, Depth } from '../../../model/audit-arguments.js';
 
 /** What one scout covers. */
-export interface Beat {
+export interface ScoutTask {
   categories: Category[];
   /** None means the whole repository. */
   areas: string[];
@@ -12,14 +12,14 @@ const MOST_SCOUTS: Record<Depth, number> = { quick: 1, standard: 4, deep: 8 };
 const SMALL_REPOSITORY = 20;
 
 /** Shares the audit out among scouts: by category and, in a deep audit, by package first. */
-export function shareOut({ depth, categories }: AuditArguments, areas: string[], files: number): Beat[] {
+export function shareOut({ depth, categories }: AuditArguments, areas: string[], files: number): ScoutTask[] {
   const scouts = depth === 'standard' && files <= SMALL_REPOSITORY ? 1 : MOST_SCOUTS[depth];
   const regions = depth === 'deep' && areas.length > 1 ? divide(areas, scouts) : [[]];
   const subjects = divide(categories, Math.floor(scouts / regions.length));
   return regions.flatMap((region) => subjects.map((subject) => ({ categories: subject, areas: region })));
 }
 
-export function describeBeat({ categories, areas }: Beat): string {
+export function describeTask({ categories, areas }: ScoutTask): string {
   return `${categories.join(', ')}${areas.length ? ` in ${areas.join(', ')}` : ''}`;
 }
 

@@ -7,7 +7,7 @@ import { Backlog } from '../../../system/backlog/folder.js';
 import { withLock } from '../../../system/process/lock.js';
 import { sha256 } from '../../../system/store/home.js';
 import { squeeze } from '../evidence.js';
-import type { AdvisorRun } from '../spec.js';
+import type { PlanningContext } from '../spec.js';
 import type { Lead } from './replies.js';
 
 const MAX_MEMORIES = 500;
@@ -27,26 +27,26 @@ export function fingerprintOf({ category, evidence: [first] }: Lead): string {
 }
 
 /** Those that still hold: a plan that was deleted, or is DONE with the fault still there, settles nothing. */
-export function recall(run: AdvisorRun): Memory[] {
-  const backlog = new Backlog(run.repository.root, run.spec.settings.plans);
+export function recall(context: PlanningContext): Memory[] {
+  const backlog = new Backlog(context.repository.root, context.spec.settings.plans);
   const stands = (path: string): boolean =>
     existsSync(join(backlog.root, path)) && backlog.rowOf(path)?.status !== 'DONE';
-  return (readJson<Memory[]>(fileOf(run)) ?? []).filter(({ fate, detail }) => fate !== 'planned' || stands(detail));
+  return (readJson<Memory[]>(fileOf(context)) ?? []).filter(({ fate, detail }) => fate !== 'planned' || stands(detail));
 }
 
-export function remember(run: AdvisorRun, memories: Memory[]): Promise<void> {
-  return withLock(run.home.lock('findings', run.repository.root), () => {
-    const all = [...(readJson<Memory[]>(fileOf(run)) ?? []), ...memories];
+export function remember(context: PlanningContext, memories: Memory[]): Promise<void> {
+  return withLock(context.home.lock('findings', context.repository.root), () => {
+    const all = [...(readJson<Memory[]>(fileOf(context)) ?? []), ...memories];
     const latest = new Map(all.map((memory) => [memory.fingerprint, memory]));
-    writeJson(fileOf(run), [...latest.values()].slice(-MAX_MEMORIES));
+    writeJson(fileOf(context), [...latest.values()].slice(-MAX_MEMORIES));
   });
 }
 
-export function describeRejections(run: AdvisorRun): string {
-  const rejected = recall(run).filter(({ fate }) => fate === 'rejected');
+export function describeRejections(context: PlanningContext): string {
+  const rejected = recall(context).filter(({ fate }) => fate === 'rejected');
   return quote('rejected', bullets(rejected.slice(-MAX_IN_PROMPT).map(({ title, detail }) => `${title}: ${detail}`)));
 }
 
-function fileOf({ home, repository }: AdvisorRun): string {
+function fileOf({ home, repository }: PlanningContext): string {
   return home.path('findings', `${sha256(repository.root).slice(0, 16)}.json`);
 }

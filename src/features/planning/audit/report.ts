@@ -4,7 +4,7 @@ import type { Audit, AuditFinding, Dropped, DropReason } from '../../../model/st
 import { changedLines } from '../../../system/git/history.js';
 import { findNote, keepNote, readNote } from '../ask.js';
 import { placeOf } from '../evidence.js';
-import { type AdvisorRun, auditOf } from '../spec.js';
+import { auditOf, type PlanningContext } from '../spec.js';
 import { fingerprintOf, type Memory, recall, remember } from './memory.js';
 import { rank, scoreOf, withoutCycles } from './rank.js';
 import type { Lead, Ruling } from './replies.js';
@@ -28,11 +28,11 @@ export interface Vetted extends Lead {
 }
 
 /** Applies the rulings, ranks what is left, and remembers what was rejected. */
-export async function report(run: AdvisorRun): Promise<Audit> {
-  const { since, ...asked } = auditOf(run);
-  const sifted = readNote<Sifted>(run, 'leads');
-  const { kept, rejected, memories } = applyRulings(sifted.leads, findNote<Ruling[]>(run, 'rulings') ?? []);
-  await remember(run, memories);
+export async function report(context: PlanningContext): Promise<Audit> {
+  const { since, ...asked } = auditOf(context);
+  const sifted = readNote<Sifted>(context, 'leads');
+  const { kept, rejected, memories } = applyRulings(sifted.leads, findNote<Ruling[]>(context, 'rulings') ?? []);
+  await remember(context, memories);
 
   const ranked = rank([...kept.values()], asked.depth);
   const cut = [...kept.values()]
@@ -42,12 +42,12 @@ export async function report(run: AdvisorRun): Promise<Audit> {
     ranked.map((own) => own.needs.map((lead) => ranked.indexOf(kept.get(lead) as Vetted) + 1)),
   );
   const findings = ranked.map((finding, index) => ({ ...finding, needs: needs[index] ?? [] }));
-  keepNote(run, 'findings', findings);
+  keepNote(context, 'findings', findings);
 
-  const tried = recall(run).flatMap(({ fate, fingerprint }) => (fate === 'unplannable' ? fingerprint : []));
+  const tried = recall(context).flatMap(({ fate, fingerprint }) => (fate === 'unplannable' ? fingerprint : []));
   const summaries: AuditFinding[] = [];
   for (const [index, finding] of findings.entries()) {
-    const origin = since ? await originOf(run, since, finding) : null;
+    const origin = since ? await originOf(context, since, finding) : null;
     summaries.push({
       number: index + 1,
       ...summaryOf(finding),
@@ -101,10 +101,14 @@ function summaryOf(finding: Vetted): Omit<AuditFinding, 'number' | 'origin' | 't
   };
 }
 
-async function originOf(run: AdvisorRun, since: string, { evidence }: Vetted): Promise<AuditFinding['origin']> {
+async function originOf(
+  context: PlanningContext,
+  since: string,
+  { evidence }: Vetted,
+): Promise<AuditFinding['origin']> {
   for (const { file, line, quote } of evidence) {
     const last = line + quote.split('\n').length - 1;
-    const changed = await changedLines(run.repository, since, run.spec.base, file);
+    const changed = await changedLines(context.repository, since, context.spec.base, file);
     if (changed.some(([from, to]) => from <= last && line <= to)) return 'introduced';
   }
   return 'pre-existing';

@@ -1,10 +1,10 @@
 import { oneLine } from '../../../base/text/plain.js';
 import type { Dropped, DropReason } from '../../../model/status/planning.js';
 import { findNote, keepNote, readNote, snapshotOf } from '../ask.js';
-import { verify } from '../evidence.js';
+import { verifyCitations } from '../evidence.js';
 import { knownSecrets, withoutSecrets } from '../secrets.js';
-import { type AdvisorRun, auditOf } from '../spec.js';
-import { type Beat, describeBeat } from './beats.js';
+import { auditOf, type PlanningContext } from '../spec.js';
+import { describeTask, type ScoutTask } from './beats.js';
 import { fingerprintOf, recall } from './memory.js';
 import type { Lead, ScoutReport } from './replies.js';
 import { reportName } from './scout.js';
@@ -17,18 +17,18 @@ export interface Sifted {
 }
 
 /** Opens every cited place, and drops what is invented or already settled. Returns how many leads are left. */
-export async function sift(run: AdvisorRun): Promise<number> {
-  await snapshotOf(run);
-  const secrets = await knownSecrets(run);
-  const memories = recall(run);
+export async function sift(context: PlanningContext): Promise<number> {
+  await snapshotOf(context);
+  const secrets = await knownSecrets(context);
+  const memories = recall(context);
   const sifted: Sifted = { leads: [], dropped: [], notAudited: [] };
 
   const judge = async (claimed: Lead): Promise<unknown> => {
     const drop = (reason: DropReason, detail: string) => sifted.dropped.push(dropped(claimed, reason, detail));
-    if (!auditOf(run).categories.includes(claimed.category)) {
+    if (!auditOf(context).categories.includes(claimed.category)) {
       return drop('below_the_cut', `This audit is not about ${claimed.category}.`);
     }
-    const { verified, faults } = await verify(run, claimed.evidence, secrets);
+    const { verified, faults } = await verifyCitations(context, claimed.evidence, secrets);
     // One invented quote discredits the rest.
     if (faults.length || !verified.length) return drop('no_evidence', faults[0] ?? 'It cites nothing.');
     const lead = { ...claimed, evidence: verified };
@@ -38,16 +38,16 @@ export async function sift(run: AdvisorRun): Promise<number> {
     return sifted.leads.push(lead);
   };
 
-  for (const [index, beat] of readNote<Beat[]>(run, 'beats').entries()) {
+  for (const [index, task] of readNote<ScoutTask[]>(context, 'beats').entries()) {
     // One scout may have pointed out a secret that another quoted.
-    const report = withoutSecrets(findNote<ScoutReport>(run, reportName(index)), secrets);
-    if (report) keepNote(run, reportName(index), report);
-    else sifted.notAudited.unshift(`${describeBeat(beat)}: its scout gave no usable report.`);
+    const report = withoutSecrets(findNote<ScoutReport>(context, reportName(index)), secrets);
+    if (report) keepNote(context, reportName(index), report);
+    else sifted.notAudited.unshift(`${describeTask(task)}: its scout gave no usable report.`);
     sifted.notAudited.push(...(report?.notAudited ?? []));
     for (const lead of report?.findings ?? []) await judge(lead);
   }
-  keepNote(run, 'recon', withoutSecrets(readNote(run, 'recon'), secrets));
-  keepNote(run, 'leads', sifted);
+  keepNote(context, 'recon', withoutSecrets(readNote(context, 'recon'), secrets));
+  keepNote(context, 'leads', sifted);
   return sifted.leads.length;
 }
 

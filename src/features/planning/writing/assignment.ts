@@ -1,7 +1,7 @@
 import { Refusal } from '../../../base/errors.js';
 import { oneLine } from '../../../base/text/plain.js';
-import { summarise } from '../../../engine/context.js';
-import type { Desk } from '../../../engine/project.js';
+import { safeText } from '../../../engine/context.js';
+import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import type { Finding } from '../../../model/status/common.js';
 import type { PlanResult } from '../../../model/status/planning.js';
@@ -11,7 +11,7 @@ import { safeName } from '../../../system/store/home.js';
 import type { Work } from '../admit.js';
 import { keepNote, quoteJson, readNote } from '../ask.js';
 import type { Vetted } from '../audit/report.js';
-import type { AdvisorRun } from '../spec.js';
+import type { PlanningContext } from '../spec.js';
 
 const MAX_DESCRIPTION = 32_768;
 
@@ -38,29 +38,29 @@ export interface Assignment {
 }
 
 /** `improve plan "description"`. */
-export function requestWork({ repository }: Desk, description: string): Work {
+export function requestWork({ repository }: Project, description: string): Work {
   if (!description.trim() || description.length > MAX_DESCRIPTION) {
     throw new Refusal('bad_input', `Describe the change in 1 to ${MAX_DESCRIPTION} characters.`);
   }
-  const request = summarise(repository, description, MAX_DESCRIPTION);
+  const request = safeText(repository, description, MAX_DESCRIPTION);
   const brief = `The owner of the repository asks for this. Nobody has surveyed the code for you, so first find what it touches, and the repository's own commands.\n\n${quote('request', request)}`;
   const title = oneLine(request, 80);
   return { kind: 'plan', title: `Plan: ${title}`, assignments: [{ key: 'request', title, brief, needs: [] }] };
 }
 
-export function assignFindings(run: AdvisorRun, numbers: number[]): PlanResult[] {
-  const findings = readNote<Vetted[]>(run, 'findings');
+export function assignFindings(context: PlanningContext, numbers: number[]): PlanResult[] {
+  const findings = readNote<Vetted[]>(context, 'findings');
   const keyOf = (number: number): string => `finding-${number}`;
   return numbers.map((number) => {
     const { fingerprint, needs, ...finding } = findings[number - 1] as Vetted;
-    return keepAssignment(run, {
+    return keepAssignment(context, {
       key: keyOf(number),
       title: finding.title,
       brief: [
         'An audit found this, and a second reader confirmed it. Its fix is a suggestion.',
         quoteJson('finding', finding),
         'A survey of the repository, with its commands and the trade-offs that it has settled:',
-        quoteJson('survey', readNote(run, 'recon')),
+        quoteJson('survey', readNote(context, 'recon')),
       ].join('\n\n'),
       needs: needs.map(keyOf),
       fingerprint,
@@ -69,15 +69,15 @@ export function assignFindings(run: AdvisorRun, numbers: number[]): PlanResult[]
   });
 }
 
-export function keepAssignment(run: Pick<AdvisorRun, 'record'>, assignment: Assignment): PlanResult {
+export function keepAssignment(context: Pick<PlanningContext, 'record'>, assignment: Assignment): PlanResult {
   const { key, title, needs, original } = assignment;
-  keepNote(run, noteOf(key, 'assignment'), assignment);
+  keepNote(context, noteOf(key, 'assignment'), assignment);
   const open = { verdict: null, detail: null, objections: [], kept: null, issue: null };
   return { key, title: oneLine(title, 100), needs, path: original?.path ?? null, ...open };
 }
 
-export function readAssignment(run: AdvisorRun, key: string): Assignment {
-  return readNote(run, noteOf(key, 'assignment'));
+export function readAssignment(context: PlanningContext, key: string): Assignment {
+  return readNote(context, noteOf(key, 'assignment'));
 }
 
 /** Keys and rounds come through Temporal, and become paths. */

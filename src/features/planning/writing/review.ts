@@ -1,8 +1,8 @@
 import { Refusal } from '../../../base/errors.js';
 import { redact } from '../../../base/secrets.js';
 import { countOf } from '../../../base/text/plain.js';
-import { summarise } from '../../../engine/context.js';
-import type { Desk } from '../../../engine/project.js';
+import { safeText } from '../../../engine/context.js';
+import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import { commandFor } from '../../../model/moves.js';
 import type { Finding, RunStatus } from '../../../model/status/common.js';
@@ -15,23 +15,23 @@ import { describeDrift } from '../../execute/drift.js';
 import type { Work } from '../admit.js';
 import { keepNote } from '../ask.js';
 import { knownSecrets, withoutSecrets } from '../secrets.js';
-import type { AdvisorRun } from '../spec.js';
+import type { PlanningContext } from '../spec.js';
 import { type Assignment, noteOf, readAssignment } from './assignment.js';
 import { asObjection, type Judgement } from './write.js';
 
 const MAX_REVIEWED_PLANS = 40;
 
 /** `improve review-plan FILE…`. */
-export function reviewWork(desk: Desk, files: string[]): Work {
+export function reviewWork(project: Project, files: string[]): Work {
   if (files.length > MAX_REVIEWED_PLANS) {
     throw new Refusal('too_many_plans', `One review holds at most ${MAX_REVIEWED_PLANS} plans. Name fewer.`);
   }
-  const runs = runsOf(desk.home, desk.repository.root);
+  const runs = runsOf(project.home, project.repository.root);
   const assignments = [...new Set(files)].map((file, index): Assignment => {
-    const original = desk.backlog.read(file);
+    const original = project.backlog.read(file);
     requireReviewable(original, runs);
-    const { dependsOn } = desk.backlog.ordering(original);
-    const title = summarise(desk.repository, original.plan.title, 100);
+    const { dependsOn } = project.backlog.ordering(original);
+    const title = safeText(project.repository, original.plan.title, 100);
     const brief = quote('plan', redact(original.text));
     const { environment } = original.plan;
     return { key: `review-${index + 1}`, title, brief, needs: [], dependsOn, original, environment };
@@ -41,9 +41,9 @@ export function reviewWork(desk: Desk, files: string[]): Work {
 }
 
 /** What is known against a plan before any model reads it. A plan with such faults goes straight to the planner. */
-export async function inspectPlan(run: AdvisorRun, key: string): Promise<Finding[]> {
-  const { home, repository, spec } = run;
-  const { original, dependsOn } = readAssignment(run, key);
+export async function inspectPlan(context: PlanningContext, key: string): Promise<Finding[]> {
+  const { home, repository, spec } = context;
+  const { original, dependsOn } = readAssignment(context, key);
   const { plan, hash } = original as PlanFile;
   const files = await filesAt(repository, spec.base);
   const attempt = runsOf(home, repository.root).find((earlier) => earlier.plan.hash === hash);
@@ -57,8 +57,11 @@ export async function inspectPlan(run: AdvisorRun, key: string): Promise<Finding
     ...(attempt?.reason === 'executor_stopped' ? [`An executor stopped on this text: ${attempt.detail}`] : []),
   ];
   const rejected = attempt?.reason === 'plan_rejected' ? attempt.planFindings : [];
-  const objections = withoutSecrets([...faults.map(asObjection), ...rejected].slice(0, 15), await knownSecrets(run));
-  keepNote(run, noteOf(key, 'judgement', 0), { approved: false, objections } satisfies Judgement);
+  const objections = withoutSecrets(
+    [...faults.map(asObjection), ...rejected].slice(0, 15),
+    await knownSecrets(context),
+  );
+  keepNote(context, noteOf(key, 'judgement', 0), { approved: false, objections } satisfies Judgement);
   return objections;
 }
 

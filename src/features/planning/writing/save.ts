@@ -9,7 +9,7 @@ import { type IndexRow, updateIndex } from '../../../system/backlog/index-file.j
 import { findNote, keepNote, readNote } from '../ask.js';
 import { remember } from '../audit/memory.js';
 import { addToIndex, nextNumber } from '../folder.js';
-import type { AdvisorRun } from '../spec.js';
+import type { PlanningContext } from '../spec.js';
 import { type Assignment, noteOf, readAssignment } from './assignment.js';
 import type { Draft } from './draft.js';
 import { renderPlan } from './render.js';
@@ -27,94 +27,98 @@ export interface Saved {
 
 /** Puts the draft that the critic approved into the repository. It overwrites nobody's work. */
 export async function savePlan(
-  run: AdvisorRun,
+  context: PlanningContext,
   key: string,
   round: number,
   launcherApproved: boolean,
 ): Promise<Partial<PlanResult>> {
-  if (!readNote<Judgement>(run, noteOf(key, 'judgement', round)).approved) {
+  if (!readNote<Judgement>(context, noteOf(key, 'judgement', round)).approved) {
     throw new Error(`Draft ${round} of ${key} has not been approved.`);
   }
-  const assignment = readAssignment(run, key);
-  const proposed = findNote<Draft>(run, noteOf(key, 'draft', round));
+  const assignment = readAssignment(context, key);
+  const proposed = findNote<Draft>(context, noteOf(key, 'draft', round));
   const draft = proposed && (launcherApproved ? proposed : withKnownLauncher(proposed, assignment));
-  if (assignment.original) return replace(run, assignment, assignment.original, draft);
-  return create(run, assignment, draft as Draft);
+  if (assignment.original) return replace(context, assignment, assignment.original, draft);
+  return create(context, assignment, draft as Draft);
 }
 
 /** Notes a plan that did not become READY. `onItsMerits` is false if only an agent's failure stood in its way. */
-export async function shelvePlan(run: AdvisorRun, key: string, onItsMerits: boolean): Promise<Partial<PlanResult>> {
-  const { fingerprint, title, original } = readAssignment(run, key);
+export async function shelvePlan(
+  context: PlanningContext,
+  key: string,
+  onItsMerits: boolean,
+): Promise<Partial<PlanResult>> {
+  const { fingerprint, title, original } = readAssignment(context, key);
   if (onItsMerits && fingerprint)
-    await remember(run, [{ fingerprint, title, fate: 'unplannable', detail: run.record.id }]);
-  if (onItsMerits && original && isAsItWas(run, original))
-    await markRow(run, original, ({ status }) => (status === 'TODO' ? 'BLOCKED (plan review)' : null));
-  return { verdict: 'BLOCKED', kept: existsSync(keptFile(run, key)) ? keptFile(run, key) : null };
+    await remember(context, [{ fingerprint, title, fate: 'unplannable', detail: context.record.id }]);
+  if (onItsMerits && original && isAsItWas(context, original))
+    await markRow(context, original, ({ status }) => (status === 'TODO' ? 'BLOCKED (plan review)' : null));
+  return { verdict: 'BLOCKED', kept: existsSync(keptFile(context, key)) ? keptFile(context, key) : null };
 }
 
-async function create(run: AdvisorRun, assignment: Assignment, draft: Draft): Promise<Partial<PlanResult>> {
+async function create(context: PlanningContext, assignment: Assignment, draft: Draft): Promise<Partial<PlanResult>> {
   const { key, needs, fingerprint } = assignment;
-  const { root } = run.repository;
-  const frame = frameOf(run, assignment);
-  const dependsOn = [...frame.dependsOn, ...needs.map((other) => readNote<Saved>(run, noteOf(other, 'saved')).id)];
+  const { root } = context.repository;
+  const frame = frameOf(context, assignment);
+  const dependsOn = [...frame.dependsOn, ...needs.map((other) => readNote<Saved>(context, noteOf(other, 'saved')).id)];
   const sensitive = !!assignment.sensitive || draft.sensitive;
   const { title, priority, effort } = draft;
 
-  const { file } = await addToIndex(run.home, join(root, run.spec.folder), () => {
-    const earlier = findNote<Saved>(run, noteOf(key, 'saved'));
+  const { file } = await addToIndex(context.home, join(root, context.spec.folder), () => {
+    const earlier = findNote<Saved>(context, noteOf(key, 'saved'));
     const isWritten = earlier && existsSync(join(root, earlier.path));
-    const id = isWritten ? earlier.id : nextNumber(run);
+    const id = isWritten ? earlier.id : nextNumber(context);
     const file = fileNameOf(id, title);
-    const path = join(run.spec.folder, file);
-    keepNote(run, noteOf(key, 'saved'), { id, path, sensitive } satisfies Saved);
+    const path = join(context.spec.folder, file);
+    keepNote(context, noteOf(key, 'saved'), { id, path, sensitive } satisfies Saved);
     if (!isWritten && !writeOnce(join(root, path), renderPlan(draft, { ...frame, id, dependsOn }), 0o644)) {
       throw new Error(`${path} appeared while it was being saved. Move it away.`);
     }
     return { id, file, title, priority, effort, dependsOn };
   });
-  const path = join(run.spec.folder, file);
-  if (fingerprint) await remember(run, [{ fingerprint, title, fate: 'planned', detail: path }]);
+  const path = join(context.spec.folder, file);
+  if (fingerprint) await remember(context, [{ fingerprint, title, fate: 'planned', detail: path }]);
   return { verdict: 'READY', path, title: oneLine(title, 100) };
 }
 
 /** With no draft, the plan was approved as it stands. */
 async function replace(
-  run: AdvisorRun,
+  context: PlanningContext,
   assignment: Assignment,
   original: PlanFile,
   draft: Draft | null,
 ): Promise<Partial<PlanResult>> {
   const { key } = assignment;
-  const file = resolve(run.repository.root, original.path);
-  const text = draft ? renderPlan(draft, frameOf(run, assignment)) : original.text;
-  const backup = run.record.path(`${noteOf(key, 'original')}.md`);
+  const file = resolve(context.repository.root, original.path);
+  const text = draft ? renderPlan(draft, frameOf(context, assignment)) : original.text;
+  const backup = context.record.path(`${noteOf(key, 'original')}.md`);
 
-  if (isAsItWas(run, original) && draft) {
+  if (isAsItWas(context, original) && draft) {
     const bytes = readFileSync(file);
     writeAtomically(backup, bytes);
     const spelled = bytes.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
     writeAtomically(realpathSync(file), spelled, statSync(file).mode & 0o777);
-  } else if (textNow(run, original) !== text) {
-    if (draft) writeAtomically(keptFile(run, key), text);
+  } else if (textNow(context, original) !== text) {
+    if (draft) writeAtomically(keptFile(context, key), text);
     const detail = 'The file was edited during the review, so it is left as it is.';
-    return { verdict: 'BLOCKED', detail, kept: draft && keptFile(run, key) };
+    return { verdict: 'BLOCKED', detail, kept: draft && keptFile(context, key) };
   }
   const saved: Saved = { id: original.plan.id, path: original.path, sensitive: !!draft?.sensitive };
-  keepNote(run, noteOf(key, 'saved'), saved);
-  await markRow(run, original, ({ cell }) => (BLOCKED_FOR_ITS_TEXT.test(cell) ? 'TODO' : null));
+  keepNote(context, noteOf(key, 'saved'), saved);
+  await markRow(context, original, ({ cell }) => (BLOCKED_FOR_ITS_TEXT.test(cell) ? 'TODO' : null));
   return { verdict: 'READY', detail: draft ? 'It was rewritten.' : 'It needed no change.', kept: draft && backup };
 }
 
-function isAsItWas(run: AdvisorRun, original: PlanFile): boolean {
-  return textNow(run, original) === original.text;
+function isAsItWas(context: PlanningContext, original: PlanFile): boolean {
+  return textNow(context, original) === original.text;
 }
 
-function textNow({ repository: { root } }: AdvisorRun, { path }: PlanFile): string {
+function textNow({ repository: { root } }: PlanningContext, { path }: PlanFile): string {
   return new Backlog(root, null).read(resolve(root, path)).text;
 }
 
 function markRow(
-  { home, repository }: AdvisorRun,
+  { home, repository }: PlanningContext,
   { path, plan }: PlanFile,
   decide: (row: IndexRow) => string | null,
 ): Promise<void> {

@@ -4,7 +4,7 @@ import { Refusal } from '../../../base/errors.js';
 import { redact } from '../../../base/secrets.js';
 import { listOf, oneLine } from '../../../base/text/plain.js';
 import type { AgentResult, Turn } from '../../../engine/agent.js';
-import type { Desk } from '../../../engine/project.js';
+import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import type { Finding, PlanName, RunStatus } from '../../../model/status/common.js';
 import type { PlanResult } from '../../../model/status/planning.js';
@@ -13,9 +13,9 @@ import { updateIndex } from '../../../system/backlog/index-file.js';
 import { RunRecord } from '../../../system/store/records.js';
 import type { PlanSpec } from '../../execute/draft.js';
 import type { Work } from '../admit.js';
-import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../ask.js';
+import { askPlanningAgent, findNote, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
 import { describeBacklog, listPlan } from '../folder.js';
-import type { AdvisorRun } from '../spec.js';
+import type { PlanningContext } from '../spec.js';
 import { keepAssignment, noteOf } from './assignment.js';
 import type { Saved } from './save.js';
 import { asObjection } from './write.js';
@@ -53,7 +53,7 @@ const splitterReply = z
   });
 
 /** `improve reconcile --split ID`. */
-export function splitWork({ home, backlog }: Desk, run: RunStatus): Work {
+export function splitWork({ home, backlog }: Project, run: RunStatus): Work {
   if (run.reason !== 'round_cap') {
     const state = [run.phase, run.reason ?? run.outcome].filter(Boolean).join(', ');
     const next = run.next ? `To go on, run: ${run.next}` : 'Name a run that is blocked with round_cap.';
@@ -75,17 +75,17 @@ export function splitWork({ home, backlog }: Desk, run: RunStatus): Work {
   return { kind: 'split', title: `Split of ${run.plan.path}`, capped };
 }
 
-export function dividePlan(run: AdvisorRun, turn: Turn): Promise<AgentResult<Split>> {
-  const { text, findings, dependsOn, environment } = run.spec.capped as Capped;
+export function dividePlan(context: PlanningContext, turn: Turn): Promise<AgentResult<Split>> {
+  const { text, findings, dependsOn, environment } = context.spec.capped as Capped;
   const numbered = findings.map((finding, index) => ({ number: index + 1, ...finding }));
-  return consult(run, turn, {
+  return askPlanningAgent(context, turn, {
     role: 'splitter',
     schema: splitterReply,
     prompt: () =>
-      advisorPrompt(run, 'split', {
+      planningPrompt(context, 'split', {
         plan: quote('plan', text),
         findings: quoteJson('findings', numbered),
-        backlog: describeBacklog(run),
+        backlog: describeBacklog(context),
         most: String(MOST_PARTS),
       }),
     keep(reply) {
@@ -101,7 +101,7 @@ export function dividePlan(run: AdvisorRun, turn: Turn): Promise<AgentResult<Spl
           quote('failed-plan', text),
         ].join('\n\n');
         const earlier = [...new Set(needs)].filter((number) => number >= 1 && number <= index).map(keyOf);
-        return keepAssignment(run, {
+        return keepAssignment(context, {
           key: keyOf(index + 1),
           title,
           brief,
@@ -112,21 +112,21 @@ export function dividePlan(run: AdvisorRun, turn: Turn): Promise<AgentResult<Spl
         });
       });
       const split = { parts: assigned, reason: oneLine(reply.reason, 600) };
-      keepNote(run, 'split', split);
+      keepNote(context, 'split', split);
       return split;
     },
   });
 }
 
 /** Closes the old plan's row, once it is retired or all of its parts are saved. Its file stays. */
-export async function retirePlan(run: AdvisorRun): Promise<void> {
-  const { plan } = run.spec.capped as Capped;
-  const { parts, reason } = readNote<Split>(run, 'split');
-  const ids = parts.flatMap(({ key }) => findNote<Saved>(run, noteOf(key, 'saved'))?.id ?? []);
+export async function retirePlan(context: PlanningContext): Promise<void> {
+  const { plan } = context.spec.capped as Capped;
+  const { parts, reason } = readNote<Split>(context, 'split');
+  const ids = parts.flatMap(({ key }) => findNote<Saved>(context, noteOf(key, 'saved'))?.id ?? []);
   const cell = parts.length ? `REJECTED (split into ${ids.join(', ')})` : `REJECTED (retired: ${oneLine(reason, 120)})`;
-  const file = resolve(run.repository.root, plan.path);
-  await listPlan(run.home, file, plan.title);
-  await updateIndex(run.home, dirname(file), plan.id, ({ status }) => (status === 'DONE' ? null : cell));
+  const file = resolve(context.repository.root, plan.path);
+  await listPlan(context.home, file, plan.title);
+  await updateIndex(context.home, dirname(file), plan.id, ({ status }) => (status === 'DONE' ? null : cell));
 }
 
 function keyOf(number: number): string {

@@ -6,12 +6,12 @@ import { approves, reviewReply } from '../../../model/replies.js';
 import type { Finding } from '../../../model/status/common.js';
 import { planIdOf } from '../../../plan/ids.js';
 import { filesAt } from '../../../system/git/repository.js';
-import { summariseFindings } from '../../execute/objections.js';
-import { advisorPrompt, consult, findNote, keepNote, quoteJson, readNote } from '../ask.js';
-import { verify } from '../evidence.js';
+import { safeFindings } from '../../execute/objections.js';
+import { askPlanningAgent, findNote, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
+import { verifyCitations } from '../evidence.js';
 import { describeBacklog } from '../folder.js';
 import { withoutSecrets } from '../secrets.js';
-import type { AdvisorRun } from '../spec.js';
+import type { PlanningContext } from '../spec.js';
 import { type Assignment, noteOf, readAssignment } from './assignment.js';
 import { type Draft, PRIORITIES, plannerReply } from './draft.js';
 import { anchorFaults, contractFaults, readBackFaults, scopeFaults } from './lint.js';
@@ -33,15 +33,20 @@ export interface Judgement {
 }
 
 /** The planner's draft of that round, and what code holds against it. Round 0 is the plan under review. */
-export function draftPlan(run: AdvisorRun, turn: Turn, key: string, round: number): Promise<AgentResult<Drafted>> {
-  const assignment = readAssignment(run, key);
-  const earlier = findNote<Draft>(run, noteOf(key, 'draft', round - 1));
+export function draftPlan(
+  context: PlanningContext,
+  turn: Turn,
+  key: string,
+  round: number,
+): Promise<AgentResult<Drafted>> {
+  const assignment = readAssignment(context, key);
+  const earlier = findNote<Draft>(context, noteOf(key, 'draft', round - 1));
   const objections = quoteJson(
     'objections',
-    findNote<Judgement>(run, noteOf(key, 'judgement', round - 1))?.objections ?? [],
+    findNote<Judgement>(context, noteOf(key, 'judgement', round - 1))?.objections ?? [],
   );
-  const briefing = (): Promise<string> => plannerPrompt(run, assignment, objections);
-  return consult(run, turn, {
+  const briefing = (): Promise<string> => plannerPrompt(context, assignment, objections);
+  return askPlanningAgent(context, turn, {
     role: 'planner',
     schema: plannerReply,
     briefing: earlier
@@ -50,12 +55,17 @@ export function draftPlan(run: AdvisorRun, turn: Turn, key: string, round: numbe
     prompt: earlier ? () => renderPrompt('advisor/redraft', { objections }) : briefing,
     async keep({ blocked, plan }, secrets) {
       if (blocked?.trim() || !plan) return { blocked: oneLine(blocked ?? '', 1000), objections: [], launcher: null };
-      const { verified, faults } = await verify(run, plan.excerpts.slice(0, 40), secrets);
+      const { verified, faults } = await verifyCitations(context, plan.excerpts.slice(0, 40), secrets);
       const draft = settle({ ...plan, excerpts: verified }, assignment, secrets);
-      const found = [...faults, ...(await faultsOf(run, draft, assignment))].slice(0, MAX_OBJECTIONS).map(asObjection);
-      keepNote(run, noteOf(key, 'draft', round), draft);
-      keepNote(run, noteOf(key, 'judgement', round), { approved: false, objections: found } satisfies Judgement);
-      writeAtomically(keptFile(run, key), renderPlan(withKnownLauncher(draft, assignment), frameOf(run, assignment)));
+      const found = [...faults, ...(await faultsOf(context, draft, assignment))]
+        .slice(0, MAX_OBJECTIONS)
+        .map(asObjection);
+      keepNote(context, noteOf(key, 'draft', round), draft);
+      keepNote(context, noteOf(key, 'judgement', round), { approved: false, objections: found } satisfies Judgement);
+      writeAtomically(
+        keptFile(context, key),
+        renderPlan(withKnownLauncher(draft, assignment), frameOf(context, assignment)),
+      );
       return { blocked: null, objections: found, launcher: hasNewLauncher(draft, assignment) ? draft.launcher : null };
     },
   });
@@ -63,36 +73,36 @@ export function draftPlan(run: AdvisorRun, turn: Turn, key: string, round: numbe
 
 /** A hostile reading of that round's text, by a critic who has not seen it being written. */
 export function scrutinizeDraft(
-  run: AdvisorRun,
+  context: PlanningContext,
   turn: Turn,
   key: string,
   round: number,
 ): Promise<AgentResult<Judgement>> {
-  const assignment = readAssignment(run, key);
+  const assignment = readAssignment(context, key);
   const { original } = assignment;
   const textOf = (): string =>
     original && round === 0
       ? original.text
-      : renderPlan(readNote(run, noteOf(key, 'draft', round)), frameOf(run, assignment));
-  return consult(run, turn, {
+      : renderPlan(readNote(context, noteOf(key, 'draft', round)), frameOf(context, assignment));
+  return askPlanningAgent(context, turn, {
     role: 'plan critic',
     schema: reviewReply,
     prompt: async () =>
       renderPrompt('scrutiny', {
         plan: quote('plan', textOf()),
-        guidance: await guidance(run),
-        drift: `None: the plan is checked against this very commit. ${describeOrder(run, assignment)}`,
+        guidance: await guidance(context),
+        drift: `None: the plan is checked against this very commit. ${describeOrder(context, assignment)}`,
       }),
     keep(reply) {
-      const judgement = { approved: approves(reply), objections: summariseFindings(run, 'scrutiny', reply) };
-      keepNote(run, noteOf(key, 'judgement', round), judgement);
+      const judgement = { approved: approves(reply), objections: safeFindings(context, 'scrutiny', reply) };
+      keepNote(context, noteOf(key, 'judgement', round), judgement);
       return judgement;
     },
   });
 }
 
 /** A new plan has no number until it is saved. */
-export function frameOf({ spec }: AdvisorRun, assignment: Assignment): Frame {
+export function frameOf({ spec }: PlanningContext, assignment: Assignment): Frame {
   const { original, environment, dependsOn = [], carried = [] } = assignment;
   return {
     id: original ? planIdOf(original.path) : null,
@@ -110,7 +120,7 @@ export function withKnownLauncher(draft: Draft, { environment }: Assignment): Dr
 }
 
 /** The latest draft as Markdown, for a person to take over. */
-export function keptFile({ record }: AdvisorRun, key: string): string {
+export function keptFile({ record }: PlanningContext, key: string): string {
   return record.path(`${noteOf(key, 'draft')}.md`);
 }
 
@@ -139,30 +149,30 @@ function settle(draft: Draft, { original, environment }: Assignment, secrets: st
   };
 }
 
-async function faultsOf(run: AdvisorRun, draft: Draft, assignment: Assignment): Promise<string[]> {
+async function faultsOf(context: PlanningContext, draft: Draft, assignment: Assignment): Promise<string[]> {
   const { original, needs, dependsOn = [] } = assignment;
-  const files = needs.length || dependsOn.length ? null : await filesAt(run.repository, run.spec.base);
+  const files = needs.length || dependsOn.length ? null : await filesAt(context.repository, context.spec.base);
   return [
-    ...contractFaults(draft, run.spec.needsSetup),
+    ...contractFaults(draft, context.spec.needsSetup),
     ...scopeFaults(draft, files),
     ...(original ? anchorFaults(draft, original.plan) : []),
-    ...readBackFaults(draft, frameOf(run, assignment)),
+    ...readBackFaults(draft, frameOf(context, assignment)),
   ];
 }
 
-function plannerPrompt(run: AdvisorRun, assignment: Assignment, objections: string): Promise<string> {
+function plannerPrompt(context: PlanningContext, assignment: Assignment, objections: string): Promise<string> {
   const { brief, original } = assignment;
-  const { setup, gates } = run.spec.settings;
-  return advisorPrompt(run, 'plan', {
+  const { setup, gates } = context.spec.settings;
+  return planningPrompt(context, 'plan', {
     brief: original ? renderPrompt('advisor/review', { plan: brief, objections }) : brief,
-    order: describeOrder(run, assignment),
+    order: describeOrder(context, assignment),
     configured: quoteJson('configuration', { setup, gates }),
-    backlog: describeBacklog(run),
+    backlog: describeBacklog(context),
   });
 }
 
-function describeOrder(run: AdvisorRun, { needs, dependsOn = [] }: Assignment): string {
-  const earlier = [...dependsOn.map((id) => `Plan ${id}`), ...needs.map((key) => readAssignment(run, key).title)];
+function describeOrder(context: PlanningContext, { needs, dependsOn = [] }: Assignment): string {
+  const earlier = [...dependsOn.map((id) => `Plan ${id}`), ...needs.map((key) => readAssignment(context, key).title)];
   if (!earlier.length) return 'It builds on no other plan.';
   return `It will run on top of this work, which the checkout may not have yet:\n\n${quote('earlier', bullets(earlier))}`;
 }

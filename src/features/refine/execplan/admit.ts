@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Refusal } from '../../../base/errors.js';
 import { shellWord } from '../../../base/text/plain.js';
-import type { Desk } from '../../../engine/project.js';
+import type { Project } from '../../../engine/project.js';
 import { type Admission, pinCheckout } from '../../../engine/reader.js';
 import { isRefine, type RefineStatus } from '../../../model/status/refine.js';
 import { sha256 } from '../../../system/store/home.js';
@@ -23,19 +23,19 @@ export interface ExecPlanSpec extends SourceSpec {
 }
 
 export async function admitExecPlan(
-  desk: Desk,
+  project: Project,
   id: string,
   where: { cwd: string; plan?: string },
   options: RefineOptions,
 ): Promise<Admission<RefineStatus>> {
-  const roots = agentRoots(where.cwd, desk.repository.root, desk.repository.env);
+  const roots = agentRoots(where.cwd, project.repository.root, project.repository.env);
   const { file, item } = locateExecPlan(roots, where.plan);
   const read = readSource(file);
   if (read.plan.format === 'proposed') {
     throw new Refusal('bad_plan', `${file} is a proposed plan. Run: improve refine --converge ${shellWord(file)}`);
   }
   if (item && !readMeta(item)) {
-    throw new Refusal('bad_plan', `${join(item, 'meta.json')} is not a JSON object. Mend it and try again.`);
+    throw new Refusal('bad_plan', `${join(item, 'meta.json')} is not a JSON object. Fix it and try again.`);
   }
 
   const briefs = readBriefs(roots, item);
@@ -46,14 +46,14 @@ export async function admitExecPlan(
       : []),
   ];
   const spec: ExecPlanSpec = {
-    ...(await pinCheckout(desk)),
+    ...(await pinCheckout(project)),
     source: read.source,
     item,
     briefs,
     unattended: options.unattended,
-    skip: options.again ? null : whySkip(desk, read.source),
+    skip: options.again ? null : whySkip(project, read.source),
   };
-  const status = startingStatus(desk, { kind: 'refine', id, warnings }, read, options);
+  const status = startingStatus(project, { kind: 'refine', id, warnings }, read, options);
   return { spec, status: { ...status, report: null, textHash: sha256(read.source.text) } };
 }
 
@@ -64,7 +64,7 @@ function readBriefs(roots: string[], item: string | null): Record<string, string
 }
 
 /** Only the last result for this file counts, and only while the text is as that run left it. */
-function whySkip({ home }: Desk, { file, text }: Source): string | null {
+function whySkip({ home }: Project, { file, text }: Source): string | null {
   const last = listStatuses(home)
     .filter(isRefine)
     .find((run) => run.file === file && run.outcome === 'DONE');

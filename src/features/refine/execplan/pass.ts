@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { entryAt, isInside, readSlice, realPathOrNull } from '../../../base/files.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { type AgentResult, digest, type Turn } from '../../../engine/agent.js';
-import { type Run, sidePath, summarise } from '../../../engine/context.js';
+import { type StepContext, safeText, sidePath } from '../../../engine/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
 import { askReader } from '../../../engine/reader.js';
 import type { RefineStatus, Report } from '../../../model/status/refine.js';
@@ -28,42 +28,42 @@ const replySchema = z.object({
   reason: z.string(),
 });
 
-type ExecPlanRun = Run<ExecPlanSpec>;
+type ExecPlanContext = StepContext<ExecPlanSpec>;
 
 /** The one pass. Its new text goes to the record; `saveExecPlan` puts it in place. */
 export async function improveExecPlan(
-  run: ExecPlanRun,
+  context: ExecPlanContext,
   turn: Turn,
 ): Promise<AgentResult<Pick<RefineStatus, 'report' | 'textHash'>>> {
-  const original = run.spec.source.text;
-  const reader = { role: 'plan refiner', schema: replySchema, prompt: (root: string) => promptFor(run, root) };
-  return digest(await askReader(run, turn, reader), (reply) => {
-    const edited = applyEdits(original, reply.edits, (file) => readEvidence(run, file));
-    const text = cleanNewLines(run, edited.text);
-    if (edited.applied.length) keepRefined(run, text, livingPins(original, text));
+  const original = context.spec.source.text;
+  const reader = { role: 'plan refiner', schema: replySchema, prompt: (root: string) => promptFor(context, root) };
+  return digest(await askReader(context, turn, reader), (reply) => {
+    const edited = applyEdits(original, reply.edits, (file) => readEvidence(context, file));
+    const text = cleanNewLines(context, edited.text);
+    if (edited.applied.length) keepRefined(context, text, livingPins(original, text));
     const isSkip = !reply.edits.length && !reply.flagged.length;
-    return { report: isSkip ? null : reportOf(run, reply, edited), textHash: sha256(text) };
+    return { report: isSkip ? null : reportOf(context, reply, edited), textHash: sha256(text) };
   });
 }
 
-export function saveExecPlan(run: ExecPlanRun): { savedAt: string | null; warnings: string[] } {
-  const { source, item } = run.spec;
-  const savedAt = installRefined(run);
-  if (!item || (savedAt && savedAt !== source.file) || stampMeta(item, run.record.name)) {
+export function saveExecPlan(context: ExecPlanContext): { savedAt: string | null; warnings: string[] } {
+  const { source, item } = context.spec;
+  const savedAt = installRefined(context);
+  if (!item || (savedAt && savedAt !== source.file) || stampMeta(item, context.record.name)) {
     return { savedAt, warnings: [] };
   }
   return { savedAt, warnings: [`${join(item, 'meta.json')} is no longer readable, so it was not updated.`] };
 }
 
-async function promptFor(run: ExecPlanRun, checkout: string): Promise<string> {
-  const { source, briefs } = run.spec;
+async function promptFor(context: ExecPlanContext, checkout: string): Promise<string> {
+  const { source, briefs } = context.spec;
   const { plan } = readPlan(Buffer.from(source.text), source.file);
   const paths = plan.namedPaths
     .slice(0, 200)
     .map((path) => `${path}${entryAt(join(checkout, path)) ? '' : ' (not in the checkout)'}`);
   const briefings = Object.entries(briefs).map(([name, text]) => `### ${name}\n\n${quote('brief', text)}`);
   return renderPrompt('refine/execplan', {
-    guidance: await guidance(run),
+    guidance: await guidance(context),
     briefs: briefings.join('\n\n') || 'There are none.',
     paths: quote('paths', bullets(paths)),
     commands: quote('commands', bullets(plan.gates.map(({ command }) => command))),
@@ -72,9 +72,9 @@ async function promptFor(run: ExecPlanRun, checkout: string): Promise<string> {
 }
 
 /** A file of the checkout, or one of the briefs. The plan is no evidence for itself. */
-function readEvidence(run: ExecPlanRun, cited: string): string | null {
-  const { briefs, source, repository } = run.spec;
-  const checkout = sidePath(run, 'clean');
+function readEvidence(context: ExecPlanContext, cited: string): string | null {
+  const { briefs, source, repository } = context.spec;
+  const checkout = sidePath(context, 'clean');
   const file = cited.includes('\0') ? null : realPathOrNull(resolve(checkout, cited.replace(/:\d+(?:-\d+)?$/, '')));
   const brief = Object.entries(briefs).find(([name]) => name === basename(cited))?.[1] ?? null;
   const isPlan = file === join(checkout, relative(repository.root, source.file));
@@ -82,8 +82,8 @@ function readEvidence(run: ExecPlanRun, cited: string): string | null {
   return readSlice(file, 0, MAX_EVIDENCE_BYTES).toString();
 }
 
-function reportOf(run: ExecPlanRun, reply: z.infer<typeof replySchema>, { applied, refused }: Edited): Report {
-  const line = (text: string): string => oneLine(summarise(run, text, 2000), 500);
+function reportOf(context: ExecPlanContext, reply: z.infer<typeof replySchema>, { applied, refused }: Edited): Report {
+  const line = (text: string): string => oneLine(safeText(context, text, 2000), 500);
   const bounded = (lines: string[]): string[] => [
     ...lines.slice(0, MAX_REPORT_LINES).map(line),
     ...(lines.length > MAX_REPORT_LINES ? [`and ${lines.length - MAX_REPORT_LINES} more`] : []),

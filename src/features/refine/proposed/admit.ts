@@ -4,7 +4,7 @@ import { secretValues } from '../../../base/environment.js';
 import { Refusal } from '../../../base/errors.js';
 import { redact } from '../../../base/secrets.js';
 import { shellWord } from '../../../base/text/plain.js';
-import type { Desk } from '../../../engine/project.js';
+import type { Project } from '../../../engine/project.js';
 import { type Admission, pinCheckout } from '../../../engine/reader.js';
 import type { ConvergeStatus } from '../../../model/status/refine.js';
 import { isFile } from '../execplan/work-item.js';
@@ -30,7 +30,7 @@ export interface ConvergePolicy {
 }
 
 export async function admitConverge(
-  desk: Desk,
+  project: Project,
   id: string,
   where: { cwd: string; plan?: string },
   options: ConvergeOptions,
@@ -48,7 +48,7 @@ export async function admitConverge(
 
   const { strictness, unattended, again } = options;
   const { text } = read.source;
-  const request = options.request ? redact(options.request, secretValues(desk.repository.env)) : null;
+  const request = options.request ? redact(options.request, secretValues(project.repository.env)) : null;
   const ledger = openLedger(text, { strictness, request, iteration: options.iteration, title: read.plan.title });
   // Going on with a plan reaffirms its choices, so only a blocking question may come up.
   const isReaffirmed = ledger.iteration > 0 && !request;
@@ -59,7 +59,7 @@ export async function admitConverge(
     timeLimitMs: Math.ceil(options.timeLimit * 60_000),
     answerWithinMs: Math.ceil(options.answerWithin * 60_000),
   };
-  const spec: ConvergeSpec = { ...(await pinCheckout(desk)), source: read.source, ledger, policy };
+  const spec: ConvergeSpec = { ...(await pinCheckout(project)), source: read.source, ledger, policy };
   const progress = {
     strictness,
     iteration: ledger.iteration,
@@ -69,5 +69,5 @@ export async function admitConverge(
     failures: 0,
     stopReason: null,
   };
-  return { spec, status: { ...startingStatus(desk, { kind: 'converge', id }, read, options), ...progress } };
+  return { spec, status: { ...startingStatus(project, { kind: 'converge', id }, read, options), ...progress } };
 }

@@ -7,13 +7,13 @@ import { isQuiet, LENSES, type Ledger, openFindings } from './ledger.js';
 import { faultsOf } from './lint.js';
 import { renderDraft, renderPlan } from './render.js';
 
-/** This many passes that had a gate to meet, and brought no text that had not been seen, end the loop. */
+/** This many passes that had a check to meet, and brought no text that had not been seen, end the loop. */
 const IDLE_PASSES = 3;
 
 /** What keeps the plan from closing, in words for the next pass and for its owner. Empty means converged. */
-export function unmetGates(ledger: Ledger): string[] {
+export function unmetChecks(ledger: Ledger): string[] {
   const { rounds, addition, press, question } = ledger;
-  const unless = (isMet: unknown, gate: string): string[] => (isMet ? [] : [gate]);
+  const unless = (isMet: unknown, check: string): string[] => (isMet ? [] : [check]);
   return [
     ...ledger.refused,
     ...formFaults(ledger),
