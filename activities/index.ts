@@ -1,4 +1,4 @@
-import { safeText } from '../src/engine/context.js';
+import { safeText } from '../src/base/safe-text.js';
 import { RunRecord } from '../src/system/store/records.js';
 import { createBatchActivities } from './batch.js';
 import { currentId, type Dependencies } from './dependencies.js';

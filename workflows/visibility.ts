@@ -1,6 +1,7 @@
 // How a run looks in Temporal's web UI.
 import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
-import { markdownText, oneLine } from '../src/base/text/plain.js';
+import { markdownText } from '../src/base/text/markdown.js';
+import { oneLine } from '../src/base/text/plain.js';
 import { liveDetails } from '../src/features/report/live.js';
 import { SEARCH_ATTRIBUTES } from '../src/model/inputs.js';
 import { repositoryKeyword } from '../src/model/search-attributes.js';

@@ -22,7 +22,7 @@ export async function check({ cwd, env }: Caller, plans: string[] = []): Promise
   const files = (plans.length ? plans.flatMap(filesOf) : backlog.files()).map((file) => backlog.read(file));
   if (!files.length && plans.length)
     throw new Refusal('no_such_plan', `There is no numbered plan in ${plans.join(' or ')}. Name a file.`);
-  return checkPlans(files, { backlog, settings, repository: repository && (await factsOf(repository, files)) });
+  return checkPlans(files, { backlog, settings, env, repository: repository && (await factsOf(repository, files)) });
 }
 
 async function factsOf(repository: Repository, files: PlanFile[]): Promise<CheckInputs['repository']> {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../base/errors.js';
+import { newId, sha256 } from '../base/ids.js';
 import { oneLine, shellWord } from '../base/text/plain.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
@@ -9,7 +10,6 @@ import type { ConsultSpec } from '../features/consult/consult.js';
 import { tokenBudget } from '../model/options.js';
 import { newStatus } from '../model/status/common.js';
 import { CONSULTANTS, type ConsultStatus } from '../model/status/consult.js';
-import { newId, sha256 } from '../system/store/home.js';
 import type { Caller } from './caller.js';
 import { launch } from './launch.js';
 import type { View } from './status.js';

@@ -1,6 +1,7 @@
 import { portableEnvironment } from '../base/environment.js';
 import { messageOf } from '../base/errors.js';
 import { makeFolder, remove } from '../base/files.js';
+import { newId } from '../base/ids.js';
 import { redact } from '../base/secrets.js';
 import { oneLine } from '../base/text/plain.js';
 import type { StepContext } from '../engine/context.js';
@@ -18,7 +19,6 @@ import { findRepository, gitVersion, identityOf } from '../system/git/repository
 import { findTemporal } from '../system/server/binary.js';
 import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
-import { newId } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
 import { resolveSettings, type Settings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';

@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../base/errors.js';
+import { newId } from '../base/ids.js';
 import { validate } from '../base/validate.js';
 import { openProject, type Project } from '../engine/project.js';
 import { admitBatch, DEFAULT_JOBS } from '../features/batch/admit.js';
@@ -11,7 +12,6 @@ import { draftRun } from '../features/execute/draft.js';
 import { ownerOptions } from '../model/options.js';
 import { isRun, type PlanName } from '../model/status/common.js';
 import { usesCluster } from '../system/server/target.js';
-import { newId } from '../system/store/home.js';
 import type { Caller } from './caller.js';
 import { launch } from './launch.js';
 import { localRun, type View } from './status.js';

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
+import { newId } from '../base/ids.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { admitIntegration } from '../features/integrate/admit.js';
 import { runOptions } from '../model/options.js';
-import { newId } from '../system/store/home.js';
 import type { Caller } from './caller.js';
 import { launch } from './launch.js';
 import { localStatus, type View } from './status.js';

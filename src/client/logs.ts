@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { secretValues } from '../base/environment.js';
 import { entryAt, readSlice } from '../base/files.js';
-import { redact } from '../base/secrets.js';
-import { head, plain, tail } from '../base/text/plain.js';
+import { withoutSecrets } from '../base/safe-text.js';
+import { head, tail } from '../base/text/plain.js';
 import { withoutMark } from '../engine/command.js';
 import { describeEvent, readEvents } from '../system/agents/codex/events.js';
 import { type Job, listJobs } from '../system/process/job.js';
@@ -35,7 +36,7 @@ export async function logs(caller: Caller, id: string): Promise<JobLog[]> {
       label: job.claim.label,
       startedAt: job.claim.startedAt,
       state: job.exit?.end === 'exited' ? `exit ${job.exit.exitCode}` : (job.exit?.end ?? 'running'),
-      text: plain(redact(await textOf(job))).trim(),
+      text: withoutSecrets(await textOf(job), secretValues(caller.env)).trim(),
       folder: job.folder,
     })),
   );

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { secretValues } from '../base/environment.js';
+import { newId } from '../base/ids.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
@@ -8,7 +9,6 @@ import { admitExecPlan } from '../features/refine/execplan/admit.js';
 import { convergeOptions, refineOptions } from '../features/refine/options.js';
 import { refinedText } from '../features/refine/plan-file.js';
 import { admitConverge } from '../features/refine/proposed/admit.js';
-import { newId } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
 import { launch } from './launch.js';

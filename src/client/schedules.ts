@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Client, ScheduleAlreadyRunning, type ScheduleHandle, ScheduleNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
 import { Refusal, rootMessage } from '../base/errors.js';
-import { markdownText } from '../base/text/plain.js';
+import { markdownText } from '../base/text/markdown.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';

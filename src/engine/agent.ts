@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { z } from 'zod';
 import { secretValues, withheldNames } from '../base/environment.js';
 import { readIfPresent, readSlice, writeAtomically, writeOnce } from '../base/files.js';
+import { safeText } from '../base/safe-text.js';
 import { parseReply, providerSchema } from '../model/replies.js';
 import { tokensSpent, type Usage } from '../model/status/common.js';
 import { agentArgv, type Sandbox } from '../system/agents/codex/arguments.js';
@@ -13,7 +14,7 @@ import { usageSoFar } from '../system/agents/codex/rollout.js';
 import { runJob } from '../system/process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-files.js';
 import type { Model } from '../system/store/settings.js';
-import { codexOf, type StepContext, safeText } from './context.js';
+import { codexOf, type StepContext } from './context.js';
 import { renderPrompt } from './prompts.js';
 
 /** One try at an agent call, as the workflow orders it. */

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { secretValues, withheldNames, without } from '../base/environment.js';
 import { makeFolder, readIfPresent } from '../base/files.js';
+import { safeText } from '../base/safe-text.js';
 import type { GateOutput } from '../plan/types.js';
 import { commandArgv, type Sandbox } from '../system/agents/codex/arguments.js';
 import { runJob } from '../system/process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-files.js';
-import { codexOf, type StepContext, safeText } from './context.js';
+import { codexOf, type StepContext } from './context.js';
 
 const KEPT_BYTES = 512 * 1024;
 const MAX_DEATHS = 3;

@@ -1,7 +1,4 @@
-import { secretValues } from '../base/environment.js';
 import type { Env } from '../base/programs.js';
-import { redact } from '../base/secrets.js';
-import { head, plain, tail } from '../base/text/plain.js';
 import type { Codex } from '../system/agents/codex/installation.js';
 import type { Repository, RepositoryPaths } from '../system/git/repository.js';
 import { ensureWorktree, type Worktree, type WorktreeSpec } from '../system/git/worktree.js';
@@ -74,14 +71,4 @@ export async function codexOf(context: StepContext): Promise<Codex> {
   const onlySetsVariables = launcher[0] === 'env' && launcher.slice(1).every((word) => /^\w+=/.test(word));
   const cwd = onlySetsVariables ? context.record.path() : (await sideCheckout(context, 'base', { include: true })).root;
   return { program, launcher, cwd, env: context.env };
-}
-
-/** Text from a model or a command, made fit for history, reports and terminals. */
-export function safeText(
-  context: Pick<StepContext, 'env'>,
-  text: string,
-  max = 1000,
-  keep: 'start' | 'end' = 'start',
-): string {
-  return (keep === 'start' ? head : tail)(plain(redact(text, secretValues(context.env))).trim(), max);
 }

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, readJson, writeJson } from '../base/files.js';
+import { safeName } from '../base/ids.js';
+import { safeText } from '../base/safe-text.js';
 import type { GateResult } from '../model/status/common.js';
 import { judgeGate } from '../plan/gates/judge.js';
 import type { Gate } from '../plan/types.js';
 import { editedPaths } from '../system/git/candidate.js';
 import { resetTo, restore, type Worktree } from '../system/git/worktree.js';
-import { safeName } from '../system/store/home.js';
 import { outputOf, runCommand, shell } from './command.js';
-import { type StepContext, safeText, sideCheckout } from './context.js';
+import { type StepContext, sideCheckout } from './context.js';
 import { writableSandbox } from './sandbox.js';
 import { setUp } from './worktree.js';
 

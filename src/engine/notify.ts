@@ -1,8 +1,9 @@
 import { execa } from 'execa';
 import { messageOf } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
+import { safeText } from '../base/safe-text.js';
 import type { Status } from '../model/status/common.js';
-import { type StepContext, safeText } from './context.js';
+import type { StepContext } from './context.js';
 
 const DEADLINE_MS = 15_000;
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { sha256 } from '../base/ids.js';
 import { packagePath } from '../base/package.js';
 import { head } from '../base/text/plain.js';
 import { fileAt } from '../system/git/repository.js';
-import { sha256 } from '../system/store/home.js';
 import type { StepContext } from './context.js';
 
 const MAX_GUIDANCE_CHARACTERS = 32_768;

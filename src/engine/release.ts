@@ -1,11 +1,12 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { remove } from '../base/files.js';
+import { safeText } from '../base/safe-text.js';
 import type { PlanSpec } from '../features/execute/draft.js';
 import { markIndex } from '../features/execute/index-status.js';
 import type { Stop, Usage } from '../model/status/common.js';
 import { removeWorktree } from '../system/git/worktree.js';
 import { closeJobs } from '../system/process/job.js';
-import { SIDE_CHECKOUTS, type StepContext, safeText, sidePath } from './context.js';
+import { SIDE_CHECKOUTS, type StepContext, sidePath } from './context.js';
 import type { PlanContext } from './worktree.js';
 
 /** Ends a run's processes and frees what it no longer needs. Its worktree, branch and logs stay. */

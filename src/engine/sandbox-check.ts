@@ -1,5 +1,5 @@
+import { sha256 } from '../base/ids.js';
 import type { Sandbox } from '../system/agents/codex/arguments.js';
-import { sha256 } from '../system/store/home.js';
 import { outputOf, runCommand } from './command.js';
 import type { StepContext } from './context.js';
 

@@ -1,4 +1,4 @@
-import { encodeText, encodingOf } from '../base/text/decode.js';
+import { type StoredLine, StoredText } from '../base/text/stored-text.js';
 import { readDependencies } from './dependencies.js';
 import { idKey, sameId } from './ids.js';
 import { type Column, type IndexTable, readIndexTables } from './index-rows.js';
@@ -58,27 +58,29 @@ export function readIndex(bytes: Uint8Array): IndexEntry[] {
 export function setIndexStatus(bytes: Uint8Array, id: string, cell: string): Uint8Array | null {
   const row = rowsOf(bytes).find(({ ids }) => ids.length === 1 && sameId(ids[0] ?? '', id));
   if (!row) return null;
-  const file = rawFile(bytes);
-  const line = file.line(row.line);
-  const span = cellSpans(line.text, row.width)[row.columns.status];
+  const file = new StoredText(bytes);
+  const line = file.lines[row.line - 1];
+  const span = line && cellSpans(line.content, row.width)[row.columns.status];
   if (!span) return null;
-  const old = line.text.slice(span.start, span.end);
+  const old = line.content.slice(span.start, span.end);
   const before = old.search(/[^ \t]/);
   const start = span.start + (before < 0 ? Math.min(1, old.length) : before);
   const end = before < 0 ? start : span.start + old.search(/[^ \t][ \t]*$/) + 1;
-  return file.splice(line.start + start, line.start + end, asCell(cell));
+  line.content = line.content.slice(0, start) + file.store(asCell(cell)) + line.content.slice(end);
+  return file.toBytes();
 }
 
 /** The index with a TODO row for the plan at the end of its last table of plans; a new index if there is none. */
 export function addIndexRow(bytes: Uint8Array | null, row: NewIndexRow): Uint8Array {
-  if (!bytes?.length) return addIndexRow(encodeText(`# Plans\n\n${NEW_TABLE}`, 'utf-8'), row);
-  const file = rawFile(bytes);
+  if (!bytes?.length) return addIndexRow(Buffer.from(`# Plans\n\n${NEW_TABLE}`), row);
+  const file = new StoredText(bytes);
   const tables = readIndexTables(bytes);
   const target = tables.findLast(({ columns }) => columns.status >= 0) ?? tables.at(-1);
-  if (!target) return addIndexRow(file.append(`\n\n${NEW_TABLE}`), row);
-  const last = file.line(target.table.rows.at(-1)?.line ?? target.table.line + 1);
-  const end = last.start + last.text.length;
-  return file.splice(end, end, `\n${last.text.match(/^[ >]*/)?.[0]}${rowFor(target, row)}`);
+  if (!target)
+    return addIndexRow(file.toBytes([...file.lines, { content: file.store(`\n\n${NEW_TABLE}`), end: '' }]), row);
+  const last = file.lines[(target.table.rows.at(-1)?.line ?? target.table.line + 1) - 1] as StoredLine;
+  last.content += file.store(`\n${last.content.match(/^[ >]*/)?.[0]}${rowFor(target, row)}`);
+  return file.toBytes();
 }
 
 /** Best first: a row with a status before one without, and a plan's own before one that it shares. */
@@ -109,26 +111,4 @@ function asCell(text: string): string {
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim()
     .replace(/[\\|`[\]<*~]|&(?=#?\w+;)|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
-}
-
-/** The file as one character for each code unit. Pipes and line ends are ASCII, so nothing needs decoding. */
-function rawFile(bytes: Uint8Array) {
-  const encoding = encodingOf(bytes);
-  const width = encoding.startsWith('utf-16') ? 2 : 1;
-  const copy = Buffer.from(bytes.subarray(0, bytes.length - (bytes.length % width)));
-  const units = (encoding === 'utf-16be' ? copy.swap16() : copy).toString(width === 2 ? 'utf16le' : 'latin1');
-  const breaks = [...units.matchAll(/\r\n?|\n/g)];
-  const splice = (start: number, end: number, text: string): Uint8Array => {
-    const inserted = encodeText(text.replaceAll('\n', breaks[0]?.[0] ?? '\n'), encoding);
-    return Buffer.concat([bytes.subarray(0, start * width), inserted, bytes.subarray(end * width)]);
-  };
-  return {
-    splice,
-    append: (text: string) => splice(units.length, units.length, text),
-    line(number: number) {
-      const previous = breaks[number - 2];
-      const start = previous ? previous.index + previous[0].length : 0;
-      return { start, text: units.slice(start, breaks[number - 1]?.index) };
-    },
-  };
 }

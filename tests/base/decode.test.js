@@ -24,6 +24,11 @@ test('one damaged byte does not garble the rest of a UTF-8 file', () => {
   assert.equal(decodeText(Buffer.concat([Buffer.from('a → é '), Buffer.of(0xe9)]), 'a.md'), 'a → é \uFFFD');
 });
 
+test('a very short file is read too', () => {
+  assert.equal(decodeText(Buffer.from('{}', 'utf16le'), 'improve.json'), '{}');
+  assert.equal(decodeText(Buffer.from('5 \x80', 'latin1'), 'a.md'), '5 €');
+});
+
 test('a binary file is refused by name', () => {
   for (const bytes of [
     Buffer.from('89504e470d0a1a0a0000000d49484452000000100000001008060000', 'hex'),

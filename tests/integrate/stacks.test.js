@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { newId } from '../../dist/src/base/ids.js';
 import { mergeMembers } from '../../dist/src/features/integrate/merge.js';
 import { newStatus } from '../../dist/src/model/status/common.js';
 import { openRepository, pathsOf } from '../../dist/src/system/git/repository.js';
-import { Home, newId } from '../../dist/src/system/store/home.js';
+import { Home } from '../../dist/src/system/store/home.js';
 import { RunRecord } from '../../dist/src/system/store/records.js';
 import { openLab } from '../support/lab.js';
 

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { findQuote } from '../../dist/src/base/text/find-quote.js';
 import { shareOut } from '../../dist/src/features/planning/audit/beats.js';
 import { rank, withoutCycles } from '../../dist/src/features/planning/audit/rank.js';
 import { vetterReply } from '../../dist/src/features/planning/audit/replies.js';
 import { readChoice, topFindings } from '../../dist/src/features/planning/choice.js';
-import { locate, repositoryPath } from '../../dist/src/features/planning/evidence.js';
+import { repositoryPath } from '../../dist/src/features/planning/evidence.js';
 import { contractFaults, readBackFaults, scopeFaults } from '../../dist/src/features/planning/writing/lint.js';
 import { renderPlan } from '../../dist/src/features/planning/writing/render.js';
 import { CATEGORIES, DEPTHS, parseAuditArguments } from '../../dist/src/model/audit-arguments.js';
@@ -101,9 +102,9 @@ test('an answer gives findings in dependency order, or says what is wrong with i
 
 test('a quote is found however it is indented, nearest to its line, and never in part', () => {
   const text = 'if (a) {\n\tstop(a);\n}\nif (b) {\n\tstop(a); // why\n}\n';
-  assert.deepEqual(locate(text, '  stop(a);', 9), { line: 5, quote: '\tstop(a);' });
-  assert.deepEqual(locate(text, 'if (a) { stop(a); }', 4), { line: 1, quote: 'if (a) {\n\tstop(a);\n}' });
-  for (const quote of ['stop(b);', 'if (a) { … }', 'stop.a.', '}', ' ']) assert.equal(locate(text, quote, 1), null);
+  assert.deepEqual(findQuote(text, '  stop(a);', 9), { line: 5, quote: '\tstop(a);' });
+  assert.deepEqual(findQuote(text, 'if (a) { stop(a); }', 4), { line: 1, quote: 'if (a) {\n\tstop(a);\n}' });
+  for (const quote of ['stop(b);', 'if (a) { … }', 'stop.a.', '}', ' ']) assert.equal(findQuote(text, quote, 1), null);
   const paths = ['./src//a.js', '/etc/passwd', 'a/../../b', '.git/config', '', 'a\nb'];
   assert.deepEqual(paths.map(repositoryPath), ['src/a.js', null, null, null, null, null]);
 });

@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { decodeText } from '../../dist/src/base/text/decode.js';
-import { encodeLike } from '../../dist/src/features/refine/encode.js';
+import { encodeLike } from '../../dist/src/base/text/stored-text.js';
 import { applyEdits } from '../../dist/src/features/refine/execplan/edits.js';
 import { livingPins } from '../../dist/src/features/refine/execplan/living.js';
 import { agentRoots, locateExecPlan } from '../../dist/src/features/refine/execplan/locate.js';

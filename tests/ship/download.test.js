@@ -5,9 +5,9 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { sha256 } from '../../dist/src/base/ids.js';
 import { findProgram } from '../../dist/src/base/programs.js';
 import { ensureTemporal, findTemporal } from '../../dist/src/system/server/binary.js';
-import { sha256 } from '../../dist/src/system/store/home.js';
 import { removeFolder, scratchFolder } from '../support/scratch.js';
 
 const NAME = `temporal_cli_1.7.0_${process.platform}_${{ x64: 'amd64', arm64: 'arm64' }[process.arch]}.tar.gz`;

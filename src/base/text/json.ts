@@ -1,4 +1,4 @@
-import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { Refusal } from '../errors.js';
 
 const MAX_DEPTH = 20;
@@ -9,13 +9,8 @@ export function parseLenientJson(text: string, path: string, keys: string[]): un
     const line = text.slice(0, offset).split('\n').length;
     throw new Refusal('bad_input', `${path}:${line} ${fault}. Correct it and try again.`);
   };
-  let depth = 0;
-  const enter = (offset: number): undefined =>
-    ++depth > MAX_DEPTH ? refuse(offset, `nests more than ${MAX_DEPTH} levels deep`) : undefined;
-  const leave = (): void => {
-    depth--;
-  };
-  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+  const tooDeep = offsetBeyondDepth(text, MAX_DEPTH);
+  if (tooDeep !== null) refuse(tooDeep, `nests more than ${MAX_DEPTH} levels deep`);
 
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
@@ -34,4 +29,16 @@ export function parseLenientJson(text: string, path: string, keys: string[]): un
     return Object.fromEntries(entries);
   };
   return read(tree);
+}
+
+/** Where the text first nests deeper than that, or null. Parsers recurse, and must not be given such a text. */
+export function offsetBeyondDepth(text: string, maxDepth: number): number | null {
+  const scanner = createScanner(text, true);
+  for (let depth = 0; scanner.getPosition() < text.length; ) {
+    scanner.scan();
+    const sign = text.charAt(scanner.getTokenOffset());
+    depth = Math.max(0, depth + Number(sign === '{' || sign === '[') - Number(sign === '}' || sign === ']'));
+    if (depth > maxDepth) return scanner.getTokenOffset();
+  }
+  return null;
 }

@@ -29,11 +29,6 @@ export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Text that Markdown shows as it is. */
-export function markdownText(text: string): string {
-  return plain(text).replace(/[\\`*_[\]<>|~&#!$@]|(?<=\w):(?=\/\/)|(?<=www)\./g, '\\$&');
-}
-
 /** One word for a POSIX shell. */
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
@@ -45,4 +40,9 @@ export function slug(text: string, max = 40): string {
     .replace(/[^a-z0-9]+/g, '-')
     .slice(0, max)
     .replace(/^-|-$/g, '');
+}
+
+/** With each run of white space as one space. */
+export function squeeze(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
 }

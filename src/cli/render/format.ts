@@ -1,16 +1,8 @@
+import { createRequire } from 'node:module';
 import { stripVTControlCharacters } from 'node:util';
+import { duration } from '../../base/text/duration.js';
 import { type Status, tokensSpent, type Usage } from '../../model/status/common.js';
 import type { Style } from './style.js';
-
-export function duration(milliseconds: number): string {
-  const seconds = Math.max(0, Math.round(milliseconds / 1000));
-  const two = (value: number): string => String(Math.floor(value)).padStart(2, '0');
-  if (seconds < 60) return `${seconds}s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)}m${two(seconds % 60)}s`;
-  return seconds < 172_800
-    ? `${Math.floor(seconds / 3600)}h${two((seconds % 3600) / 60)}m`
-    : `${Math.floor(seconds / 86_400)}d`;
-}
 
 export function elapsed({ phase, startedAt, updatedAt }: Status): string {
   const isStill = phase === 'finished' || phase === 'waiting';
@@ -36,7 +28,6 @@ export function state(run: { phase?: string; outcome: string | null; reason: str
 
 /** Aligns cells that have been painted already. */
 export function table(rows: string[][]): string[] {
-  const width = (cell = ''): number => stripVTControlCharacters(cell).length;
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, width(row[column])), 0),
   );
@@ -50,4 +41,12 @@ export function table(rows: string[][]): string[] {
 
 export function indent(text: string, spaces = 2): string {
   return text.replace(/^(?=.)/gm, ' '.repeat(spaces));
+}
+
+/** In terminal columns. The library takes 50 ms to load, so text in which a character is a column is spared it. */
+function width(cell = ''): number {
+  const text = stripVTControlCharacters(cell);
+  if (/^[ -~]*$/.test(text)) return text.length;
+  const library: typeof import('string-width') = createRequire(import.meta.url)('string-width');
+  return library.default(text);
 }

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { duration } from '../../base/text/duration.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plain.js';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/common.js';
 import type { Answer } from '../command.js';
-import { duration, elapsed, indent, state, table, tokens } from './format.js';
+import { elapsed, indent, state, table, tokens } from './format.js';
 import { integrationLines } from './integrate.js';
 import { planningLines } from './planning.js';
 import { refineLines } from './refine.js';

@@ -1,5 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { z } from 'zod';
+import { newId } from '../../base/ids.js';
 import { validate } from '../../base/validate.js';
 import { openProject, type Project } from '../../engine/project.js';
 import {
@@ -14,7 +15,6 @@ import { reviewWork } from '../../features/planning/writing/review.js';
 import { splitWork } from '../../features/planning/writing/split.js';
 import { ownerOptions } from '../../model/options.js';
 import type { PlanningKind, PlanningStatus } from '../../model/status/planning.js';
-import { newId } from '../../system/store/home.js';
 import type { Caller } from '../caller.js';
 import { launch } from '../launch.js';
 import { localRun, type View } from '../status.js';

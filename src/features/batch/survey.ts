@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { Refusal } from '../../base/errors.js';
-import { safeText } from '../../engine/context.js';
+import { newId } from '../../base/ids.js';
+import { safeText } from '../../base/safe-text.js';
 import type { Project } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { Entry } from '../../model/status/batch.js';
@@ -8,7 +9,6 @@ import { NO_USAGE, type RunStatus } from '../../model/status/common.js';
 import { findCycle } from '../../plan/order.js';
 import { scopesOverlap } from '../../plan/scope.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
-import { newId } from '../../system/store/home.js';
 import { runsOf } from '../execute/admit.js';
 import { resolveDependencies, tipFor } from '../execute/dependencies.js';
 import { draftRun, type PlanSpec } from '../execute/draft.js';

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { redact } from '../../base/secrets.js';
+import { secretValues } from '../../base/environment.js';
+import type { Env } from '../../base/programs.js';
+import { withoutSecrets } from '../../base/safe-text.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import { findCycle } from '../../plan/order.js';
 import { inScope } from '../../plan/scope.js';
@@ -28,6 +30,7 @@ export interface PlanCheck extends Pick<Plan, 'id' | 'title' | 'format' | 'runsA
 export interface CheckInputs {
   backlog: Backlog;
   settings: Settings;
+  env: Env;
   /** Null outside a repository, where nothing can be said of drift, paths or setup. */
   repository: { changedSince: Map<string, string[]>; uninstalled: Toolchain[]; pathEndings: Set<string> } | null;
 }
@@ -48,6 +51,7 @@ export function pathEndings(paths: string[]): Set<string> {
 
 export function checkPlans(files: PlanFile[], inputs: CheckInputs): PlanCheck[] {
   const { backlog, settings } = inputs;
+  const secrets = secretValues(inputs.env);
   const needs = dependencyGraph(backlog, files);
   const cycles = cyclesIn(needs);
 
@@ -65,7 +69,7 @@ export function checkPlans(files: PlanFile[], inputs: CheckInputs): PlanCheck[] 
       ...missingDependencies(backlog, file),
       ...repositoryProblems(file, needs.get(path) ?? [], inputs),
     ];
-    return withoutSecrets({
+    const check: PlanCheck = {
       path,
       id: plan.id,
       title: plan.title,
@@ -84,7 +88,8 @@ export function checkPlans(files: PlanFile[], inputs: CheckInputs): PlanCheck[] 
       deferred: plan.deferred.map(({ text }) => text),
       deferrals: plan.deferred,
       problems,
-    });
+    };
+    return withoutSecrets(check, secrets);
   });
 }
 
@@ -146,10 +151,6 @@ function repositoryProblems(
       .map((cited) => warning(`It cites ${cited.path}, which does not exist.`, cited.line)),
     ...(noSetup ? [warning(noSetup)] : []),
   ];
-}
-
-function withoutSecrets(check: PlanCheck): PlanCheck {
-  return JSON.parse(JSON.stringify(check, (_, value) => (typeof value === 'string' ? redact(value) : value)));
 }
 
 function error(message: string): Problem {

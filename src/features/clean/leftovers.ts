@@ -1,6 +1,7 @@
 // What a run leaves in a repository, and whether removing that would lose anything.
 
 import { entryAt, isInside } from '../../base/files.js';
+import { safeName } from '../../base/ids.js';
 import type { Status } from '../../model/status/common.js';
 import {
   branchesBeingRebased,
@@ -12,7 +13,7 @@ import {
 import { capture } from '../../system/git/candidate.js';
 import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
 import { openWorktree } from '../../system/git/worktree.js';
-import { type Home, safeName } from '../../system/store/home.js';
+import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 
 /** The status of a run or an integration: work that has a branch and a worktree. */

@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { z } from 'zod';
 import { readSlice } from '../../base/files.js';
+import { safeText } from '../../base/safe-text.js';
 import { type AgentResult, digest, type Turn } from '../../engine/agent.js';
-import { type StepContext, safeText } from '../../engine/context.js';
+import type { StepContext } from '../../engine/context.js';
 import { guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { askReader, type PinnedSpec } from '../../engine/reader.js';
 import { approves, reviewReply } from '../../model/replies.js';

@@ -1,11 +1,11 @@
 import { cpSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { makeFolder, writeAtomically } from '../../base/files.js';
+import { newId } from '../../base/ids.js';
 import { packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
 import { requireCodex } from '../../system/agents/codex/installation.js';
 import { createRepository } from '../../system/git/repository.js';
-import { newId } from '../../system/store/home.js';
 import { auditScript } from './audit-script.js';
 import { demoScript } from './script.js';
 import { startScriptedModel } from './scripted-model.js';

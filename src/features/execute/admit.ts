@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
+import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import { safeText } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { hasReached, isRun, newStatus, type RunStatus } from '../../model/status/common.js';

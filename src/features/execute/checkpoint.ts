@@ -1,6 +1,6 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
+import { safeText } from '../../base/safe-text.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
-import { safeText } from '../../engine/context.js';
 import { branchOf, type PlanContext, worktreeOf } from '../../engine/worktree.js';
 import { capture } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit } from '../../system/git/commit.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { entryAt, readJson, writeAtomically, writeJson } from '../../base/files.js';
+import { safeText } from '../../base/safe-text.js';
 import { listOf, tail } from '../../base/text/plain.js';
-import { safeText } from '../../engine/context.js';
 import { runGates } from '../../engine/gates.js';
 import { captureCandidate, type PlanContext, worktreeOf } from '../../engine/worktree.js';
 import type { Candidate, Finding, RoundName } from '../../model/status/common.js';

@@ -1,6 +1,7 @@
 import { Refusal } from '../../base/errors.js';
+import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import { type Grant, type Spec, safeText } from '../../engine/context.js';
+import type { Grant, Spec } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
 import type { OwnerOptions } from '../../model/options.js';

@@ -2,12 +2,12 @@
 // that have passed through Temporal; a commit is made, and later verified, from these files alone.
 
 import { readJson, writeJson } from '../../base/files.js';
+import { safeName } from '../../base/ids.js';
 import { nonceOf } from '../../engine/agent.js';
 import { approves, parseReply, type ReviewReply, reviewReply } from '../../model/replies.js';
 import type { Diffstat, Finding, GateResult, Reviewer, RoundName } from '../../model/status/common.js';
 import { readTurn } from '../../system/agents/codex/events.js';
 import { jobFiles } from '../../system/process/job-files.js';
-import { safeName } from '../../system/store/home.js';
 import type { RunRecord } from '../../system/store/records.js';
 
 export interface Checks {

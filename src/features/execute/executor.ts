@@ -1,6 +1,7 @@
 import { writeAtomically, writeJson } from '../../base/files.js';
+import { safeText } from '../../base/safe-text.js';
 import { type AgentResult, digest, runAgent, type Turn } from '../../engine/agent.js';
-import { safeText, sideCheckout } from '../../engine/context.js';
+import { sideCheckout } from '../../engine/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { writableSandbox } from '../../engine/sandbox.js';
 import { captureCandidate, type PlanContext, setUp, worktreeOf } from '../../engine/worktree.js';

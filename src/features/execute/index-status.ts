@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
-import { safeText } from '../../engine/context.js';
+import { safeText } from '../../base/safe-text.js';
 import type { PlanContext } from '../../engine/worktree.js';
 import type { Stop } from '../../model/status/common.js';
 import { updateIndex } from '../../system/backlog/index-file.js';

@@ -1,5 +1,6 @@
+import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import { type StepContext, safeText } from '../../engine/context.js';
+import type { StepContext } from '../../engine/context.js';
 import { bullets } from '../../engine/prompts.js';
 import type { ReviewReply } from '../../model/replies.js';
 import type { Finding, RoundName } from '../../model/status/common.js';

@@ -1,7 +1,8 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
+import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import { outputOf, runCommand, shell } from '../../engine/command.js';
-import { codexOf, safeText } from '../../engine/context.js';
+import { codexOf } from '../../engine/context.js';
 import { writableSandbox } from '../../engine/sandbox.js';
 import { checkSandbox } from '../../engine/sandbox-check.js';
 import { type PlanContext, setUp, undoSideEffects, worktreeOf } from '../../engine/worktree.js';

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { readJson, writeAtomically, writeJson } from '../../base/files.js';
+import { sha256 } from '../../base/ids.js';
+import { safeText } from '../../base/safe-text.js';
 import { tail } from '../../base/text/plain.js';
-import { safeText, sideCheckout, sidePath } from '../../engine/context.js';
+import { sideCheckout, sidePath } from '../../engine/context.js';
 import { runGates } from '../../engine/gates.js';
 import type { GateResult } from '../../model/status/common.js';
 import type { Failure, IntegrationStatus } from '../../model/status/integrate.js';
 import type { Gate } from '../../plan/types.js';
 import { treeOf } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
-import { sha256 } from '../../system/store/home.js';
 import type { Member } from './admit.js';
 import { type IntegrationContext, mergesOf, tipOf } from './merge.js';
 

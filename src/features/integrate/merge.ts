@@ -1,6 +1,7 @@
 import { readJson, writeJson } from '../../base/files.js';
+import { safeText } from '../../base/safe-text.js';
 import { oneLine } from '../../base/text/plain.js';
-import { type StepContext, safeText } from '../../engine/context.js';
+import type { StepContext } from '../../engine/context.js';
 import { branchOf } from '../../engine/worktree.js';
 import type { Merged } from '../../model/status/integrate.js';
 import { hasLandedIn } from '../../system/git/branches.js';

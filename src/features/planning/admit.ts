@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../base/errors.js';
+import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import { safeText } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
 import { parseAuditArguments } from '../../model/audit-arguments.js';

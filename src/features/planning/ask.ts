@@ -1,11 +1,12 @@
 import type { z } from 'zod';
 import { readJson, writeJson } from '../../base/files.js';
+import { withoutSecrets } from '../../base/safe-text.js';
 import { type AgentResult, digest, runAgent, type Turn } from '../../engine/agent.js';
 import { sideCheckout } from '../../engine/context.js';
 import { guidance, quote, renderPrompt } from '../../engine/prompts.js';
 import { readOnlySandbox } from '../../engine/sandbox.js';
 import { removeSkills } from '../../system/agents/codex/skills.js';
-import { concealing, knownSecrets, withoutSecrets } from './secrets.js';
+import { concealing, knownSecrets } from './secrets.js';
 import type { PlanningContext } from './spec.js';
 
 const MAX_REPLY_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { writeOnce } from '../../base/files.js';
+import { newId } from '../../base/ids.js';
 import { openProject } from '../../engine/project.js';
-import { newId } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import { admitBatch } from '../batch/admit.js';
 import { surveyBatch } from '../batch/survey.js';

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { readIfPresent, writeAtomically } from '../../base/files.js';
+import { sha256 } from '../../base/ids.js';
+import { safeText, withoutSecrets } from '../../base/safe-text.js';
 import { head, oneLine } from '../../base/text/plain.js';
-import { safeText } from '../../engine/context.js';
 import { Backlog } from '../../system/backlog/folder.js';
 import { createIssue, findIssue, requireIssueTracker } from '../../system/github/issues.js';
 import { withLock } from '../../system/process/lock.js';
-import { sha256 } from '../../system/store/home.js';
 import { readNote } from './ask.js';
-import { knownSecrets, withoutSecrets } from './secrets.js';
+import { knownSecrets } from './secrets.js';
 import type { PlanningContext } from './spec.js';
 import { noteOf } from './writing/assignment.js';
 import type { Saved } from './writing/save.js';

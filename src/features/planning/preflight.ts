@@ -1,6 +1,7 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
+import { safeText } from '../../base/safe-text.js';
 import { outputOf, runCommand, shell } from '../../engine/command.js';
-import { codexOf, safeText, sideCheckout } from '../../engine/context.js';
+import { codexOf, sideCheckout } from '../../engine/context.js';
 import { writableSandbox } from '../../engine/sandbox.js';
 import { checkSandbox } from '../../engine/sandbox-check.js';
 import { setUp } from '../../engine/worktree.js';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { safeText } from '../../engine/context.js';
+import { safeText } from '../../base/safe-text.js';
 import { planIdOf, sameId } from '../../plan/ids.js';
 import type { Backlog } from '../../system/backlog/folder.js';
 import { readIndexIn, updateIndex } from '../../system/backlog/index-file.js';

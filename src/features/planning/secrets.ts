@@ -4,11 +4,10 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { secretValues } from '../../base/environment.js';
 import { entryAt, isInside, listFolder, readJson, realPathOrNull, writeJson } from '../../base/files.js';
+import { safeName } from '../../base/ids.js';
 import { findSecrets, redact } from '../../base/secrets.js';
-import { plain } from '../../base/text/plain.js';
 import { sidePath } from '../../engine/context.js';
 import { filesAt } from '../../system/git/repository.js';
-import { safeName } from '../../system/store/home.js';
 import type { PlanningContext } from './spec.js';
 
 const MAX_SCANNED_FILES = 20_000;
@@ -66,13 +65,6 @@ export function concealing(context: PlanningContext, secrets: string[]): Plannin
   const fit = secrets.filter((value) => value.length <= 500 && /[^a-z_.]/i.test(value) && !value.includes('\0'));
   const added = fit.slice(0, MAX_CONCEALED).map((value, index) => [`IMPROVE_SECRET_${index}`, value]);
   return { ...context, env: { ...context.env, ...Object.fromEntries(added) } };
-}
-
-/** A copy of plain data in which no text holds a secret or a control character. */
-export function withoutSecrets<T>(data: T, secrets: string[]): T {
-  return JSON.parse(JSON.stringify(data), (_, value) =>
-    typeof value === 'string' ? plain(redact(value, secrets)) : value,
-  );
 }
 
 /** The values on this line that are given to a name like "password", or else its last. */

@@ -1,4 +1,4 @@
-import { listOf } from '../../base/text/plain.js';
+import { listOf, squeeze } from '../../base/text/plain.js';
 import { commandFor } from '../../model/moves.js';
 import type { RunStatus } from '../../model/status/common.js';
 import { readDocument } from '../../plan/markdown/document.js';
@@ -9,7 +9,6 @@ import { changedPaths } from '../../system/git/diff.js';
 import { commitsTouching } from '../../system/git/history.js';
 import { isMergedInto } from '../../system/git/merge.js';
 import { fileAt, findCommit, type Repository } from '../../system/git/repository.js';
-import { squeeze } from './evidence.js';
 import { replanCommand } from './writing/review.js';
 
 const MAX_COMMITS_TRIED = 50;

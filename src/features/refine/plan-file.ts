@@ -4,18 +4,18 @@ import { basename } from 'node:path';
 import { secretValues } from '../../base/environment.js';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, readIfPresent, readSlice, writeAtomically } from '../../base/files.js';
-import { findSecrets, redact } from '../../base/secrets.js';
+import { sha256 } from '../../base/ids.js';
+import { safeText, withoutSecrets } from '../../base/safe-text.js';
+import { findSecrets } from '../../base/secrets.js';
 import { decodeText } from '../../base/text/decode.js';
-import { plain } from '../../base/text/plain.js';
-import { type StepContext, safeText } from '../../engine/context.js';
+import { encodeLike } from '../../base/text/stored-text.js';
+import type { StepContext } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import type { PinnedSpec } from '../../engine/reader.js';
 import { newStatus } from '../../model/status/common.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
 import type { Plan } from '../../plan/types.js';
-import { sha256 } from '../../system/store/home.js';
 import type { RunRecord } from '../../system/store/records.js';
-import { encodeLike } from './encode.js';
 import type { RefineOptions } from './options.js';
 
 export interface Source {
@@ -74,7 +74,7 @@ export function cleanNewLines({ spec, env }: StepContext<SourceSpec>, text: stri
   }
   const secrets = secretValues(env);
   return stretches
-    .map(({ isOwn, lines }) => (isOwn ? lines.join('\n') : plain(redact(lines.join('\n'), secrets))))
+    .map(({ isOwn, lines }) => (isOwn ? lines.join('\n') : withoutSecrets(lines.join('\n'), secrets)))
     .join('\n');
 }
 

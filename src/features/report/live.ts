@@ -1,3 +1,4 @@
+import { type Block, code, list, text } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import { type BatchStatus, type EntryState, isBatch } from '../../model/status/batch.js';
 import { isRun, type Move, type Round, type RunStatus, type Status } from '../../model/status/common.js';
@@ -9,7 +10,6 @@ import {
   isLeftOut,
 } from '../../model/status/integrate.js';
 import { standingOf } from './account.js';
-import { type Block, code, list, text } from './markdown-parts.js';
 import { moment, placeOf, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';
 
 /** The web UI passes the details to its renderer in a URL, so they stay short. */

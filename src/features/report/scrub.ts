@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
 import { secretValues } from '../../base/environment.js';
 import type { Env } from '../../base/programs.js';
-import { redact } from '../../base/secrets.js';
-import { plain } from '../../base/text/plain.js';
+import { mapStrings, withoutSecrets } from '../../base/safe-text.js';
 import type { Home } from '../../system/store/home.js';
 
 export interface LocalDetails {
@@ -26,9 +25,9 @@ export function scrub<T>(value: T, { home, repository, environments }: LocalDeta
       .sort(([a], [b]) => b.length - a.length)
       .map(([path, name]): [RegExp, string] => [folder(path), name]),
   ];
-  const clean = (text: string): string =>
-    plain(places.reduce((result, [pattern, name]) => result.replace(pattern, name), redact(text, secrets)));
-  return JSON.parse(JSON.stringify(value), (_, part) => (typeof part === 'string' ? clean(part) : part));
+  return mapStrings(withoutSecrets(value, secrets), (text) =>
+    places.reduce((result, [pattern, name]) => result.replace(pattern, name), text),
+  );
 }
 
 /** In a patch each line of a private key starts with a sign, which can hide the block from `redact`. */

@@ -1,5 +1,6 @@
 // The wording that the Markdown and the page share.
 
+import { duration } from '../../base/text/duration.js';
 import { countOf } from '../../base/text/plain.js';
 import { type Finding, type Round, tokensSpent, type Usage } from '../../model/status/common.js';
 import { type Account, type PlanAccount, type RunAccount, type Standing, standingOf } from './account.js';
@@ -81,14 +82,7 @@ export function tokenDetail(usage: Usage): string {
 }
 
 export function timeTaken({ startedAt, updatedAt }: Pick<Account, 'startedAt' | 'updatedAt'>): string {
-  return span(Date.parse(updatedAt) - Date.parse(startedAt));
-}
-
-export function span(milliseconds: number): string {
-  const seconds = Math.max(0, Math.round(milliseconds / 1000));
-  const minutes = Math.round(seconds / 60);
-  if (seconds < 120) return `${seconds} s`;
-  return minutes < 120 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return duration(Date.parse(updatedAt) - Date.parse(startedAt));
 }
 
 export function moment(time: string): string {

@@ -17,7 +17,7 @@ const manifestSchema = z.object({
 export async function proposeConfig(root: string): Promise<Proposal> {
   const names = listFolder(root);
   const read = (name: string): string =>
-    names.includes(name) ? String(readIfPresent(join(root, name))).replace(/^\uFEFF/, '') : '';
+    names.includes(name) ? new TextDecoder().decode(readIfPresent(join(root, name)) ?? undefined) : '';
   const installs = (await toolchainsToInstall(names, read)).map(({ install }) => install);
   const proposals = [
     { setup: installs, gates: [] },

@@ -2,7 +2,9 @@ import { codesIn, MARK, type Prose, spell } from '../markdown/prose.js';
 import type { Expectation } from '../types.js';
 import { isCheck, isCommand } from './commands.js';
 import { type Expected, readExpectation } from './expectations.js';
+import { whyNotRun } from './hazards.js';
 import { CONDITIONAL, ONLY_IN_PART, UNCLEAR } from './reasons.js';
+import { parseShell } from './shell.js';
 import { isStockRow } from './stock-rows.js';
 import { asksForMore, excusesFailure, qualifies, setsAScene, withoutRoot } from './wording.js';
 
@@ -87,6 +89,7 @@ function readClause(prose: Prose, clause: string, lists: CommandList[]): Omit<Re
     if (!INTRODUCTION.test(tails[at - 1] ?? lead)) return { claims, doubts: [UNCLEAR] };
     const tail = tails[at] ?? '';
     for (const command of commands) {
+      if (!parseShell(command)) return { claims, doubts: [whyNotRun(command) ?? UNCLEAR] };
       const read = expectationOf(command, lead, tail, prose);
       const countsTests = /\b\d+(?:\/\d+)? (?:\w+,? ){0,2}pass/.test(spell(prose, tail, ''));
       if (read) claims.push({ command, expect: read.expect });

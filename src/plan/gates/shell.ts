@@ -1,38 +1,23 @@
+import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
+
 /** One program with its arguments, within a command line. */
 export interface Call {
-  /** Unquoted, and past any `!`, variable assignments and wrappers such as `env`. */
+  /** Unquoted, and past any `!`, variable assignments and `env`. A `[[ … ]]` is the program "[[". */
   program: string;
   args: string[];
   /** The variables set for it, as NAME=value. */
   assignments: string[];
-  /** The operator before it: "" at the start, or "|", "&&", "||", ";", "&", "(", ")". */
-  after: string;
+  /** The operator before it, or "" at the start. */
+  after: '' | '|' | '&&' | '||' | ';' | '&';
   negated: boolean;
 }
 
-const TOKEN =
-  /\s+|\d?>&[\d-]|&>>?|\d?>>?|<<?<?|&&|\|\||[|;&()]|(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|\$\((?:[^()]|\([^()]*\))*\)|[^\s'"\\|;&()<>])+/sy;
-const OPERATOR = /^(?:&&|\|\||[|;&()])$/;
-const REDIRECTION = /^(?:&|\d)?[<>]+$/;
-const PREFIX = /^(?:!|\{|\}|env|time|then|do|else|if|while|until)$/;
+type Place = Pick<Call, 'after' | 'negated'>;
 
-/** Enough of bash's grammar to tell which programs a line starts. Null if its quotes or parentheses do not close. */
+/** The programs that a line starts, in order, apart from those in substitutions. Null if bash would refuse it. */
 export function parseShell(command: string): Call[] | null {
-  const tokens = tokenize(command);
-  if (!tokens) return null;
-  const calls: Call[] = [];
-  let words: string[] = [];
-  let after = '';
-  for (const [at, token] of [...tokens, ';'].entries()) {
-    if (OPERATOR.test(token)) {
-      if (words.length > 0) calls.push(callOf(words, after));
-      if (words.length > 0 || token !== '(') after = token;
-      words = [];
-    } else if (!/^(?:&|\d)?[<>]/.test(token) && !REDIRECTION.test(tokens[at - 1] ?? '')) {
-      words.push(token);
-    }
-  }
-  return calls;
+  const script = parse(command);
+  return script.errors?.length ? null : callsIn(script, { after: '', negated: false });
 }
 
 /** The line with what stands in quotes taken out: the part that the shell itself interprets. */
@@ -47,32 +32,48 @@ export function hasOption({ args }: Call, letters: string, long: string): boolea
   );
 }
 
-function tokenize(command: string): string[] | null {
-  const tokens: string[] = [];
-  let depth = 0;
-  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < command.length; ) {
-    const token = TOKEN.exec(command)?.[0];
-    if (token === undefined) return null;
-    if (token.startsWith('#')) break;
-    if (token === '(') depth++;
-    if (token === ')' && --depth < 0) return null;
-    if (token.trim()) tokens.push(token);
-    else if (token.includes('\n')) tokens.push(';');
+function callsIn(node: SyntaxNode, place: Place): Call[] {
+  const inTurn = (nodes: readonly SyntaxNode[], between: (at: number) => Call['after'], first = place): Call[] =>
+    nodes.flatMap((next, at) => callsIn(next, at === 0 ? first : { after: between(at - 1), negated: false }));
+  switch (node.type) {
+    case 'Command':
+      return [callOf(node, place)];
+    case 'TestCommand':
+      return [{ program: '[[', args: wordsIn(node), assignments: [], ...place }];
+    case 'AndOr':
+      return inTurn(node.commands, (at) => node.operators[at] ?? ';');
+    case 'Pipeline':
+      return inTurn(node.commands, () => '|', {
+        ...place,
+        negated: node.prefixes.some(({ type }) => type === 'Negation'),
+      });
+    default: {
+      const children = childrenOf(node).filter(({ type }) => type !== 'Word');
+      return inTurn(children, (at) => (isInBackground(children[at]) ? '&' : ';'));
+    }
   }
-  return depth === 0 ? tokens : null;
 }
 
-function callOf(words: string[], after: string): Call {
-  const isAssignment = (word: string) => /^[A-Za-z_]\w*=/.test(word);
-  const found = words.findIndex((word) => !PREFIX.test(word) && !isAssignment(word));
-  const start = found < 0 ? words.length : found;
-  const [program = '', ...args] = words.slice(start).map(unquote);
-  return { program, args, assignments: words.slice(0, start).filter(isAssignment), after, negated: words[0] === '!' };
-}
-
-function unquote(word: string): string {
-  return word.replace(
-    /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs,
-    (_, single, double, escaped) => single ?? double ?? escaped,
+function callOf({ name, prefix, args }: Command, place: Place): Call {
+  const words = [...prefix.filter((part) => part.type === 'Assignment'), ...(name ? [name] : []), ...args].map(
+    (word) => (word.type === 'Word' ? word.value : word.text),
   );
+  const found = words.findIndex((word) => word !== 'env' && !/^[A-Za-z_]\w*=/.test(word));
+  const [program = '', ...rest] = found < 0 ? [] : words.slice(found);
+  const assignments = words.slice(0, found < 0 ? undefined : found).filter((word) => word !== 'env');
+  return { program, args: rest, assignments, ...place };
+}
+
+function wordsIn(node: SyntaxNode): string[] {
+  return node.type === 'Word' ? [node.value] : childrenOf(node).flatMap(wordsIn);
+}
+
+function isInBackground(node: SyntaxNode | undefined): boolean {
+  return node?.type === 'Statement' && !!node.background;
+}
+
+function childrenOf(node: SyntaxNode): SyntaxNode[] {
+  const children: SyntaxNode[] = [];
+  forEachChild(node, (child) => void children.push(child));
+  return children;
 }

@@ -2,10 +2,10 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { isInside, listFolder, readSlice, realPathOrNull } from '../../base/files.js';
+import { sha256 } from '../../base/ids.js';
 import { idKey, planIdOf, sameId } from '../../plan/ids.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
 import type { Plan } from '../../plan/types.js';
-import { sha256 } from '../store/home.js';
 import { type IndexRow, readIndexIn } from './index-file.js';
 
 const USUAL_FOLDERS = ['plans', 'advisor-plans'];

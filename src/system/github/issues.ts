@@ -3,8 +3,8 @@ import { execa } from 'execa';
 import { z } from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { findProgram } from '../../base/programs.js';
+import { safeText } from '../../base/safe-text.js';
 import { oneLine } from '../../base/text/plain.js';
-import { safeText } from '../../engine/context.js';
 import type { Repository } from '../git/repository.js';
 
 const DEADLINE_MS = 120_000;

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { Refusal, rootMessage } from '../../base/errors.js';
 import { makeFolder, remove } from '../../base/files.js';
+import { sha256 } from '../../base/ids.js';
 import { type Env, findProgram, isExecutable } from '../../base/programs.js';
 import { oneLine } from '../../base/text/plain.js';
 import { withLock } from '../process/lock.js';
-import { platformFolder, sha256 } from '../store/home.js';
+import { platformFolder } from '../store/home.js';
 
 const RELEASE = '1.7.0';
 const RELEASES = 'https://github.com/temporalio/cli/releases/download';

@@ -1,5 +1,6 @@
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { markdownText, oneLine } from '../../base/text/plain.js';
+import { markdownText } from '../../base/text/markdown.js';
+import { oneLine } from '../../base/text/plain.js';
 import { WORKFLOW_TASK_TIMEOUT } from '../../model/inputs.js';
 import type { WorkflowStart } from '../store/outbox.js';
 

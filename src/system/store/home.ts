@@ -1,8 +1,9 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { listFolder, makeFolder, readIfPresent, readJson, realPathOrNull, writeOnce } from '../../base/files.js';
+import { sha256 } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import { slug } from '../../base/text/plain.js';
 
@@ -62,21 +63,6 @@ const FOLDERS = {
 export function platformFolder(env: Env, kind: keyof typeof FOLDERS): string {
   const { variable, linux, darwin } = FOLDERS[kind];
   return env[variable] || join(env.HOME || homedir(), process.platform === 'darwin' ? darwin : linux);
-}
-
-export function sha256(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
-}
-
-/** Any id as one safe word for a folder or a ref. Ids can come from Temporal, where they are free text. */
-export function safeName(id: string): string {
-  return /^[a-z0-9][a-z0-9_-]{0,99}$/.test(id) ? id : `${slug(id, 60) || 'run'}-${sha256(id).slice(0, 6)}`;
-}
-
-/** A readable id such as "001-fix-add-k3f9". */
-export function newId(name: string): string {
-  const suffix = [...randomBytes(4)].map((byte) => '23456789abcdefghjkmnpqrstuvwxyz'[byte % 31]).join('');
-  return `${slug(name) || 'run'}-${suffix}`;
 }
 
 function repositoryKey(path: string): string {

@@ -2,8 +2,9 @@
 // none has to load Temporal's client, which costs more than everything else that it does.
 import { existsSync, rmSync } from 'node:fs';
 import { listFolder, makeFolder, readJson, writeJson } from '../../base/files.js';
+import { safeName } from '../../base/ids.js';
 import type { WorkInput } from '../../model/inputs.js';
-import { type Home, safeName } from './home.js';
+import type { Home } from './home.js';
 
 export interface WorkflowStart {
   type: string;

@@ -2,10 +2,11 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { listFolder, readIfPresent, readJson, writeAtomically, writeJson } from '../../base/files.js';
+import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import { RECORD_FORMAT, type Status, sumUsage, type Usage } from '../../model/status/common.js';
 import { listJobs } from '../process/job.js';
-import { type Home, safeName } from './home.js';
+import type { Home } from './home.js';
 
 /** What a job is doing at this moment. */
 export interface LiveJob {

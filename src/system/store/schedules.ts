@@ -1,7 +1,8 @@
 import { listFolder, readJson, remove, writeJson } from '../../base/files.js';
+import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import type { OwnerOptions } from '../../model/options.js';
-import { type Home, safeName } from './home.js';
+import type { Home } from './home.js';
 
 /** What a schedule's firings need and Temporal must not hold. */
 export interface SavedSchedule {

@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../../../base/files.js';
+import { sha256 } from '../../../base/ids.js';
+import { squeeze } from '../../../base/text/plain.js';
 import { bullets, quote } from '../../../engine/prompts.js';
 import { Backlog } from '../../../system/backlog/folder.js';
 import { withLock } from '../../../system/process/lock.js';
-import { sha256 } from '../../../system/store/home.js';
-import { squeeze } from '../evidence.js';
 import type { PlanningContext } from '../spec.js';
 import type { Lead } from './replies.js';
 

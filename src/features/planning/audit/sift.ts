@@ -1,8 +1,9 @@
+import { withoutSecrets } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
 import type { Dropped, DropReason } from '../../../model/status/planning.js';
 import { findNote, keepNote, readNote, snapshotOf } from '../ask.js';
 import { verifyCitations } from '../evidence.js';
-import { knownSecrets, withoutSecrets } from '../secrets.js';
+import { knownSecrets } from '../secrets.js';
 import { auditOf, type PlanningContext } from '../spec.js';
 import { describeTask, type ScoutTask } from './beats.js';
 import { fingerprintOf, recall } from './memory.js';

@@ -1,13 +1,13 @@
 import { Refusal } from '../../../base/errors.js';
+import { safeName } from '../../../base/ids.js';
+import { safeText } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
-import { safeText } from '../../../engine/context.js';
 import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import type { Finding } from '../../../model/status/common.js';
 import type { PlanResult } from '../../../model/status/planning.js';
 import type { Environment } from '../../../plan/types.js';
 import type { PlanFile } from '../../../system/backlog/folder.js';
-import { safeName } from '../../../system/store/home.js';
 import type { Work } from '../admit.js';
 import { keepNote, quoteJson, readNote } from '../ask.js';
 import type { Vetted } from '../audit/report.js';

@@ -1,9 +1,9 @@
+import { code } from '../../../base/text/markdown.js';
 import { sameId } from '../../../plan/ids.js';
 import { readPlan } from '../../../plan/read.js';
 import type { Plan } from '../../../plan/types.js';
 import { repositoryPath } from '../evidence.js';
 import type { Draft } from './draft.js';
-import { code } from './markdown.js';
 import { checkLine, type Frame, renderPlan } from './render.js';
 
 /** A person must be able to read all of what they approve. */

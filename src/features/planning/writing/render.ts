@@ -1,9 +1,9 @@
+import { code, fence, list, paragraphs, prose } from '../../../base/text/markdown.js';
 import type { Finding } from '../../../model/status/common.js';
 import { CONTRACT } from '../../../plan/environment.js';
 import type { Environment } from '../../../plan/types.js';
 import { placeOf } from '../evidence.js';
 import type { Check, Draft } from './draft.js';
-import { code, fence, list, paragraphs, prose } from './markdown.js';
 
 /** What code, and no model, decides about a plan. */
 export interface Frame {

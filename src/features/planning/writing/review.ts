@@ -1,7 +1,7 @@
 import { Refusal } from '../../../base/errors.js';
+import { safeText, withoutSecrets } from '../../../base/safe-text.js';
 import { redact } from '../../../base/secrets.js';
 import { countOf } from '../../../base/text/plain.js';
-import { safeText } from '../../../engine/context.js';
 import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import { commandFor } from '../../../model/moves.js';
@@ -14,7 +14,7 @@ import { runsOf } from '../../execute/admit.js';
 import { describeDrift } from '../../execute/drift.js';
 import type { Work } from '../admit.js';
 import { keepNote } from '../ask.js';
-import { knownSecrets, withoutSecrets } from '../secrets.js';
+import { knownSecrets } from '../secrets.js';
 import type { PlanningContext } from '../spec.js';
 import { type Assignment, noteOf, readAssignment } from './assignment.js';
 import { asObjection, type Judgement } from './write.js';

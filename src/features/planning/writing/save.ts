@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { writeAtomically, writeOnce } from '../../../base/files.js';
 import { oneLine, slug } from '../../../base/text/plain.js';
+import { encodeLike } from '../../../base/text/stored-text.js';
 import type { PlanResult } from '../../../model/status/planning.js';
 import { planIdOf } from '../../../plan/ids.js';
 import { Backlog, type PlanFile } from '../../../system/backlog/folder.js';
@@ -96,8 +97,7 @@ async function replace(
   if (isAsItWas(context, original) && draft) {
     const bytes = readFileSync(file);
     writeAtomically(backup, bytes);
-    const spelled = bytes.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
-    writeAtomically(realpathSync(file), spelled, statSync(file).mode & 0o777);
+    writeAtomically(realpathSync(file), encodeLike(bytes, text), statSync(file).mode & 0o777);
   } else if (textNow(context, original) !== text) {
     if (draft) writeAtomically(keptFile(context, key), text);
     const detail = 'The file was edited during the review, so it is left as it is.';

@@ -1,4 +1,5 @@
 import { writeAtomically } from '../../../base/files.js';
+import { withoutSecrets } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
 import type { AgentResult, Turn } from '../../../engine/agent.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
@@ -10,7 +11,6 @@ import { safeFindings } from '../../execute/objections.js';
 import { askPlanningAgent, findNote, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
 import { verifyCitations } from '../evidence.js';
 import { describeBacklog } from '../folder.js';
-import { withoutSecrets } from '../secrets.js';
 import type { PlanningContext } from '../spec.js';
 import { type Assignment, noteOf, readAssignment } from './assignment.js';
 import { type Draft, PRIORITIES, plannerReply } from './draft.js';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { Refusal } from '../../../base/errors.js';
+import { sha256 } from '../../../base/ids.js';
 import { shellWord } from '../../../base/text/plain.js';
 import type { Project } from '../../../engine/project.js';
 import { type Admission, pinCheckout } from '../../../engine/reader.js';
 import { isRefine, type RefineStatus } from '../../../model/status/refine.js';
-import { sha256 } from '../../../system/store/home.js';
 import { listStatuses } from '../../../system/store/records.js';
 import type { RefineOptions } from '../options.js';
 import { readSource, type Source, type SourceSpec, startingStatus } from '../plan-file.js';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { findQuote } from '../../../base/text/find-quote.js';
+import { squeeze } from '../../../base/text/plain.js';
 import { readDocument } from '../../../plan/markdown/document.js';
 import { type Living, livingSections } from './living.js';
 
 const MAX_EDITS = 100;
-/** A shorter quote, such as a lone brace, is in every file. */
-const SHORTEST_QUOTE = 8;
 
 export const editSchema = z.object({
   kind: z.enum(['fixed', 'added', 'strengthened']),
@@ -45,10 +45,10 @@ export function applyEdits(plan: string, edits: Edit[], readEvidence: (file: str
 }
 
 function whyUngrounded({ evidence: { file, quote } }: Edit, read: (file: string) => string | null): string | null {
-  if (squeeze(quote).length < SHORTEST_QUOTE) return 'it quotes no evidence';
+  if (!/\w/.test(quote)) return 'it quotes no evidence';
   const content = read(file);
   if (content === null) return `its evidence, ${file}, is not a file of the code`;
-  return squeeze(content).includes(squeeze(quote)) ? null : `its quote is not in ${file}`;
+  return findQuote(content, quote) ? null : `its quote is not in ${file}, or is too short to find`;
 }
 
 /** Judged on the result, so that a stray heading or an unclosed fence is caught like a plain deletion. */
@@ -60,10 +60,6 @@ function whyNotLiving(before: Living[], after: Living[]): string | null {
 function titleOf(text: string): string | null {
   const [first] = readDocument(text).sections;
   return first?.depth === 1 ? first.title : null;
-}
-
-function squeeze(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
 }
 
 function withLf(text: string): string {

@@ -1,14 +1,15 @@
 import { basename, join, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { entryAt, isInside, readSlice, realPathOrNull } from '../../../base/files.js';
+import { sha256 } from '../../../base/ids.js';
+import { safeText } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { type AgentResult, digest, type Turn } from '../../../engine/agent.js';
-import { type StepContext, safeText, sidePath } from '../../../engine/context.js';
+import { type StepContext, sidePath } from '../../../engine/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
 import { askReader } from '../../../engine/reader.js';
 import type { RefineStatus, Report } from '../../../model/status/refine.js';
 import { readPlan } from '../../../plan/read.js';
-import { sha256 } from '../../../system/store/home.js';
 import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
 import type { ExecPlanSpec } from './admit.js';
 import { applyEdits, type Edit, type Edited, editSchema } from './edits.js';

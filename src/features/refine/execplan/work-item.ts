@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { readSlice, realPathOrNull } from '../../../base/files.js';
 import { decodeText } from '../../../base/text/decode.js';
-import { encodeLike } from '../encode.js';
+import { encodeLike } from '../../../base/text/stored-text.js';
 import { replaceUnlessChanged } from '../plan-file.js';
 
 const MAX_BRIEF_BYTES = 128 * 1024;

@@ -1,5 +1,5 @@
+import { sha256 } from '../../../base/ids.js';
 import { readDocument } from '../../../plan/markdown/document.js';
-import { sha256 } from '../../../system/store/home.js';
 import { isKeptByCode, MARKER, sectionNamed } from './contract.js';
 import { titleOf } from './entries.js';
 

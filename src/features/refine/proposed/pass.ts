@@ -1,9 +1,10 @@
 // The steps of a convergence. Each reads one ledger from the record and writes the next, so each can be repeated.
 
 import { readJson, writeJson } from '../../../base/files.js';
+import { mapStrings, safeText } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { type AgentResult, digest, type Turn } from '../../../engine/agent.js';
-import { type StepContext, safeText } from '../../../engine/context.js';
+import type { StepContext } from '../../../engine/context.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
 import { askReader } from '../../../engine/reader.js';
 import type { Question } from '../../../model/status/refine.js';
@@ -96,12 +97,10 @@ async function promptFor(context: ConvergeContext, ledger: Ledger): Promise<stri
 
 /** Every string of the reply without secrets, before any of it is kept. */
 function cleaned(context: ConvergeContext, reply: PassReply): PassReply {
-  const clean = (key: string, value: unknown): unknown => {
-    if (typeof value !== 'string') return value;
+  const { question, ...rest } = mapStrings(reply, (value, key) => {
     const text = value.replace(/\r\n?/g, '\n');
     return key === 'body' ? cleanNewLines(context, text) : safeText(context, text, 2000);
-  };
-  const { question, ...rest }: PassReply = JSON.parse(JSON.stringify(reply), clean);
+  });
   const options = question?.options.slice(0, MAX_OPTIONS).map((option) => brief(context, option)) ?? [];
   return { ...rest, question: question && { ...question, options } };
 }

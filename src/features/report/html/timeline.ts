@@ -1,5 +1,6 @@
+import { duration } from '../../../base/text/duration.js';
 import type { PlanAccount, RunAccount } from '../account.js';
-import { gateScore, STANDINGS, span, tokenCount, verdictOf } from '../words.js';
+import { gateScore, STANDINGS, tokenCount, verdictOf } from '../words.js';
 import { html, type Markup } from './markup.js';
 
 const LEGEND = { prepare: 'Preflight', execute: 'Executor', check: 'Gates', review: 'Review', wait: 'Waiting' };
@@ -25,7 +26,7 @@ export function timeline(plans: PlanAccount[]): Markup {
       const length = (next ? Date.parse(next.at) : end) - from;
       return (
         phase !== 'finished' &&
-        html`<rect class="${PHASES[phase] ?? 'prepare'}" x="${percent(from - start)}" width="${percent(Math.max(length, (end - start) / 300))}" height="14"><title>${phase}, ${span(length)}</title></rect>`
+        html`<rect class="${PHASES[phase] ?? 'prepare'}" x="${percent(from - start)}" width="${percent(Math.max(length, (end - start) / 300))}" height="14"><title>${phase}, ${duration(length)}</title></rect>`
       );
     })}</svg>`;
   const row = (plan: PlanAccount, index: number): Markup => {
@@ -40,7 +41,7 @@ export function timeline(plans: PlanAccount[]): Markup {
 
   return html`<div class="card rows"><table>
     <thead><tr><th>Plan</th><th>Verdict</th>
-    <th>${runs.length > 0 && html`<span class="axis"><span>0</span><span>${span((end - start) / 2)}</span><span>${span(end - start)}</span></span>`}</th>
+    <th>${runs.length > 0 && html`<span class="axis"><span>0</span><span>${duration((end - start) / 2)}</span><span>${duration(end - start)}</span></span>`}</th>
     <th class="figure">Gates</th><th class="figure">Tokens</th></tr></thead>
     <tbody>${plans.map(row)}</tbody></table></div>
     <p class="legend">${Object.entries(LEGEND).map(([name, label]) => html`<span><i class="${name}"></i>${label}</span>`)}</p>`;

@@ -1,0 +1,59 @@
+// Writing Markdown in which outside text stays text, and never becomes structure.
+
+import { oneLine, plain, squeeze } from './plain.js';
+
+/** Markdown, or nothing. */
+export type Block = string | false | null | undefined;
+
+const CODE_OR_MARK = /(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|[\\`*<[~|]|(?<!\w)_|_(?!\w)/g;
+
+/** Text that Markdown shows as it is. */
+export function markdownText(text: string): string {
+  return plain(text).replace(/[\\`*_[\]<>|~&#!$@]|(?<=\w):(?=\/\/)|(?<=www)\./g, '\\$&');
+}
+
+/** On one line, and with no sign at its start that could open a list or a rule. */
+export function text(value: string, max = 2000): string {
+  return markdownText(oneLine(value, max)).replace(/^[-+=]|(?<=^\d+)[.)]/, '\\$&');
+}
+
+/** One line of prose. Its code spans stay, and no other markup works. */
+export function prose(text: string): string {
+  return squeeze(text)
+    .replace(CODE_OR_MARK, (match, ticks) => (ticks ? match : `\\${match}`))
+    .replace(/^[#>+=-]/, '\\$&')
+    .replace(/^(\d+)([.)])/, '$1\\$2');
+}
+
+export function paragraphs(text: string): string {
+  return text
+    .split(/\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )/)
+    .map((part) => (/^\s*[-*] /.test(part) ? `- ${prose(part.replace(/^\s*[-*] /, ''))}` : prose(part)))
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function list(items: Block[]): string {
+  return items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
+}
+
+export function table(head: string[], rows: string[][]): string {
+  const lines = [head, head.map(() => '---'), ...rows.map((cells) => cells.map((cell) => text(cell)))];
+  return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+/** A code span. Spaces stay as they are, since in a command they matter. */
+export function code(value: string): string {
+  const line = plain(value.replace(/[\r\n\u2028\u2029]+/g, ' ')).trim();
+  const [ticks, gap] = [backticksBeyond(line, 1), line.includes('`') ? ' ' : ''];
+  return `${ticks}${gap}${line}${gap}${ticks}`;
+}
+
+export function fence(content: string, language = ''): string {
+  const ticks = backticksBeyond(content, 3);
+  return `${ticks}${language}\n${content.replace(/\r\n|[\u2028\u2029]/g, '\n').trimEnd()}\n${ticks}`;
+}
+
+function backticksBeyond(content: string, least: number): string {
+  return '`'.repeat((content.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
