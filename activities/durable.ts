@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, TemporalFailure } from '@temporalio/common';
 import { isDiskFull, messageOf, Refusal } from '../src/base/errors.js';
+import { FAILURES } from '../src/model/messages.js';
 
 const HEARTBEAT_MS = 1000;
 const progress = new WeakMap<Context, string>();
@@ -47,5 +48,8 @@ function failureFor(error: unknown, { cancellationSignal, log }: Context, clean:
   if (error instanceof TemporalFailure) return error;
   if (isDiskFull(error)) return ApplicationFailure.retryable('The disk is full.', 'DiskFull');
   if (!(error instanceof Refusal)) log.error(clean(error instanceof Error ? String(error.stack) : messageOf(error)));
-  return ApplicationFailure.nonRetryable(clean(messageOf(error)), error instanceof Refusal ? 'Refusal' : 'Error');
+  return ApplicationFailure.nonRetryable(
+    clean(messageOf(error)),
+    error instanceof Refusal ? FAILURES.refusal : 'Error',
+  );
 }

@@ -2,20 +2,23 @@ import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
-import type { Turn } from '../src/engine/agent.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';
-import { baseFor, createRun, runsOf } from '../src/features/execute/admit.js';
+import { admitRun } from '../src/features/execute/admit.js';
 import { checkpoint } from '../src/features/execute/checkpoint.js';
 import { captureRound, checkRound } from '../src/features/execute/checks.js';
 import { draftRun, type PlanSpec, type Policy } from '../src/features/execute/draft.js';
-import { execute, type Revision } from '../src/features/execute/executor.js';
+import { execute } from '../src/features/execute/execute.js';
+import type { Revision } from '../src/features/execute/executor.js';
 import { markIndex } from '../src/features/execute/index-status.js';
 import { preflight } from '../src/features/execute/preflight.js';
 import { review, scrutinize } from '../src/features/execute/review.js';
+import { alreadyRunFailure } from '../src/model/messages.js';
 import { whyRefused } from '../src/model/moves.js';
 import { runOptions } from '../src/model/options.js';
-import type { Reviewer, RoundName, RunStatus } from '../src/model/status/common.js';
+import type { Reviewer, RoundName, RunStatus } from '../src/model/status/run.js';
+import type { Turn } from '../src/model/turn.js';
 import { closedMarker } from '../src/system/process/job-files.js';
+import { applyStaged } from '../src/system/store/staged.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { claimOnce, type Opened, openRecord, workInput } from './opening.js';
 
@@ -28,11 +31,11 @@ export function createExecuteActivities(dependencies: Dependencies) {
   const context = () => currentContext<PlanSpec>(dependencies);
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
-    const { repository, plan, options } = validate(planInput, input, 'The workflow input');
+    const { repository, plan, options, once } = validate(planInput, input, 'The workflow input');
     const project = await openProject(home, requireRegistered(home, repository), env, options.base);
     const draft = draftRun(project, project.backlog.read(project.backlog.locateInside(plan)), options);
-    const base = options.base ? draft.base : await baseFor(project, draft, runsOf(home, project.repository.root));
-    createRun(home, id, { ...draft, base }, project.repository.env, { budget: options.budget ?? null });
+    const run = await admitRun(project, id, draft, { ...options, again: once === false }, { onlyIfOpen: !once });
+    if (run.id !== id) throw alreadyRunFailure(run.id, run.host);
   }
 
   return {
@@ -41,13 +44,14 @@ export function createExecuteActivities(dependencies: Dependencies) {
       return { ...opened, policy: context().spec.policy };
     },
 
-    async reopenRun(execution: string): Promise<OpenedRun> {
+    async reopenRun(execution: string, staged?: string | null): Promise<OpenedRun> {
       const { record, spec } = context();
       const status = record.status<RunStatus>();
       const refusal = status && whyRefused(status, 'repair');
       if (!status || refusal || !claimOnce(record.path('repair-execution'), execution)) {
         throw new Refusal('refused', refusal ?? `${record.id} has had its one repair.`);
       }
+      if (staged) applyStaged(record, staged);
       rmSync(closedMarker(record.path('jobs')), { force: true });
       return { status, searchable, policy: spec.policy };
     },

@@ -13,11 +13,14 @@ import { currentId, type Dependencies } from './dependencies.js';
 export const workInput = z.object({
   repository: z.string().startsWith('/'),
   host: z.string().optional(),
-  /** Start nothing if some host has a run of this plan's text. */
   once: z.boolean().optional(),
 });
 
-const wanted = workInput.extend({ plan: z.string().optional(), plans: z.array(z.string()).optional() });
+const wanted = workInput.extend({
+  plan: z.string().optional(),
+  plans: z.array(z.string()).optional(),
+  options: z.object({ scrutinize: z.boolean().optional() }).optional(),
+});
 
 export interface Opened<S extends Status> {
   status: S;
@@ -58,8 +61,8 @@ export function createOpeningActivities({ home, env }: Dependencies) {
     },
 
     async offer(input: unknown): Promise<Offer> {
-      const { repository, plan, plans } = validate(wanted, input, 'The workflow input');
-      return offerFor(home, env, { repository: requireRegistered(home, repository), plan, plans });
+      const { repository, plan, plans, options } = validate(wanted, input, 'The workflow input');
+      return offerFor(home, env, { repository: requireRegistered(home, repository), plan, plans, ...options });
     },
   };
 }

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
-import type { Turn } from '../src/engine/agent.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';
 import { admitWork, auditWork, planningOptions } from '../src/features/planning/admit.js';
 import { recon } from '../src/features/planning/audit/recon.js';
@@ -12,14 +11,16 @@ import { vet } from '../src/features/planning/audit/vet.js';
 import { DEFAULT_WAIT_MINUTES } from '../src/features/planning/choice.js';
 import { handOver } from '../src/features/planning/handover.js';
 import { publishPlan } from '../src/features/planning/issues.js';
-import { preflight } from '../src/features/planning/preflight.js';
+import { preflightPlanning } from '../src/features/planning/preflight.js';
 import type { PlanningPolicy, PlanningSpec } from '../src/features/planning/spec.js';
 import { assignFindings } from '../src/features/planning/writing/assignment.js';
 import { inspectPlan } from '../src/features/planning/writing/review.js';
 import { savePlan, shelvePlan } from '../src/features/planning/writing/save.js';
 import { dividePlan, retirePlan } from '../src/features/planning/writing/split.js';
 import { draftPlan, scrutinizeDraft } from '../src/features/planning/writing/write.js';
-import type { PlanningKind, PlanningStatus } from '../src/model/status/planning.js';
+import type { PlanningStatus } from '../src/model/status/planning.js';
+import type { PlanningKind } from '../src/model/status/words.js';
+import type { Turn } from '../src/model/turn.js';
 import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { type Opened, openRecord, workInput } from './opening.js';
@@ -66,7 +67,7 @@ export function createPlanningActivities(dependencies: Dependencies) {
       const { spec, record } = context();
       return { ...opened, policy: spec.policy, folder: record.path() };
     },
-    preflightAdvisor: () => preflight(context()),
+    preflightAdvisor: () => preflightPlanning(context()),
 
     surveyRepository: (turn: Turn) => recon(context(), turn),
     scoutBeat: (turn: Turn, index: number) => scout(context(), turn, index),

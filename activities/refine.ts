@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { isInside } from '../src/base/files.js';
 import { validate } from '../src/base/validate.js';
-import type { Turn } from '../src/engine/agent.js';
+import { type Admission, recordAdmission } from '../src/engine/pinned-tree.js';
 import { openProject, type Project, requireRegistered } from '../src/engine/project.js';
-import { type Admission, recordAdmission } from '../src/engine/reader.js';
 import { type ConsultSpec, consult } from '../src/features/consult/consult.js';
 import { admitExecPlan, type ExecPlanSpec } from '../src/features/refine/execplan/admit.js';
 import { improveExecPlan, saveExecPlan } from '../src/features/refine/execplan/pass.js';
@@ -14,6 +13,7 @@ import { lockAnswer, runPass, writeBestPlan } from '../src/features/refine/propo
 import type { Halt } from '../src/features/refine/proposed/render.js';
 import type { ConsultStatus } from '../src/model/status/consult.js';
 import type { ConvergeStatus, RefineStatus } from '../src/model/status/refine.js';
+import type { Turn } from '../src/model/turn.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 

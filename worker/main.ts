@@ -7,6 +7,7 @@ import { createActivities } from '../activities/index.js';
 import { packagePath } from '../src/base/package.js';
 import { hostQueue } from '../src/model/inputs.js';
 import { clusterSettings, embeddedSettings } from '../src/system/server/cluster.js';
+import { noteServingBuild } from '../src/system/server/newest-build.js';
 import { taskQueueOf } from '../src/system/server/target.js';
 import { Home } from '../src/system/store/home.js';
 import { dispatchForever } from './dispatcher.js';
@@ -21,6 +22,8 @@ const embeddedAddress = process.argv[2];
 const { connection: options, namespace } = embeddedAddress ? embeddedSettings(embeddedAddress) : clusterSettings(env);
 const taskQueue = taskQueueOf(env);
 
+// Here and not in the supervisor, which may be an older build's after an upgrade in place.
+noteServingBuild(home);
 Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
 const { connection, searchable } = await connect();
 const { listHosts, ...activities } = createActivities({ home, env, searchable });
@@ -49,7 +52,7 @@ const workers = await Promise.all([
 
 const client = new Client({ connection, namespace });
 const running = workers.map((worker) => worker.run());
-dispatchForever(home, { client, taskQueue });
+dispatchForever(home, env, { client, taskQueue });
 process.send?.('ready');
 try {
   await Promise.race([...running, reapForever(home, env, client)]);

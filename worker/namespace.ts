@@ -1,5 +1,5 @@
 import type { NativeConnection } from '@temporalio/worker';
-import { SEARCH_ATTRIBUTES } from '../src/model/inputs.js';
+import { SEARCH_ATTRIBUTES } from '../src/model/search-attributes.js';
 
 const KEYWORD = 2;
 const RETENTION_SECONDS = 30 * 86_400;

@@ -1,7 +1,9 @@
 import type { Activities } from '../activities/index.js';
-import type { AgentFailure, AgentResult, Turn } from '../src/engine/agent.js';
-import { type Status, tokensSpent } from '../src/model/status/common.js';
-import type { FailureKind, Outage } from '../src/system/agents/codex/failures.js';
+import type { Status } from '../src/model/status/common.js';
+import { isOutage, type Reason } from '../src/model/status/words.js';
+import type { AgentFailure, AgentResult, FailureKind, Turn } from '../src/model/turn.js';
+import { tokensSpent } from '../src/model/usage.js';
+import { hasPatch } from './patches.js';
 import type { Ending, Session } from './session.js';
 
 /** One question to one agent. */
@@ -13,7 +15,7 @@ export interface Call<T> {
   /** The thread to continue, if any. */
   thread?: string | null;
   /** The reason to wait with, if the agent gives no usable reply. */
-  reasons: Record<'timeout' | 'invalid' | 'failed', string>;
+  reasons: Record<'timeout' | 'invalid' | 'failed', Reason>;
   start: (activities: Activities, turn: Turn) => Promise<AgentResult<T>>;
 }
 
@@ -28,17 +30,15 @@ export interface Answers<T> {
   ending: Ending | null;
 }
 
-const OUTAGES: Record<Outage, string> = {
-  usage_limit: '',
-  provider_unavailable: '',
-  auth_failed: ' To sign in again, run: codex login',
-};
+/** With the reason that the run would wait for. */
+type Failure = AgentFailure & { reason: Reason };
+
 const FIRST_BACKOFF_MS = 5000;
 const LONGEST_BACKOFF_MS = 30 * 60_000;
 /** About four days of back-off. After that a person is needed, and history stays bounded. */
 const MAX_TIMED_RETRIES = 200;
 
-export function inconclusiveAs(reason: string): Call<unknown>['reasons'] {
+export function inconclusiveAs(reason: Reason): Call<unknown>['reasons'] {
   return { timeout: reason, invalid: reason, failed: reason };
 }
 
@@ -97,19 +97,19 @@ export class Agents {
   }
 
   /** Waits until the failed calls may be tried again, or says how the work ends. */
-  private async overcome(failures: (AgentFailure & { reason: string })[]): Promise<Ending | null> {
-    const counted = failures.filter(({ kind }) => !(kind in OUTAGES));
-    const outage = failures.find(({ kind }) => kind in OUTAGES);
+  private async overcome(failures: Failure[]): Promise<Ending | null> {
+    const counted = failures.filter(({ kind }) => !isOutage(kind));
+    const outage = failures.find(({ kind }) => isOutage(kind));
     const failure = counted.find(({ kind }) => kind === 'token_budget_exhausted') ?? counted[0];
-    this.session.note({ outage: outage?.kind ?? null });
+    this.session.note({ outage: failures.map(({ kind }) => kind).find(isOutage) ?? null });
     if (!outage) this.outages = 0;
     if (failure) return this.recoverOnce(failure);
     if (outage) await this.waitOut(outage);
     return null;
   }
 
-  private async recoverOnce({ kind, reason, ...failure }: AgentFailure & { reason: string }): Promise<Ending | null> {
-    const { budget, usage } = this.session.status;
+  private async recoverOnce({ kind, reason, ...failure }: Failure): Promise<Ending | null> {
+    const { budget, firstBudget, usage } = this.session.status;
     const overBudget = kind === 'token_budget_exhausted';
     const detail = overBudget
       ? `The token budget is used up: ${tokensSpent(usage)} spent. The work so far is kept.`
@@ -122,23 +122,20 @@ export class Agents {
       return null;
     }
     const decision = await this.session.wait({ outcome: 'INCONCLUSIVE', reason, detail }, ['recover']);
-    const allowance = decision?.budget ?? (overBudget ? budget : null);
-    if (allowance) this.session.note({ budget: tokensSpent(usage) + allowance });
+    const again = overBudget && firstBudget && hasPatch('budget-with-any-recovery') ? firstBudget : budget;
+    const allowance = decision?.budget ?? (overBudget ? again : null);
+    if (allowance) this.session.allow(allowance);
     return null;
   }
 
-  private async waitOut({ kind, detail, resetsAt }: AgentFailure): Promise<void> {
+  private async waitOut({ reason, detail, resetsAt }: Failure): Promise<void> {
     const untilReset = resetsAt ? Date.parse(resetsAt) - Date.now() : 0;
     const backoff = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.outages);
     const timed = this.unattended && this.outages < MAX_TIMED_RETRIES;
-    await this.session.wait(
-      { outcome: 'INCONCLUSIVE', reason: kind, detail: detail + OUTAGES[kind as Outage] },
-      ['recover'],
-      {
-        timeoutMs: timed ? Math.max(backoff, untilReset + FIRST_BACKOFF_MS) : undefined,
-        quietly: timed && this.outages > 0,
-      },
-    );
+    await this.session.wait({ outcome: 'INCONCLUSIVE', reason, detail }, ['recover'], {
+      timeoutMs: timed ? Math.max(backoff, untilReset + FIRST_BACKOFF_MS) : undefined,
+      quietly: timed && this.outages > 0,
+    });
     this.outages++;
   }
 
@@ -148,6 +145,6 @@ export class Agents {
   }
 }
 
-function reasonFor(call: Call<unknown>, kind: FailureKind): string {
+function reasonFor(call: Call<unknown>, kind: FailureKind): Reason {
   return kind === 'timeout' || kind === 'invalid' || kind === 'failed' ? call.reasons[kind] : kind;
 }

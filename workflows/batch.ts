@@ -11,7 +11,7 @@ import { outageOf, type Start, skipTheRest, startable } from '../src/features/ba
 import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../src/model/inputs.js';
 import { commandFor } from '../src/model/moves.js';
 import type { BatchStatus, Entry } from '../src/model/status/batch.js';
-import { sumUsage } from '../src/model/status/common.js';
+import { sumUsage } from '../src/model/usage.js';
 import { open } from './activities.js';
 import type { executePlan } from './execute/index.js';
 import { type Ending, Session } from './session.js';

@@ -1,5 +1,7 @@
 export { executeBatch } from './batch.js';
+export { consultTree } from './consult.js';
 export { executePlan, repairPlan } from './execute/index.js';
-export * from './integrate.js';
-export * from './planning/index.js';
-export * from './refine/index.js';
+export { integrate } from './integrate.js';
+export { audit, auditAndExecute, reviewPlan, splitPlan, writePlan } from './planning/index.js';
+export { convergePlan } from './refine/converge-plan.js';
+export { refineExecPlan } from './refine/refine-execplan.js';

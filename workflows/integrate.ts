@@ -1,15 +1,9 @@
 import { countOf, oneLine } from '../src/base/text/plain.js';
 import type { Suspect } from '../src/features/integrate/gates.js';
-import type { WorkInput } from '../src/model/inputs.js';
+import type { IntegrateInput } from '../src/model/inputs.js';
 import { type IntegrationStatus, isLeftOut } from '../src/model/status/integrate.js';
 import { open } from './activities.js';
 import { type Ending, Session } from './session.js';
-
-export interface IntegrateInput extends WorkInput {
-  /** Whole ids of batches or runs. */
-  ids?: string[];
-  base?: string;
-}
 
 type Integration = Session<IntegrationStatus>;
 

@@ -7,7 +7,9 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import type { Offer } from '../src/features/execute/offer.js';
-import { hostQueue, type WorkInput } from '../src/model/inputs.js';
+import { hostQueue, WORKFLOW_TYPES, type WorkInput } from '../src/model/inputs.js';
+import { alreadyRunFailure, FAILURES } from '../src/model/messages.js';
+import { hasPatch } from './patches.js';
 
 const RETRY = { initialInterval: '500 ms', backoffCoefficient: 1 } as const;
 
@@ -20,20 +22,19 @@ const anyWorker = proxyActivities<Activities>({
 /** Chooses among the hosts that serve the repository: the one that has related runs, or else the least busy. */
 export async function place(input: Partial<WorkInput> | undefined): Promise<string> {
   const hosts = await anyWorker.listHosts(input);
-  const wanted = workflowInfo().workflowType === 'executeBatch' ? { plans: [], ...input } : input;
+  const wanted = workflowInfo().workflowType === WORKFLOW_TYPES.batch ? { plans: [], ...input } : input;
   const answers = await Promise.all(hosts.map((host, index) => ask(host, wanted, index === 0)));
+  // Two starts of one text must meet on one host, whose admission lock lets only one of them pay.
+  if (hosts.length > 1 && hasPatch('hosts-by-name')) answers.sort((a, b) => (a.host < b.host ? -1 : 1));
   const [best] = answers
     .flatMap((answer) => ('load' in answer ? [answer] : []))
     .sort((a, b) => Number(!!b.earlier) - Number(!!a.earlier) || b.related - a.related || a.load - b.load);
 
   if (!best) {
     const reasons = answers.map((answer) => `${answer.host}: ${'refusal' in answer && answer.refusal}`);
-    throw ApplicationFailure.nonRetryable(`No worker takes it.\n${reasons.join('\n')}`, 'Refusal');
+    throw ApplicationFailure.nonRetryable(`No worker takes it.\n${reasons.join('\n')}`, FAILURES.refusal);
   }
-  if (best.earlier && input?.once) {
-    const message = `This text has had the run ${best.earlier}, on ${best.host}. To start another, add --again.`;
-    throw ApplicationFailure.nonRetryable(message, 'AlreadyRun', best.earlier);
-  }
+  if (best.earlier && input?.once) throw alreadyRunFailure(best.earlier, best.host);
   return best.host;
 }
 

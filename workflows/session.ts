@@ -9,6 +9,7 @@ import {
 import type { Activities } from '../activities/index.js';
 import type { Opened } from '../activities/opening.js';
 import {
+  FAILURES,
   type MovePayload,
   moveSignal,
   moveUpdate,
@@ -17,8 +18,11 @@ import {
   statusQuery,
 } from '../src/model/messages.js';
 import { commandFor, type MoveArguments, whyRefused } from '../src/model/moves.js';
-import type { Move, Status, Stop, Usage } from '../src/model/status/common.js';
+import type { Status, Stop } from '../src/model/status/common.js';
+import type { Move, WorkingPhase } from '../src/model/status/words.js';
+import { tokensSpent, type Usage } from '../src/model/usage.js';
 import { activitiesOn } from './activities.js';
+import { hasPatch } from './patches.js';
 import { show } from './visibility.js';
 
 /** How a workflow ends. It is a value, not an exception: a blocked plan is a result. */
@@ -45,7 +49,7 @@ export class Session<S extends Status> {
   private current: S;
   private readonly searchable: boolean;
   private decision: Decision | null = null;
-  private workingPhase = 'starting';
+  private workingPhase: WorkingPhase = 'starting';
   private recorded: Promise<unknown> = Promise.resolve();
   private recovery: Promise<unknown> | null = null;
   private readonly workflowScope = CancellationScope.current();
@@ -76,7 +80,7 @@ export class Session<S extends Status> {
     if (usage.inputTokens > this.current.usage.inputTokens) this.note({ usage });
   }
 
-  enter(phase: string): void {
+  enter(phase: WorkingPhase): void {
     this.workingPhase = phase;
     this.publish({ ...WORKING, phase });
   }
@@ -130,7 +134,13 @@ export class Session<S extends Status> {
     const isDecided = (): boolean => this.decision !== null;
     if (timeoutMs === undefined) await condition(isDecided);
     else if (!(await condition(isDecided, timeoutMs))) this.enter(this.workingPhase);
-    return this.decision;
+    return this.decision && this.carryOut(this.decision);
+  }
+
+  /** Lets the run spend this many more tokens. */
+  allow(tokens: number): void {
+    const { budget, firstBudget = budget ?? tokens, usage } = this.current;
+    this.note({ firstBudget, budget: tokensSpent(usage) + tokens });
   }
 
   async notify(status: Status = this.current): Promise<void> {
@@ -157,6 +167,20 @@ export class Session<S extends Status> {
     }
     await CancellationScope.nonCancellable(() => this.finish(ending));
     return this.current;
+  }
+
+  /** What comes with a move counts only now that the move is accepted. */
+  private async carryOut(decision: Decision): Promise<Decision> {
+    const { move, budget, staged } = decision;
+    if (move === 'recover' && budget && hasPatch('budget-with-any-recovery')) this.allow(budget);
+    if (staged && hasPatch('staged-with-a-move')) {
+      await this.activities('Apply the grants and the environment')
+        .applyStaged(staged)
+        .catch((error: ActivityFailure) =>
+          this.warn([`The grants and the environment were not saved: ${error.cause?.message}`]),
+        );
+    }
+    return decision;
   }
 
   private async finish(ending: Ending): Promise<void> {
@@ -187,7 +211,7 @@ export class Session<S extends Status> {
     setHandler(moveUpdate(move), take, {
       validator: (...payload: MovePayload) => {
         const refusal = refusalOf(payload);
-        if (refusal) throw ApplicationFailure.nonRetryable(refusal, 'Refusal');
+        if (refusal) throw ApplicationFailure.nonRetryable(refusal, FAILURES.refusal);
       },
     });
     // Signals bypass validators, and have nobody to answer.

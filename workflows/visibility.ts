@@ -3,9 +3,9 @@ import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow'
 import { markdownText } from '../src/base/text/markdown.js';
 import { oneLine } from '../src/base/text/plain.js';
 import { liveDetails } from '../src/features/report/live.js';
-import { SEARCH_ATTRIBUTES } from '../src/model/inputs.js';
-import { repositoryKeyword } from '../src/model/search-attributes.js';
-import { isRun, type Status } from '../src/model/status/common.js';
+import { repositoryKeyword, SEARCH_ATTRIBUTES } from '../src/model/search-attributes.js';
+import type { Status } from '../src/model/status/common.js';
+import { isRun } from '../src/model/status/run.js';
 
 export function show(status: Status, before: Status | null, searchable: boolean): void {
   setCurrentDetails(forWebUi(liveDetails(status)));

@@ -3,6 +3,9 @@ import { type Env, searchPath } from './programs.js';
 
 const SECRET_WORD = /TOKEN(?!IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|WEBHOOK/i;
 const SECRET_PART = /(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|DSN|COOKIE)(_|$)|_PWD$/i;
+/** AUTH_PROVIDER and TOKEN_TYPE are only about a secret, so a plain word in them is none. */
+const ABOUT_A_SECRET =
+  /_(PROVIDER|TYPE|MODE|METHOD|SCHEME|STRATEGY|BACKEND|DRIVER|NAME|HEADER|PREFIX|ALGORITHM|REALM)$/i;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 const PLACEHOLDER = /^(postgres|password|changeme|localhost|development|production|disabled|required|undefined)$/i;
 const TEMPORAL = /^TEMPORAL_/;
@@ -24,7 +27,7 @@ export function withheldNames(env: Env, passEnv: string[]): string[] {
 /** The values to redact from logs and history. A short value, a stock word or a path would redact innocent text too. */
 export function secretValues(env: Env): string[] {
   return Object.entries(env)
-    .filter(([name]) => isSecret(name, env))
+    .filter(([name, value = '']) => isSecret(name, env) && !(ABOUT_A_SECRET.test(name) && /^[a-z_.-]+$/i.test(value)))
     .flatMap(([, value = '']) => [value, URL_PASSWORD.exec(value)?.[1] ?? ''])
     .filter((value) => value.length >= 8 && !PLACEHOLDER.test(value) && !/^(\d{1,9}|(\/[\w.@-]+){2,})$/.test(value));
 }

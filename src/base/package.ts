@@ -6,7 +6,12 @@ export function packagePath(path: string): string {
   return fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 }
 
-/** The package's version, and a digest of its sources that tells two builds of one version apart. */
-export function buildInfo(): { version: string; digest: string } {
+export interface Build {
+  version: string;
+  /** Of its sources, to tell two builds of one version apart. */
+  digest: string;
+}
+
+export function buildInfo(): Build {
   return JSON.parse(readFileSync(packagePath('dist/build.json'), 'utf8'));
 }

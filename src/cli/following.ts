@@ -1,8 +1,9 @@
 import { isBatchView, type View } from '../client/status.js';
 import type { MoveOptions } from '../client/steer.js';
-import type { Grant } from '../engine/context.js';
-import { isSettled, type Move } from '../model/status/common.js';
+import type { Grant } from '../model/options.js';
+import { isSettled } from '../model/status/common.js';
 import { isPlanning } from '../model/status/planning.js';
+import type { Move } from '../model/status/words.js';
 import { ask, canPrompt, showQuestion } from './asking.js';
 import { type Answer, type Call, EXIT } from './command.js';
 import { questionOf } from './questions.js';

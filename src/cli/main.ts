@@ -1,18 +1,35 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { CommanderError } from 'commander';
-import { messageOf, Refusal } from '../base/errors.js';
+import { hasCode, messageOf, Refusal } from '../base/errors.js';
 import { plain } from '../base/text/plain.js';
 import { type Answer, type Call, EXIT } from './command.js';
 import { buildProgram } from './program.js';
 
+const STDOUT = 1;
+
 /** Runs one command line, prints its answer and exits. */
 export async function main(argv: string[], { coordinator }: { coordinator: boolean }): Promise<never> {
   const json = coordinator || argv.includes('--json');
-  // Whoever reads our output may stop early, as `head` does.
-  process.stdout.on('error', () => process.exit(EXIT.ok));
   const answer = await answerTo(argv, json, coordinator).catch((error) => failure(error, json));
   const text = json ? jsonText(answer.json) : answer.text();
-  if (text) await new Promise((resolve) => process.stdout.write(text.endsWith('\n') ? text : `${text}\n`, resolve));
+  try {
+    if (text) await print(text.endsWith('\n') ? text : `${text}\n`);
+  } catch (error) {
+    // Whoever reads our output may stop early, as `head` does.
+    if (!hasCode(error, 'EPIPE')) {
+      process.stderr.write(`improve: The output could not be written (${messageOf(error)}). Send it elsewhere.\n`);
+      process.exit(answer.code || EXIT.failed);
+    }
+  }
   process.exit(answer.code ?? EXIT.ok);
+}
+
+async function print(text: string): Promise<void> {
+  // Node's stream for a file takes a partial write for a whole one.
+  if (fstatSync(STDOUT).isFile()) return writeFileSync(STDOUT, text);
+  await new Promise<void>((resolve, reject) => {
+    process.stdout.on('error', reject).write(text, (error) => (error ? reject(error) : resolve()));
+  });
 }
 
 async function answerTo(argv: string[], json: boolean, coordinator: boolean): Promise<Answer> {

@@ -1,9 +1,9 @@
 import { plain } from '../base/text/plain.js';
 import type { View } from '../client/status.js';
 import { readChoice, topFindings } from '../features/planning/choice.js';
-import type { Move } from '../model/status/common.js';
 import { isAsking as isAdvisorAsking, isPlanning } from '../model/status/planning.js';
 import { isConverge, isAsking as isConvergeAsking } from '../model/status/refine.js';
+import type { Move } from '../model/status/words.js';
 import { auditLines } from './render/planning.js';
 import { answerLines } from './render/refine.js';
 import type { Style } from './render/style.js';

@@ -1,12 +1,13 @@
 import { basename, extname, isAbsolute, relative, resolve } from 'node:path';
-import { ApplicationFailure, WorkflowFailedError } from '@temporalio/client';
+import { ApplicationFailure } from '@temporalio/client';
 import { Refusal } from '../base/errors.js';
 import { isInside, realPathOrNull } from '../base/files.js';
 import { newId } from '../base/ids.js';
-import type { BatchInput, PlanInput } from '../model/inputs.js';
+import { type BatchInput, type PlanInput, WORKFLOW_TYPES } from '../model/inputs.js';
+import { FAILURES } from '../model/messages.js';
 import type { OwnerOptions } from '../model/options.js';
 import { findRepository } from '../system/git/repository.js';
-import { startWorkflow } from '../system/server/start-workflow.js';
+import { startWorkflow } from '../system/server/workflows.js';
 import type { Caller } from './caller.js';
 import { follow } from './follow.js';
 import { status, type View } from './status.js';
@@ -30,12 +31,12 @@ export async function executeAnywhere(caller: Caller, target: Target, given: Own
   const [plan] = plans.length === 1 ? plans : [];
   if (again && !plan) throw new Refusal('refused', '--again takes one plan at a time on the shared queue. Name one.');
   const id = newId(plan ? basename(plan, '.md') : `batch-${basename(repository)}`);
-  const input: (PlanInput & { once: boolean }) | BatchInput = plan
+  const input: PlanInput | BatchInput = plan
     ? { repository, plan, options, once: !again }
     : { repository, plans, options: { ...options, jobs } };
 
   const temporal = await temporalOf(caller);
-  await startWorkflow(temporal, { type: plan ? 'executePlan' : 'executeBatch', id, title: plan ?? id, input });
+  await startWorkflow(temporal, { type: WORKFLOW_TYPES[plan ? 'run' : 'batch'], id, title: plan ?? id, input });
   try {
     return await follow(caller, id, { until: ({ kind, stalled }) => kind !== 'pending' || stalled !== null });
   } catch (error) {
@@ -63,6 +64,6 @@ async function asWorkersSeeIt({ cwd, env }: Caller, target: Target): Promise<Tar
 }
 
 function earlierRun(error: unknown): string | null {
-  const cause = error instanceof WorkflowFailedError ? error.cause : null;
-  return cause instanceof ApplicationFailure && cause.type === 'AlreadyRun' ? String(cause.details?.[0]) : null;
+  if (error instanceof ApplicationFailure && error.type === FAILURES.alreadyRun) return String(error.details?.[0]);
+  return error instanceof Error ? earlierRun(error.cause) : null;
 }

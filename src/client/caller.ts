@@ -20,8 +20,3 @@ export interface Temporal {
   taskQueue: string;
   ui: string | null;
 }
-
-/** Binds an operation to the caller's context, and loads its module on first use. */
-export type Lazy = <Args extends unknown[], Result>(
-  load: () => Promise<(caller: Caller, ...args: Args) => Promise<Result>>,
-) => (...args: Args) => Promise<Result>;

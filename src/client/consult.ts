@@ -4,8 +4,8 @@ import { Refusal } from '../base/errors.js';
 import { newId, sha256 } from '../base/ids.js';
 import { oneLine, shellWord } from '../base/text/plain.js';
 import { validate } from '../base/validate.js';
+import { admitOnce } from '../engine/pinned-tree.js';
 import { openProject } from '../engine/project.js';
-import { admitOnce } from '../engine/reader.js';
 import type { ConsultSpec } from '../features/consult/consult.js';
 import { tokenBudget } from '../model/options.js';
 import { newStatus } from '../model/status/common.js';
@@ -60,5 +60,5 @@ export async function consult(caller: Caller, request: ConsultRequest): Promise<
     verdict: null,
     findings: [],
   };
-  return launch(caller, project, 'consultTree', () => admitOnce(project, { status, spec }));
+  return launch(caller, project, () => admitOnce(project, { status, spec }));
 }

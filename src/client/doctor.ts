@@ -2,23 +2,21 @@ import { portableEnvironment } from '../base/environment.js';
 import { messageOf } from '../base/errors.js';
 import { makeFolder, remove } from '../base/files.js';
 import { newId } from '../base/ids.js';
+import type { Env } from '../base/programs.js';
 import { redact } from '../base/secrets.js';
 import { oneLine } from '../base/text/plain.js';
 import type { StepContext } from '../engine/context.js';
+import { requirePrograms, requireSignIn } from '../engine/preflight.js';
 import { writableSandbox } from '../engine/sandbox.js';
-import { checkSandbox } from '../engine/sandbox-check.js';
-import {
-  type Codex,
-  modelCatalogue,
-  requireCodex,
-  signIn,
-  takeInventory,
-  versionOf,
-} from '../system/agents/codex/installation.js';
-import { findRepository, gitVersion, identityOf } from '../system/git/repository.js';
+import { requireSandbox } from '../engine/sandbox-check.js';
+import { AGENT, locateTools } from '../system/agents/index.js';
+import type { Launch } from '../system/agents/launch.js';
+import { hasIdentity } from '../system/git/history.js';
+import { findRepository, gitVersion } from '../system/git/repository.js';
 import { findTemporal } from '../system/server/binary.js';
 import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
+import type { Home } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
 import { resolveSettings, type Settings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
@@ -38,33 +36,29 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
   const env = portableEnvironment(caller.env);
   const repository = await findRepository(caller.cwd, env);
   const settings = (): Settings => resolveSettings(repository?.root ?? null, env);
-  const codex = (): Codex => ({ program: requireCodex(env), launcher: [], cwd: makeFolder(caller.home.root), env });
+  const launch = (): Launch => ({ program: AGENT.locate(env), launcher: [], cwd: makeFolder(caller.home.root), env });
 
   const checks: Record<string, () => Promise<Finding>> = {
     async git() {
       const version = await gitVersion(env);
       if (version.localeCompare('2.38', 'en', { numeric: true }) < 0)
         return { warning: `${version}. Merging dependencies needs 2.38 or later.` };
-      if (repository && !(await identityOf(repository)))
+      if (repository && !(await hasIdentity(repository)))
         throw new Error('It has no identity to commit with. Set user.name and user.email with "git config".');
       return version;
     },
     configuration: async () => `standard lane: ${Object.values(settings().lanes.standard).join(', ')}`,
-    codex: () => versionOf(codex()),
-    async 'sign-in'() {
-      const route = await signIn(codex(), await takeInventory(codex()));
-      if (!route) throw new Error('Codex is not signed in. To sign in, run: codex login');
-      return route;
-    },
-    sandbox: () => trySandbox(caller, codex(), settings()),
+    [AGENT.name]: () => AGENT.version(launch()),
+    'sign-in': () => requireSignIn(launch()),
+    sandbox: () => trySandbox(caller.home, env, settings()),
     async models() {
       const { lanes, critic } = settings();
       const wanted = [...new Set([...Object.values(lanes), critic].map(({ model }) => model))];
-      const catalogue = await modelCatalogue(codex());
+      const catalogue = await AGENT.models(launch());
       const unknown = wanted.filter((model) => !catalogue.includes(model));
       const fix = 'Unless your provider has it, set "lanes" or "critic" in improve.json to one of';
       return unknown.length
-        ? { warning: `Codex does not list ${unknown.join(', ')}. ${fix}: ${catalogue.join(', ')}.` }
+        ? { warning: `${AGENT.title} does not list ${unknown.join(', ')}. ${fix}: ${catalogue.join(', ')}.` }
         : wanted.join(', ');
     },
     temporal: () => tryTemporal(caller),
@@ -84,18 +78,14 @@ async function diagnose(name: string, check: () => Promise<Finding>): Promise<Di
 }
 
 /** The check that preflight makes, in a record that never gets a status and so is never listed. */
-async function trySandbox({ home }: Caller, { program, env }: Codex, settings: Settings): Promise<Finding> {
+async function trySandbox(home: Home, env: Env, settings: Settings): Promise<Finding> {
   const record = new RunRecord(home, newId('doctor'));
   const root = makeFolder(record.path('checkout'));
   const repository = { root, gitDir: root, commonDir: root };
-  const spec = { repository, base: '', settings, codex: program, launcher: ['env'] };
+  const spec = { repository, base: '', settings, ...locateTools(env), launcher: ['env'] };
   const context: StepContext = { home, record, env, spec, repository: { ...repository, env } };
   try {
-    const { failure, missing } = await checkSandbox(context, 'sandbox', writableSandbox(context, root, 'gates'), [
-      'bash',
-    ]);
-    if (failure || missing.length)
-      throw new Error(failure ?? 'Gates are run by bash, which is not on PATH. Install it.');
+    requirePrograms(await requireSandbox(context, 'sandbox', writableSandbox(context, root, 'gates'), ['bash']));
     return 'commands run, and cannot write outside their checkout';
   } finally {
     await remove(record.path());

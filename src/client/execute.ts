@@ -10,7 +10,7 @@ import { surveyBatch } from '../features/batch/survey.js';
 import { admitRun } from '../features/execute/admit.js';
 import { draftRun } from '../features/execute/draft.js';
 import { ownerOptions } from '../model/options.js';
-import { isRun, type PlanName } from '../model/status/common.js';
+import { isRun, type PlanName } from '../model/status/run.js';
 import { usesCluster } from '../system/server/target.js';
 import type { Caller } from './caller.js';
 import { launch } from './launch.js';
@@ -47,13 +47,11 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
   const files = locate(caller, project, plans);
   if (files[0] && files.length === 1) {
     const draft = draftRun(project, project.backlog.read(files[0]), options);
-    return launch(caller, project, 'executePlan', () =>
-      admitRun(project, newId(basename(draft.path, '.md')), draft, options),
-    );
+    return launch(caller, project, () => admitRun(project, newId(basename(draft.path, '.md')), draft, options));
   }
   const survey = await surveyBatch(project, { files }, options);
   const id = newId(`batch-${basename(project.repository.root)}`);
-  return launch(caller, project, 'executeBatch', () => admitBatch(project, id, survey, options));
+  return launch(caller, project, () => admitBatch(project, id, survey, options));
 }
 
 /** What `execute` would do, with no server and no side effect. */

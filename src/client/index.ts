@@ -1,33 +1,29 @@
 import { resolve } from 'node:path';
 import type { Env } from '../base/programs.js';
 import { Home } from '../system/store/home.js';
-import { aftercareOperations } from './aftercare/index.js';
-import type { Caller, Lazy } from './caller.js';
-import { advisorOperations } from './planning/index.js';
-import { refineOperations } from './refine/index.js';
+import type { Caller } from './caller.js';
 
 export { Refusal } from '../base/errors.js';
 export type { PlanCheck } from '../features/check/check.js';
 export type { Cleaning } from '../features/clean/clean.js';
 export type { Account } from '../features/report/account.js';
 export type { Verification } from '../features/verify/verify.js';
-export type { BatchStatus } from '../model/status/batch.js';
-export type {
-  Candidate,
-  Finding,
-  GateResult,
-  Move,
-  Outcome,
-  Round,
-  RunStatus,
-  Status,
-  Usage,
-} from '../model/status/common.js';
-export { isRun, isSettled } from '../model/status/common.js';
-export type { ConsultStatus } from '../model/status/consult.js';
-export type { IntegrationStatus } from '../model/status/integrate.js';
-export type { PlanningStatus, PlanningStatus as AdvisorStatus } from '../model/status/planning.js';
-export type { ConvergeStatus, RefineStatus } from '../model/status/refine.js';
+export { type BatchStatus, isBatch } from '../model/status/batch.js';
+export { isSettled, type Status } from '../model/status/common.js';
+export { type ConsultStatus, isConsult } from '../model/status/consult.js';
+export { type IntegrationStatus, isIntegration } from '../model/status/integrate.js';
+export { isPlanning, type PlanningStatus, type PlanningStatus as AdvisorStatus } from '../model/status/planning.js';
+export { type ConvergeStatus, isConverge, isRefine, type RefineStatus } from '../model/status/refine.js';
+export {
+  type Candidate,
+  type Finding,
+  type GateResult,
+  isRun,
+  type Round,
+  type RunStatus,
+} from '../model/status/run.js';
+export type { Kind, Move, Outcome, Phase, Reason, SkipReason } from '../model/status/words.js';
+export type { Usage } from '../model/usage.js';
 export type { Diagnosis } from './doctor.js';
 export type { DryRun, ExecuteRequest } from './execute.js';
 export type { FollowOptions } from './follow.js';
@@ -47,6 +43,11 @@ export interface ConnectOptions {
 }
 
 export type Improve = ReturnType<typeof connect>;
+
+/** Binds an operation to the caller's context, and loads its module on first use. */
+type Lazy = <Args extends unknown[], Result>(
+  load: () => Promise<(caller: Caller, ...args: Args) => Promise<Result>>,
+) => (...args: Args) => Promise<Result>;
 
 /** Improve as a library. Nothing is loaded, started or connected until an operation needs it. */
 export function connect({ env = process.env, cwd = '.', onNews = () => {} }: ConnectOptions = {}) {
@@ -76,9 +77,23 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
     candidate: lazy(async () => (await import('./worktrees.js')).candidate),
     checkpoint: lazy(async () => (await import('./worktrees.js')).checkpoint),
 
-    ...advisorOperations(lazy),
-    ...refineOperations(lazy),
-    ...aftercareOperations(lazy),
+    audit: lazy(async () => (await import('./planning/start.js')).audit),
+    auditAndExecute: lazy(async () => (await import('./planning/start.js')).auditAndExecute),
+    plan: lazy(async () => (await import('./planning/start.js')).plan),
+    reviewPlan: lazy(async () => (await import('./planning/start.js')).reviewPlan),
+    split: lazy(async () => (await import('./planning/start.js')).split),
+    reconcile: lazy(async () => (await import('./planning/reconcile.js')).reconcile),
+
+    refine: lazy(async () => (await import('./refine.js')).refine),
+    converge: lazy(async () => (await import('./refine.js')).converge),
+    refinedPlan: lazy(async () => (await import('./refine.js')).refinedPlan),
+    consult: lazy(async () => (await import('./consult.js')).consult),
+
+    report: lazy(async () => (await import('./report.js')).report),
+    ui: lazy(async () => (await import('./ui.js')).ui),
+    integrate: lazy(async () => (await import('./integrate.js')).integrate),
+    verify: lazy(async () => (await import('./verify.js')).verify),
+    clean: lazy(async () => (await import('./clean.js')).clean),
 
     addSchedule: lazy(async () => (await import('./schedules.js')).addSchedule),
     schedules: lazy(async () => (await import('./schedules.js')).schedules),

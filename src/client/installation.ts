@@ -3,6 +3,7 @@ import { portableEnvironment } from '../base/environment.js';
 import { findRepository, openRepository } from '../system/git/repository.js';
 import { endJobs } from '../system/process/job.js';
 import { backendFor, ensureUp, shutDown, untilServing } from '../system/server/control.js';
+import { refuseDowngrade } from '../system/server/newest-build.js';
 import type { ServerState } from '../system/server/state.js';
 import { supervise } from '../system/server/supervisor.js';
 import { unfinishedRecords } from '../system/store/records.js';
@@ -34,6 +35,7 @@ export async function serve(caller: Caller, { repositories = [], signal, onReady
   await register(caller, repositories);
   const backend = await backendFor(home, env, say);
   for (let isOurs = false; !isOurs && !signal.aborted; ) {
+    refuseDowngrade(home);
     await shutDown(home);
     const supervising = supervise(home, portableEnvironment(env), backend, signal);
     const ready = untilServing(home, signal).then((state) => onReady?.(describe(state)));

@@ -24,5 +24,5 @@ export async function integrate(caller: Caller, request: IntegrateRequest): Prom
   const sources = await Promise.all(ids.map((id) => localStatus(caller, id)));
   const project = await openProject(caller.home, String(sources[0]?.repository), caller.env, base);
   const id = newId(`integrate-${basename(project.repository.root)}`);
-  return launch(caller, project, 'integrate', () => admitIntegration(project, id, sources));
+  return launch(caller, project, () => admitIntegration(project, id, sources));
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Project } from '../engine/project.js';
-import { isRun, type Status } from '../model/status/common.js';
+import type { Status } from '../model/status/common.js';
 import { ensureUp } from '../system/server/control.js';
 import { usesCluster } from '../system/server/target.js';
-import { isPosted, post } from '../system/store/outbox.js';
+import { isPosted, post, startFailureOf } from '../system/store/outbox.js';
+import { RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
 import { status, type View } from './status.js';
 
@@ -13,7 +14,6 @@ const START_PATIENCE_MS = 30_000;
 export async function launch<S extends Status>(
   caller: Caller,
   project: Project,
-  type: string,
   admit: () => S | Promise<S>,
 ): Promise<View<S>> {
   const { home, env, say } = caller;
@@ -22,11 +22,10 @@ export async function launch<S extends Status>(
   await ensureUp(home, env, say);
   home.register(project.repository.root);
 
-  const admitted = await admit();
-  const { id, title, repository, host, phase } = admitted;
-  const input = { repository, host, ...(isRun(admitted) && { plan: admitted.plan.path }) };
-  if (phase === 'queued') post(home, { type, id, title, input });
-  // So that the caller can name the workflow to Temporal at once.
-  for (const deadline = Date.now() + START_PATIENCE_MS; isPosted(home, id) && Date.now() < deadline; ) await sleep(5);
+  const { id, phase } = await admit();
+  if (phase === 'queued') post(home, id);
+  // So that the caller can name the workflow to Temporal at once. If the start fails, the status says why.
+  const isStarting = (): boolean => isPosted(home, id) && !startFailureOf(new RunRecord(home, id));
+  for (const deadline = Date.now() + START_PATIENCE_MS; isStarting() && Date.now() < deadline; ) await sleep(5);
   return (await status(caller, id)) as View<S>;
 }

@@ -1,10 +1,10 @@
-import { join } from 'node:path';
 import { secretValues } from '../base/environment.js';
-import { entryAt, readSlice } from '../base/files.js';
+import { readSlice } from '../base/files.js';
 import { withoutSecrets } from '../base/safe-text.js';
 import { head, tail } from '../base/text/plain.js';
 import { withoutMark } from '../engine/command.js';
-import { describeEvent, readEvents } from '../system/agents/codex/events.js';
+import { isTurn } from '../engine/turn.js';
+import { agentOf } from '../system/agents/index.js';
 import { type Job, listJobs } from '../system/process/job.js';
 import { jobFiles } from '../system/process/job-files.js';
 import { RunRecord } from '../system/store/records.js';
@@ -45,12 +45,11 @@ export async function logs(caller: Caller, id: string): Promise<JobLog[]> {
 async function textOf({ folder, exit }: Job): Promise<string> {
   const { stdout, stderr } = jobFiles(folder);
   const endOf = (file: string): string => readSlice(file, -MAX_JOB_CHARACTERS / 2, MAX_JOB_CHARACTERS / 2).toString();
-  if (!entryAt(join(folder, 'schema.json'))) return withoutMark(endOf(stdout)) + withoutMark(endOf(stderr));
+  if (!isTurn(folder)) return withoutMark(endOf(stdout)) + withoutMark(endOf(stderr));
 
   let text = '';
-  for await (const event of readEvents(stdout)) {
-    const said = describeEvent(event) ?? event.item?.aggregated_output?.trimEnd();
-    if (said) text = tail(`${text}${head(said, MAX_EVENT_CHARACTERS)}\n`, MAX_JOB_CHARACTERS);
+  for await (const said of agentOf(folder).transcript(folder)) {
+    text = tail(`${text}${head(said, MAX_EVENT_CHARACTERS)}\n`, MAX_JOB_CHARACTERS);
   }
   return exit && exit.exitCode !== 0 ? text + endOf(stderr) : text;
 }

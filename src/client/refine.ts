@@ -3,8 +3,8 @@ import { secretValues } from '../base/environment.js';
 import { newId } from '../base/ids.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
+import { admitOnce } from '../engine/pinned-tree.js';
 import { openProject } from '../engine/project.js';
-import { admitOnce } from '../engine/reader.js';
 import { admitExecPlan } from '../features/refine/execplan/admit.js';
 import { convergeOptions, refineOptions } from '../features/refine/options.js';
 import { refinedText } from '../features/refine/plan-file.js';
@@ -26,7 +26,7 @@ export async function refine(caller: Caller, request: RefineRequest = {}): Promi
   const { plan, ...options } = validate(refineRequest, request, 'refine');
   const project = await openProject(caller.home, caller.cwd, caller.env);
   const admission = await admitExecPlan(project, newId('refine'), { cwd: caller.cwd, plan }, options);
-  return launch(caller, project, 'refineExecPlan', () => admitOnce(project, admission));
+  return launch(caller, project, () => admitOnce(project, admission));
 }
 
 /** Starts refining a plan until it converges, and returns its status at once. */
@@ -34,7 +34,7 @@ export async function converge(caller: Caller, request: ConvergeRequest): Promis
   const { plan, ...options } = validate(convergeRequest, request, 'refine --converge');
   const project = await openProject(caller.home, caller.cwd, caller.env);
   const admission = await admitConverge(project, newId('converge'), { cwd: caller.cwd, plan }, options);
-  return launch(caller, project, 'convergePlan', () => admitOnce(project, admission));
+  return launch(caller, project, () => admitOnce(project, admission));
 }
 
 /** The text that a refinement made, without secrets, or null if it made none. */

@@ -8,6 +8,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { Refusal, rootMessage } from '../base/errors.js';
+import { statusQuery } from '../model/messages.js';
 import { newStatus, type Status } from '../model/status/common.js';
 import type { Caller } from './caller.js';
 import { byPrefix, type View } from './status.js';
@@ -64,7 +65,7 @@ async function ask(caller: Caller, id: string): Promise<Status | null> {
   if (description.closeTime) return brokenOff(handle, description);
 
   const answer = await client
-    .withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query<Status>('status'))
+    .withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query(statusQuery))
     .catch((error) => (error instanceof QueryNotRegisteredError ? pending(description) : null));
   const status = answer ?? (await lastRecorded(handle)) ?? pending(description);
   const view: View = { ...status, live: [], stalled: answer && !isNeglected(description) ? null : whyStalled(status) };

@@ -6,7 +6,7 @@ import { markdownText } from '../base/text/markdown.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';
-import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../model/inputs.js';
+import { type BatchInput, WORKFLOW_TASK_TIMEOUT, WORKFLOW_TYPES } from '../model/inputs.js';
 import { ownerOptions } from '../model/options.js';
 import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../system/store/schedules.js';
 import type { Caller } from './caller.js';
@@ -76,7 +76,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
       policies: { overlap: 'SKIP', catchupWindow: '365 days' },
       action: {
         type: 'startWorkflow',
-        workflowType: audit ? 'auditAndExecute' : 'executeBatch',
+        workflowType: WORKFLOW_TYPES[audit ? 'audit-run' : 'batch'],
         workflowId: name,
         taskQueue,
         args: [input],

@@ -1,10 +1,14 @@
 import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
-import { isRun, isSettled, type PlanName, type RunStatus, type Status, sumUsage } from '../model/status/common.js';
+import { isSettled, type Status } from '../model/status/common.js';
+import { isRun, type PlanName, type RunStatus } from '../model/status/run.js';
+import type { SkipReason } from '../model/status/words.js';
+import { sumUsage } from '../model/usage.js';
 import { isAlive } from '../system/process/identity.js';
 import { readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
+import { startFailureOf } from '../system/store/outbox.js';
 import { type LiveJob, listStatuses, RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
 
@@ -19,7 +23,7 @@ export type View<S extends Status = Status> = S & {
 export interface Unstarted {
   plan: PlanName;
   outcome: 'SKIPPED' | null;
-  reason: string | null;
+  reason: SkipReason | null;
   checkpoint: string | null;
   /** The earlier run that it was skipped for. */
   earlier: string | null;
@@ -89,6 +93,7 @@ async function viewOf(caller: Caller, known: Status, others?: Map<string, Status
     const usage = record.usage();
     view.live = record.live();
     if (usage.inputTokens > view.usage.inputTokens) view.usage = usage;
+    view.stalled = startFailureOf(record);
     if (!isAlive(readState(caller.home)?.supervisor))
       view.stalled = 'The worker is not running. To go on, run: improve up';
   }
@@ -108,7 +113,7 @@ async function runOf(caller: Caller, entry: Entry, others?: Map<string, Status>)
       outcome: state === 'skipped' ? 'SKIPPED' : null,
       reason,
       checkpoint,
-      earlier: reason?.startsWith('already_') ? run : null,
+      earlier: reason === 'already_checkpointed' || reason === 'already_attempted' ? run : null,
     };
   }
   const listed = others?.get(run);

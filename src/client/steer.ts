@@ -3,18 +3,20 @@ import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/cl
 import { z } from 'zod';
 import { portableEnvironment, secretValues } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
-import { writeJson } from '../base/files.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
 import { loadContext } from '../engine/context.js';
-import { abandon } from '../engine/release.js';
 import { grantedRoot } from '../engine/sandbox.js';
-import type { PlanSpec } from '../features/execute/draft.js';
-import { commandFor, whyRefused } from '../model/moves.js';
+import { closeRecord } from '../features/execute/close.js';
+import { REPAIR_WORKFLOW, type RepairInput, WORKFLOW_TYPES } from '../model/inputs.js';
+import { moveUpdate, type SteeringMove } from '../model/messages.js';
+import { commandFor, type MoveArguments, whyRefused } from '../model/moves.js';
 import { grants, tokenBudget } from '../model/options.js';
-import { isRun, type Move } from '../model/status/common.js';
-import { startWorkflow } from '../system/server/start-workflow.js';
+import { isRun } from '../model/status/run.js';
+import type { Move } from '../model/status/words.js';
+import { endOf, startWorkflow } from '../system/server/workflows.js';
 import { RunRecord } from '../system/store/records.js';
+import { type Staged, withStaged } from '../system/store/staged.js';
 import type { Caller, Temporal } from './caller.js';
 import { follow } from './follow.js';
 import { isBatchView, isLocal, status, type View } from './status.js';
@@ -49,16 +51,22 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
   const temporal = await (local ? withOwnWorker(caller) : temporalOf(caller));
   const record = new RunRecord(caller.home, view.id);
   const secrets = [...secretValues(caller.env), ...secretValues(record.environment() ?? {})];
-  if (granted && isRun(view)) grant(record, view.worktree, granted);
-  if (local && (refreshEnv || name === 'repair')) record.saveEnvironment(portableEnvironment(caller.env));
+  if (granted && isRun(view)) for (const root of granted) grantedRoot(view.worktree, root);
+  const changes: Staged = {
+    grants: isRun(view) ? granted : undefined,
+    env: local && (refreshEnv || name === 'repair') ? portableEnvironment(caller.env) : undefined,
+  };
 
   const payload = {
     ...given,
     text: given.text && redact(given.text, secrets),
     message: given.message && redact(given.message, secrets),
   };
-  const from =
-    name === 'repair' ? await startRepair(temporal, view) : await sendUpdate(temporal, view.id, name, payload);
+  const from = await withStaged(record, changes, (staged) =>
+    name === 'repair'
+      ? startRepair(temporal, view, staged)
+      : sendUpdate(temporal, view.id, name, { ...payload, staged }),
+  );
   return follow(caller, view.id, { from, until: () => true });
 }
 
@@ -80,21 +88,26 @@ export async function cancel(caller: Caller, id: string): Promise<View> {
     await throughRestarts(() => client.workflow.getHandle(view.id).cancel());
   } catch (error) {
     if (!(error instanceof WorkflowNotFoundError)) throw error;
-    if (local)
-      await abandon(
-        loadContext(caller.home, view.id, {}, caller.env),
-        'It was cancelled. Temporal no longer had its workflow.',
-      );
+    // Temporal says that of a workflow that has ended too.
+    const end = (await endOf(client, view.id)) ?? { detail: 'It was cancelled. Temporal no longer had its workflow.' };
+    if (local && end !== 'running') await closeRecord(loadContext(caller.home, view.id, {}, caller.env), end);
   }
   return follow(caller, view.id, {
     until: ({ phase, stalled }) => phase === 'finished' || (!local && stalled !== null),
   });
 }
 
-async function sendUpdate({ client }: Temporal, id: string, name: Move, payload: object): Promise<number> {
-  const update = { args: [payload] as [object], updateId: randomUUID() };
+async function sendUpdate(
+  { client }: Temporal,
+  id: string,
+  name: SteeringMove,
+  payload: MoveArguments,
+): Promise<number> {
+  const update = { args: [payload] as [MoveArguments], updateId: randomUUID() };
   try {
-    return await throughRestarts(() => client.workflow.getHandle(id).executeUpdate<number, [object]>(name, update));
+    return await throughRestarts(() =>
+      client.workflow.getHandle(id).executeUpdate<number, [MoveArguments]>(moveUpdate(name).name, update),
+    );
   } catch (error) {
     if (error instanceof WorkflowUpdateFailedError) throw new Refusal('refused', error.cause?.message ?? error.message);
     if (!(error instanceof WorkflowNotFoundError)) throw error;
@@ -105,17 +118,16 @@ async function sendUpdate({ client }: Temporal, id: string, name: Move, payload:
   }
 }
 
-async function startRepair(temporal: Temporal, { id, title, repository, host, revision }: View): Promise<number> {
+async function startRepair(
+  temporal: Temporal,
+  { id, title, repository, host, revision }: View,
+  staged?: string,
+): Promise<number> {
   // The record says "finished" a moment before the workflow has closed.
   const handle = temporal.client.workflow.getHandle(id);
   const last = await handle.describe().catch(() => null);
-  if (last?.type === 'executePlan' && last.status.name === 'RUNNING') await handle.result().catch(() => {});
-  await startWorkflow(temporal, { type: 'repairPlan', id, title, input: { repository, host } }, { reuseId: true });
+  if (last?.type === WORKFLOW_TYPES.run && last.status.name === 'RUNNING') await handle.result().catch(() => {});
+  const input: RepairInput = { repository, host, staged };
+  await startWorkflow(temporal, { type: REPAIR_WORKFLOW, id, title, input }, { reuseId: true });
   return revision + 1;
-}
-
-function grant(record: RunRecord, worktree: string, granted: PlanSpec['grants']): void {
-  for (const root of granted) grantedRoot(worktree, root);
-  const spec = record.spec<PlanSpec>();
-  writeJson(record.path('spec.json'), { ...spec, grants: [...new Set([...spec.grants, ...granted])] });
 }

@@ -3,7 +3,7 @@ import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import { loadContext } from '../engine/context.js';
 import { whyRefused } from '../model/moves.js';
-import { type Candidate, isRun, type RunStatus } from '../model/status/common.js';
+import { type Candidate, isRun, type RunStatus } from '../model/status/run.js';
 import { capture, captureAny, lastPinned } from '../system/git/candidate.js';
 import { patchBetween } from '../system/git/diff.js';
 import { openRepository, requireCommit } from '../system/git/repository.js';

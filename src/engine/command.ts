@@ -3,14 +3,17 @@ import { secretValues, withheldNames, without } from '../base/environment.js';
 import { makeFolder, readIfPresent } from '../base/files.js';
 import { safeText } from '../base/safe-text.js';
 import type { GateOutput } from '../plan/types.js';
-import { commandArgv, type Sandbox } from '../system/agents/codex/arguments.js';
+import type { Sandbox } from '../system/agents/confinement.js';
+import { CONFINEMENT } from '../system/agents/index.js';
 import { runJob } from '../system/process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-files.js';
-import { codexOf, type StepContext } from './context.js';
+import { revealed } from '../system/process/log-writer.js';
+import { launchOf } from './checkouts.js';
+import type { StepContext } from './context.js';
 
 const KEPT_BYTES = 512 * 1024;
 const MAX_DEATHS = 3;
-// Printed from inside the sandbox. What comes before it is the launcher's or Codex's, and without it nothing ran.
+// Printed from inside the sandbox. What comes before it is the launcher's or the sandbox's, and without it nothing ran.
 const BEGIN = '[the command begins]';
 const ANNOUNCE = ['/bin/sh', '-c', `echo '${BEGIN}'; echo '${BEGIN}' >&2; exec "$@"`, 'sh'];
 
@@ -33,15 +36,21 @@ export async function runCommand(context: StepContext, command: Command): Promis
   const { settings } = context.spec;
   const timeoutSeconds = command.timeoutSeconds ?? settings.gateTimeoutSeconds;
   const describe = async (folder: string): Promise<JobSpec> => {
-    const codex = await codexOf(context);
+    const launch = await launchOf(context, CONFINEMENT);
     return {
       label: safeText(context, command.label, 200),
-      argv: commandArgv(codex, command.sandbox, [...ANNOUNCE, ...command.argv], makeFolder(join(folder, 'start'))),
-      cwd: codex.cwd,
+      argv: CONFINEMENT.commandLine(
+        launch,
+        command.sandbox,
+        [...ANNOUNCE, ...command.argv],
+        makeFolder(join(folder, 'start')),
+      ),
+      cwd: launch.cwd,
       env: without(context.env, withheldNames(context.env, settings.passEnv)),
       timeoutSeconds,
       nice: settings.nice,
       conceal: secretValues(context.env),
+      numberMarks: true,
       keepBytes: KEPT_BYTES,
     };
   };
@@ -81,9 +90,15 @@ function split(file: string): { began: boolean; own: string; linesBefore: number
   return { began: at !== -1, own: text.slice(from), linesBefore: text.slice(0, from).split('\n').length - 1 };
 }
 
-/** A command's output without the line that marks its start. */
+/** A command's log for a person: without the line that marks its start. */
 export function withoutMark(output: string): string {
-  return output.replace(`${BEGIN}\n`, '');
+  return revealed(output.replace(`${BEGIN}\n`, ''));
+}
+
+/** What the command really printed, secrets and all. It is for judging, and must not be shown or kept. */
+export function unredacted({ env }: StepContext, result: CommandResult): CommandResult {
+  const secrets = secretValues(env);
+  return { ...result, stdout: revealed(result.stdout, secrets), stderr: revealed(result.stderr, secrets) };
 }
 
 export function shell(line: string): string[] {
@@ -94,6 +109,11 @@ export function shell(line: string): string[] {
 export function outputOf(context: StepContext, { stdout, stderr }: CommandResult, max: number): string {
   const streams = [stdout, stderr].filter((text) => text.trim());
   // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
-  const uncoloured = streams.map((text) => text.slice(-4 * max).replace(/\u001b\[[\d;]*m/g, ''));
+  const uncoloured = streams.map((text) => revealed(text.slice(-4 * max)).replace(/\u001b\[[\d;]*m/g, ''));
   return uncoloured.map((text) => safeText(context, text, Math.floor(max / streams.length), 'end')).join('\n');
+}
+
+/** Such as "The probe `go version` exited with 1.", and below it what the command printed. */
+export function describeCommand(context: StepContext, name: string, result: CommandResult, where = ''): string {
+  return `${name} ${result.ending}${where}.\n${outputOf(context, result, 1500)}`.trim();
 }

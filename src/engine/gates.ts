@@ -3,15 +3,16 @@ import { join } from 'node:path';
 import { listFolder, readJson, writeJson } from '../base/files.js';
 import { safeName } from '../base/ids.js';
 import { safeText } from '../base/safe-text.js';
-import type { GateResult } from '../model/status/common.js';
+import type { GateResult } from '../model/status/run.js';
 import { judgeGate } from '../plan/gates/judge.js';
 import type { Gate } from '../plan/types.js';
 import { editedPaths } from '../system/git/candidate.js';
 import { resetTo, restore, type Worktree } from '../system/git/worktree.js';
-import { outputOf, runCommand, shell } from './command.js';
-import { type StepContext, sideCheckout } from './context.js';
+import { sideCheckout } from './checkouts.js';
+import { outputOf, runCommand, shell, unredacted } from './command.js';
+import type { StepContext } from './context.js';
 import { writableSandbox } from './sandbox.js';
-import { setUp } from './worktree.js';
+import { setUp } from './setup.js';
 
 export interface GateRequest {
   /** Names this pass. Repeating it after a crash goes on where it was. */
@@ -66,7 +67,9 @@ export async function runGates(context: StepContext, { key, tree, setup, gates }
         argv: shell(gate.command),
       });
       const { passed, detail } =
-        result.exitCode === null ? { passed: false, detail: result.ending } : judgeGate(gate, result);
+        result.exitCode === null
+          ? { passed: false, detail: result.ending }
+          : judgeGate(gate, unredacted(context, result));
       const output = passed ? '' : outputOf(context, result, 8000);
       results.push({
         command: safeText(context, gate.command),

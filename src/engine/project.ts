@@ -1,11 +1,12 @@
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import type { Env } from '../base/programs.js';
-import { requireCodex } from '../system/agents/codex/installation.js';
+import { locateTools } from '../system/agents/index.js';
 import { Backlog } from '../system/backlog/folder.js';
 import { type Toolchain, uninstalledAt } from '../system/backlog/lockfiles.js';
 import { checkFilters } from '../system/git/filters.js';
 import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPaths } from '../system/git/repository.js';
+import { withLock } from '../system/process/lock.js';
 import type { Home } from '../system/store/home.js';
 import { resolveSettings } from '../system/store/settings.js';
 import type { Spec } from './context.js';
@@ -27,13 +28,13 @@ export async function openProject(home: Home, path: string, env: Env, baseRef?: 
   const repository = await openRepository(path, env);
   const settings = resolveSettings(repository.root, env);
   const base = await requireCommit(repository, baseRef);
-  const codex = requireCodex(repository.env);
+  const tools = locateTools(repository.env);
   const [uninstalled, uncommitted, filters] = await Promise.all([
     uninstalledAt(repository, base),
     uncommittedPaths(repository),
     checkFilters(repository, base),
   ]);
-  const spec = { repository: pathsOf(repository), base, settings, codex, launcher: ['env'] };
+  const spec = { repository: pathsOf(repository), base, settings, ...tools, launcher: ['env'] };
   return {
     home,
     repository,
@@ -50,4 +51,12 @@ export function requireRegistered(home: Home, path: string): string {
   const root = realPathOrNull(path);
   if (root && home.isRegistered(root)) return root;
   throw new Refusal('not_registered', `${path} is not a repository that this worker serves. Run "improve up" in it.`);
+}
+
+/** Looking for the same work and recording new work are one step, so that two starts at once cannot both pay. */
+export function withAdmissionLock<T>(
+  { home, repository }: Pick<Project, 'home' | 'repository'>,
+  admit: () => Promise<T> | T,
+): Promise<T> {
+  return withLock(home.lock('admission', repository.root), admit);
 }

@@ -1,10 +1,13 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
+import { readSlice } from '../base/files.js';
 import { sha256 } from '../base/ids.js';
 import { packagePath } from '../base/package.js';
 import { head } from '../base/text/plain.js';
+import { AGENT } from '../system/agents/index.js';
 import { fileAt } from '../system/git/repository.js';
 import type { StepContext } from './context.js';
 
+const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_GUIDANCE_CHARACTERS = 32_768;
 
 /** Fills `{{name}}` and `{{> shared-part}}` in `prompts/NAME.md`. One pass, so a value is never read as a template. */
@@ -30,6 +33,15 @@ export function bullets(items: string[], whenEmpty = 'None.'): string {
 
 /** The repository's instructions for agents, as the base commit has them and no executor has touched them. */
 export async function guidance({ repository, spec }: StepContext): Promise<string> {
-  const text = await fileAt(repository, spec.base, 'AGENTS.md');
-  return text ? quote('guidance', head(text, MAX_GUIDANCE_CHARACTERS)) : 'The repository has no AGENTS.md at its root.';
+  const text = await fileAt(repository, spec.base, AGENT.guidanceFile);
+  return text
+    ? quote('guidance', head(text, MAX_GUIDANCE_CHARACTERS))
+    : `The repository has no ${AGENT.guidanceFile} at its root.`;
+}
+
+/** The patch in that file, or where to read it if it is too large for a prompt. */
+export function quoteDiff(file: string): string {
+  const { size } = statSync(file);
+  if (size <= MAX_INLINE_DIFF_BYTES) return quote('diff', readSlice(file, 0, size).toString());
+  return renderPrompt('parts/large-diff', { kib: String(Math.ceil(size / 1024)), file: JSON.stringify(file) });
 }

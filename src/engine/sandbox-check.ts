@@ -1,6 +1,7 @@
 import { sha256 } from '../base/ids.js';
-import type { Sandbox } from '../system/agents/codex/arguments.js';
-import { outputOf, runCommand } from './command.js';
+import type { Sandbox } from '../system/agents/confinement.js';
+import { CONFINEMENT } from '../system/agents/index.js';
+import { describeCommand, runCommand } from './command.js';
 import type { StepContext } from './context.js';
 
 const SCRIPT = `
@@ -12,40 +13,39 @@ for program; do command -v "$program" >/dev/null || echo "missing: $program"; do
 const PROOF_LIFETIME_MS = 60_000;
 const recentProofs = new Set<string>();
 
-/** Proves that the sandbox runs commands and confines them, and looks for programs inside it. */
-export async function checkSandbox(
+/** Proves that the sandbox runs commands and confines them, and returns the programs that it lacks. */
+export async function requireSandbox(
   context: StepContext,
   key: string,
   sandbox: Sandbox,
   programs: string[],
-): Promise<{ failure: string | null; missing: string[] }> {
+): Promise<string[]> {
   const { repository, spec, env } = context;
   const conditions = JSON.stringify([
     repository.root,
     spec.base,
-    spec.codex,
+    spec[CONFINEMENT.name],
     spec.launcher,
     sandbox.network,
     programs,
     env,
   ]);
   const proof = sha256(conditions);
-  if (recentProofs.has(proof)) return { failure: null, missing: [] };
+  if (recentProofs.has(proof)) return [];
 
   const argv = ['/bin/sh', '-c', SCRIPT, context.record.path('canary'), ...programs];
   const result = await runCommand(context, { key, label: 'sandbox check', sandbox, argv });
+  if (result.exitCode !== 0) {
+    const cause = describeCommand(context, 'The check', result);
+    throw new Error(
+      [`${CONFINEMENT.title}'s sandbox does not work here.`, CONFINEMENT.requirements, cause].filter(Boolean).join(' '),
+    );
+  }
   const lines = result.stdout.split('\n');
-  const fix = process.platform === 'linux' ? ' On Linux it needs unprivileged user namespaces.' : '';
-  const holds = result.exitCode === 0;
   const missing = programs.filter((program) => lines.includes(`missing: ${program}`));
-  if (holds && !missing.length) {
+  if (!missing.length) {
     recentProofs.add(proof);
     setTimeout(() => recentProofs.delete(proof), PROOF_LIFETIME_MS).unref();
   }
-  return {
-    failure: holds
-      ? null
-      : `Codex's sandbox does not work here.${fix} The check ${result.ending}.\n${outputOf(context, result, 800)}`.trim(),
-    missing,
-  };
+  return missing;
 }

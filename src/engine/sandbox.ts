@@ -3,8 +3,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { entryAt, isInside, makeFolder, realPathOrNull } from '../base/files.js';
-import type { Sandbox } from '../system/agents/codex/arguments.js';
-import type { Grant, StepContext } from './context.js';
+import type { Grant } from '../model/options.js';
+import type { Sandbox } from '../system/agents/confinement.js';
+import type { StepContext } from './context.js';
 
 /** The user's own caches are read-only in the sandbox, so each package manager is pointed at a private one. */
 const CACHES = {
@@ -27,15 +28,13 @@ const CACHES = {
   COMPOSER_CACHE_DIR: 'composer',
 };
 
-export function readOnlySandbox(context: StepContext, checkout: string): Sandbox {
-  return { checkout, writes: null, network: false, variables: { IMPROVE_EXECUTION_ID: context.record.id } };
-}
+export type SandboxOwner = 'executor' | 'gates';
 
 /** The executor and the gates have separate caches, so that one cannot plant what the other trusts. */
 export function writableSandbox(
   context: StepContext,
   checkout: string,
-  owner: 'executor' | 'gates',
+  owner: SandboxOwner,
   grants: Grant[] = [],
 ): Sandbox {
   const cache = makeFolder(context.record.path('cache', owner));

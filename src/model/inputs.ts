@@ -1,11 +1,12 @@
 import type { RunOptions } from './options.js';
+import type { RecordKind } from './status/words.js';
 
 export interface WorkInput {
   /** An absolute path that the worker's owner has registered. */
   repository: string;
   /** The installation that must do the work. Without it, the first worker that serves the repository does. */
   host?: string;
-  /** When a host is chosen: refuse, and name the earlier run, if one of them has run this text. */
+  /** True refuses a text that has had a run, and false runs it in any case. By default only an open run refuses it. */
   once?: boolean;
 }
 
@@ -22,18 +23,51 @@ export interface BatchInput extends WorkInput {
   schedule?: string;
 }
 
+export interface IntegrateInput extends WorkInput {
+  /** Whole ids of batches or runs. */
+  ids?: string[];
+  base?: string;
+}
+
+export interface AuditInput extends WorkInput {
+  /** The words after `improve audit`. */
+  audit?: string[];
+  options?: { unattended?: boolean; budget?: number; wait?: number; choose?: 'top' | 'all' | 'none' };
+  /** Takes the words, the options and the environment that were saved with this schedule. */
+  schedule?: string;
+}
+
+export interface RefineInput<Options> extends WorkInput {
+  plan?: string;
+  options?: Partial<Options>;
+}
+
+export interface RepairInput extends WorkInput {
+  /** Names what the owner's command left on disk for this repair. */
+  staged?: string;
+}
+
+/** The workflow that does each kind of work. */
+export const WORKFLOW_TYPES: Record<RecordKind, string> = {
+  run: 'executePlan',
+  batch: 'executeBatch',
+  integration: 'integrate',
+  audit: 'audit',
+  'audit-run': 'auditAndExecute',
+  plan: 'writePlan',
+  'review-plan': 'reviewPlan',
+  split: 'splitPlan',
+  refine: 'refineExecPlan',
+  converge: 'convergePlan',
+  consult: 'consultTree',
+};
+
+export const REPAIR_WORKFLOW = 'repairPlan';
+
 /** A worktree is on one disk, so a run's activities go to a queue that only that host polls. */
 export function hostQueue(taskQueue: string, host: string): string {
   return `${taskQueue}@${host}`;
 }
-
-export const SEARCH_ATTRIBUTES = [
-  'ImproveRepository',
-  'ImprovePlan',
-  'ImprovePhase',
-  'ImproveOutcome',
-  'ImproveReason',
-] as const;
 
 /** A workflow task that a dying worker held is given to the next one after this long. The default is twice that. */
 export const WORKFLOW_TASK_TIMEOUT = '5 seconds';

@@ -1,4 +1,4 @@
-import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
+import { ApplicationFailure, defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
 import type { MoveArguments } from './moves.js';
 import type { Status } from './status/common.js';
 
@@ -14,3 +14,11 @@ export type MovePayload = [(MoveArguments | string | null)?];
 /** Returns the revision of the status that shows the move taken. */
 export const moveUpdate = (move: SteeringMove) => defineUpdate<number, MovePayload>(move);
 export const moveSignal = (move: SteeringMove) => defineSignal<MovePayload>(move);
+
+/** The types of failure with which a workflow turns its caller down. `AlreadyRun` carries the earlier run's id. */
+export const FAILURES = { refusal: 'Refusal', alreadyRun: 'AlreadyRun' } as const;
+
+export function alreadyRunFailure(run: string, host: string): ApplicationFailure {
+  const message = `This text has had the run ${run}, on ${host}. To start another, add --again.`;
+  return ApplicationFailure.nonRetryable(message, FAILURES.alreadyRun, run);
+}

@@ -1,5 +1,7 @@
 import { shellWord } from '../base/text/plain.js';
-import { isRun, type Move, type Status } from './status/common.js';
+import type { Status } from './status/common.js';
+import { isRun } from './status/run.js';
+import type { Move } from './status/words.js';
 
 export const MAX_FINDINGS_TEXT = 16_384;
 
@@ -13,6 +15,8 @@ export interface MoveArguments {
   text?: string;
   /** recover: the new token budget. */
   budget?: number;
+  /** Names the grants and the environment that the owner's command left on disk for this move. */
+  staged?: string;
 }
 
 const MEANT_FOR: Record<Move, string> = {
@@ -34,8 +38,8 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
     const next = status.next ? ` To go on, run: ${status.next}` : '';
     return `Cannot ${move} ${status.id}: it is ${status.phase}${state && ` (${state})`}. ${rule}.${next}`;
   }
-  const { tree, message, text, budget } = given;
-  for (const [name, value] of Object.entries({ tree, message, text })) {
+  const { tree, message, text, budget, staged } = given;
+  for (const [name, value] of Object.entries({ tree, message, text, staged })) {
     if (value !== undefined && (typeof value !== 'string' || !value.trim() || value.length > MAX_FINDINGS_TEXT)) {
       return `The ${name} of ${move} must be text of 1 to ${MAX_FINDINGS_TEXT} characters.`;
     }

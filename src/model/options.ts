@@ -1,7 +1,17 @@
 import { z } from 'zod';
-import { GRANTS } from '../engine/context.js';
-import { command } from '../system/store/config.js';
-import { LANES } from '../system/store/settings.js';
+
+export const GRANTS = ['.agents', '.codex'] as const;
+export type Grant = (typeof GRANTS)[number];
+
+export const LANES = ['economy', 'standard', 'deep'] as const;
+export type Lane = (typeof LANES)[number];
+
+export interface Model {
+  model: string;
+  effort: string;
+}
+
+export const command = z.string().trim().min(1).max(8192);
 
 export const grants = z.array(z.enum(GRANTS, 'expected .agents or .codex; .git is never writable'));
 export const tokenBudget = z.int('expected a whole number of tokens').positive();

@@ -39,7 +39,7 @@ export interface ReplyRules<T> {
   maxBytes?: number;
 }
 
-/** Fails closed: Codex passes the schema to the provider and enforces nothing. */
+/** Fails closed: an agent CLI may pass the schema to the provider and enforce nothing. */
 export function parseReply<T>(message: string | null, rules: ReplyRules<T>): { reply: T } | { fault: string } {
   const { schema, nonce, maxBytes = MAX_REPORT_BYTES } = rules;
   if (message === null) return { fault: 'ended without a reply' };

@@ -161,3 +161,21 @@ test('the command reference is what the help says', async () => {
   const { stdout } = await execa(process.execPath, ['scripts/reference.js'], { cwd: PROJECT });
   assert.equal(readFileSync(join(PROJECT, 'docs/commands.md'), 'utf8'), `${stdout}\n`, 'To fix it, run: npm run docs');
 });
+
+test('output that could not be written is a failure, unless its reader has left', async (t) => {
+  const lab = await openLab(t, { ownHome: true });
+  const shell = (line) =>
+    execa('bash', ['-c', line, process.execPath, BIN], {
+      cwd: lab.root,
+      env: lab.env,
+      extendEnv: false,
+      reject: false,
+    });
+
+  for (const blocks of [0, 1]) {
+    const { exitCode, stderr } = await shell(`trap '' XFSZ; ulimit -f ${blocks}; "$0" "$1" completion bash > out`);
+    assert.match(stderr, /output could not be written \(EFBIG/);
+    assert.equal(exitCode, 1);
+  }
+  assertFields(await shell('set -o pipefail; "$0" "$1" completion bash | true'), { exitCode: 0, stderr: '' });
+});

@@ -271,3 +271,11 @@ test('--again pays for a text again, and next starts from exactly the checkpoint
   assert.match((await next(second, second.checkpoint)).json.error.message, /from another commit.*--again/);
   assert.equal(lab.turns('executor').length, 3);
 });
+
+test('recover --budget counts after an outage too', async (t) => {
+  const lab = await openLab(t, { roles: { executor: ({ number }) => (number === 1 ? usageLimit(7200) : works(FIX)) } });
+  lab.plan();
+  const limited = assertFields(await lab.run({ budget: 2000 }), { reason: 'usage_limit' });
+
+  assertFields(await lab.move(limited, 'recover', { budget: 50_000 }), { outcome: 'APPROVE', budget: 50_000 });
+});

@@ -166,3 +166,23 @@ test('a list of hosts confines the network, and a repository under /tmp stays ou
   assert.equal(existsSync(join(repo, 'escaped')), false);
   assert.match(lab.turns('executor')[0].outputs[0], /cache\/executor\/tmp\/tmp\./);
 });
+
+test('a gate is judged on what it printed, and a secret that is also a word of the events breaks no turn', async (t) => {
+  const env = {
+    AUTH_PROVIDER: 'keycloak',
+    AUTH_URL: 'https://auth.example.com',
+    DEMO_PASSWORD: 'completed',
+    A_TOKEN: 'findings',
+  };
+  const lab = await openLab(t, { env });
+  lab.write('settings.txt', 'keycloak\nhttps://auth.example.com\n');
+  lab.commit();
+  lab.plan({ done: ['`cat settings.txt` prints `keycloak`', '`cat settings.txt` prints `https://auth.example.com`'] });
+
+  const run = assertFields(await lab.run(), { outcome: 'APPROVE' });
+
+  const { text, folder } = (await lab.improve.logs(run.id)).find(({ key }) => key === 'round-1-gate-2');
+  assert.equal(text, 'keycloak\n[redacted]');
+  assert.doesNotMatch(lab.read(`${folder}/stdout`), /example/);
+  assertFields(await lab.improve.verify({ commit: run.checkpoint }), { verified: true });
+});

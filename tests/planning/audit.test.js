@@ -201,3 +201,20 @@ test('what could never work is refused before a token is spent', async (t) => {
   assert.match(stopped.detail, /no plan could pass/);
   assert.deepEqual(lab.turns(), []);
 });
+
+test('each recovery from a spent budget allows the first budget again, and no more', async (t) => {
+  const lab = await openLab(t, { roles: LOOP });
+  const spentOf = ({ usage }) => usage.inputTokens + usage.outputTokens;
+  const first = assertFields(await lab.settle(await lab.improve.audit({ audit: ['quick'], budget: 1500 })), {
+    reason: 'token_budget_exhausted',
+  });
+
+  const second = assertFields(await lab.move(first, 'recover'), {
+    reason: 'token_budget_exhausted',
+    budget: spentOf(first) + 1500,
+  });
+
+  assertFields(await lab.improve.move(second.id, 'recover').then((moved) => lab.settle(moved)), {
+    budget: spentOf(second) + 1500,
+  });
+});

@@ -1,7 +1,8 @@
 // Run records written directly, for accounts too large or too odd to be worth a night of scripted runs.
 
 import { writeAtomically, writeJson } from '../../dist/src/base/files.js';
-import { NO_USAGE, newStatus } from '../../dist/src/model/status/common.js';
+import { newStatus } from '../../dist/src/model/status/common.js';
+import { NO_USAGE } from '../../dist/src/model/usage.js';
 import { RunRecord } from '../../dist/src/system/store/records.js';
 
 const START = Date.parse('2030-01-01T22:00:00Z');

@@ -39,7 +39,7 @@ test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses not
   const before = readState(new Home(lab.env));
 
   // The copy becomes the next version, while the old command still follows the run.
-  writeFileSync(join(source, 'dist/build.json'), JSON.stringify({ version: manifest.version, digest: 'the-next' }));
+  writeFileSync(join(source, 'dist/build.json'), JSON.stringify({ version: '99.0.0', digest: 'the-next' }));
   symlinkSync(join(prefix, 'lib/node_modules', manifest.name, 'node_modules'), join(source, 'node_modules'));
   const { stderr } = await lab.cli(['up'], { bin: join(source, manifest.bin.improve) });
   slow.release();
@@ -49,6 +49,14 @@ test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses not
   const after = readState(new Home(lab.env));
   assert.equal(after.digest, 'the-next');
   assert.notEqual(after.worker.pid, before.worker.pid);
+
+  for (const args of [['up'], ['up', '--foreground'], ['execute', '001', '--again']]) {
+    const { code, json } = await lab.cli([...args, '--json'], { bin });
+    assert.match(json.error.message, /A newer Improve \(99\.0\.0\).*improve down/);
+    assert.deepEqual([code, readState(new Home(lab.env)).worker.pid], [2, after.worker.pid]);
+  }
+  await lab.cli(['down'], { bin });
+  assertFields(await lab.cli(['up'], { bin }), { code: 0 });
   assert.deepEqual(
     lab
       .turns()

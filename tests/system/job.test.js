@@ -107,7 +107,7 @@ test('a concealed value reaches no log, wherever the chunks end', async (t) => {
     const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
       bytes.subarray(at * size, (at + 1) * size),
     );
-    await new LogWriter(file, [secret]).copy(Readable.from(chunks));
+    await new LogWriter(file, { conceal: [secret] }).copy(Readable.from(chunks));
     assert.equal(readFileSync(file, 'utf8'), parts.join('').replaceAll(secret, '[redacted]'));
   });
   await fc.assert(property, { seed: 1 });

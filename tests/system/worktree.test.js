@@ -5,9 +5,10 @@ import { test } from 'node:test';
 import { findProgram } from '../../dist/src/base/programs.js';
 import { capture } from '../../dist/src/system/git/candidate.js';
 import { alignIndex, commitTree } from '../../dist/src/system/git/commit.js';
+import { holdsChanges } from '../../dist/src/system/git/contained.js';
 import { changedPaths, changedSince, patchBetween } from '../../dist/src/system/git/diff.js';
 import { checkFilters } from '../../dist/src/system/git/filters.js';
-import { isMergedInto, mergeCommits } from '../../dist/src/system/git/merge.js';
+import { mergeCommits } from '../../dist/src/system/git/merge.js';
 import { openRepository, requireCommit } from '../../dist/src/system/git/repository.js';
 import { ensureWorktree } from '../../dist/src/system/git/worktree.js';
 import { Home } from '../../dist/src/system/store/home.js';
@@ -207,7 +208,7 @@ test('merges are repeatable and name their conflicts; a squash counts as merged'
   assert.deepEqual(await mergeCommits(repository, [left, rival]), { conflicts: ['a'] });
   const squash = lab.git('commit-tree', `${commit}^{tree}`, '-p', base, '-m', 'Squash');
   assert.deepEqual(
-    [await isMergedInto(repository, left, squash), await isMergedInto(repository, left, right)],
+    [await holdsChanges(repository, left, squash), await holdsChanges(repository, left, right)],
     [true, false],
   );
   const since = await changedSince(repository, [base.slice(0, 8), 'abcdef12', commit, left], commit);

@@ -1,5 +1,5 @@
-import type { PlanInput, WorkInput } from '../../src/model/inputs.js';
-import type { RunStatus } from '../../src/model/status/common.js';
+import type { PlanInput, RepairInput } from '../../src/model/inputs.js';
+import type { RunStatus } from '../../src/model/status/run.js';
 import { open } from '../activities.js';
 import type { Ending } from '../session.js';
 import { PlanSteps } from './steps.js';
@@ -28,8 +28,10 @@ export async function executePlan(input: PlanInput): Promise<RunStatus> {
 }
 
 /** After a person has fixed a run that only its gates or scope blocked: round 2 again, with no executor. */
-export async function repairPlan(input: WorkInput): Promise<RunStatus> {
-  const run = new PlanSteps(await open(input, (activities, execution) => activities.reopenRun(execution)));
+export async function repairPlan(input: RepairInput): Promise<RunStatus> {
+  const run = new PlanSteps(
+    await open(input, (activities, execution) => activities.reopenRun(execution, input.staged)),
+  );
 
   return run.session.conclude(
     async (): Promise<Ending> =>

@@ -4,7 +4,9 @@ import { head, shellWord } from '../../src/base/text/plain.js';
 import type { Policy } from '../../src/features/execute/draft.js';
 import type { Revision } from '../../src/features/execute/executor.js';
 import { commandFor } from '../../src/model/moves.js';
-import type { Finding, Move, Round, RoundName, RunStatus, Stop } from '../../src/model/status/common.js';
+import type { Stop } from '../../src/model/status/common.js';
+import type { Finding, Round, RoundName, RunStatus } from '../../src/model/status/run.js';
+import type { Move } from '../../src/model/status/words.js';
 import { Agents, inconclusiveAs } from '../agents.js';
 import { type Ending, Session } from '../session.js';
 

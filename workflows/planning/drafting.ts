@@ -1,5 +1,5 @@
-import type { Finding } from '../../src/model/status/common.js';
 import type { PlanResult } from '../../src/model/status/planning.js';
+import type { Finding } from '../../src/model/status/run.js';
 import { type Agents, inconclusiveAs } from '../agents.js';
 import type { Ending } from '../session.js';
 import { summaryOf } from '../visibility.js';

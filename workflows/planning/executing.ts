@@ -7,7 +7,7 @@ import {
 } from '@temporalio/workflow';
 import { WORKFLOW_TASK_TIMEOUT } from '../../src/model/inputs.js';
 import { commandFor } from '../../src/model/moves.js';
-import { tokensSpent } from '../../src/model/status/common.js';
+import { tokensSpent } from '../../src/model/usage.js';
 import type { executeBatch } from '../batch.js';
 import type { Planning, Step } from './session.js';
 import { summary } from './writing.js';

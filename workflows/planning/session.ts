@@ -1,7 +1,8 @@
 import type { OpenedPlanning } from '../../activities/planning.js';
 import type { PlanningPolicy } from '../../src/features/planning/spec.js';
 import type { WorkInput } from '../../src/model/inputs.js';
-import type { PlanningKind, PlanningStatus, PlanResult, Question } from '../../src/model/status/planning.js';
+import type { PlanningStatus, PlanResult, Question } from '../../src/model/status/planning.js';
+import type { PlanningKind } from '../../src/model/status/words.js';
 import { open } from '../activities.js';
 import { Agents } from '../agents.js';
 import { type Ending, Session } from '../session.js';

@@ -1,10 +1,10 @@
 import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import type { ConvergeOptions } from '../../src/features/refine/options.js';
+import type { RefineInput } from '../../src/model/inputs.js';
 import type { ConvergeStatus } from '../../src/model/status/refine.js';
 import { open } from '../activities.js';
 import type { Ending } from '../session.js';
 import { Convergence, type OpenedConvergence } from './convergence.js';
-import type { RefineInput } from './shared.js';
 
 /** Passes are not capped, so history is: a fresh one begins about every eight passes. */
 const MAX_HISTORY_EVENTS = 120;

@@ -1,12 +1,12 @@
 import type { Activities } from '../../activities/index.js';
 import type { Opened } from '../../activities/opening.js';
 import { shellWord } from '../../src/base/text/plain.js';
-import type { AgentResult, Turn } from '../../src/engine/agent.js';
 import type { ConvergePolicy } from '../../src/features/refine/proposed/admit.js';
 import type { PassResult, Written } from '../../src/features/refine/proposed/pass.js';
 import type { Halt } from '../../src/features/refine/proposed/render.js';
-import { tokensSpent, type Usage } from '../../src/model/status/common.js';
 import type { ConvergeStatus, Question } from '../../src/model/status/refine.js';
+import type { AgentResult, Turn } from '../../src/model/turn.js';
+import { tokensSpent, type Usage } from '../../src/model/usage.js';
 import { Agents } from '../agents.js';
 import { type Ending, Session } from '../session.js';
 import { editedMeanwhile, REASONS } from './shared.js';

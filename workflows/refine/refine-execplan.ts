@@ -1,9 +1,10 @@
 import type { RefineOptions } from '../../src/features/refine/options.js';
+import type { RefineInput } from '../../src/model/inputs.js';
 import type { RefineStatus } from '../../src/model/status/refine.js';
 import { open } from '../activities.js';
 import { Agents } from '../agents.js';
 import { type Ending, Session } from '../session.js';
-import { editedMeanwhile, REASONS, type RefineInput } from './shared.js';
+import { editedMeanwhile, REASONS } from './shared.js';
 
 /** One pass over an ExecPlan: a model proposes edits, and code makes those that the repository bears out. */
 export async function refineExecPlan(input: RefineInput<RefineOptions>): Promise<RefineStatus> {

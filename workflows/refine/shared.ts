@@ -1,11 +1,5 @@
-import type { WorkInput } from '../../src/model/inputs.js';
 import type { Call } from '../agents.js';
 import type { Ending } from '../session.js';
-
-export interface RefineInput<Options> extends WorkInput {
-  plan?: string;
-  options?: Partial<Options>;
-}
 
 export const REASONS: Call<unknown>['reasons'] = {
   timeout: 'agent_timeout',

@@ -1,4 +1,4 @@
-import { isRun } from '../../model/status/common.js';
+import { isRun } from '../../model/status/run.js';
 import type { Answer, Call } from '../command.js';
 import { exitCodeOf } from '../following.js';
 import { statusAnswer } from '../render/status.js';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { oneLine, plain } from '../../base/text/plain.js';
 import type { DryRun, ExecuteRequest } from '../../client/index.js';
-import type { Grant } from '../../engine/context.js';
+import type { Grant } from '../../model/options.js';
 import type { Answer, Call } from '../command.js';
 import { type FollowFlags, followRun } from '../following.js';
 

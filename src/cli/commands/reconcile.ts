@@ -23,7 +23,7 @@ export default async function reconcile(call: Call<Flags>): Promise<Answer> {
 
   const rows = await improve.reconcile({ dryRun });
   const text = (): string => renderReconciled(rows, dryRun, styleFor(process.stdout));
-  const plans = rows.flatMap(({ path, next }) => (path && next?.startsWith('improve review-plan') ? path : []));
+  const plans = rows.flatMap(({ path, needsReview }) => (path && needsReview ? path : []));
   if (!replan || !plans.length) return { json: { rows, review: null }, text };
 
   const review = await followRun(call, await improve.reviewPlan({ ...options, plans }));

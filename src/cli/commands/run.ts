@@ -1,5 +1,5 @@
 import type { LoopRequest } from '../../client/planning/start.js';
-import type { Grant } from '../../engine/context.js';
+import type { Grant } from '../../model/options.js';
 import type { Answer, Call } from '../command.js';
 import { followRun } from '../following.js';
 import { type PlanningFlags, requestFrom } from '../planning-flags.js';

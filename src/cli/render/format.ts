@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { stripVTControlCharacters } from 'node:util';
 import { duration } from '../../base/text/duration.js';
-import { type Status, tokensSpent, type Usage } from '../../model/status/common.js';
+import type { Status } from '../../model/status/common.js';
+import { tokensSpent, type Usage } from '../../model/usage.js';
 import type { Style } from './style.js';
 
 export function elapsed({ phase, startedAt, updatedAt }: Status): string {

@@ -1,7 +1,7 @@
 import { oneLine, plain } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
-import type { GateResult } from '../../model/status/common.js';
 import { describeFailure, describeMerge, isIntegration, isLeftOut } from '../../model/status/integrate.js';
+import type { GateResult } from '../../model/status/run.js';
 import { indent, table } from './format.js';
 import type { Style } from './style.js';
 

@@ -1,7 +1,8 @@
 import { duration } from '../../base/text/duration.js';
 import { oneLine } from '../../base/text/plain.js';
 import { isBatchView, type View } from '../../client/status.js';
-import { isRun, isSettled } from '../../model/status/common.js';
+import { isSettled } from '../../model/status/common.js';
+import { isRun } from '../../model/status/run.js';
 import { elapsed, state, table, tokens } from './format.js';
 import { batchRow } from './status.js';
 import { isTerminal, styleFor } from './style.js';

@@ -3,7 +3,9 @@ import { dirname } from 'node:path';
 import { duration } from '../../base/text/duration.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plain.js';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
-import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/common.js';
+import { isBatch } from '../../model/status/batch.js';
+import { isPlanning } from '../../model/status/planning.js';
+import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/run.js';
 import type { Answer } from '../command.js';
 import { elapsed, indent, state, table, tokens } from './format.js';
 import { integrationLines } from './integrate.js';
@@ -103,7 +105,8 @@ function nextSteps(view: View): [string, string][] {
   const there = isRun(view) && !existsSync(dirname(view.worktree)) ? ` on ${plain(view.host)}` : '';
   if (isRun(view) && view.diffstat?.files) steps.push([`To read the change${there}`, `improve diff ${id}`]);
   if (isRun(view) && view.checkpoint) steps.push([`To take it${there}`, `git merge ${view.branch}`]);
-  if (view.next) steps.push([view.next.startsWith('improve report') ? 'For the whole account' : 'To go on', view.next]);
+  const endedInABatch = view.phase === 'finished' && (isBatch(view) || (isPlanning(view) && !!view.batch));
+  if (view.next) steps.push([endedInABatch ? 'For the whole account' : 'To go on', view.next]);
   else if (view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
   if (view.phase === 'waiting' && view.reason === 'environment_preflight_failed') {
     steps.push(['To be able to start over with other settings', `improve cancel ${id}`]);

@@ -14,18 +14,10 @@ import { requestWork } from '../../features/planning/writing/assignment.js';
 import { reviewWork } from '../../features/planning/writing/review.js';
 import { splitWork } from '../../features/planning/writing/split.js';
 import { ownerOptions } from '../../model/options.js';
-import type { PlanningKind, PlanningStatus } from '../../model/status/planning.js';
+import type { PlanningStatus } from '../../model/status/planning.js';
 import type { Caller } from '../caller.js';
 import { launch } from '../launch.js';
 import { localRun, type View } from '../status.js';
-
-const WORKFLOWS: Record<PlanningKind, string> = {
-  audit: 'audit',
-  'audit-run': 'auditAndExecute',
-  plan: 'writePlan',
-  'review-plan': 'reviewPlan',
-  split: 'splitPlan',
-};
 
 const where = { repository: z.string().default('.') };
 const planOptions = planningOptions.omit({ choose: true });
@@ -79,5 +71,5 @@ async function start(
   const project = await openProject(caller.home, resolve(caller.cwd, path), caller.env);
   const work = await describe(project);
   const id = newId(`${work.kind}-${basename(project.repository.root)}`);
-  return launch(caller, project, WORKFLOWS[work.kind], () => admitWork(project, id, work, options));
+  return launch(caller, project, () => admitWork(project, id, work, options));
 }

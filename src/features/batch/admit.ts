@@ -3,15 +3,16 @@ import { isDiskFull } from '../../base/errors.js';
 import { readJson, writeJson } from '../../base/files.js';
 import { countOf } from '../../base/text/plain.js';
 import type { Spec, StepContext } from '../../engine/context.js';
-import type { Project } from '../../engine/project.js';
+import { type Project, withAdmissionLock } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { BatchStatus, Entry } from '../../model/status/batch.js';
-import { newStatus, type RunStatus } from '../../model/status/common.js';
+import { newStatus } from '../../model/status/common.js';
+import type { RunStatus } from '../../model/status/run.js';
 import { GitError } from '../../system/git/git.js';
 import { mergeCommits } from '../../system/git/merge.js';
-import { withLock } from '../../system/process/lock.js';
 import { RunRecord } from '../../system/store/records.js';
-import { createRun, runsOf, standsFor } from '../execute/admit.js';
+import { createRun } from '../execute/admit.js';
+import { runOfText, runsOf } from '../execute/earlier-runs.js';
 import type { Start } from './scheduler.js';
 import type { Draft, Survey } from './survey.js';
 
@@ -71,11 +72,11 @@ export async function admitEntry(
     throw error;
   });
   if (!merged || 'conflicts' in merged) return { state: 'skipped', reason: 'dependency_conflict' };
-  return withLock(home.lock('admission', repository.root), () => {
+  return withAdmissionLock(batch, () => {
     // Someone may have run the same text since the batch began.
-    const rival = runsOf(home, repository.root).find(
-      (run) => run.id === id || (!batch.spec.again && standsFor(run, draft.spec)),
-    );
+    const runs = runsOf(home, repository.root);
+    const rule = { overrulesScrutiny: draft.overrulesScrutiny };
+    const rival = runs.find((run) => run.id === id) ?? (!batch.spec.again && runOfText(runs, draft.spec.hash, rule));
     if (rival) return { state: 'working', run: rival.id };
     createRun(home, id, { ...draft.spec, base: merged.commit }, batch.env, { budget, parent: record.id });
     return started;

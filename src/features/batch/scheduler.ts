@@ -1,7 +1,8 @@
 // Which plan of a batch runs when, and on what. Pure, so that the workflow can use it.
 
 import type { Entry } from '../../model/status/batch.js';
-import { tokensSpent } from '../../model/status/common.js';
+import type { Outage } from '../../model/status/words.js';
+import { tokensSpent } from '../../model/usage.js';
 
 export interface Start {
   index: number;
@@ -24,7 +25,7 @@ export function startable(entries: Entry[], jobs: number, budget: number | null)
 }
 
 /** One run's trouble with the provider would be every run's, so it pauses the batch. */
-export function outageOf(entries: Entry[]): string | null {
+export function outageOf(entries: Entry[]): Outage | null {
   const isCurrent = ({ state, own }: Entry): boolean => state === 'working' || (state === 'waiting' && own);
   return entries.find((entry) => entry.outage && isCurrent(entry))?.outage ?? null;
 }

@@ -3,15 +3,17 @@ import { Refusal } from '../../base/errors.js';
 import { newId } from '../../base/ids.js';
 import { safeText } from '../../base/safe-text.js';
 import type { Project } from '../../engine/project.js';
+import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { Entry } from '../../model/status/batch.js';
-import { NO_USAGE, type RunStatus } from '../../model/status/common.js';
+import type { RunStatus } from '../../model/status/run.js';
+import { NO_USAGE } from '../../model/usage.js';
 import { findCycle } from '../../plan/order.js';
 import { scopesOverlap } from '../../plan/scope.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
-import { runsOf } from '../execute/admit.js';
 import { resolveDependencies, tipFor } from '../execute/dependencies.js';
 import { draftRun, type PlanSpec } from '../execute/draft.js';
+import { checkpointedRun, runOfText, runsOf } from '../execute/earlier-runs.js';
 import { arrange, type Unplaced } from './arrange.js';
 import { briefOf } from './watch.js';
 
@@ -22,6 +24,7 @@ export interface Draft {
   spec: PlanSpec;
   /** Commits that its base must contain, apart from those that the batch itself will make. */
   tips: string[];
+  overrulesScrutiny?: boolean;
 }
 
 export interface Survey {
@@ -54,6 +57,7 @@ export async function surveyBatch(project: Project, selection: Selection, option
   }
   const files = new Map(paths.map((path) => project.backlog.read(path)).map((file) => [file.path, file]));
   const runs = runsOf(project.home, project.repository.root);
+  const overrulesScrutiny = selection.files.length > 0 && !(options.scrutinize ?? project.spec.settings.scrutinize);
   const members = new Map<string, Member>();
   const refusals: Refusal[] = [];
   const refuse = (file: PlanFile, refusal: unknown): void => {
@@ -65,13 +69,11 @@ export async function surveyBatch(project: Project, selection: Selection, option
   };
 
   for (const file of files.values()) {
-    const earlier = options.again
-      ? undefined
-      : runs.find((run) => run.plan.hash === file.hash && run.outcome !== 'CANCELLED');
+    const earlier = options.again ? undefined : runOfText(runs, file.hash, { overrulesScrutiny });
     try {
       members.set(
         file.path,
-        earlier ? await alreadyRun(project, file, earlier) : await toRun(project, file, files, runs, options),
+        earlier ? await alreadyRun(project, file, earlier, runs) : await toRun(project, file, files, runs, options),
       );
     } catch (error) {
       refuse(file, error);
@@ -94,19 +96,27 @@ export async function surveyBatch(project: Project, selection: Selection, option
   const placed = arrange([...members.values()], overlap).flatMap(({ key, ...edges }) => {
     const member = members.get(key);
     return member
-      ? [{ entry: { ...newEntry(project, member.file), ...edges, ...member.known }, draft: member.draft }]
+      ? [
+          {
+            entry: { ...newEntry(project, member.file), ...edges, ...member.known },
+            draft: member.draft && { ...member.draft, overrulesScrutiny },
+          },
+        ]
       : [];
   });
-  const warnings = [...new Set(refusals)]
+  const warnings = [
+    ...[...new Set(refusals)].map(({ message }) => `Skipped: ${message}`),
+    ...(selection.files.length ? [] : editedSinceBlocked(project, runs)),
+  ]
     .slice(0, 20)
-    .map(({ message }) => safeText(project.repository, `Skipped: ${message}`));
+    .map((warning) => safeText(project.repository, warning));
   return { entries: placed.map(({ entry }) => entry), drafts: placed.map(({ draft }) => draft), warnings };
 }
 
 /** A plan whose exact text has a run: the batch waits for that run, or takes its result. */
-async function alreadyRun(project: Project, file: PlanFile, run: RunStatus): Promise<Member> {
+async function alreadyRun(project: Project, file: PlanFile, run: RunStatus, runs: RunStatus[]): Promise<Member> {
   if (run.phase !== 'finished') return notRun(file, briefOf(run));
-  const { id, checkpoint } = run;
+  const { id, checkpoint } = checkpointedRun(runs, project.backlog, file) ?? run;
   const reason = checkpoint ? 'already_checkpointed' : 'already_attempted';
   return notRun(file, {
     run: id,
@@ -153,6 +163,20 @@ async function toRun(
     draft: { spec, tips: dependsOn.length && !options.base ? tips : [spec.base] },
     known: {},
   };
+}
+
+/** Whoever edits a blocked plan expects it to run again, and only its row keeps it from that. */
+function editedSinceBlocked({ backlog }: Project, runs: RunStatus[]): string[] {
+  const blocked = backlog.files().filter((path) => backlog.rowOf(path)?.status === 'BLOCKED');
+  return blocked
+    .map((path) => backlog.read(path))
+    .filter(
+      ({ path, hash }) => runs.some(({ plan }) => plan.path === path) && !runs.some(({ plan }) => plan.hash === hash),
+    )
+    .map(
+      ({ path }) =>
+        `Not run: ${path} was edited after the run that blocked it, and is still BLOCKED in the index. Set it to TODO, or run: ${commandFor('execute', path)}`,
+    );
 }
 
 function notRun(file: PlanFile, known: Partial<Entry>): Member {

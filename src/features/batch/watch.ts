@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunBrief } from '../../model/status/batch.js';
-import { isSettled, type RunStatus } from '../../model/status/common.js';
+import { isSettled } from '../../model/status/common.js';
+import type { RunStatus } from '../../model/status/run.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 

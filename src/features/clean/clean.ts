@@ -1,6 +1,6 @@
 import { messageOf, Refusal } from '../../base/errors.js';
 import { remove } from '../../base/files.js';
-import { areContainedIn, deleteRefs, refNamed } from '../../system/git/branches.js';
+import { deleteRefs, refNamed } from '../../system/git/branches.js';
 import type { Repository } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
@@ -23,13 +23,6 @@ export async function planCleaning(
   for (const run of runs) {
     const leftover = await leftoverOf(current, run);
     if (leftover) found.push(leftover);
-  }
-  // A squash of a stack shows only the top plan's version of a line, and holds the work of those beneath it too.
-  const merged = found.flatMap(({ state, commits }) => (state === 'merged' ? commits : []));
-  for (const leftover of found.filter(({ state }) => state === 'unmerged' && merged.length)) {
-    if (await areContainedIn(current.repository, leftover.commits, merged)) {
-      Object.assign(leftover, { state: 'merged', why: 'merged as part of a later branch' });
-    }
   }
   const mayGo = ({ state }: Leftover): boolean =>
     state === 'merged' || state === 'abandoned' || (force && state !== 'in_use');

@@ -3,18 +3,14 @@
 import { entryAt, isInside } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { Status } from '../../model/status/common.js';
-import {
-  branchesBeingRebased,
-  type Checkout,
-  hasLandedIn,
-  listCheckouts,
-  listRefs,
-} from '../../system/git/branches.js';
+import { branchesBeingRebased, type Checkout, listCheckouts, listRefs } from '../../system/git/branches.js';
 import { capture } from '../../system/git/candidate.js';
+import { holdsChanges } from '../../system/git/contained.js';
 import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
 import { openWorktree } from '../../system/git/worktree.js';
 import type { Home } from '../../system/store/home.js';
-import { RunRecord } from '../../system/store/records.js';
+import { branchOf, RunRecord } from '../../system/store/records.js';
+import { hasLanded } from '../execute/landed.js';
 
 /** The status of a run or an integration: work that has a branch and a worktree. */
 export interface BranchedStatus extends Status {
@@ -68,7 +64,7 @@ export async function leftoverOf(current: RepositoryState, run: BranchedStatus):
   const isOwn = (ref: string): boolean => ref === branchRef(run) || ref.startsWith(`refs/improve/${record.name}/`);
   const refs = [...current.refs].filter(([ref]) => isOwn(ref));
   // The status has passed through Temporal, so it does not get to name a folder to remove.
-  const path = current.home.worktree(run.repository, record.name);
+  const path = record.worktree(run.repository);
   const worktree = entryAt(path) || current.checkouts.some((checkout) => checkout.path === path) ? path : null;
   const cache = entryAt(record.path('cache')) ? record.path('cache') : null;
   if (!refs.length && !worktree && !cache) return null;
@@ -112,7 +108,10 @@ async function judgeWork(current: RepositoryState, run: BranchedStatus, path: st
   }
   for (const target of targets) {
     const head = String(await findCommit(repository, target));
-    const landed = await Promise.all(commits.map((commit) => hasLandedIn(repository, commit, head)));
+    // What a person has made of the branch may go only if the target has all of it.
+    const landed = await Promise.all(
+      commits.map((commit) => (commit === run.checkpoint ? hasLanded : holdsChanges)(repository, commit, head)),
+    );
     if (landed.every(Boolean)) return { state: 'merged', commits, why: `merged into ${shortName(target)}` };
   }
   return {
@@ -123,7 +122,7 @@ async function judgeWork(current: RepositoryState, run: BranchedStatus, path: st
 }
 
 function branchRef({ id }: Status): string {
-  return `refs/heads/improve/${safeName(id)}`;
+  return `refs/heads/${branchOf(id)}`;
 }
 
 function shortName(ref: string): string {

@@ -1,16 +1,15 @@
 import { statSync } from 'node:fs';
 import { z } from 'zod';
-import { readSlice } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
-import { type AgentResult, digest, type Turn } from '../../engine/agent.js';
+import { digest } from '../../engine/agent.js';
 import type { StepContext } from '../../engine/context.js';
-import { guidance, quote, renderPrompt } from '../../engine/prompts.js';
-import { askReader, type PinnedSpec } from '../../engine/reader.js';
+import { askAboutTree, type PinnedSpec } from '../../engine/pinned-tree.js';
+import { guidance, quote, quoteDiff, renderPrompt } from '../../engine/prompts.js';
 import { approves, reviewReply } from '../../model/replies.js';
 import type { Consultant, ConsultStatus } from '../../model/status/consult.js';
+import type { AgentResult, Turn } from '../../model/turn.js';
 import { patchBetween } from '../../system/git/diff.js';
 
-const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_FINDINGS = 40;
 
 const finding = reviewReply.shape.findings.element.omit({ survived: true });
@@ -26,7 +25,7 @@ export type Opinion = Pick<ConsultStatus, 'verdict' | 'findings'> & { omitted: n
 
 export async function consult(context: StepContext<ConsultSpec>, turn: Turn): Promise<AgentResult<Opinion>> {
   const { consultant, dossier } = context.spec;
-  const result = await askReader(context, turn, {
+  const result = await askAboutTree(context, turn, {
     role: consultant === 'scout' ? 'scout' : `${consultant} reviewer`,
     schema: replySchema,
     prompt: async () =>
@@ -55,8 +54,6 @@ export async function consult(context: StepContext<ConsultSpec>, turn: Turn): Pr
 async function describeChange({ repository, record, spec }: StepContext<ConsultSpec>): Promise<string> {
   const file = record.path('candidate.diff');
   await patchBetween(repository, spec.base, spec.tree, file);
-  const { size } = statSync(file);
-  if (size === 0) return 'There is none: the tree is that of HEAD. Judge the code that the dossier points to.';
-  if (size <= MAX_INLINE_DIFF_BYTES) return quote('diff', readSlice(file, 0, size).toString());
-  return renderPrompt('parts/large-diff', { kib: String(Math.ceil(size / 1024)), file: JSON.stringify(file) });
+  if (statSync(file).size > 0) return quoteDiff(file);
+  return 'There is none: the tree is that of HEAD. Judge the code that the dossier points to.';
 }

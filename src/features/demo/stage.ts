@@ -4,7 +4,7 @@ import { makeFolder, writeAtomically } from '../../base/files.js';
 import { newId } from '../../base/ids.js';
 import { packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
-import { requireCodex } from '../../system/agents/codex/installation.js';
+import { AGENT } from '../../system/agents/index.js';
 import { createRepository } from '../../system/git/repository.js';
 import { auditScript } from './audit-script.js';
 import { demoScript } from './script.js';
@@ -23,7 +23,7 @@ export interface Stage {
 export async function setStage(home: string, callerEnv: Env, { live = false, audit = false }): Promise<Stage> {
   // A clone of Improve has Codex among its development dependencies.
   const env = { ...callerEnv, PATH: [callerEnv.PATH, packagePath('node_modules/.bin')].join(delimiter) };
-  requireCodex(env);
+  AGENT.locate(env);
   const folder = makeFolder(join(home, 'demos', newId('demo')));
   const repository = join(folder, 'bill-splitter');
   cpSync(packagePath('examples/demo/repository'), repository, { recursive: true });

@@ -2,37 +2,30 @@ import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import type { Project } from '../../engine/project.js';
+import { type Project, withAdmissionLock } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
-import { hasReached, isRun, newStatus, type RunStatus } from '../../model/status/common.js';
+import { newStatus } from '../../model/status/common.js';
+import type { RunStatus } from '../../model/status/run.js';
 import { mergeCommits } from '../../system/git/merge.js';
-import { withLock } from '../../system/process/lock.js';
 import type { Home } from '../../system/store/home.js';
-import { listStatuses, RunRecord } from '../../system/store/records.js';
+import { RunRecord } from '../../system/store/records.js';
 import { resolveDependencies } from './dependencies.js';
 import type { PlanSpec } from './draft.js';
-
-/** A repository's runs, newest first. */
-export function runsOf(home: Home, repository: string): RunStatus[] {
-  return listStatuses(home)
-    .filter(isRun)
-    .filter((run) => run.repository === repository);
-}
-
-/** Whether running this text again would pay for the same work twice. */
-export function standsFor(run: RunStatus, { hash, policy }: PlanSpec): boolean {
-  if (run.plan.hash !== hash || run.outcome === 'CANCELLED') return false;
-  return (
-    run.phase !== 'finished' || hasReached(run, 'executing') || (policy.scrutinize && run.reason === 'plan_rejected')
-  );
-}
+import { runOfText, runsOf } from './earlier-runs.js';
 
 /** Makes the record of a single plan's run, or returns the run that already stands for this text. */
-export function admitRun(project: Project, id: string, draft: PlanSpec, options: OwnerOptions): Promise<RunStatus> {
+export function admitRun(
+  project: Project,
+  id: string,
+  draft: PlanSpec,
+  options: OwnerOptions,
+  { onlyIfOpen = false } = {},
+): Promise<RunStatus> {
   const { home, repository } = project;
-  return withLock(home.lock('admission', repository.root), async () => {
+  return withAdmissionLock(project, async () => {
     const runs = runsOf(home, repository.root);
-    const earlier = runs.find((run) => standsFor(run, draft));
+    const rivals = runs.filter(({ phase }) => !onlyIfOpen || phase !== 'finished');
+    const earlier = runOfText(rivals, draft.hash, { overrulesScrutiny: !draft.policy.scrutinize });
     if (earlier && !options.again) return earlier;
     const base = options.base ? draft.base : await baseFor(project, draft, runs);
     return createRun(home, id, { ...draft, base }, repository.env, { budget: options.budget ?? null });
@@ -52,8 +45,8 @@ export function createRun(
   const status: RunStatus = {
     ...newStatus({ kind: 'run', id, title, repository: repository.root, host: home.host(), warnings, ...known }),
     plan: { id: plan.id, title, path, hash },
-    worktree: home.worktree(repository.root, record.name),
-    branch: `improve/${record.name}`,
+    worktree: record.worktree(repository.root),
+    branch: record.branch,
     base,
     candidate: null,
     checkpoint: null,
@@ -66,7 +59,7 @@ export function createRun(
   return status;
 }
 
-export async function baseFor(project: Project, draft: PlanSpec, runs: RunStatus[]): Promise<string> {
+async function baseFor(project: Project, draft: PlanSpec, runs: RunStatus[]): Promise<string> {
   const { tips, unmet } = await resolveDependencies(project, draft, project.backlog.ordering(draft).dependsOn, runs);
   if (unmet.length) {
     const state = unmet.length > 1 ? 'which are' : 'which is';

@@ -1,19 +1,13 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
-import { branchOf, type PlanContext, worktreeOf } from '../../engine/worktree.js';
+import { worktreeOf } from '../../engine/worktree.js';
 import { capture } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
-import type { PlanSpec } from './draft.js';
+import type { PlanContext } from './draft.js';
 import { whyUnapproved } from './evidence.js';
-
-export const TRAILERS = {
-  run: 'Improve-Run',
-  plan: 'Improve-Plan',
-  hash: 'Improve-Plan-SHA256',
-  verdicts: 'Improve-Verdicts',
-};
+import { TRAILERS, verdictsTrailer } from './trailers.js';
 
 /** Commits the tree if the run's files prove that it was approved. Repeating it finds the first commit. */
 export async function checkpoint(
@@ -31,7 +25,7 @@ export async function checkpoint(
 
 async function commitApproved(context: PlanContext, tree: string, message: string | null): Promise<string> {
   const { repository, record, spec } = context;
-  const branch = branchOf(context);
+  const branch = record.branch;
   const [doubt, worktree] = await Promise.all([whyUnapproved(record, tree), worktreeOf(context)]);
   if (doubt) throw new Error(doubt);
 
@@ -64,11 +58,6 @@ function messageFor(context: PlanContext, message: string | null): string {
     `${TRAILERS.verdicts}: ${verdictsTrailer(context.spec)}`,
     '',
   ].join('\n');
-}
-
-/** Stored in commits that `verify` compares with it, so its wording is fixed. */
-export function verdictsTrailer({ gates, plan }: PlanSpec): string {
-  return `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
 }
 
 function runTrailer({ record }: PlanContext): string {

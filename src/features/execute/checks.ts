@@ -3,12 +3,13 @@ import { entryAt, readJson, writeAtomically, writeJson } from '../../base/files.
 import { safeText } from '../../base/safe-text.js';
 import { listOf, tail } from '../../base/text/plain.js';
 import { runGates } from '../../engine/gates.js';
-import { captureCandidate, type PlanContext, worktreeOf } from '../../engine/worktree.js';
-import type { Candidate, Finding, RoundName } from '../../model/status/common.js';
+import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
+import type { Candidate, Finding, RoundName } from '../../model/status/run.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
 import { changesBetween, diffstatOf, patchBetween } from '../../system/git/diff.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
+import type { PlanContext } from './draft.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
 
 const MAX_OUTPUT_IN_HISTORY = 6000;

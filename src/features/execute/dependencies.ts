@@ -1,8 +1,9 @@
 import type { Project } from '../../engine/project.js';
-import type { RunStatus } from '../../model/status/common.js';
+import type { RunStatus } from '../../model/status/run.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
-import { isMergedInto } from '../../system/git/merge.js';
 import { findCommit } from '../../system/git/repository.js';
+import { checkpointedRun } from './earlier-runs.js';
+import { hasLanded } from './landed.js';
 
 export interface Dependencies {
   /** Commits that the plan's base must contain. */
@@ -17,11 +18,11 @@ export async function resolveDependencies(
   ids: string[],
   runs: RunStatus[],
 ): Promise<Dependencies> {
+  const { backlog } = project;
   const resolved: Dependencies = { tips: [], unmet: [] };
   for (const id of ids) {
-    const { files, row } = project.backlog.neighbour(from, id);
-    const paths = files.map((file) => project.backlog.nameOf(file));
-    const checkpoint = runs.find((run) => run.checkpoint && paths.includes(run.plan.path))?.checkpoint;
+    const { files, row } = backlog.neighbour(from, id);
+    const [checkpoint] = files.flatMap((file) => checkpointedRun(runs, backlog, backlog.read(file))?.checkpoint ?? []);
     const tip = row?.status === 'DONE' ? project.spec.base : checkpoint && (await tipFor(project, checkpoint));
     if (tip) resolved.tips.push(tip);
     else resolved.unmet.push(id);
@@ -31,6 +32,6 @@ export async function resolveDependencies(
 
 /** What to build on in order to have a checkpoint's work. Null if the commit no longer exists. */
 export async function tipFor({ repository, spec }: Project, checkpoint: string): Promise<string | null> {
-  if (!(await findCommit(repository, checkpoint))) return null;
-  return (await isMergedInto(repository, checkpoint, spec.base)) ? spec.base : checkpoint;
+  if (await hasLanded(repository, checkpoint, spec.base)) return spec.base;
+  return findCommit(repository, checkpoint);
 }

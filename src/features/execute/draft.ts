@@ -1,14 +1,14 @@
 import { Refusal } from '../../base/errors.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import type { Grant, Spec } from '../../engine/context.js';
+import type { Spec, StepContext } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
-import type { OwnerOptions } from '../../model/options.js';
+import { type Grant, LANES, type Lane, type Model, type OwnerOptions } from '../../model/options.js';
 import { inScope } from '../../plan/scope.js';
 import type { Gate, Plan } from '../../plan/types.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
-import { LANES, type Lane, type Model, type Settings } from '../../system/store/settings.js';
+import type { Settings } from '../../system/store/settings.js';
 
 /** The snapshot that a plan's run works from. Later edits to the plan or the settings change nothing in it. */
 export interface PlanSpec extends Spec, PlanFile {
@@ -23,6 +23,8 @@ export interface PlanSpec extends Spec, PlanFile {
   indexCell: string | null;
   warnings: string[];
 }
+
+export type PlanContext = StepContext<PlanSpec>;
 
 /** The choices that the workflow acts on. */
 export interface Policy {

@@ -3,11 +3,9 @@
 
 import { readJson, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
-import { nonceOf } from '../../engine/agent.js';
-import { approves, parseReply, type ReviewReply, reviewReply } from '../../model/replies.js';
-import type { Diffstat, Finding, GateResult, Reviewer, RoundName } from '../../model/status/common.js';
-import { readTurn } from '../../system/agents/codex/events.js';
-import { jobFiles } from '../../system/process/job-files.js';
+import { recordedReply } from '../../engine/agent.js';
+import { approves, type ReviewReply, reviewReply } from '../../model/replies.js';
+import type { Diffstat, Finding, GateResult, Reviewer, RoundName } from '../../model/status/run.js';
 import type { RunRecord } from '../../system/store/records.js';
 
 export interface Checks {
@@ -63,11 +61,8 @@ export async function whyUnapproved(record: RunRecord, tree: string): Promise<st
   for (const reviewer of ['advisor', 'critic'] as const) {
     const review = readEvidence(record, round, reviewer);
     if (review?.tree !== tree) return `The ${reviewer} has not reviewed tree ${tree}.`;
-    const job = record.job(review.job);
-    const { completed, message } = await readTurn(jobFiles(job).stdout);
-    const parsed = parseReply(completed ? message : null, { schema: reviewReply, nonce: nonceOf(job) ?? '' });
-    if (!('reply' in parsed && approves(parsed.reply)))
-      return `The ${reviewer}'s own events hold no approval of tree ${tree}.`;
+    const reply = await recordedReply(record.job(review.job), reviewReply);
+    if (!reply || !approves(reply)) return `The ${reviewer}'s own events hold no approval of tree ${tree}.`;
   }
   return null;
 }

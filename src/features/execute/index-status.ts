@@ -2,9 +2,9 @@ import { dirname, resolve } from 'node:path';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
-import type { PlanContext } from '../../engine/worktree.js';
 import type { Stop } from '../../model/status/common.js';
 import { updateIndex } from '../../system/backlog/index-file.js';
+import type { PlanContext } from './draft.js';
 
 /** Shows in the plan's index row that the run is under way, or how it ended. A failure is only a warning. */
 export async function markIndex(context: PlanContext, ending: Stop | null): Promise<string[]> {

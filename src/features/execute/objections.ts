@@ -3,7 +3,7 @@ import { listOf } from '../../base/text/plain.js';
 import type { StepContext } from '../../engine/context.js';
 import { bullets } from '../../engine/prompts.js';
 import type { ReviewReply } from '../../model/replies.js';
-import type { Finding, RoundName } from '../../model/status/common.js';
+import type { Finding, RoundName } from '../../model/status/run.js';
 import type { RunRecord } from '../../system/store/records.js';
 import { readEvidence } from './evidence.js';
 

@@ -1,11 +1,10 @@
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
-import { hasReached } from '../../model/status/common.js';
 import { Backlog, type PlanFile } from '../../system/backlog/folder.js';
 import type { Home } from '../../system/store/home.js';
 import { unfinishedRecords } from '../../system/store/records.js';
 import { resolveSettings } from '../../system/store/settings.js';
-import { runsOf } from './admit.js';
+import { counts, runOfText, runsOf } from './earlier-runs.js';
 
 /** How well one host suits some work. Records are on one disk, so only that host can tell. */
 export interface Offer {
@@ -22,21 +21,22 @@ export interface Wanted {
   plan?: string;
   /** None means every TODO plan. */
   plans?: string[];
+  scrutinize?: boolean;
 }
 
-export function offerFor(home: Home, env: Env, { repository, plan, plans }: Wanted): Offer {
-  const backlog = new Backlog(repository, resolveSettings(repository, env).plans);
+export function offerFor(home: Home, env: Env, { repository, plan, plans, scrutinize }: Wanted): Offer {
+  const settings = resolveSettings(repository, env);
+  const backlog = new Backlog(repository, settings.plans);
+  const rule = { overrulesScrutiny: !(scrutinize ?? settings.scrutinize) };
   const named = plan ? [plan] : plans;
   const files = (named?.length ? named : plans ? backlog.todoFiles() : []).flatMap((name) => readable(backlog, name));
   const needed = files.flatMap((file) =>
     backlog.ordering(file).dependsOn.flatMap((id) => backlog.neighbour(file, id).files),
   );
   const paths = new Set([...files.map(({ path }) => path), ...needed.map((file) => backlog.nameOf(file))]);
-  const runs = runsOf(home, repository).filter(
-    (run) => run.outcome !== 'CANCELLED' && (run.phase !== 'finished' || hasReached(run, 'executing')),
-  );
+  const runs = runsOf(home, repository).filter(counts);
   return {
-    earlier: (plan && runs.find((run) => run.plan.hash === files[0]?.hash)?.id) || null,
+    earlier: (plan && files[0] && runOfText(runs, files[0].hash, rule)?.id) || null,
     related: [...paths].filter((path) => runs.some((run) => run.plan.path === path)).length,
     load: unfinishedRecords(home).filter((record) => record.status()?.phase !== 'waiting').length,
   };

@@ -1,19 +1,15 @@
-import { statSync } from 'node:fs';
 import { readSlice } from '../../base/files.js';
-import { type AgentResult, digest, runAgent, type Turn } from '../../engine/agent.js';
-import { sideCheckout } from '../../engine/context.js';
-import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
-import { readOnlySandbox } from '../../engine/sandbox.js';
-import type { PlanContext } from '../../engine/worktree.js';
+import { askReadOnlyAgent, digest } from '../../engine/agent.js';
+import { bullets, guidance, quote, quoteDiff, renderPrompt } from '../../engine/prompts.js';
 import { approves, reviewReply } from '../../model/replies.js';
-import type { Finding, Reviewer, RoundName } from '../../model/status/common.js';
-import { removeSkills } from '../../system/agents/codex/skills.js';
+import type { Finding, Reviewer, RoundName } from '../../model/status/run.js';
+import type { AgentResult, Turn } from '../../model/turn.js';
 import { changesBetween } from '../../system/git/diff.js';
+import type { PlanContext } from './draft.js';
 import { describeDrift } from './drift.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
 import { describeObjections, safeFindings } from './objections.js';
 
-const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_LISTED_FILES = 500;
 
 export interface Verdict {
@@ -30,16 +26,13 @@ export async function review(
 ): Promise<AgentResult<Verdict>> {
   const checks = readEvidence(context.record, round, 'checks');
   if (!checks) throw new Error(`Round ${round} has not been checked.`);
-  const checkout = await sideCheckout(context, 'clean', { tree: checks.tree, include: true });
-  await removeSkills(checkout.root);
   // The round and the role are part of the key, so that no job's approval can be filed under another.
-  const result = await runAgent(
+  const result = await askReadOnlyAgent(
     context,
     { ...turn, key: `round-${round}-${reviewer}-${turn.key}` },
     {
       role: reviewer === 'advisor' ? 'advisor pass' : 'critic',
-      model: context.spec.settings.critic,
-      sandbox: readOnlySandbox(context, checkout.root),
+      checkout: { tree: checks.tree, include: true },
       schema: reviewReply,
       prompt: () => reviewPrompt(context, round, reviewer, checks),
     },
@@ -56,13 +49,10 @@ export async function review(
 
 /** A hostile reading of the plan itself, against the base commit, before any executor token is spent. */
 export async function scrutinize(context: PlanContext, turn: Turn): Promise<AgentResult<Verdict>> {
-  const { plan, text, origin, base, settings } = context.spec;
-  const checkout = await sideCheckout(context, 'clean', { include: true });
-  await removeSkills(checkout.root);
-  const result = await runAgent(context, turn, {
+  const { plan, text, origin, base } = context.spec;
+  const result = await askReadOnlyAgent(context, turn, {
     role: 'plan critic',
-    model: settings.critic,
-    sandbox: readOnlySandbox(context, checkout.root),
+    checkout: { include: true },
     schema: reviewReply,
     prompt: async () =>
       renderPrompt('scrutiny', {
@@ -100,17 +90,11 @@ async function reviewPrompt(
       'files',
       bullets(files.length > MAX_LISTED_FILES ? [...files.slice(0, MAX_LISTED_FILES), 'and more'] : files),
     ),
-    diff: describeDiff(roundPath(record, round, 'candidate.diff')),
+    diff: quoteDiff(roundPath(record, round, 'candidate.diff')),
     gates: quote('gates', bullets(gates)),
     deferred: bullets(spec.plan.deferred.map(({ text }) => text)),
     undecided: quote('paths', bullets(checks.undecided.slice(0, MAX_LISTED_FILES).map((path) => JSON.stringify(path)))),
     earlier: round === '1' ? 'None: this is the first round.' : quote('objections', describeObjections(record, '1')),
     request: request ? quote('request', request) : 'None.',
   });
-}
-
-function describeDiff(file: string): string {
-  const { size } = statSync(file);
-  if (size <= MAX_INLINE_DIFF_BYTES) return quote('diff', readSlice(file, 0, size).toString());
-  return renderPrompt('parts/large-diff', { kib: String(Math.ceil(size / 1024)), file: JSON.stringify(file) });
 }

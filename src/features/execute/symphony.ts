@@ -4,12 +4,13 @@ import { secretValues } from '../../base/environment.js';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { makeFolder, readJson, readSlice, writeAtomically, writeJson } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
-import type { AgentResult } from '../../engine/agent.js';
+import { sideCheckout, sidePath } from '../../engine/checkouts.js';
 import { describeEnd } from '../../engine/command.js';
-import { sideCheckout, sidePath } from '../../engine/context.js';
 import { writableSandbox } from '../../engine/sandbox.js';
-import { type PlanContext, setUp } from '../../engine/worktree.js';
+import { setUp } from '../../engine/setup.js';
 import type { ExecutorReport } from '../../model/replies.js';
+import type { AgentResult } from '../../model/turn.js';
+import { type SymphonyStep, type SymphonyWork, symphonyCommandLine } from '../../system/agents/symphony.js';
 import { listCheckouts } from '../../system/git/branches.js';
 import { capture } from '../../system/git/candidate.js';
 import { requireCommit, treeOf } from '../../system/git/repository.js';
@@ -18,12 +19,17 @@ import { removeWorktree, restore, type Worktree } from '../../system/git/worktre
 import { runJob } from '../../system/process/job.js';
 import { type JobSpec, jobFiles } from '../../system/process/job-files.js';
 import { withLock } from '../../system/process/lock.js';
-import { COMPILER, ORCHESTRATOR, WORKFLOW_FILE } from './symphony-contract.js';
+import type { PlanContext } from './draft.js';
+import type { Executor } from './executor.js';
 
 const BRANCH_POLL_MS = 500;
 
 /** Has the repository's Symphony carry out the plan on its target branch, and brings the change to the run's worktree. */
-export async function runSymphony(
+export function symphonyExecutor(branch: string): Executor {
+  return (context, { worktree }) => runSymphony(context, branch, worktree);
+}
+
+async function runSymphony(
   context: PlanContext,
   branch: string,
   worktree: Worktree,
@@ -61,6 +67,7 @@ async function orchestrate(context: PlanContext, branch: string, worktree: Workt
   const staging = await checkOut(context, branch);
   const plan = isAbsolute(spec.path) ? join('plans', basename(spec.path)) : spec.path;
   const compiled = join(dirname(plan), 'compiled', `${record.name}.md`);
+  const work = { plan, compiled, branch };
 
   const prepared = await once(context, 'prepared', async () => {
     const tree = await once(context, 'start', async () => (await capture(staging)).tree);
@@ -78,22 +85,12 @@ async function orchestrate(context: PlanContext, branch: string, worktree: Workt
     });
     writeAtomically(join(staging.root, plan), spec.text, 0o644);
     makeFolder(dirname(join(staging.root, compiled)));
-    await script(context, staging, 'compile', COMPILER, [
-      '--plan',
-      plan,
-      '--output',
-      compiled,
-      '--target-branch',
-      branch,
-    ]);
+    await script(context, staging, 'compile', work);
     return commitFiles(staging, [plan, compiled], `Add plan ${spec.plan.id} for Symphony`);
   });
 
-  const selection = ['--workflow', WORKFLOW_FILE, '--plan', compiled, '--plan-tag', 'improve-ready'];
-  await script(context, staging, 'dry-run', ORCHESTRATOR, [...selection, '--dry-run']);
-  const failure = await script(context, staging, 'once', ORCHESTRATOR, [...selection, '--once']).catch(
-    (error: Error) => error,
-  );
+  await script(context, staging, 'dry-run', work);
+  const failure = await script(context, staging, 'once', work).catch((error: Error) => error);
   context.signal?.throwIfAborted();
 
   // Unfinished work is kept too. Symphony may have left files, or moved the branch from a workspace of its own.
@@ -129,16 +126,10 @@ async function checkOut(context: PlanContext, branch: string): Promise<Worktree>
 }
 
 /** A job like an agent's: it outlives the worker, and is never started twice. */
-async function script(
-  context: PlanContext,
-  staging: Worktree,
-  step: string,
-  name: string,
-  args: string[],
-): Promise<void> {
+async function script(context: PlanContext, staging: Worktree, step: SymphonyStep, work: SymphonyWork): Promise<void> {
   const { agentTimeoutSeconds: timeoutSeconds, nice } = context.spec.settings;
   const folder = context.record.job(`symphony-${step}`);
-  const argv = ['npm', 'run', name, '--', ...args];
+  const argv = symphonyCommandLine(step, work);
   const job: JobSpec = {
     label: `symphony: ${step}`,
     argv,

@@ -4,13 +4,15 @@ import { countOf, listOf } from '../../base/text/plain.js';
 import type { Spec } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { isBatch } from '../../model/status/batch.js';
-import { isRun, newStatus, type PlanName, type RunStatus, type Status } from '../../model/status/common.js';
+import { newStatus, type Status } from '../../model/status/common.js';
 import type { IntegrationStatus } from '../../model/status/integrate.js';
+import { isRun, type PlanName, type RunStatus } from '../../model/status/run.js';
 import type { Gate } from '../../plan/types.js';
 import { findCommit } from '../../system/git/repository.js';
 import { RunRecord } from '../../system/store/records.js';
 import { MAX_BATCH_PLANS } from '../batch/survey.js';
 import type { PlanSpec } from '../execute/draft.js';
+import { type Checkpointed, hasCheckpoint } from '../execute/earlier-runs.js';
 import { verifyCommit } from '../verify/verify.js';
 
 export interface IntegrationSpec extends Spec {
@@ -27,13 +29,11 @@ export interface Member {
   gates: Gate[];
 }
 
-type Approved = RunStatus & { checkpoint: string };
-
 /** Makes the record of an integration of these batches and runs. Only checkpoints that verify get in. */
 export async function admitIntegration(project: Project, id: string, sources: Status[]): Promise<IntegrationStatus> {
   const { home, repository, spec } = project;
   const found = sources.flatMap((source) => plansOf(project, source));
-  const approved = found.flatMap(({ run }) => (run?.checkpoint ? [run as Approved] : []));
+  const approved = found.flatMap(({ run }) => (run && hasCheckpoint(run) ? [run] : []));
   // A run starts after those that it builds on.
   const runs = [...new Map(approved.map((run) => [run.id, run])).values()];
   if (sources.length > 1) runs.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
@@ -65,8 +65,8 @@ export async function admitIntegration(project: Project, id: string, sources: St
     }),
     batch: only && isBatch(only) ? only.id : null,
     base: spec.base,
-    branch: `improve/${record.name}`,
-    worktree: home.worktree(repository.root, record.name),
+    branch: record.branch,
+    worktree: record.worktree(repository.root),
     commit: null,
     plans: runs.map(({ id: run, plan: { hash: _, ...plan }, checkpoint }) => ({
       plan,
@@ -97,7 +97,7 @@ function plansOf({ home, repository }: Project, source: Status): { plan: PlanNam
   return source.entries.map(({ plan, run }) => ({ plan, run: new RunRecord(home, run).status<RunStatus>() }));
 }
 
-async function memberOf({ home, repository }: Project, { id, plan, checkpoint }: Approved): Promise<Member> {
+async function memberOf({ home, repository }: Project, { id, plan, checkpoint }: Checkpointed): Promise<Member> {
   const doubt = (await findCommit(repository, checkpoint))
     ? (await verifyCommit(home, repository, checkpoint)).checks.find(({ passed }) => !passed)?.detail
     : 'The commit no longer exists.';

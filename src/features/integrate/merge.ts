@@ -2,14 +2,13 @@ import { readJson, writeJson } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { oneLine } from '../../base/text/plain.js';
 import type { StepContext } from '../../engine/context.js';
-import { branchOf } from '../../engine/worktree.js';
 import type { Merged } from '../../model/status/integrate.js';
-import { hasLandedIn } from '../../system/git/branches.js';
 import { writeCommit } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { mergeTrees } from '../../system/git/merge.js';
 import { isAncestor } from '../../system/git/repository.js';
 import { ensureWorktree } from '../../system/git/worktree.js';
+import { hasLanded } from '../execute/landed.js';
 import type { IntegrationSpec, Member } from './admit.js';
 
 export type IntegrationContext = StepContext<IntegrationSpec>;
@@ -31,11 +30,11 @@ export async function mergeMembers(context: IntegrationContext): Promise<Merge[]
     merges.push(await mergeOne(context, member, merges));
     writeJson(record.path('merges.json'), merges);
   }
-  const path = home.worktree(repository.root, record.name);
+  const path = record.worktree(repository.root);
   await ensureWorktree(home, repository, {
     path,
     commit: tipOf(context, merges),
-    branch: branchOf(context),
+    branch: record.branch,
     include: true,
   });
   return merges;
@@ -57,7 +56,7 @@ async function mergeOne(context: IntegrationContext, member: Member, merges: Mer
   const earlier = (state: Merge['state']): Member[] =>
     spec.members.filter((_, index) => merges[index]?.state === state);
 
-  if (await isInBase(context, member)) return { ...unchanged, state: 'already_merged' };
+  if (await hasLanded(repository, checkpoint, spec.base)) return { ...unchanged, state: 'already_merged' };
   const beneath = await idsOf(earlier('conflict'), (other) => isAncestor(repository, other.checkpoint, checkpoint));
   if (beneath.length) return { ...unchanged, state: 'behind', against: beneath };
   if (await isAncestor(repository, tip, checkpoint)) return { ...unchanged, state: 'merged', tip: checkpoint };
@@ -74,18 +73,6 @@ async function mergeOne(context: IntegrationContext, member: Member, merges: Mer
   const against = await idsOf(earlier('merged'), (other) => clashes(context, other, member));
   const paths = merged.conflicts.slice(0, MAX_NAMED).map((path) => safeText(context, path, 200));
   return { tip, state: 'conflict', against, paths };
-}
-
-/** A squash of a stack shows only the top plan's version of a line, so the plans above are asked too. */
-async function isInBase(context: IntegrationContext, { checkpoint }: Member): Promise<boolean> {
-  const { repository, spec } = context;
-  if (await hasLandedIn(repository, checkpoint, spec.base)) return true;
-  if ('tree' in (await mergeTrees(repository, spec.base, checkpoint))) return false;
-  const above = spec.members.filter((other) => other.checkpoint !== checkpoint);
-  const hasCarriedIt = async (other: Member): Promise<boolean> =>
-    (await isAncestor(repository, checkpoint, other.checkpoint)) &&
-    hasLandedIn(repository, other.checkpoint, spec.base);
-  return (await idsOf(above, hasCarriedIt)).length > 0;
 }
 
 /** Whether the two conflict in a file that the first changed itself, and did not merely inherit. */

@@ -1,23 +1,18 @@
-import type { z } from 'zod';
 import { readJson, writeJson } from '../../base/files.js';
 import { withoutSecrets } from '../../base/safe-text.js';
-import { type AgentResult, digest, runAgent, type Turn } from '../../engine/agent.js';
-import { sideCheckout } from '../../engine/context.js';
+import { askReadOnlyAgent, digest } from '../../engine/agent.js';
+import { sideCheckout } from '../../engine/checkouts.js';
 import { guidance, quote, renderPrompt } from '../../engine/prompts.js';
-import { readOnlySandbox } from '../../engine/sandbox.js';
-import { removeSkills } from '../../system/agents/codex/skills.js';
-import { concealing, knownSecrets } from './secrets.js';
+import type { AgentQuestion } from '../../engine/turn.js';
+import type { AgentResult, Turn } from '../../model/turn.js';
+import type { Worktree } from '../../system/git/worktree.js';
+import { knownSecrets } from './secrets.js';
 import type { PlanningContext } from './spec.js';
 
 const MAX_REPLY_BYTES = 256 * 1024;
+const MAX_CONCEALED = 200;
 
-type Text = () => Promise<string> | string;
-
-export interface PlanningAgent<Reply, Summary> {
-  role: string;
-  schema: z.ZodType<Reply>;
-  prompt: Text;
-  briefing?: Text;
+export interface PlanningAgent<Reply, Summary> extends AgentQuestion<Reply> {
   /** Keeps the reply in the record, and returns the little of it that the workflow needs. */
   keep: (reply: Reply, secrets: string[]) => Promise<Summary> | Summary;
 }
@@ -28,23 +23,20 @@ export async function askPlanningAgent<Reply, Summary>(
   turn: Turn,
   { keep, ...agent }: PlanningAgent<Reply, Summary>,
 ): Promise<AgentResult<Summary>> {
-  const sandbox = readOnlySandbox(context, await snapshotOf(context));
+  await snapshotOf(context);
   const secrets = await knownSecrets(context);
-  const model = context.spec.settings.critic;
-  const result = await runAgent(concealing(context, secrets), turn, {
+  const concealed = secrets.filter((value) => value.length <= 500).slice(0, MAX_CONCEALED);
+  const result = await askReadOnlyAgent(context, turn, {
     ...agent,
-    model,
-    sandbox,
+    secrets: concealed,
     maxReplyBytes: MAX_REPLY_BYTES,
   });
   return digest(result, (reply) => keep(withoutSecrets(reply, secrets), secrets));
 }
 
 /** A checkout of the run's commit, without the user's ignored files. */
-export async function snapshotOf(context: PlanningContext): Promise<string> {
-  const { root } = await sideCheckout(context, 'clean');
-  await removeSkills(root);
-  return root;
+export function snapshotOf(context: PlanningContext): Promise<Worktree> {
+  return sideCheckout(context, 'clean');
 }
 
 export async function planningPrompt(

@@ -5,7 +5,7 @@ import type { Backlog } from '../../system/backlog/folder.js';
 import { readIndexIn, updateIndex } from '../../system/backlog/index-file.js';
 import { type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
-import { runsOf } from '../execute/admit.js';
+import { runsOf } from '../execute/earlier-runs.js';
 import { listPlan } from './folder.js';
 import { type Standing, standingOf } from './standing.js';
 
@@ -55,7 +55,7 @@ function orphansIn(backlog: Backlog, folder: string): Reconciled[] {
   return readIndexIn(folder)
     .filter(({ id, status }) => !['DONE', 'REJECTED'].includes(status) && !ids.some((other) => sameId(id, other)))
     .map(({ id, title, cell }) => ({
-      ...{ id, title, path: null, from: cell, to: cell, next: null },
+      ...{ id, title, path: null, from: cell, to: cell, next: null, needsReview: false },
       state: 'stale',
       detail: 'The row has no plan file. Restore the file, or mark the row REJECTED.',
     }));

@@ -6,14 +6,13 @@ import { secretValues } from '../../base/environment.js';
 import { entryAt, isInside, listFolder, readJson, realPathOrNull, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import { findSecrets, redact } from '../../base/secrets.js';
-import { sidePath } from '../../engine/context.js';
+import { sidePath } from '../../engine/checkouts.js';
 import { filesAt } from '../../system/git/repository.js';
 import type { PlanningContext } from './spec.js';
 
 const MAX_SCANNED_FILES = 20_000;
 const MAX_SCANNED_BYTES = 256 * 1024;
 const MAX_PLACES = 200;
-const MAX_CONCEALED = 200;
 const ASSIGNED = /[:=]>?\s*(?:(["'`])(.{6,500}?)\1|([^\s"'`()]{6,500})\s*$)/g;
 const SECRET_NAME = /(pass|pwd|secret|token|key|auth)\w*\W{0,4}$/i;
 
@@ -55,16 +54,6 @@ export async function knownSecrets(context: PlanningContext): Promise<string[]> 
   // A password such as "postgres" may be part of a file's name, which every citation of that file must spell.
   const names = places.length ? (await filesAt(context.repository, context.spec.base)).join('\n') : '';
   return [...new Set(values)].filter((value) => !names.includes(value));
-}
-
-/**
- * The run as its jobs should see it. A job conceals the environment's secrets in its log and its progress, and
- * withholds them from commands. A plain word is left out, since it could be one of the log's own.
- */
-export function concealing(context: PlanningContext, secrets: string[]): PlanningContext {
-  const fit = secrets.filter((value) => value.length <= 500 && /[^a-z_.]/i.test(value) && !value.includes('\0'));
-  const added = fit.slice(0, MAX_CONCEALED).map((value, index) => [`IMPROVE_SECRET_${index}`, value]);
-  return { ...context, env: { ...context.env, ...Object.fromEntries(added) } };
 }
 
 /** The values on this line that are given to a name like "password", or else its last. */

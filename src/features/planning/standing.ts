@@ -1,17 +1,16 @@
 import { listOf, squeeze } from '../../base/text/plain.js';
 import { commandFor } from '../../model/moves.js';
-import type { RunStatus } from '../../model/status/common.js';
+import type { RunStatus } from '../../model/status/run.js';
 import { readDocument } from '../../plan/markdown/document.js';
 import { inScope } from '../../plan/scope.js';
 import { blocksOf } from '../../plan/sections.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import { changedPaths } from '../../system/git/diff.js';
-import { commitsTouching } from '../../system/git/history.js';
-import { isMergedInto } from '../../system/git/merge.js';
 import { fileAt, findCommit, type Repository } from '../../system/git/repository.js';
-import { replanCommand } from './writing/review.js';
+import { checkpointedRun, runOfText } from '../execute/earlier-runs.js';
+import { hasLanded } from '../execute/landed.js';
+import { hasOwnFormat, replanCommand } from './writing/review.js';
 
-const MAX_COMMITS_TRIED = 50;
 const MAX_FILES_COMPARED = 200;
 
 /** Where a plan really stands. */
@@ -30,6 +29,8 @@ export interface Standing {
   /** What its status cell should say, if git or a record proves it wrong. */
   cell: string | null;
   next: string | null;
+  /** Whether `next` is a review of the plan. */
+  needsReview: boolean;
 }
 
 export interface Facts {
@@ -45,11 +46,13 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
   const runs = facts.runs.filter(({ plan }) => plan.path === file.path);
   const unless = (said: string, cell = said): string | null => (status === said || status === 'UNKNOWN' ? null : cell);
   const [last] = runs;
-  const passed = runs.find(({ checkpoint }) => checkpoint);
+  const passed = checkpointedRun(runs, facts.backlog, file);
+  const isMerged =
+    !!passed && status !== 'REJECTED' && (await hasLanded(facts.repository, passed.checkpoint, facts.head));
 
   if (status === 'REJECTED') return standing('closed', '');
   if (status === 'DONE') {
-    const isAstray = passed && !(await isMerged(facts, passed));
+    const isAstray = passed && !isMerged;
     return standing(
       'closed',
       isAstray ? `It is marked DONE, but HEAD does not hold the work of ${passed.branch}.` : '',
@@ -58,10 +61,9 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
   if (last && last.phase !== 'finished') {
     return standing('running', `${last.id} is ${last.phase}.`, unless('IN PROGRESS'), last.next);
   }
-  // A plan that was rewritten and put back to TODO is new work, whatever its old text achieved.
-  if (passed && (passed.plan.hash === file.hash || status !== 'TODO')) {
-    if (await isMerged(facts, passed)) return standing('merged', `HEAD holds the work of ${passed.branch}.`, 'DONE');
-    if (await findCommit(facts.repository, String(passed.checkpoint))) {
+  if (passed) {
+    if (isMerged) return standing('merged', `HEAD holds the work of ${passed.branch}.`, 'DONE');
+    if (await findCommit(facts.repository, passed.checkpoint)) {
       return standing(
         'implemented',
         'It is checkpointed, and not merged.',
@@ -77,16 +79,21 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
     );
   }
 
-  if (last?.plan.hash === file.hash && last.outcome !== 'CANCELLED') {
-    const cell = `BLOCKED (${String(last.reason).replaceAll('_', ' ')})`;
-    return standing('blocked', `${last.id} ended with ${last.reason}.`, unless('BLOCKED', cell), last.next);
+  const failed = runOfText(runs, file.hash);
+  if (failed) {
+    const cell = `BLOCKED (${String(failed.reason).replaceAll('_', ' ')})`;
+    const needsReview = failed.reason === 'plan_rejected' || failed.reason === 'executor_stopped';
+    return {
+      ...standing('blocked', `${failed.id} ended with ${failed.reason}.`, unless('BLOCKED', cell), failed.next),
+      needsReview,
+    };
   }
   if (status === 'IN PROGRESS' || status === 'IMPLEMENTED') {
     // With no record at all, a person or another machine may be at work.
     return standing('stale', `It is marked ${status}, but no run here bears that out.`, last ? 'TODO' : null);
   }
   if (status === 'BLOCKED' && last && last.plan.hash !== file.hash) {
-    return standing('stale', 'It was edited after the run that blocked it.', null, replanCommand(file.path, file.plan));
+    return outdated('stale', 'It was edited after the run that blocked it.', file);
   }
   const moved = await movedOn(facts, file);
   // That is a guess, so it is never DONE. It does keep a batch from paying to find out.
@@ -101,32 +108,25 @@ function standing(
   cell: string | null = null,
   next: string | null = null,
 ): Standing {
-  return { state, detail, cell, next };
+  return { state, detail, cell, next, needsReview: false };
 }
 
-/** A squash whose lines were edited later no longer merges cleanly, but did at the commit that brought it. */
-async function isMerged({ repository, head }: Facts, { checkpoint, base }: RunStatus): Promise<boolean> {
-  if (!checkpoint || !(await findCommit(repository, checkpoint))) return false;
-  if (await isMergedInto(repository, checkpoint, head)) return true;
-  const paths = (await changedPaths(repository, base, checkpoint)).slice(0, MAX_FILES_COMPARED);
-  for (const commit of (await commitsTouching(repository, base, head, paths)).slice(0, MAX_COMMITS_TRIED)) {
-    if (await isMergedInto(repository, checkpoint, commit)) return true;
-  }
-  return false;
+function outdated(state: Standing['state'], detail: string, { path, plan }: PlanFile): Standing {
+  return { ...standing(state, detail, null, replanCommand(path, plan)), needsReview: !hasOwnFormat(plan) };
 }
 
 /** Whether the code has changed under the plan and, if so, whether all that it quotes of its own files is gone. */
-async function movedOn({ repository, head }: Facts, { plan, text, path }: PlanFile): Promise<Standing | null> {
+async function movedOn({ repository, head }: Facts, file: PlanFile): Promise<Standing | null> {
+  const { plan, text } = file;
   if (!plan.plannedAt) return null;
-  const review = replanCommand(path, plan);
   const then = await findCommit(repository, plan.plannedAt);
-  if (!then) return standing('stale', `It was planned at ${plan.plannedAt}, which is not a commit here.`, null, review);
+  if (!then) return outdated('stale', `It was planned at ${plan.plannedAt}, which is not a commit here.`, file);
   const changed = (await changedPaths(repository, then, head)).filter((other) => inScope(plan, other));
   if (!changed.length) return null;
 
   const contentAt = async (commit: string): Promise<string> => {
     const texts: (string | null)[] = [];
-    for (const file of changed.slice(0, MAX_FILES_COMPARED)) texts.push(await fileAt(repository, commit, file));
+    for (const path of changed.slice(0, MAX_FILES_COMPARED)) texts.push(await fileAt(repository, commit, path));
     return squeeze(texts.join('\n'));
   };
   const [before, now] = await Promise.all([contentAt(then), contentAt(head)]);
@@ -134,9 +134,9 @@ async function movedOn({ repository, head }: Facts, { plan, text, path }: PlanFi
     .flatMap((block) => (block.kind === 'code' ? squeeze(block.text) : []))
     .filter((excerpt) => excerpt && before.includes(excerpt));
   if (quoted.length && !quoted.some((excerpt) => now.includes(excerpt))) {
-    return standing('fixed_elsewhere', `The code that it quotes is gone from ${listOf(changed, 3)}.`, null, review);
+    return outdated('fixed_elsewhere', `The code that it quotes is gone from ${listOf(changed, 3)}.`, file);
   }
-  return standing('drifted', `${listOf(changed, 3)} changed since ${then.slice(0, 7)}.`, null, review);
+  return outdated('drifted', `${listOf(changed, 3)} changed since ${then.slice(0, 7)}.`, file);
 }
 
 function unusable({ backlog }: Facts, file: PlanFile): Standing | null {

@@ -10,9 +10,10 @@ import { findSecrets } from '../../base/secrets.js';
 import { decodeText } from '../../base/text/decode.js';
 import { encodeLike } from '../../base/text/stored-text.js';
 import type { StepContext } from '../../engine/context.js';
+import type { PinnedSpec } from '../../engine/pinned-tree.js';
 import type { Project } from '../../engine/project.js';
-import type { PinnedSpec } from '../../engine/reader.js';
 import { newStatus } from '../../model/status/common.js';
+import type { Kind } from '../../model/status/words.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
 import type { Plan } from '../../plan/types.js';
 import type { RunRecord } from '../../system/store/records.js';
@@ -39,9 +40,9 @@ export function readSource(file: string): { source: Source; plan: Plan } {
 }
 
 /** What the status of either kind of refinement starts with. */
-export function startingStatus<Kind extends string>(
+export function startingStatus<K extends Kind>(
   { home, repository }: Project,
-  known: { kind: Kind; id: string; warnings?: string[] },
+  known: { kind: K; id: string; warnings?: string[] },
   { source, plan }: ReturnType<typeof readSource>,
   options: RefineOptions,
 ) {

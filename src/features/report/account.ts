@@ -1,7 +1,10 @@
 // What a report says, apart from how it looks. Its text is free of secrets and local paths, and is not yet escaped.
 
-import type { Outcome, PlanName, RunStatus, Status, Usage } from '../../model/status/common.js';
+import type { Status } from '../../model/status/common.js';
 import type { Failure, Merged } from '../../model/status/integrate.js';
+import type { PlanName, RunStatus } from '../../model/status/run.js';
+import type { Outcome } from '../../model/status/words.js';
+import type { Usage } from '../../model/usage.js';
 
 export interface Account
   extends Pick<Status, 'id' | 'kind' | 'title' | 'phase' | 'outcome' | 'reason' | 'detail' | 'warnings' | 'usage'> {

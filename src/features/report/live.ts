@@ -1,7 +1,7 @@
 import { type Block, code, list, text } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import { type BatchStatus, type EntryState, isBatch } from '../../model/status/batch.js';
-import { isRun, type Move, type Round, type RunStatus, type Status } from '../../model/status/common.js';
+import type { Status } from '../../model/status/common.js';
 import {
   describeFailure,
   describeMerge,
@@ -9,6 +9,8 @@ import {
   isIntegration,
   isLeftOut,
 } from '../../model/status/integrate.js';
+import { isRun, type Round, type RunStatus } from '../../model/status/run.js';
+import type { Move } from '../../model/status/words.js';
 import { standingOf } from './account.js';
 import { moment, placeOf, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';
 

@@ -1,7 +1,7 @@
 import { type Block, code, fence, list, table, text } from '../../base/text/markdown.js';
 import { countOf, listOf, oneLine, tail } from '../../base/text/plain.js';
-import type { Finding, GateResult, Round } from '../../model/status/common.js';
 import { describeFailure, describeMerge } from '../../model/status/integrate.js';
+import type { Finding, GateResult, Round } from '../../model/status/run.js';
 import { type Account, needsPerson, type PlanAccount, type RunAccount } from './account.js';
 import {
   changeOf,

@@ -1,4 +1,4 @@
-import type { Finding, Round } from '../../model/status/common.js';
+import type { Finding, Round } from '../../model/status/run.js';
 
 /** The share of their words that two findings about one file must have in common to be the same finding. */
 const SAME_WORDING = 0.75;

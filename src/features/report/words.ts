@@ -2,7 +2,8 @@
 
 import { duration } from '../../base/text/duration.js';
 import { countOf } from '../../base/text/plain.js';
-import { type Finding, type Round, tokensSpent, type Usage } from '../../model/status/common.js';
+import type { Finding, Round } from '../../model/status/run.js';
+import { tokensSpent, type Usage } from '../../model/usage.js';
 import { type Account, type PlanAccount, type RunAccount, type Standing, standingOf } from './account.js';
 
 export const STANDINGS: Record<Standing, string> = {

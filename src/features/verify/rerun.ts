@@ -2,7 +2,7 @@ import { remove } from '../../base/files.js';
 import type { Attempt, StepContext } from '../../engine/context.js';
 import { type GateReport, runGates } from '../../engine/gates.js';
 import { release } from '../../engine/release.js';
-import { requireCodex } from '../../system/agents/codex/installation.js';
+import { locateTools } from '../../system/agents/index.js';
 import { pathsOf, type Repository } from '../../system/git/repository.js';
 import { withLock } from '../../system/process/lock.js';
 import { RunRecord } from '../../system/store/records.js';
@@ -24,7 +24,7 @@ export function rerunGates(
 ): Promise<Omit<GateReport, 'checkout'>> {
   const { home } = finished;
   const { env } = repository;
-  const spec = { ...finished.spec<PlanSpec>(), repository: pathsOf(repository), codex: requireCodex(env) };
+  const spec = { ...finished.spec<PlanSpec>(), repository: pathsOf(repository), ...locateTools(env) };
   const record = new ScratchRecord(home, `verify-${finished.name}`);
   const context: StepContext = { ...attempt, home, record, spec, env, repository };
 
@@ -40,6 +40,6 @@ export function rerunGates(
 }
 
 async function discard(context: StepContext): Promise<void> {
-  await release(context, { outcome: 'DONE', reason: null, detail: null });
+  await release(context);
   await remove(context.record.path());
 }

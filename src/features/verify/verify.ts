@@ -1,13 +1,13 @@
 import { countOf, listOf, oneLine } from '../../base/text/plain.js';
-import { type GateResult, isRun, type PlanName, type RunStatus } from '../../model/status/common.js';
+import { type GateResult, isRun, type PlanName, type RunStatus } from '../../model/status/run.js';
 import { type Commit, readCommit } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import { TRAILERS, verdictsTrailer } from '../execute/checkpoint.js';
 import type { PlanSpec } from '../execute/draft.js';
 import { whyUnapproved } from '../execute/evidence.js';
+import { TRAILERS, trailerOf, verdictsTrailer } from '../execute/trailers.js';
 
 export interface Verification {
   commit: string;
@@ -64,12 +64,6 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
   ];
   const verified = checks.every(({ passed }) => passed);
   return { commit: commit.id, verified, run: run.id, plan: run.plan, checks, deferred: run.deferred, gates: null };
-}
-
-/** The last one counts, since the owner's own message comes first and may quote another. */
-function trailerOf({ message }: Commit, name: string): string | undefined {
-  const line = message.split('\n').findLast((candidate) => candidate.startsWith(`${name}: `));
-  return line?.slice(name.length + 2).trim();
 }
 
 function recordFault({ id, checkpoint, outcome, phase, reason }: RunStatus): string | null {

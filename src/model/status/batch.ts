@@ -1,4 +1,7 @@
-import type { PlanName, Status, Usage } from './common.js';
+import type { Usage } from '../usage.js';
+import type { Status } from './common.js';
+import type { PlanName } from './run.js';
+import type { Outage, SkipReason } from './words.js';
 
 export interface BatchStatus extends Status {
   kind: 'batch';
@@ -23,11 +26,11 @@ export interface Entry {
   follows: number[];
   state: EntryState;
   /** Why it was skipped. */
-  reason: string | null;
+  reason: SkipReason | null;
   checkpoint: string | null;
   /** The commit to build on in order to have its work: the checkpoint, or the user's commit if merged there. */
   tip: string | null;
-  outage: string | null;
+  outage: Outage | null;
   usage: Usage;
   budget: number | null;
 }

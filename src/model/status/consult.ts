@@ -1,5 +1,5 @@
-import type { Finding, Status } from './common.js';
-import type { Fingerprinted } from './refine.js';
+import type { Fingerprinted, Status } from './common.js';
+import type { Finding } from './run.js';
 
 export const CONSULTANTS = ['scout', 'correctness', 'elegance'] as const;
 export type Consultant = (typeof CONSULTANTS)[number];

@@ -1,5 +1,6 @@
 import { listOf } from '../../base/text/plain.js';
-import type { GateResult, PlanName, Status } from './common.js';
+import type { Status } from './common.js';
+import type { GateResult, PlanName } from './run.js';
 
 export interface IntegrationStatus extends Status {
   kind: 'integration';

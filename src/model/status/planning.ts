@@ -1,10 +1,9 @@
 // What the advisor's workflows report. It is copied into history at every change, so each text in it is bounded.
 
 import type { AuditArguments, Category } from '../audit-arguments.js';
-import type { Finding, Status } from './common.js';
-
-export const PLANNING_KINDS = ['audit', 'audit-run', 'plan', 'review-plan', 'split'] as const;
-export type PlanningKind = (typeof PLANNING_KINDS)[number];
+import type { Status } from './common.js';
+import type { Finding } from './run.js';
+import { PLANNING_KINDS, type PlanningKind } from './words.js';
 
 export const LEVELS = ['HIGH', 'MEDIUM', 'LOW'] as const;
 export type Level = (typeof LEVELS)[number];

@@ -1,10 +1,6 @@
 // What is known of a refinement. Workflows import this, so it stays pure.
-import type { Status } from './common.js';
-
-/** Work of which there is one at a time: asking for the same again attaches to it. */
-export interface Fingerprinted extends Status {
-  fingerprint: string;
-}
+import type { Fingerprinted, Status } from './common.js';
+import type { StopReason } from './words.js';
 
 interface Refinement extends Fingerprinted {
   /** The plan, as an absolute path. */
@@ -32,18 +28,6 @@ export interface Report {
 
 export const STRICTNESS = ['fast', 'balanced', 'strict'] as const;
 export type Strictness = (typeof STRICTNESS)[number];
-
-export const STOP_REASONS = [
-  'none',
-  'token_limit',
-  'time_limit',
-  'missing_input',
-  'tool_limit',
-  'user_requested',
-  'safety_stop',
-  'other',
-] as const;
-export type StopReason = (typeof STOP_REASONS)[number];
 
 export interface ConvergeStatus extends Refinement {
   kind: 'converge';

@@ -81,11 +81,8 @@ function compareOutput(expect: OutputExpectation, output: GateOutput, foundNothi
 function hiddenError(command: string, stderr: string): string | undefined {
   const programs = new Set(['bash', 'fatal', ...(parseShell(command) ?? []).map(({ program }) => program), 'grep']);
   const isComplaint = (line: string) =>
-    programs.has(/^(?:\S*\/)?([\w.-]+): /.exec(line)?.[1] ?? '') && !/warning|binary file/i.test(line);
-  return stderr
-    .split('\n')
-    .map((line) => line.slice(0, 200))
-    .find(isComplaint);
+    programs.has(/^(?:\S*\/)?([\w.-]+): /.exec(line.slice(0, 200))?.[1] ?? '') && !/warning|binary file/i.test(line);
+  return stderr.split('\n').find(isComplaint);
 }
 
 /** The exit code with which a call says that its search found nothing, if it is a search. */

@@ -1,11 +1,7 @@
 import { join } from 'node:path';
 import { listFolder, readIfPresent } from '../../base/files.js';
-import { changedPaths } from './diff.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
-import { isMergedInto } from './merge.js';
 import type { Repository } from './repository.js';
-
-const MAX_LANDINGS_TRIED = 20;
 
 export interface Checkout {
   path: string;
@@ -53,23 +49,4 @@ export async function listRefs(place: GitPlace, ...folders: string[]): Promise<M
 export async function deleteRefs(place: GitPlace, refs: [ref: string, id: string][]): Promise<void> {
   const input = refs.map(([ref, id]) => `delete ${ref}\0${objectId(id)}\0`).join('');
   if (input) await git(place, ['update-ref', '-z', '--stdin'], { input });
-}
-
-/** Like `isMergedInto`, and also finds a squash whose lines the target has changed again since. */
-export async function hasLandedIn(place: GitPlace, commit: string, target: string): Promise<boolean> {
-  if (await isMergedInto(place, commit, target)) return true;
-  const fork = await gitOrNull(place, ['merge-base', objectId(commit), objectId(target)]);
-  const [path] = fork ? await changedPaths(place, fork, commit) : [];
-  if (!path) return false;
-  const touching = await git(place, ['rev-list', '--reverse', target, `^${commit}`, '--', `:(literal)${path}`]);
-  for (const landing of touching.split('\n').filter(Boolean).slice(0, MAX_LANDINGS_TRIED)) {
-    if (await isMergedInto(place, commit, landing)) return true;
-  }
-  return false;
-}
-
-/** Whether each of the commits is in the history of one of the tips. */
-export async function areContainedIn(place: GitPlace, commits: string[], tips: string[]): Promise<boolean> {
-  const input = [...commits.map(objectId), ...tips.map((tip) => `^${objectId(tip)}`), ''].join('\n');
-  return (await git(place, ['rev-list', '--max-count=1', '--stdin'], { input })) === '';
 }

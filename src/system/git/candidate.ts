@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { entryAt, makeFolder, remove } from '../../base/files.js';
-import type { Candidate } from '../../model/status/common.js';
+import type { Candidate } from '../../model/status/run.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
 import type { Repository } from './repository.js';
 import { editedSubmodules } from './submodules.js';

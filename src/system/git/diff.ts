@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { makeFolder } from '../../base/files.js';
-import type { Diffstat } from '../../model/status/common.js';
+import type { Diffstat } from '../../model/status/run.js';
 import { fields, type GitPlace, git, objectId } from './git.js';
 
 export interface Change {

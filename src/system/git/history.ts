@@ -34,13 +34,6 @@ export async function changedLines(
   ]);
 }
 
-/** The commits after `from`, up to `to`, that changed one of these paths. Oldest first. */
-export async function commitsTouching(place: GitPlace, from: string, to: string, paths: string[]): Promise<string[]> {
-  const range = `${objectId(from)}..${objectId(to)}`;
-  const listed = await git(place, ['rev-list', '--reverse', range, '--', ...paths.map(literal)]);
-  return listed.split('\n').filter(Boolean);
-}
-
 export function recentSubjects(place: GitPlace, commit: string, count: number): Promise<string> {
   return git(place, ['log', `-${count}`, '--no-show-signature', '--format=%h %s', objectId(commit)]);
 }

@@ -1,6 +1,5 @@
 import { withoutAttributes } from './diff.js';
 import { fields, GitError, type GitPlace, git, objectId, tryGit } from './git.js';
-import { isAncestor, treeOf } from './repository.js';
 
 export type Merge<T> = T | { conflicts: string[] };
 
@@ -19,13 +18,6 @@ export async function mergeCommits(place: GitPlace, commits: string[]): Promise<
     });
   }
   return { commit };
-}
-
-/** Whether `target` has the commit's changes already, by a merge, a squash or a cherry-pick. */
-export async function isMergedInto(place: GitPlace, commit: string, target: string): Promise<boolean> {
-  if (await isAncestor(place, commit, target)) return true;
-  const merged = await mergeTrees(place, target, commit).catch(() => null);
-  return merged !== null && 'tree' in merged && merged.tree === (await treeOf(place, target));
 }
 
 export async function mergeTrees(place: GitPlace, ours: string, theirs: string): Promise<Merge<{ tree: string }>> {

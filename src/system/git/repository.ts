@@ -99,11 +99,6 @@ export async function rootNamesAt(place: GitPlace, treeish: string): Promise<str
   return fields(await git(place, ['ls-tree', '-z', '--name-only', objectId(treeish)]));
 }
 
-/** Null if git would refuse to commit for want of a name and an address. */
-export function identityOf(repository: Repository): Promise<string | null> {
-  return gitOrNull(repository, ['var', 'GIT_COMMITTER_IDENT']);
-}
-
 export async function gitVersion(env: Env): Promise<string> {
   requireGit(env);
   const { stdout } = await runForOutput('git', ['--version'], { env });

@@ -14,6 +14,8 @@ export interface JobSpec {
   nice: number;
   /** Values that must not reach the job's logs. */
   conceal: string[];
+  /** Number the marks that take their place, so that whoever has the values can read what was really printed. */
+  numberMarks?: boolean;
   /** Keep only this many bytes from the start, and from the end, of each stream. */
   keepBytes?: number;
 }

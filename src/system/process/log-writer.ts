@@ -2,6 +2,7 @@ import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../base/errors.js';
+import type { JobSpec } from './job-files.js';
 
 const NEWLINE = 10;
 
@@ -13,16 +14,25 @@ export class LogWriter {
   idle = true;
   private written = 0;
   private ending: Buffer = Buffer.alloc(0);
-  private readonly secrets: string[];
+  private readonly secrets: { value: string; mark: string }[];
+  private readonly keepBytes: number;
 
   constructor(
     private readonly path: string,
-    conceal: string[],
-    private readonly keepBytes = Number.POSITIVE_INFINITY,
+    {
+      conceal,
+      numberMarks,
+      keepBytes = Number.POSITIVE_INFINITY,
+    }: Pick<JobSpec, 'conceal' | 'numberMarks' | 'keepBytes'>,
   ) {
-    // Latin-1 maps bytes to characters one to one, so a chunk may end anywhere. JSON events spell a value escaped.
-    const spellings = conceal.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
-    this.secrets = spellings.map((value) => Buffer.from(value).toString('latin1')).sort((a, b) => b.length - a.length);
+    this.keepBytes = keepBytes;
+    // Latin-1 maps bytes to characters one to one, so a chunk may end anywhere.
+    this.secrets = spellingsOf(conceal)
+      .map((value, index) => ({
+        value: Buffer.from(value).toString('latin1'),
+        mark: numberMarks ? `[redacted#${index}]` : '[redacted]',
+      }))
+      .sort((a, b) => b.value.length - a.value.length);
   }
 
   async copy(stream: Readable): Promise<void> {
@@ -31,7 +41,7 @@ export class LogWriter {
     try {
       for await (const chunk of stream as AsyncIterable<Buffer>) {
         let text = held + chunk.toString('latin1');
-        for (const secret of this.secrets) text = text.replaceAll(secret, '[redacted]');
+        for (const { value, mark } of this.secrets) text = text.replaceAll(value, mark);
         const safe = text.length - this.unfinishedSecretLength(text);
         held = text.slice(safe);
         await this.keep(file, Buffer.from(text.slice(0, safe), 'latin1'));
@@ -48,10 +58,10 @@ export class LogWriter {
   }
 
   private unfinishedSecretLength(text: string): number {
-    const longest = this.secrets[0]?.length ?? 0;
+    const longest = this.secrets[0]?.value.length ?? 0;
     for (let length = Math.min(longest - 1, text.length); length > 0; length--) {
       const ending = text.slice(-length);
-      if (this.secrets.some((secret) => secret.startsWith(ending))) return length;
+      if (this.secrets.some(({ value }) => value.startsWith(ending))) return length;
     }
     return 0;
   }
@@ -72,6 +82,17 @@ export class LogWriter {
     for (let done = 0; done < bytes.length; ) done += await whenThereIsRoom(() => writeSync(file, bytes, done));
     this.idle = true;
   }
+}
+
+/** A log with numbered marks as it was printed. Without the values, each mark only loses its number. */
+export function revealed(log: string, concealed: string[] = []): string {
+  const spellings = spellingsOf(concealed);
+  return log.replace(/\[redacted#(\d+)\]/g, (_, index: string) => spellings[Number(index)] ?? '[redacted]');
+}
+
+/** JSON events spell a value escaped. */
+function spellingsOf(values: string[]): string[] {
+  return values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
 }
 
 /** A full disk holds a job up instead of losing what it paid for. */

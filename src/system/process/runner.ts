@@ -34,8 +34,8 @@ async function run(): Promise<JobExit> {
   const child = spawn('/bin/sh', [...waitForGo, ...spec.argv], { env: spec.env, detached: true });
   const exited = new Promise<number | null>((resolve) => child.once('exit', resolve));
   const group = identify(Number(child.pid));
-  const stdout = new LogWriter(files.stdout, spec.conceal, spec.keepBytes);
-  const stderr = new LogWriter(files.stderr, spec.conceal, spec.keepBytes);
+  const stdout = new LogWriter(files.stdout, spec);
+  const stderr = new LogWriter(files.stderr, spec);
   const logged = Promise.all([stdout.copy(child.stdout), stderr.copy(child.stderr)]);
   await whenThereIsRoom(() => writeJson(files.group, group));
   child.stdin.on('error', () => {}).end(`\n${spec.stdin ?? ''}`);

@@ -10,6 +10,7 @@ import type { Env } from '../../base/programs.js';
 import { isAlive, terminate } from '../process/identity.js';
 import { holderOf, withLock } from '../process/lock.js';
 import type { Home } from '../store/home.js';
+import { refuseDowngrade } from './newest-build.js';
 import { controlLock, isServing, readState, type ServerState, stateFile, supervisorLock } from './state.js';
 import { type Backend, stopServices } from './supervisor.js';
 import { taskQueueOf, usesCluster } from './target.js';
@@ -25,6 +26,7 @@ export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerSt
   if (state && isServing(state) && state.digest === buildInfo().digest) return state;
 
   return withLock(controlLock(home), async () => {
+    refuseDowngrade(home);
     const running = holderOf(supervisorLock(home)) && readState(home);
     if (running && running.digest !== buildInfo().digest) {
       say('Replacing the worker of another Improve version. Running agents go on.');

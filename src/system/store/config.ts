@@ -6,6 +6,7 @@ import type { Env } from '../../base/programs.js';
 import { decodeText } from '../../base/text/decode.js';
 import { parseLenientJson } from '../../base/text/json.js';
 import { validate } from '../../base/validate.js';
+import { command } from '../../model/options.js';
 import { platformFolder } from './home.js';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
@@ -15,7 +16,6 @@ export const effortName = z.preprocess(
   (name) => (typeof name === 'string' ? name.toLowerCase() : name),
   z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max', 'ultra']),
 );
-export const command = z.string().trim().min(1).max(8192);
 
 export const branchName = z.string().regex(/^\w[\w./-]*$/, 'expected the name of a branch');
 

@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
-import { listFolder, readIfPresent, readJson, writeAtomically, writeJson } from '../../base/files.js';
+import { entryAt, listFolder, readIfPresent, readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
-import { RECORD_FORMAT, type Status, sumUsage, type Usage } from '../../model/status/common.js';
+import { RECORD_FORMAT, type Status } from '../../model/status/common.js';
+import { sumUsage, type Usage } from '../../model/usage.js';
 import { listJobs } from '../process/job.js';
 import type { Home } from './home.js';
 
@@ -30,6 +31,14 @@ export class RunRecord {
     return join(this.home.path('runs', this.name), ...parts);
   }
 
+  get branch(): string {
+    return branchOf(this.id);
+  }
+
+  worktree(repository: string): string {
+    return this.home.worktree(repository, this.name);
+  }
+
   job(key: string): string {
     return this.path('jobs', safeName(key));
   }
@@ -53,6 +62,12 @@ export class RunRecord {
     if (status.phase === 'finished') rmSync(marker, { force: true });
   }
 
+  /** Saves a status that has come through Temporal, which does not get to say whose record this is. */
+  update(status: Status): void {
+    const { id, kind, repository, host } = this.status() ?? {};
+    if (id && kind && repository && host) this.save({ ...status, id, kind, repository, host });
+  }
+
   spec<T>(): T {
     const spec = readJson<T>(this.path('spec.json'));
     if (!spec) throw new Refusal('no_such_run', `This installation has no record of ${this.id}.`);
@@ -69,10 +84,10 @@ export class RunRecord {
   }
 
   forgetEnvironment(): void {
-    rmSync(this.path('environment.json'), { force: true });
+    for (const name of ['environment.json', 'staged']) rmSync(this.path(name), { recursive: true, force: true });
   }
 
-  /** Codex counts a thread's tokens cumulatively, so the latest figure of each thread counts each token once. */
+  /** An agent counts a thread's tokens cumulatively, so the latest figure of each thread counts each token once. */
   noteUsage(thread: string, usage: Usage): void {
     const file = this.path('threads', `${safeName(thread)}.json`);
     if (usage.inputTokens > (readJson<Usage>(file)?.inputTokens ?? 0)) writeJson(file, usage);
@@ -98,6 +113,10 @@ export class RunRecord {
   }
 }
 
+export function branchOf(id: string): string {
+  return `improve/${safeName(id)}`;
+}
+
 /** Newest first. */
 export function listStatuses(home: Home): Status[] {
   const statuses = listFolder(home.path('runs')).flatMap((name) => {
@@ -113,7 +132,9 @@ export function listStatuses(home: Home): Status[] {
 }
 
 export function unfinishedRecords(home: Home): RunRecord[] {
-  const markers = listFolder(home.path('unfinished')).filter((name) => !name.endsWith('.tmp'));
+  const isMarker = (name: string): boolean =>
+    !name.endsWith('.tmp') && !!entryAt(home.path('unfinished', name))?.isFile();
+  const markers = listFolder(home.path('unfinished')).filter(isMarker);
   const ids = markers.flatMap((name) => readIfPresent(home.path('unfinished', name))?.toString() ?? []);
   return ids.map((id) => new RunRecord(home, id));
 }

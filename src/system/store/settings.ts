@@ -1,15 +1,8 @@
 import { z } from 'zod';
 import type { Env } from '../../base/programs.js';
 import { validate } from '../../base/validate.js';
+import type { Lane, Model } from '../../model/options.js';
 import { type Config, effortName, modelName, readConfigs } from './config.js';
-
-export const LANES = ['economy', 'standard', 'deep'] as const;
-export type Lane = (typeof LANES)[number];
-
-export interface Model {
-  model: string;
-  effort: string;
-}
 
 /** The environment, the configuration files and the defaults, resolved. A run keeps the copy that it started with. */
 export interface Settings {

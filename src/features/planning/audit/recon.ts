@@ -1,6 +1,6 @@
 import { listOf, oneLine } from '../../../base/text/plain.js';
-import type { AgentResult, Turn } from '../../../engine/agent.js';
 import { bullets, quote } from '../../../engine/prompts.js';
+import type { AgentResult, Turn } from '../../../model/turn.js';
 import { changedPaths } from '../../../system/git/diff.js';
 import { recentSubjects } from '../../../system/git/history.js';
 import { filesAt } from '../../../system/git/repository.js';

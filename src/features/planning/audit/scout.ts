@@ -1,5 +1,5 @@
-import type { AgentResult, Turn } from '../../../engine/agent.js';
 import { bullets, quote, renderPrompt } from '../../../engine/prompts.js';
+import type { AgentResult, Turn } from '../../../model/turn.js';
 import { askPlanningAgent, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
 import { verifyCitations } from '../evidence.js';
 import { describeBacklog } from '../folder.js';

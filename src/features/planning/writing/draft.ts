@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CATEGORIES } from '../../../model/audit-arguments.js';
+import { LANES } from '../../../model/options.js';
 import { EFFORTS, LEVELS } from '../../../model/status/planning.js';
-import { LANES } from '../../../system/store/settings.js';
 import { citation } from '../evidence.js';
 
 export const PRIORITIES = ['P0', 'P1', 'P2', 'P3'] as const;

@@ -1,5 +1,5 @@
 import { code, fence, list, paragraphs, prose } from '../../../base/text/markdown.js';
-import type { Finding } from '../../../model/status/common.js';
+import type { Finding } from '../../../model/status/run.js';
 import { CONTRACT } from '../../../plan/environment.js';
 import type { Environment } from '../../../plan/types.js';
 import { placeOf } from '../evidence.js';

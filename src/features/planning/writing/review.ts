@@ -5,13 +5,13 @@ import { countOf } from '../../../base/text/plain.js';
 import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import { commandFor } from '../../../model/moves.js';
-import type { Finding, RunStatus } from '../../../model/status/common.js';
+import { LANES } from '../../../model/options.js';
+import type { Finding, RunStatus } from '../../../model/status/run.js';
 import type { Plan } from '../../../plan/types.js';
 import type { PlanFile } from '../../../system/backlog/folder.js';
 import { filesAt } from '../../../system/git/repository.js';
-import { LANES } from '../../../system/store/settings.js';
-import { runsOf } from '../../execute/admit.js';
 import { describeDrift } from '../../execute/drift.js';
+import { runOfText, runsOf } from '../../execute/earlier-runs.js';
 import type { Work } from '../admit.js';
 import { keepNote } from '../ask.js';
 import { knownSecrets } from '../secrets.js';
@@ -46,7 +46,7 @@ export async function inspectPlan(context: PlanningContext, key: string): Promis
   const { original, dependsOn } = readAssignment(context, key);
   const { plan, hash } = original as PlanFile;
   const files = await filesAt(repository, spec.base);
-  const attempt = runsOf(home, repository.root).find((earlier) => earlier.plan.hash === hash);
+  const attempt = runOfText(runsOf(home, repository.root), hash);
   const missing = dependsOn?.length ? [] : plan.citedPaths.filter(({ path }) => !files.includes(path));
 
   const faults = [
@@ -71,7 +71,7 @@ export function replanCommand(path: string, plan: Plan): string {
   return commandFor(plan.format === 'proposed' ? 'refine --converge' : 'refine', path);
 }
 
-function hasOwnFormat({ format }: Plan): boolean {
+export function hasOwnFormat({ format }: Plan): boolean {
   return format === 'execplan' || format === 'proposed';
 }
 
@@ -84,7 +84,7 @@ function requireReviewable({ path, text, hash, plan }: PlanFile, runs: RunStatus
     const command = replanCommand(path, plan);
     throw new Refusal('bad_plan', `${path} has a format of its own, which a review would not keep. Run: ${command}`);
   }
-  const last = runs.find((run) => run.plan.hash === hash && run.outcome !== 'CANCELLED');
+  const last = runOfText(runs, hash);
   if (last?.reason !== 'round_cap') return;
   throw new Refusal(
     'round_cap',

@@ -1,10 +1,10 @@
 import { writeAtomically } from '../../../base/files.js';
 import { withoutSecrets } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
-import type { AgentResult, Turn } from '../../../engine/agent.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
 import { approves, reviewReply } from '../../../model/replies.js';
-import type { Finding } from '../../../model/status/common.js';
+import type { Finding } from '../../../model/status/run.js';
+import type { AgentResult, Turn } from '../../../model/turn.js';
 import { planIdOf } from '../../../plan/ids.js';
 import { filesAt } from '../../../system/git/repository.js';
 import { safeFindings } from '../../execute/objections.js';

@@ -4,11 +4,13 @@ import { entryAt, isInside, readSlice, realPathOrNull } from '../../../base/file
 import { sha256 } from '../../../base/ids.js';
 import { safeText } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
-import { type AgentResult, digest, type Turn } from '../../../engine/agent.js';
-import { type StepContext, sidePath } from '../../../engine/context.js';
+import { digest } from '../../../engine/agent.js';
+import { sidePath } from '../../../engine/checkouts.js';
+import type { StepContext } from '../../../engine/context.js';
+import { askAboutTree } from '../../../engine/pinned-tree.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
-import { askReader } from '../../../engine/reader.js';
 import type { RefineStatus, Report } from '../../../model/status/refine.js';
+import type { AgentResult, Turn } from '../../../model/turn.js';
 import { readPlan } from '../../../plan/read.js';
 import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
 import type { ExecPlanSpec } from './admit.js';
@@ -37,8 +39,12 @@ export async function improveExecPlan(
   turn: Turn,
 ): Promise<AgentResult<Pick<RefineStatus, 'report' | 'textHash'>>> {
   const original = context.spec.source.text;
-  const reader = { role: 'plan refiner', schema: replySchema, prompt: (root: string) => promptFor(context, root) };
-  return digest(await askReader(context, turn, reader), (reply) => {
+  const question = {
+    role: 'plan refiner',
+    schema: replySchema,
+    prompt: () => promptFor(context, sidePath(context, 'clean')),
+  };
+  return digest(await askAboutTree(context, turn, question), (reply) => {
     const edited = applyEdits(original, reply.edits, (file) => readEvidence(context, file));
     const text = cleanNewLines(context, edited.text);
     if (edited.applied.length) keepRefined(context, text, livingPins(original, text));

@@ -2,7 +2,7 @@ import { formFaults, isRecorded } from './closure.js';
 import { sectionNamed } from './contract.js';
 import { type Draft, hashOf } from './draft.js';
 import { withEarnedStatus } from './findings.js';
-import { isAdditionDue, type Ledger, openFindings, type Round } from './ledger.js';
+import { isAdditionDue, type Ledger, openFindings, type PassRecord } from './ledger.js';
 import type { PassReply } from './reply.js';
 import { revise } from './revise.js';
 
@@ -32,7 +32,7 @@ export function advance(before: Ledger, reply: PassReply): Ledger {
     refused: [...refused, ...omissions(reply)],
   };
   const blockingErrors = openFindings(after, 'error').length + formFaults(after).length;
-  const round: Round = {
+  const round: PassRecord = {
     ...{ whatWeDid, targetOutcome, change, evidence },
     iteration: after.iteration,
     hash: hashOf(draft),

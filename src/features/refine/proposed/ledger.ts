@@ -19,7 +19,7 @@ export interface Ledger {
   /** The logs that the input came with, if they were sound. */
   inherited: Record<string, string>;
   draft: Draft;
-  rounds: Round[];
+  rounds: PassRecord[];
   findings: PlanFinding[];
   removals: Removal[];
   rewriteJustification: string | null;
@@ -31,7 +31,7 @@ export interface Ledger {
   decisions: Decision[];
 }
 
-export interface Round extends Pick<PassReply, 'whatWeDid' | 'targetOutcome' | 'change' | 'evidence'> {
+export interface PassRecord extends Pick<PassReply, 'whatWeDid' | 'targetOutcome' | 'change' | 'evidence'> {
   iteration: number;
   hash: string;
   /** The sections whose text code found changed. */
@@ -84,7 +84,7 @@ export function lensOf(iteration: number): Lens {
   return LENSES[(iteration - 1) % LENSES.length] as Lens;
 }
 
-export function isQuiet(round: Round | undefined): boolean {
+export function isQuiet(round: PassRecord | undefined): boolean {
   return !!round && round.clean && !round.touched.length && !round.openRisks;
 }
 

@@ -3,11 +3,12 @@
 import { readJson, writeJson } from '../../../base/files.js';
 import { mapStrings, safeText } from '../../../base/safe-text.js';
 import { oneLine } from '../../../base/text/plain.js';
-import { type AgentResult, digest, type Turn } from '../../../engine/agent.js';
+import { digest } from '../../../engine/agent.js';
 import type { StepContext } from '../../../engine/context.js';
+import { askAboutTree } from '../../../engine/pinned-tree.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
-import { askReader } from '../../../engine/reader.js';
 import type { Question } from '../../../model/status/refine.js';
+import type { AgentResult, Turn } from '../../../model/turn.js';
 import { cleanNewLines, installRefined, keepRefined } from '../plan-file.js';
 import type { ConvergeSpec } from './admit.js';
 import { advance } from './advance.js';
@@ -41,8 +42,8 @@ export async function runPass(
   iteration: number,
 ): Promise<AgentResult<PassResult>> {
   const before = ledgerAt(context, iteration - 1);
-  const reader = { role: 'plan converger', schema: passReply, prompt: () => promptFor(context, before) };
-  return digest(await askReader(context, turn, reader), (reply) => {
+  const converger = { role: 'plan converger', schema: passReply, prompt: () => promptFor(context, before) };
+  return digest(await askAboutTree(context, turn, converger), (reply) => {
     const after = advance(before, cleaned(context, reply));
     writeJson(ledgerPath(context, iteration), after);
     const unmet = unmetChecks(after).slice(0, MAX_CHECKS_IN_HISTORY);

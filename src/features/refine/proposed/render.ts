@@ -1,5 +1,5 @@
 import { oneLine } from '../../../base/text/plain.js';
-import type { StopReason } from '../../../model/status/refine.js';
+import type { StopReason } from '../../../model/status/words.js';
 import {
   CONTRACT_VERSION,
   FIELDS,
@@ -12,7 +12,7 @@ import {
   TAG,
 } from './contract.js';
 import { type Draft, type DraftSection, hashOf, rewriteRatio } from './draft.js';
-import { cleanRounds, isQuiet, type Ledger, lensOf, openFindings, type Round } from './ledger.js';
+import { cleanRounds, isQuiet, type Ledger, lensOf, openFindings, type PassRecord } from './ledger.js';
 import type { PlanFinding } from './reply.js';
 
 /** Why the passes ended. The reason is "none" if the plan converged. */
@@ -81,7 +81,7 @@ function log(name: (typeof LOGS)[number], { rounds, inherited }: Ledger, halt: H
   return [earlier, ...(/^- /.test(earlier) ? [] : ['']), ...rows].join('\n');
 }
 
-function logFields(round: Round, previous: Round | undefined, closes: boolean): Fields {
+function logFields(round: PassRecord, previous: PassRecord | undefined, closes: boolean): Fields {
   const { iteration, touched, clean, blockingErrors, openRisks } = round;
   const change = touched.length ? round.change : 'no material delta';
   const riskChange = Math.sign(openRisks - (previous?.openRisks ?? 0));

@@ -1,5 +1,5 @@
 import { head } from '../../../base/text/plain.js';
-import type { Finding, GateResult, Round } from '../../../model/status/common.js';
+import type { Finding, GateResult, Round } from '../../../model/status/run.js';
 import type { PlanAccount, RunAccount } from '../account.js';
 import { changeOf, placeOf, ROUND_VERDICTS, roundTitle, SOURCES, timeTaken, tokenDetail, verdictOf } from '../words.js';
 import { type Content, html, type Markup } from './markup.js';

@@ -1,31 +1,14 @@
-import type { Model } from '../../store/settings.js';
-import type { Codex, Inventory } from './installation.js';
-
-/** What a sandboxed command may do. */
-export interface Sandbox {
-  checkout: string;
-  /** Null makes it read-only, with no network. */
-  writes: { roots: string[]; tmp: boolean } | null;
-  network: boolean | string[];
-  /** Variables that its commands get, whatever the operator's shell environment policy drops. */
-  variables: Record<string, string>;
-}
-
-export interface AgentOptions extends Model {
-  inventory: Inventory;
-  schemaFile: string;
-  thread: string | null;
-  tokens: number | null;
-  keepExecRules: boolean;
-  /** Variables that Codex itself may need and its commands must not see. */
-  withheld: string[];
-}
+import type { TurnRequest } from '../agent-cli.js';
+import type { Sandbox } from '../confinement.js';
+import type { Launch } from '../launch.js';
+import { hasAllowRules, type Inventory } from './installation.js';
+import { flags, type Table, untrusted } from './settings.js';
 
 // Codex and its launcher run outside the sandbox, so neither ever starts in a folder that an agent has written: a
 // version manager's shim would take its interpreter from there.
 
 /** One command in the sandbox, with no model. Codex makes the folder that it starts in writable, so that must be new. */
-export function commandArgv(codex: Codex, sandbox: Sandbox, argv: string[], emptyFolder: string): string[] {
+export function commandArgv(codex: Launch, sandbox: Sandbox, argv: string[], emptyFolder: string): string[] {
   const writes = sandbox.writes && { ...sandbox.writes, roots: [sandbox.checkout, ...sandbox.writes.roots] };
   const within = (folder: string): string[] => ['/bin/sh', '-c', 'cd "$0" && exec "$@"', folder];
   const settings = flags(sandboxSettings({ ...sandbox, writes }));
@@ -42,8 +25,9 @@ export function commandArgv(codex: Codex, sandbox: Sandbox, argv: string[], empt
 }
 
 /** One agent turn, with the prompt on stdin. A resumed thread remembers no guardrail, so every turn has them all. */
-export function agentArgv(codex: Codex, sandbox: Sandbox, options: AgentOptions): string[] {
-  const { inventory, tokens } = options;
+export function agentArgv(codex: Launch, inventory: Inventory, options: TurnRequest): string[] {
+  const { sandbox, tokens } = options;
+  const keepsRules = sandbox.writes !== null && (options.keepExecRules || !hasAllowRules(inventory));
   // Excluding a variable would replace the operator's own exclusions. Emptying it adds to them.
   const emptied = Object.fromEntries(options.withheld.map((name) => [name, '']));
   const settings: Table = {
@@ -67,10 +51,10 @@ export function agentArgv(codex: Codex, sandbox: Sandbox, options: AgentOptions)
   return [
     ...[...codex.launcher, codex.program, 'exec', '--cd', sandbox.checkout],
     ...['--sandbox', modeOf(sandbox), '--model', options.model, '--output-schema', options.schemaFile],
-    ...(options.keepExecRules ? [] : ['--ignore-rules']),
+    ...(keepsRules ? [] : ['--ignore-rules']),
     ...inventory.unwantedFeatures.flatMap((feature) => ['--disable', feature]),
     ...flags(settings),
-    ...(options.thread ? ['resume', options.thread] : []),
+    ...(options.thread ? ['resume', threadId(options.thread)] : []),
     ...['--skip-git-repo-check', '--json', '-'],
   ];
 }
@@ -102,22 +86,8 @@ function modeOf({ writes }: Sandbox): string {
   return writes ? 'workspace-write' : 'read-only';
 }
 
-/** Keeps a checkout's .codex/config.toml from adding MCP servers or writable roots. */
-export function untrusted(checkout: string): Table {
-  return { projects: { [checkout]: { trust_level: 'untrusted' } } };
-}
-
-type Value = string | number | boolean | string[] | Table;
-interface Table {
-  [key: string]: Value;
-}
-
-export function flags(settings: Table): string[] {
-  return Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${inlineToml(value)}`]);
-}
-
-function inlineToml(value: Value): string {
-  if (typeof value !== 'object' || Array.isArray(value)) return JSON.stringify(value);
-  const pairs = Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}=${inlineToml(inner)}`);
-  return `{${pairs.join(',')}}`;
+/** It comes from Temporal and becomes an argument. */
+function threadId(thread: string): string {
+  if (!/^[0-9a-f][0-9a-f-]+$/.test(thread)) throw new Error(`${JSON.stringify(thread)} is not a thread id.`);
+  return thread;
 }

@@ -2,7 +2,8 @@ import { createReadStream, existsSync } from 'node:fs';
 import { z } from 'zod';
 import { readSlice } from '../../../base/files.js';
 import { oneLine } from '../../../base/text/plain.js';
-import type { Usage } from '../../../model/status/common.js';
+import type { Usage } from '../../../model/usage.js';
+import type { TurnLog } from '../agent-cli.js';
 
 const MAX_LINE_BYTES = 4 * 1024 * 1024;
 
@@ -35,22 +36,16 @@ const eventSchema = z.object({
 
 export type CodexEvent = z.infer<typeof eventSchema>;
 
-/** What the events of one `codex exec --json` add up to. */
-export interface TurnLog {
-  thread: string | null;
-  completed: boolean;
-  /** Whether the thread is known to hold the prompt. */
-  heard: boolean;
-  /** The agent's last word, if it did nothing after it. */
-  message: string | null;
-  /** From `turn.failed` alone: `error` events are not fatal, and an agent's prose proves nothing. */
-  failure: string | null;
-  /** Of the whole thread so far. */
-  usage: Usage | null;
-}
+/** The fixed words of the events that are read here, and of others that must stay well-formed. */
+export const EVENT_WORDS = `thread.started thread_id turn.started turn.completed turn.failed item.started item.updated
+  item.completed agent_message reasoning command_execution aggregated_output exit_code in_progress file_change changes
+  todo_list cached_input_tokens output_tokens status error false null`;
 
-export async function readTurn(file: string): Promise<TurnLog> {
-  const log: TurnLog = { thread: null, completed: false, heard: false, message: null, failure: null, usage: null };
+type EventLog = Omit<TurnLog, 'threadLost' | 'complaint'>;
+
+/** Only `turn.failed` is a failure: `error` events are not fatal. */
+export async function readTurn(file: string): Promise<EventLog> {
+  const log: EventLog = { thread: null, completed: false, heard: false, message: null, failure: null, usage: null };
   for await (const event of readEvents(file)) {
     const item = event.item?.type === 'error' ? undefined : event.item;
     log.thread ??= event.thread_id ?? null;

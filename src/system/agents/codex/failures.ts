@@ -1,7 +1,4 @@
-/** Trouble with the provider. It passes, and says nothing about the plan. */
-export type Outage = 'usage_limit' | 'auth_failed' | 'provider_unavailable';
-
-export type FailureKind = Outage | 'token_budget_exhausted' | 'timeout' | 'invalid' | 'failed';
+import type { FailureKind } from '../../../model/turn.js';
 
 const KINDS: [FailureKind, RegExp][] = [
   ['token_budget_exhausted', /token budget exhausted|^budget reached/i],

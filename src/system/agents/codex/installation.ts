@@ -7,16 +7,8 @@ import { entryAt, listFolder, readIfPresent } from '../../../base/files.js';
 import { type Env, findProgram } from '../../../base/programs.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { runForOutput } from '../../process/output.js';
-import { flags, untrusted } from './arguments.js';
-
-/** How to start Codex. */
-export interface Codex {
-  program: string;
-  launcher: string[];
-  /** Where the launcher starts: a folder that no agent can write. */
-  cwd: string;
-  env: Env;
-}
+import type { Launch } from '../launch.js';
+import { flags, untrusted } from './settings.js';
 
 /** What this Codex would offer an agent if nothing were turned off. */
 export interface Inventory {
@@ -45,7 +37,7 @@ export function requireCodex(env: Env): string {
 }
 
 /** Costs two starts of Codex, so the answer serves for a minute unless its config.toml changes. */
-export async function takeInventory(codex: Codex): Promise<Inventory> {
+export async function takeInventory(codex: Launch): Promise<Inventory> {
   const home = await homeOf(codex);
   const key = JSON.stringify([codex.program, codex.launcher, home, entryAt(join(home, 'config.toml'))?.mtimeMs]);
   const known = inventories.get(key);
@@ -58,7 +50,7 @@ export async function takeInventory(codex: Codex): Promise<Inventory> {
 }
 
 /** How Codex reaches a model, or null if it has no way to. */
-export async function signIn(codex: Codex, { home }: Inventory): Promise<string | null> {
+export async function signIn(codex: Launch, { home }: Inventory): Promise<string | null> {
   const config = parseToml(readIfPresent(join(home, 'config.toml'))?.toString() ?? '');
   // `login status` fails for a custom provider that works.
   if (typeof config.model_provider === 'string' && config.model_provider !== 'openai') {
@@ -85,16 +77,16 @@ export function hasAllowRules({ home }: Inventory): boolean {
     .some((rule) => !/\bdecision\s*=\s*["'](forbidden|prompt)["']/.test(rule) || /["']allow["']/.test(rule));
 }
 
-export async function versionOf(codex: Codex): Promise<string> {
+export async function versionOf(codex: Launch): Promise<string> {
   return oneLine(await ask(codex, '--version'));
 }
 
-export async function modelCatalogue(codex: Codex): Promise<string[]> {
+export async function modelCatalogue(codex: Launch): Promise<string[]> {
   const catalogue = z.object({ models: z.array(z.object({ slug: z.string() })) });
   return catalogue.parse(JSON.parse(await ask(codex, 'debug', 'models'))).models.map(({ slug }) => slug);
 }
 
-async function listOffer(codex: Codex, home: string): Promise<Inventory> {
+async function listOffer(codex: Launch, home: string): Promise<Inventory> {
   // Plugins and apps bring MCP servers of their own, which are unknown once they are off. `-c` takes any feature name.
   const bare = flags({ 'features.plugins': false, 'features.apps': false, ...untrusted(codex.cwd) });
   const [features, servers] = await Promise.all([
@@ -115,7 +107,7 @@ async function listOffer(codex: Codex, home: string): Promise<Inventory> {
 }
 
 /** A launcher may set CODEX_HOME, so it is asked. */
-async function homeOf(codex: Codex): Promise<string> {
+async function homeOf(codex: Launch): Promise<string> {
   const { CODEX_HOME, HOME = homedir() } = codex.env;
   if (codex.launcher.every((word) => word === 'env')) return CODEX_HOME || join(HOME, '.codex');
   // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
@@ -123,7 +115,7 @@ async function homeOf(codex: Codex): Promise<string> {
   return printed.slice(printed.lastIndexOf('\n') + 1);
 }
 
-async function ask({ program, launcher, cwd, env }: Codex, ...args: string[]): Promise<string> {
+async function ask({ program, launcher, cwd, env }: Launch, ...args: string[]): Promise<string> {
   const [first = program, ...rest] = [...launcher, program, ...args];
   const { exitCode, stdout, stderr } = await runForOutput(first, rest, { cwd, env, timeoutMs: 600_000 });
   if (exitCode === 0) return stdout;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { listFolder, readSlice } from '../../../base/files.js';
-import type { Usage } from '../../../model/status/common.js';
+import type { Usage } from '../../../model/usage.js';
 import { usageSchema } from './events.js';
 
 const DAY_MS = 86_400_000;

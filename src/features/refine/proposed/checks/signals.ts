@@ -1,4 +1,5 @@
-import { STOP_REASONS, STRICTNESS } from '../../../../model/status/refine.js';
+import { STRICTNESS } from '../../../../model/status/refine.js';
+import { STOP_REASONS } from '../../../../model/status/words.js';
 import { CONTRACT_VERSION, REWRITE_BUDGET } from '../contract.js';
 import type { Proposal } from '../entries.js';
 import { type Fault, word } from './fault.js';

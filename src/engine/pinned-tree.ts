@@ -1,14 +1,12 @@
-// One read-only agent on one exact tree: what refinements and consultations are made of.
-import type { z } from 'zod';
-import type { Fingerprinted } from '../model/status/refine.js';
-import { removeSkills } from '../system/agents/codex/skills.js';
+// Read-only work on one exact tree: what refinements and consultations are made of.
+import type { Fingerprinted } from '../model/status/common.js';
+import type { AgentResult, Turn } from '../model/turn.js';
 import { captureAny } from '../system/git/candidate.js';
-import { withLock } from '../system/process/lock.js';
 import { listStatuses, RunRecord } from '../system/store/records.js';
-import { type AgentResult, runAgent, type Turn } from './agent.js';
-import { type Spec, type StepContext, sideCheckout } from './context.js';
-import type { Project } from './project.js';
-import { readOnlySandbox } from './sandbox.js';
+import { askReadOnlyAgent } from './agent.js';
+import type { Spec, StepContext } from './context.js';
+import { type Project, withAdmissionLock } from './project.js';
+import type { AgentQuestion } from './turn.js';
 
 const MAX_REPLY_BYTES = 1024 * 1024;
 
@@ -17,25 +15,15 @@ export interface PinnedSpec extends Spec {
   tree: string;
 }
 
-export interface Reader<T> {
-  role: string;
-  schema: z.ZodType<T>;
-  prompt: (checkout: string) => Promise<string>;
-}
-
-export async function askReader<T>(
+export function askAboutTree<T>(
   context: StepContext<PinnedSpec>,
   turn: Turn,
-  reader: Reader<T>,
+  question: AgentQuestion<T>,
 ): Promise<AgentResult<T>> {
-  const { root } = await sideCheckout(context, 'clean', { tree: context.spec.tree });
-  await removeSkills(root);
-  return runAgent(context, turn, {
-    ...reader,
-    model: context.spec.settings.critic,
-    sandbox: readOnlySandbox(context, root),
+  return askReadOnlyAgent(context, turn, {
+    ...question,
+    checkout: { tree: context.spec.tree },
     maxReplyBytes: MAX_REPLY_BYTES,
-    prompt: () => reader.prompt(root),
   });
 }
 
@@ -58,7 +46,7 @@ export function recordAdmission({ home, repository }: Project, { status, spec }:
 /** Records the run, unless the same work is under way: typing a command again must not pay for it twice. */
 export function admitOnce(project: Project, admission: Admission): Promise<Fingerprinted> {
   const { kind, fingerprint } = admission.status;
-  return withLock(project.home.lock('admission', project.repository.root), () => {
+  return withAdmissionLock(project, () => {
     const open = listStatuses(project.home).filter((other) => other.kind === kind && other.phase !== 'finished');
     const same = (open as Fingerprinted[]).find((other) => other.fingerprint === fingerprint);
     if (!same) recordAdmission(project, admission);

@@ -1,0 +1,128 @@
+// What preflight proves, for a plan's run, for planning and for `doctor` alike. It spends no token.
+
+import { isDiskFull, messageOf } from '../base/errors.js';
+import { safeText } from '../base/safe-text.js';
+import { listOf } from '../base/text/plain.js';
+import type { Environment } from '../plan/types.js';
+import type { Sandbox } from '../system/agents/confinement.js';
+import { AGENT } from '../system/agents/index.js';
+import type { Launch } from '../system/agents/launch.js';
+import { capture } from '../system/git/candidate.js';
+import { changedPaths } from '../system/git/diff.js';
+import { treeOf } from '../system/git/repository.js';
+import type { Worktree } from '../system/git/worktree.js';
+import { launchOf } from './checkouts.js';
+import { describeCommand, runCommand, shell } from './command.js';
+import type { StepContext } from './context.js';
+import { type SandboxOwner, writableSandbox } from './sandbox.js';
+import { requireSandbox } from './sandbox-check.js';
+import { setUp, undoSideEffects } from './setup.js';
+
+export interface PreflightResult {
+  /** `mutated` means that a probe changed the checkout. */
+  failure: { mutated: boolean; detail: string } | null;
+  warnings: string[];
+}
+
+/** What the work will need of a checkout of its base. */
+export interface Needs {
+  /** Begins its jobs' keys. */
+  key: string;
+  checkout: Worktree;
+  owner: SandboxOwner;
+  setup: string[];
+  probes: Environment['probes'];
+  programs: string[];
+  /** Commands that must exit 0 already: one that is red before the work would fail every candidate. */
+  gates: string[];
+}
+
+interface Site extends Needs {
+  context: StepContext;
+  sandbox: Sandbox;
+  tree: string;
+  warnings: string[];
+}
+
+const READ_ONLY_HINT =
+  'The sandbox can write only the checkout and its caches. If a tool needs a home folder, start its command with HOME=$XDG_CACHE_HOME.';
+
+class Mutation extends Error {}
+
+/** Turns whatever the checks throw into a result. They add their warnings to the list that they are given. */
+export async function runPreflight(
+  context: StepContext,
+  checks: (warnings: string[]) => Promise<unknown>,
+): Promise<PreflightResult> {
+  const warnings: string[] = [];
+  let failure: PreflightResult['failure'] = null;
+  try {
+    await checks(warnings);
+  } catch (error) {
+    context.signal?.throwIfAborted();
+    if (isDiskFull(error)) throw error;
+    const hint = /EROFS|Read-only file system/.test(messageOf(error)) ? `\n\n${READ_ONLY_HINT}` : '';
+    failure = { mutated: error instanceof Mutation, detail: safeText(context, messageOf(error), 2500) + hint };
+  }
+  return { failure, warnings: warnings.map((warning) => safeText(context, warning)) };
+}
+
+/** Throws the first thing that is wrong with the agent, the sandbox or the checkout. */
+export async function requireReady(context: StepContext, needs: Needs, warnings: string[]): Promise<void> {
+  const { key, checkout, owner, setup, programs } = needs;
+  const sandbox = writableSandbox(context, checkout.root, owner);
+  const launch = await launchOf(context, AGENT);
+  const [missing, tree] = await Promise.all([
+    requireSandbox(context, `${key}-sandbox`, sandbox, programs),
+    treeOf(context.repository, context.spec.base),
+    requireSignIn(launch),
+  ]);
+  if (owner === 'executor') warnings.push(...(await AGENT.warnings(launch, context.spec.settings.execRules)));
+
+  const setUpResult = await setUp(context, { key: `${key}-setup`, commands: setup, checkout, sandbox, tree });
+  warnings.push(...setUpResult.warnings);
+  if (setUpResult.failure) throw new Error(setUpResult.failure);
+
+  const site = { ...needs, context, sandbox, tree, warnings };
+  await runProbes(site);
+  // Setup may have brought what was missing.
+  requirePrograms(
+    missing.length && setup.length ? await requireSandbox(context, `${key}-programs`, sandbox, programs) : missing,
+  );
+  await runConfiguredGates(site);
+}
+
+/** Returns how the agent reaches a model. */
+export async function requireSignIn(launch: Launch): Promise<string> {
+  const route = await AGENT.signIn(launch);
+  if (!route) throw new Error(`${AGENT.title} is not signed in. ${AGENT.signInAdvice}`);
+  return route;
+}
+
+export function requirePrograms(missing: string[]): void {
+  if (missing.length) throw new Error(`A gate needs ${listOf(missing)}, which is not on PATH. Install it.`);
+}
+
+async function runProbes({ context, key, probes, sandbox, checkout, tree }: Site): Promise<void> {
+  for (const [index, probe] of probes.entries()) {
+    const name = `The probe \`${probe.argv.join(' ')}\``;
+    const label = `probe: ${probe.argv.join(' ')}`;
+    const result = await runCommand(context, { ...probe, key: `${key}-probe-${index + 1}`, label, sandbox });
+    const changed = await changedPaths(checkout, tree, (await capture(checkout)).tree);
+    if (changed.length)
+      throw new Mutation(`${name} changed ${listOf(changed)}. A probe must leave the worktree as it is.`);
+    if (result.exitCode !== 0) throw new Error(describeCommand(context, name, result));
+  }
+}
+
+async function runConfiguredGates({ context, key, gates, sandbox, checkout, tree, warnings }: Site): Promise<void> {
+  for (const [index, command] of gates.entries()) {
+    const label = `gate on the base: ${command}`;
+    const result = await runCommand(context, { key: `${key}-gate-${index + 1}`, label, sandbox, argv: shell(command) });
+    warnings.push(...(await undoSideEffects(checkout, tree, `The gate \`${command}\``)));
+    if (result.exitCode === 0) continue;
+    throw new Error(
+      describeCommand(context, `The configured gate \`${command}\``, result, ' on the base, so no plan could pass'),
+    );
+  }
+}

@@ -1,0 +1,172 @@
+// One agent turn as a job. Features do not call this: `agent.ts` adds the defences that each kind of agent needs.
+
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { secretValues, withheldNames } from '../base/environment.js';
+import { readIfPresent, writeOnce } from '../base/files.js';
+import { safeText } from '../base/safe-text.js';
+import type { Model } from '../model/options.js';
+import { parseReply, providerSchema } from '../model/replies.js';
+import type { AgentFailure, AgentResult, FailureKind, Turn } from '../model/turn.js';
+import { tokensSpent } from '../model/usage.js';
+import type { TurnLog, TurnProgress, TurnRequest } from '../system/agents/agent-cli.js';
+import type { Sandbox } from '../system/agents/confinement.js';
+import { AGENT, agentOf, noteAgent } from '../system/agents/index.js';
+import { runJob } from '../system/process/job.js';
+import type { JobExit, JobSpec } from '../system/process/job-files.js';
+import { launchOf } from './checkouts.js';
+import type { StepContext } from './context.js';
+import { renderPrompt } from './prompts.js';
+
+export interface TurnOrder<T> extends AgentQuestion<T> {
+  model: Model;
+  sandbox: Sandbox;
+}
+
+/** What an agent is asked. */
+export interface AgentQuestion<T> {
+  /** Such as "executor" or "critic". */
+  role: string;
+  schema: z.ZodType<T>;
+  maxReplyBytes?: number;
+  prompt: () => Promise<string> | string;
+  /** What a new thread must hear before the prompt, if the prompt continues a thread that was lost. */
+  briefing?: () => Promise<string> | string;
+  /** Values to keep out of its log, besides the environment's secrets. */
+  secrets?: string[];
+}
+
+/** Starts the turn's job, or attaches to it. */
+export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOrder<T>): Promise<AgentResult<T>> {
+  const folder = context.record.job(turn.key);
+  const exit = await runJob(folder, () => describeJob(context, turn, order), {
+    signal: context.signal,
+    onTick: progressReporter(context, turn, order),
+  });
+  const log = await agentOf(folder).read(folder);
+  noteUsage(context, log);
+  if (turn.thread && log.threadLost) {
+    return runTurn(context, { ...turn, key: `${turn.key}-new-thread`, thread: null, interruption: null }, order);
+  }
+
+  const usage = context.record.usage();
+  const rules = { schema: order.schema, nonce: nonceOf(folder), maxBytes: order.maxReplyBytes };
+  const parsed = log.completed ? parseReply(log.message, rules) : null;
+  if (parsed && 'reply' in parsed) return { usage, reply: parsed.reply, thread: log.thread, job: turn.key };
+
+  const {
+    kind,
+    what,
+    resetsAt = null,
+  }: Diagnosis = parsed ? { kind: 'invalid', what: parsed.fault } : diagnose(context, folder, exit, log);
+  const advice = kind === 'auth_failed' ? ` ${agentOf(folder).signInAdvice}` : '';
+  const detail = safeText(context, `The ${order.role} ${what.replace(/\.?\s*$/, '.')}`) + advice;
+  return { usage, failure: { kind, detail, resetsAt, resume: resumePoint(turn, order, log, kind) } };
+}
+
+export function nonceOf(jobFolder: string): string | null {
+  return readIfPresent(join(jobFolder, 'nonce'))?.toString() ?? null;
+}
+
+export function isTurn(jobFolder: string): boolean {
+  return existsSync(schemaFileOf(jobFolder));
+}
+
+async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder<T>): Promise<JobSpec> {
+  const {
+    env,
+    spec: { settings },
+  } = context;
+  const { model, sandbox } = order;
+  const folder = context.record.job(turn.key);
+  const schema = providerSchema(order.schema);
+  if (!sandbox.writes) writeOnce(join(folder, 'nonce'), randomBytes(16).toString('hex'));
+  writeOnce(schemaFileOf(folder), schema);
+  noteAgent(folder, AGENT);
+
+  const launch = await launchOf(context, AGENT);
+  const request: TurnRequest = {
+    ...model,
+    sandbox,
+    schemaFile: schemaFileOf(folder),
+    thread: turn.thread,
+    tokens: turn.tokens,
+    keepExecRules: settings.execRules,
+    withheld: withheldNames(env, settings.passEnv),
+  };
+  const [argv, prompt] = await Promise.all([AGENT.commandLine(launch, request, folder), promptFor(turn, order)]);
+  // The log is also where the reply is read from. A word or a number that its form has anyway gives nothing away.
+  const isPartOfTheForm = (value: string): boolean =>
+    /^\d{1,9}$/.test(value) || `${AGENT.eventWords} ${schema}`.includes(value);
+  return {
+    label: order.role,
+    argv,
+    cwd: launch.cwd,
+    env,
+    stdin: sandbox.writes ? prompt : `${prompt}\n\nReview nonce: ${nonceOf(folder)}\n`,
+    timeoutSeconds: settings.agentTimeoutSeconds,
+    nice: settings.nice,
+    conceal: [...secretValues(env), ...(order.secrets ?? [])].filter((value) => !isPartOfTheForm(value)),
+  };
+}
+
+async function promptFor<T>({ thread, interruption }: Turn, question: AgentQuestion<T>): Promise<string> {
+  if (thread && interruption) return renderPrompt(interruption === 'invalid' ? 'report-again' : 'continue', {});
+  const briefing = thread ? undefined : await question.briefing?.();
+  return [briefing, await question.prompt()].filter(Boolean).join('\n\n');
+}
+
+interface Diagnosis {
+  kind: FailureKind;
+  /** Words that follow "The executor". */
+  what: string;
+  resetsAt?: string | null;
+}
+
+function diagnose(context: StepContext, folder: string, exit: JobExit, { failure, complaint }: TurnLog): Diagnosis {
+  if (failure)
+    return {
+      ...agentOf(folder).classify(failure, new Date(exit.endedAt), context.env),
+      what: `was stopped: ${failure}`,
+    };
+  if (exit.end === 'timeout')
+    return { kind: 'timeout', what: `did not finish within ${context.spec.settings.agentTimeoutSeconds} s` };
+  if (exit.end !== 'exited') return { kind: 'failed', what: 'was killed, perhaps by a reboot' };
+  return { kind: 'failed', what: `exited with ${exit.exitCode}: ${safeText(context, complaint, 600, 'end')}` };
+}
+
+function resumePoint<T>(
+  turn: Turn,
+  { sandbox }: TurnOrder<T>,
+  log: TurnLog,
+  kind: FailureKind,
+): AgentFailure['resume'] {
+  // A reviewer that gave a bad verdict is not asked to restate it: another starts afresh.
+  if (kind === 'invalid' && !sandbox.writes) return { thread: null, interruption: null };
+  return log.heard
+    ? { thread: log.thread, interruption: kind }
+    : { thread: turn.thread ?? log.thread, interruption: turn.interruption };
+}
+
+function progressReporter<T>(context: StepContext, { key }: Turn, { role }: AgentQuestion<T>): () => void {
+  const { record } = context;
+  let shown = '';
+  return () => {
+    const progress = agentOf(record.job(key)).peek(record.job(key));
+    noteUsage(context, progress);
+    const now = progress.doing ? safeText(context, progress.doing, 160) : shown;
+    if (now !== shown) record.noteDoing(key, now);
+    shown = now;
+    context.report?.(`${role}: ${shown || 'thinking'} (${tokensSpent(record.usage())} tokens)`);
+  };
+}
+
+function noteUsage({ record }: StepContext, { thread, usage }: Omit<TurnProgress, 'doing'>): void {
+  if (thread && usage) record.noteUsage(thread, usage);
+}
+
+function schemaFileOf(jobFolder: string): string {
+  return join(jobFolder, 'schema.json');
+}

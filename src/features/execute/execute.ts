@@ -1,0 +1,51 @@
+import { writeJson } from '../../base/files.js';
+import { safeText } from '../../base/safe-text.js';
+import { digest } from '../../engine/agent.js';
+import { sideCheckout } from '../../engine/checkouts.js';
+import { writableSandbox } from '../../engine/sandbox.js';
+import { setUp } from '../../engine/setup.js';
+import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
+import type { AgentResult, Turn } from '../../model/turn.js';
+import { capture } from '../../system/git/candidate.js';
+import { resetTo, saveNotes, type Worktree } from '../../system/git/worktree.js';
+import { executorFor } from './choose-executor.js';
+import type { PlanContext } from './draft.js';
+import type { Revision } from './executor.js';
+
+export interface ExecutorSummary {
+  /** Which STOP condition it met, if it stopped. */
+  stoppedBecause: string | null;
+}
+
+/** One executor turn: the plan itself, or its revision. */
+export async function execute(
+  context: PlanContext,
+  turn: Turn,
+  revision: Revision | null,
+): Promise<AgentResult<ExecutorSummary>> {
+  const worktree = await worktreeOf(context);
+  if (!worktree.notes.setUp) await setUpAgain(context, worktree, turn);
+  const [result] = await Promise.all([
+    executorFor(context, turn)(context, { turn, revision, worktree }),
+    // The gates' checkout is made while the executor thinks. If that fails, the gates try again and report it.
+    sideCheckout(context, 'clean', { include: true }).catch(() => {}),
+  ]);
+  // The run may now wait for days, so the unfinished work is pinned.
+  if ('failure' in result) await captureCandidate(context);
+  return digest(result, (report) => {
+    writeJson(context.record.path('executor-report.json'), report);
+    const stopped = report.status === 'STOPPED';
+    return {
+      stoppedBecause: stopped ? safeText(context, report.stoppedBecause || 'The executor gave no reason.') : null,
+    };
+  });
+}
+
+/** For a worktree that was deleted and rebuilt. A failure is the executor's to meet: its own work may be the cause. */
+async function setUpAgain(context: PlanContext, checkout: Worktree, { key }: Turn): Promise<void> {
+  const { tree } = await capture(checkout);
+  await resetTo(checkout, tree);
+  const sandbox = writableSandbox(context, checkout.root, 'executor');
+  await setUp(context, { key: `${key}-setup`, commands: context.spec.setup, checkout, sandbox, tree });
+  saveNotes(checkout, { setUp: true });
+}

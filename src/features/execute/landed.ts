@@ -1,0 +1,38 @@
+import { type Commit, readCommit } from '../../system/git/commit.js';
+import { hasMessageLine, holdsChanges, tipsAbove } from '../../system/git/contained.js';
+import { mergeTrees } from '../../system/git/merge.js';
+import { findCommit, type Repository } from '../../system/git/repository.js';
+import { branchOf } from '../../system/store/records.js';
+import { TRAILERS, trailerOf } from './trailers.js';
+
+const MAX_BRANCHES_TRIED = 20;
+
+/** Whether a checkpoint's work is in `target`, in whichever way a person took it there. False if the commit is gone. */
+export async function hasLanded(repository: Repository, checkpoint: string, target: string): Promise<boolean> {
+  const commit = await readCommit(repository, checkpoint);
+  if (!commit) return false;
+  return (
+    (await holdsChanges(repository, checkpoint, target)) ||
+    (await landedAfterRebase(repository, commit, target)) ||
+    landedInAStack(repository, checkpoint, target)
+  );
+}
+
+/** A rebase that resolved a conflict changed the work, and kept its message. */
+async function landedAfterRebase(repository: Repository, commit: Commit, target: string): Promise<boolean> {
+  const run = trailerOf(commit, TRAILERS.run);
+  if (!run) return false;
+  const hasItsMessage = (tip: string): Promise<boolean> =>
+    hasMessageLine(repository, `${TRAILERS.run}: ${run}`, commit.id, tip);
+  if (await hasItsMessage(target)) return true;
+  const tip = await findCommit(repository, `refs/heads/${branchOf(run)}`);
+  return !!tip && (await hasItsMessage(tip)) && holdsChanges(repository, tip, target);
+}
+
+/** A squash of a stack shows only the top plan's version of a line, so the branches above are asked too. */
+async function landedInAStack(repository: Repository, checkpoint: string, target: string): Promise<boolean> {
+  const merged = await mergeTrees(repository, target, checkpoint).catch(() => null);
+  const above = merged && 'conflicts' in merged ? await tipsAbove(repository, checkpoint, 'refs/heads/improve') : [];
+  for (const top of above.slice(0, MAX_BRANCHES_TRIED)) if (await holdsChanges(repository, top, target)) return true;
+  return false;
+}

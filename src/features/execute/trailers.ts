@@ -1,0 +1,20 @@
+import type { Commit } from '../../system/git/commit.js';
+import type { PlanSpec } from './draft.js';
+
+export const TRAILERS = {
+  run: 'Improve-Run',
+  plan: 'Improve-Plan',
+  hash: 'Improve-Plan-SHA256',
+  verdicts: 'Improve-Verdicts',
+};
+
+/** The last one counts, since the owner's own message comes first and may quote another. */
+export function trailerOf({ message }: Commit, name: string): string | undefined {
+  const line = message.split('\n').findLast((candidate) => candidate.startsWith(`${name}: `));
+  return line?.slice(name.length + 2).trim();
+}
+
+/** Stored in commits that `verify` compares with it, so its wording is fixed. */
+export function verdictsTrailer({ gates, plan }: PlanSpec): string {
+  return `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
+}

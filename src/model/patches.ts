@@ -1,0 +1,14 @@
+/**
+ * Every change to a workflow since the first release. A history that has one cannot be replayed by a build that lacks
+ * it, so such a build refuses to take over a home. None is ever removed.
+ */
+export const PATCHES = [
+  // `recover --budget` counts in any wait, and "the first budget again" no longer compounds.
+  'budget-with-any-recovery',
+  // Grants and environments are applied by the workflow, once it has accepted their move.
+  'staged-with-a-move',
+  // Hosts that suit equally are chosen by name, so that two starts of one text meet.
+  'hosts-by-name',
+] as const;
+
+export type Patch = (typeof PATCHES)[number];

@@ -1,0 +1,61 @@
+// The words that a status may hold. Records, scripts and the web UI's filters rely on them, so none is ever renamed.
+
+export const PLANNING_KINDS = ['audit', 'audit-run', 'plan', 'review-plan', 'split'] as const;
+export type PlanningKind = (typeof PLANNING_KINDS)[number];
+
+/** The kinds of work that have a record. */
+export type RecordKind = 'run' | 'batch' | 'integration' | 'refine' | 'converge' | 'consult' | PlanningKind;
+
+/** "pending" is a workflow on a cluster that no host has taken yet. */
+export type Kind = RecordKind | 'pending';
+
+export type Phase = 'queued' | WorkingPhase | 'waiting' | 'finished';
+
+export type WorkingPhase =
+  | ('starting' | 'preflight' | 'cancelling' | 'running')
+  | ('scrutinizing' | 'executing' | 'checking' | 'reviewing' | 'revising' | 'repairing' | 'committing')
+  | ('surveying' | 'scouting' | 'vetting' | 'choosing' | 'splitting' | 'planning' | 'saving' | 'publishing')
+  | ('merging' | 'bisecting' | 'refining' | `pass ${number}`);
+
+/** DONE is the success of work that ends in no commit, such as an audit. */
+export type Outcome = 'APPROVE' | 'DONE' | 'BLOCK' | 'STOPPED' | 'INCONCLUSIVE' | 'CANCELLED';
+
+export type Move = 'resume' | 'recover' | 'repair' | 'approve' | 'reject' | 'revise' | 'answer';
+
+/** Trouble with the provider. It passes, and says nothing about the plan. */
+export const OUTAGES = ['usage_limit', 'auth_failed', 'provider_unavailable'] as const;
+export type Outage = (typeof OUTAGES)[number];
+
+/** Why a refinement's passes ended. */
+export const STOP_REASONS = [
+  'none',
+  'token_limit',
+  'time_limit',
+  'missing_input',
+  'tool_limit',
+  'user_requested',
+  'safety_stop',
+  'other',
+] as const;
+
+export type StopReason = (typeof STOP_REASONS)[number];
+
+/** Why a run waits or has ended. */
+export type Reason =
+  | (Outage | 'token_budget_exhausted' | 'step_failed' | 'cancelled' | 'review_inconclusive')
+  | ('environment_preflight_failed' | 'environment_preflight_mutated_candidate' | 'plan_rejected')
+  | ('executor_timeout' | 'executor_failed' | 'executor_report_invalid' | 'executor_stopped')
+  | ('held' | 'checkpoint_failed' | 'rejected' | 'round_cap')
+  | ('merge_conflict' | 'gates_failed')
+  | ('choice' | 'launcher_approval' | 'sensitive_issue' | 'question')
+  | ('audit_inconclusive' | 'plan_inconclusive' | 'plan_blocked' | 'retired')
+  | ('agent_timeout' | 'agent_failed' | 'reply_invalid' | 'plan_edited' | 'skip' | 'ready' | StopReason);
+
+/** Why a batch did not run a plan. */
+export type SkipReason =
+  | ('already_checkpointed' | 'already_attempted' | 'dependency_not_approved' | 'dependency_conflict')
+  | (Outage | 'token_budget_exhausted' | 'cancelled' | 'refused' | 'record_unavailable');
+
+export function isOutage(word: string): word is Outage {
+  return OUTAGES.some((outage) => outage === word);
+}

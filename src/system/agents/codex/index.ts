@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { entryAt, readIfPresent, readSlice, remove, writeAtomically } from '../../../base/files.js';
+import type { Usage } from '../../../model/usage.js';
+import { jobFiles } from '../../process/job-files.js';
+import type { AgentCli } from '../agent-cli.js';
+import type { Confinement } from '../confinement.js';
+import type { Tool } from '../launch.js';
+import { agentArgv, commandArgv } from './arguments.js';
+import { describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './events.js';
+import { classifyFailure, resetTime } from './failures.js';
+import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory, versionOf } from './installation.js';
+import { usageSoFar } from './rollout.js';
+
+const CODEX: Tool = { name: 'codex', title: 'Codex', locate: requireCodex };
+
+export const codexSandbox: Confinement = {
+  ...CODEX,
+  commandLine: commandArgv,
+  requirements: process.platform === 'linux' ? 'On Linux it needs unprivileged user namespaces.' : '',
+};
+
+export const codexCli: AgentCli = {
+  ...CODEX,
+  guidanceFile: 'AGENTS.md',
+  signInAdvice: 'To sign in, run: codex login',
+  eventWords: EVENT_WORDS,
+
+  version: versionOf,
+  models: modelCatalogue,
+  signIn: async (launch) => signIn(launch, await takeInventory(launch)),
+  async warnings(launch, keepExecRules) {
+    if (keepExecRules || !hasAllowRules(await takeInventory(launch))) return [];
+    return [
+      'Your Codex exec rules are ignored, since one lets a command leave the sandbox. "execRules": true keeps them.',
+    ];
+  },
+
+  disarm: removeSkills,
+  async commandLine(launch, request, job) {
+    const inventory = await takeInventory(launch);
+    writeAtomically(homeNote(job), inventory.home);
+    return agentArgv(launch, inventory, request);
+  },
+  peek(job) {
+    const { thread, doing } = peekTurn(jobFiles(job).stdout);
+    return { thread, doing, usage: usageOf(job, thread) };
+  },
+  async read(job) {
+    const files = jobFiles(job);
+    const log = await readTurn(files.stdout);
+    const stderr = readSlice(files.stderr, -4096, 4096).toString();
+    return {
+      ...log,
+      usage: log.usage ?? usageOf(job, log.thread),
+      threadLost: !log.thread && /rollout|thread\/resume/.test(stderr),
+      complaint: stderr.replace(/^warning: Untrusted project.*$|^Stack backtrace:[\s\S]*/gm, ''),
+    };
+  },
+  async *transcript(job) {
+    for await (const event of readEvents(jobFiles(job).stdout)) {
+      const said = describeEvent(event) ?? event.item?.aggregated_output?.trimEnd();
+      if (said) yield said;
+    }
+  },
+  classify: (failure, failedAt, env) => ({
+    kind: classifyFailure(failure),
+    resetsAt: resetTime(failure, failedAt, env.TZ),
+  }),
+};
+
+/**
+ * Takes a checkout's own skills out of it before read-only agents start there. Codex loads a skill whose `$name`
+ * appears in the prompt, even in an untrusted project, and a prompt quotes the diff.
+ */
+async function removeSkills(checkout: string): Promise<void> {
+  for (const folder of ['.agents', '.codex'].map((name) => join(checkout, name))) {
+    await remove(entryAt(folder)?.isSymbolicLink() ? folder : join(folder, 'skills'));
+  }
+}
+
+function usageOf(job: string, thread: string | null): Usage | null {
+  return thread ? usageSoFar(String(readIfPresent(homeNote(job))), thread) : null;
+}
+
+/** A launcher may choose CODEX_HOME, so each job notes the one that it ran with. */
+function homeNote(job: string): string {
+  return join(job, 'codex-home');
+}

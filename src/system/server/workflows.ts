@@ -1,0 +1,53 @@
+import { type Client, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
+import { rootMessage } from '../../base/errors.js';
+import { markdownText } from '../../base/text/markdown.js';
+import { oneLine } from '../../base/text/plain.js';
+import { WORKFLOW_TASK_TIMEOUT, type WorkInput } from '../../model/inputs.js';
+import type { Status } from '../../model/status/common.js';
+
+export interface WorkflowStart {
+  type: string;
+  id: string;
+  title: string;
+  input: WorkInput;
+}
+
+/** Starts a workflow unless it has been started. With `reuseId` it may follow a closed one of the same id. */
+export async function startWorkflow(
+  { client, taskQueue }: { client: Client; taskQueue: string },
+  { type, id, title, input }: WorkflowStart,
+  { reuseId = false } = {},
+): Promise<void> {
+  try {
+    await client.workflow.start(type, {
+      taskQueue,
+      workflowId: id,
+      args: [input],
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      workflowIdReusePolicy: reuseId ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
+      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+      staticSummary: markdownText(oneLine(title, 120)),
+      staticDetails: markdownText(`In ${input.repository}${input.host ? `, on ${input.host}` : ''}`),
+    });
+  } catch (error) {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+  }
+}
+
+/** How a workflow ended, or null if Temporal does not know it. */
+export async function endOf(
+  client: Client,
+  id: string,
+): Promise<'running' | { result: Status } | { detail: string } | null> {
+  const handle = client.workflow.getHandle(id);
+  try {
+    const { name } = (await handle.describe()).status;
+    if (['RUNNING', 'CONTINUED_AS_NEW', 'PAUSED'].includes(name)) return 'running';
+    if (name === 'COMPLETED') return { result: await handle.result() };
+    const cause = name === 'FAILED' ? ` (${oneLine(await handle.result().catch(rootMessage), 600)})` : '';
+    return { detail: `Its workflow ended in Temporal as ${name}${cause}. Its work is kept.` };
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,47 @@
+// Grants and environments never travel through Temporal, and must not take effect with a move that is refused.
+// So the owner's command leaves them here under a random name, and the workflow applies them once it has accepted.
+
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { readJson, writeJson } from '../../base/files.js';
+import { safeName } from '../../base/ids.js';
+import type { Env } from '../../base/programs.js';
+import type { Grant } from '../../model/options.js';
+import type { RunRecord } from './records.js';
+
+export interface Staged {
+  grants?: Grant[];
+  env?: Env;
+}
+
+/** Runs `send` with the name of what it staged, if there was anything. If that fails, nothing is left. */
+export async function withStaged<T>(
+  record: RunRecord,
+  changes: Staged,
+  send: (name?: string) => Promise<T>,
+): Promise<T> {
+  if (!changes.grants && !changes.env) return send();
+  const name = randomUUID();
+  writeJson(fileOf(record, name), changes);
+  try {
+    return await send(name);
+  } catch (error) {
+    rmSync(fileOf(record, name), { force: true });
+    throw error;
+  }
+}
+
+/** Safe to repeat. A name that nobody staged changes nothing. */
+export function applyStaged(record: RunRecord, name: string): void {
+  const { grants, env } = readJson<Staged>(fileOf(record, name)) ?? {};
+  if (env) record.saveEnvironment(env);
+  if (grants) {
+    const spec = record.spec<Staged>();
+    writeJson(record.path('spec.json'), { ...spec, grants: [...new Set([...(spec.grants ?? []), ...grants])] });
+  }
+  rmSync(fileOf(record, name), { force: true });
+}
+
+function fileOf(record: RunRecord, name: string): string {
+  return record.path('staged', `${safeName(String(name))}.json`);
+}
