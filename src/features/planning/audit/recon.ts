@@ -7,8 +7,8 @@ import { filesAt } from '../../../system/git/repository.js';
 import { askPlanningAgent, keepNote, planningPrompt } from '../ask.js';
 import { repositoryPath, verifyCitations } from '../evidence.js';
 import { auditOf, type PlanningContext } from '../spec.js';
-import { describeTask, shareOut } from './beats.js';
 import { type Recon, reconReply } from './replies.js';
+import { describeTask, shareOut } from './share-out.js';
 
 const MAX_AREAS = 64;
 const MAX_TRADEOFFS = 40;

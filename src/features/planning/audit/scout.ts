@@ -5,10 +5,10 @@ import { verifyCitations } from '../evidence.js';
 import { describeBacklog } from '../folder.js';
 import { noteSecrets, secretPlaces } from '../secrets.js';
 import { auditOf, type PlanningContext } from '../spec.js';
-import type { ScoutTask } from './beats.js';
 import { describeRejections } from './memory.js';
 import { describeSubject } from './recon.js';
 import { type ScoutReport, scoutReply } from './replies.js';
+import type { ScoutTask } from './share-out.js';
 
 const MAX_LEADS = 15;
 const MAX_CITATIONS = 6;

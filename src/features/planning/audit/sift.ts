@@ -5,10 +5,10 @@ import { findNote, keepNote, readNote, snapshotOf } from '../ask.js';
 import { verifyCitations } from '../evidence.js';
 import { knownSecrets } from '../secrets.js';
 import { auditOf, type PlanningContext } from '../spec.js';
-import { describeTask, type ScoutTask } from './beats.js';
 import { fingerprintOf, recall } from './memory.js';
 import type { Lead, ScoutReport } from './replies.js';
 import { reportName } from './scout.js';
+import { describeTask, type ScoutTask } from './share-out.js';
 
 /** The scouts' leads after code has judged what code can. */
 export interface Sifted {
