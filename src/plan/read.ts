@@ -4,7 +4,7 @@ import { decodeText } from '../base/text/decode.js';
 import { readDependencies } from './dependencies.js';
 import { defaultEnvironment, readEnvironment } from './environment.js';
 import { readFields } from './fields.js';
-import { readGates } from './gates/read.js';
+import { readGates } from './gates/prose/read.js';
 import { planIdOf, sameId } from './ids.js';
 import { type Document, readDocument } from './markdown/document.js';
 import { exceededLimit, exceededNesting } from './markdown/limits.js';

@@ -1,11 +1,11 @@
-import type { Block } from '../markdown/blocks.js';
-import type { Document } from '../markdown/document.js';
-import { codesIn, MARK, readProse, withoutAsides } from '../markdown/prose.js';
-import { blocksOf } from '../sections.js';
+import type { Block } from '../../markdown/blocks.js';
+import type { Document } from '../../markdown/document.js';
+import { codesIn, MARK, readProse, withoutAsides } from '../../markdown/prose.js';
+import { blocksOf } from '../../sections.js';
+import { isCommand } from '../commands.js';
+import { whyNotRun } from '../unfit.js';
 import { type Check, checksIn } from './checks.js';
 import { type Criterion, collectCriteria } from './collect.js';
-import { isCommand } from './commands.js';
-import { whyNotRun } from './hazards.js';
 import { setsApart } from './wording.js';
 
 /** What a plan's "Commands you will need" says. */

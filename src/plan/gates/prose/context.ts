@@ -1,8 +1,8 @@
-import type { Gate } from '../types.js';
-import { isInspection, isSearch, operandsOf } from './commands.js';
+import type { Gate } from '../../types.js';
+import { isInspection, isSearch, operandsOf } from '../commands.js';
+import { type Call, parseShell } from '../shell.js';
 import type { Claim } from './criterion.js';
 import { CONDITIONAL } from './reasons.js';
-import { type Call, parseShell } from './shell.js';
 import type { CommandsTable } from './table.js';
 
 /** What the rest of a plan says about one of its commands. */

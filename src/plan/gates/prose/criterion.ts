@@ -1,10 +1,10 @@
-import { codesIn, MARK, type Prose, spell } from '../markdown/prose.js';
-import type { Expectation } from '../types.js';
-import { isCheck, isCommand } from './commands.js';
+import { codesIn, MARK, type Prose, spell } from '../../markdown/prose.js';
+import type { Expectation } from '../../types.js';
+import { isCheck, isCommand } from '../commands.js';
+import { parseShell } from '../shell.js';
+import { whyNotRun } from '../unfit.js';
 import { type Expected, readExpectation } from './expectations.js';
-import { whyNotRun } from './hazards.js';
 import { CONDITIONAL, ONLY_IN_PART, UNCLEAR } from './reasons.js';
-import { parseShell } from './shell.js';
 import { isStockRow } from './stock-rows.js';
 import { asksForMore, excusesFailure, qualifies, setsAScene, withoutRoot } from './wording.js';
 

@@ -1,5 +1,5 @@
-import { withoutAsides } from '../markdown/prose.js';
-import { anyOf } from './any-of.js';
+import { withoutAsides } from '../../markdown/prose.js';
+import { anyOf } from '../any-of.js';
 import { hasWords } from './wording.js';
 
 const ABOUT_SCOPE = anyOf(

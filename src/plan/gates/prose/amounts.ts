@@ -1,7 +1,7 @@
-import { hasKnownExtension } from '../paths.js';
-import type { Expectation, Range } from '../types.js';
-import { isCounter, isQuietSearch, isSearch, operandsOf } from './commands.js';
-import { type Call, hasOption } from './shell.js';
+import { hasKnownExtension } from '../../paths.js';
+import type { Expectation, Range } from '../../types.js';
+import { isCounter, isQuietSearch, isSearch, operandsOf } from '../commands.js';
+import { type Call, hasOption } from '../shell.js';
 
 export const NUMBER_WORDS = 'zero one two three four five six seven eight nine ten'.split(' ');
 

@@ -1,6 +1,6 @@
-import type { Block, Code, Paragraph, Table } from '../markdown/blocks.js';
-import { MARK, type Prose, plainText, readProse } from '../markdown/prose.js';
-import { isCommand } from './commands.js';
+import type { Block, Code, Paragraph, Table } from '../../markdown/blocks.js';
+import { MARK, type Prose, plainText, readProse } from '../../markdown/prose.js';
+import { isCommand } from '../commands.js';
 import { readScript } from './script.js';
 import { setsApart } from './wording.js';
 

@@ -1,12 +1,12 @@
-import type { Document } from '../markdown/document.js';
-import { spell } from '../markdown/prose.js';
-import { blocksOf, finalVerificationOf } from '../sections.js';
-import type { Deferred, Plan } from '../types.js';
+import type { Document } from '../../markdown/document.js';
+import { spell } from '../../markdown/prose.js';
+import { blocksOf, finalVerificationOf } from '../../sections.js';
+import type { Deferred, Plan } from '../../types.js';
+import { whyNotRun } from '../unfit.js';
 import { type Check, checksIn, checksMeantBy } from './checks.js';
 import { type Criterion, collectCriteria } from './collect.js';
 import { asRunAtTheRoot, type Context, whyNotHere } from './context.js';
 import { type Claim, readCriterion } from './criterion.js';
-import { whyNotRun } from './hazards.js';
 import { CONDITIONAL, NOT_A_COMMAND, ONLY_IN_PART } from './reasons.js';
 import { readCommandsTable } from './table.js';
 

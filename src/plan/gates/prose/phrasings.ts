@@ -1,10 +1,10 @@
-import { MARK } from '../markdown/prose.js';
-import { isPath } from '../paths.js';
-import type { Expectation } from '../types.js';
+import { MARK } from '../../markdown/prose.js';
+import { isPath } from '../../paths.js';
+import type { Expectation } from '../../types.js';
+import { isCheck, isCounter, isInspection, isQuietSearch, isSearch } from '../commands.js';
+import { type Call, hasOption } from '../shell.js';
 import { expectAmount, NUMBER_WORDS, numberOf, rangeOf } from './amounts.js';
-import { isCheck, isCounter, isInspection, isQuietSearch, isSearch } from './commands.js';
 import { impliesAMatch } from './findings.js';
-import { type Call, hasOption } from './shell.js';
 
 /** What a phrase is read against. */
 export interface Subject {

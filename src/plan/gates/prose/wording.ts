@@ -1,5 +1,5 @@
-import { withoutAsides } from '../markdown/prose.js';
-import { anyOf } from './any-of.js';
+import { withoutAsides } from '../../markdown/prose.js';
+import { anyOf } from '../any-of.js';
 
 /** Words that make a check someone else's to run, or nobody's. */
 const ELSEWHERE = anyOf(

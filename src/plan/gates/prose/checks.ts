@@ -1,5 +1,5 @@
+import { isCheck, isInspection, lastCall } from '../commands.js';
 import type { Criterion } from './collect.js';
-import { isCheck, isInspection, lastCall } from './commands.js';
 import { readCriterion } from './criterion.js';
 import { excusesFailure, hasWords } from './wording.js';
 

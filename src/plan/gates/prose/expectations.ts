@@ -1,7 +1,7 @@
-import type { Expectation } from '../types.js';
-import { isInspection, isSearch } from './commands.js';
+import type { Expectation } from '../../types.js';
+import { isInspection, isSearch } from '../commands.js';
+import { type Call, parseShell } from '../shell.js';
 import { PHRASINGS, type Subject } from './phrasings.js';
-import { type Call, parseShell } from './shell.js';
 
 export interface Expected {
   expect: Expectation;

@@ -1,5 +1,5 @@
-import type { Code } from '../markdown/blocks.js';
-import { isCommand } from './commands.js';
+import type { Code } from '../../markdown/blocks.js';
+import { isCommand } from '../commands.js';
 import { setsApart } from './wording.js';
 
 /** One command of a code block. */
