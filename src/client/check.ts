@@ -1,16 +1,34 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { z } from 'zod';
 import { Refusal } from '../base/errors.js';
+import { validate } from '../base/validate.js';
+import type { Attempt } from '../engine/context.js';
+import { openProject } from '../engine/project.js';
 import { type CheckInputs, checkPlans, type PlanCheck, pathEndings } from '../features/check/check.js';
+import { tryOnBase } from '../features/check/try.js';
 import { Backlog, type PlanFile } from '../system/backlog/folder.js';
-import { uninstalledAt } from '../system/backlog/lockfiles.js';
+import { CommitFiles } from '../system/git/commit-files.js';
 import { changedSince } from '../system/git/diff.js';
-import { filesAt, findCommit, findRepository, type Repository } from '../system/git/repository.js';
+import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
 import { resolveSettings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
 
+const checkOptions = z.strictObject({
+  /** Also do a run's setup and trial on HEAD, in the sandbox. */
+  run: z.boolean().optional(),
+});
+
+export type CheckOptions = z.input<typeof checkOptions>;
+
 /** Reads plans, or folders of them, or all the repository's. It needs no model, server or even repository. */
-export async function check({ cwd, env }: Caller, plans: string[] = []): Promise<PlanCheck[]> {
+export async function check(
+  { home, cwd, env }: Caller,
+  plans: string[] = [],
+  options: CheckOptions = {},
+  attempt: Attempt = {},
+): Promise<PlanCheck[]> {
+  const project = validate(checkOptions, options, 'check').run ? await openProject(home, cwd, env) : null;
   const repository = await findRepository(cwd, env);
   const settings = resolveSettings(repository?.root ?? cwd, env);
   const backlog = new Backlog(repository?.root ?? cwd, settings.plans);
@@ -22,17 +40,18 @@ export async function check({ cwd, env }: Caller, plans: string[] = []): Promise
   const files = (plans.length ? plans.flatMap(filesOf) : backlog.files()).map((file) => backlog.read(file));
   if (!files.length && plans.length)
     throw new Refusal('no_such_plan', `There is no numbered plan in ${plans.join(' or ')}. Name a file.`);
-  return checkPlans(files, { backlog, settings, env, repository: repository && (await factsOf(repository, files)) });
+  return checkPlans(files, {
+    ...{ backlog, settings, env },
+    repository: repository && (await factsOf(repository, files)),
+    ...(project && { tryOnBase: (plan, commands) => tryOnBase(project, plan, commands, attempt) }),
+  });
 }
 
 async function factsOf(repository: Repository, files: PlanFile[]): Promise<CheckInputs['repository']> {
   const head = await findCommit(repository, 'HEAD');
   if (!head) return null;
   const commits = files.flatMap(({ plan }) => plan.plannedAt ?? []);
-  const [changed, uninstalled, paths] = await Promise.all([
-    changedSince(repository, commits, head),
-    uninstalledAt(repository, head),
-    filesAt(repository, head),
-  ]);
-  return { changedSince: changed, uninstalled, pathEndings: pathEndings(paths) };
+  const ofHead = new CommitFiles(repository, head);
+  const [changed, paths] = await Promise.all([changedSince(repository, commits, head), ofHead.paths()]);
+  return { changedSince: changed, files: ofHead, pathEndings: pathEndings(paths) };
 }

@@ -46,7 +46,7 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
   const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
   const files = locate(caller, project, plans);
   if (files[0] && files.length === 1) {
-    const draft = draftRun(project, project.backlog.read(files[0]), options);
+    const draft = await draftRun(project, project.backlog.read(files[0]), options);
     return launch(caller, project, () => admitRun(project, newId(basename(draft.path, '.md')), draft, options));
   }
   const survey = await surveyBatch(project, { files }, options);

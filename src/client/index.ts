@@ -19,11 +19,14 @@ export {
   type Finding,
   type GateResult,
   isRun,
+  type Proof,
   type Round,
+  type Ruling,
   type RunStatus,
 } from '../model/status/run.js';
 export type { Kind, Move, Outcome, Phase, Reason, SkipReason } from '../model/status/words.js';
 export type { Usage } from '../model/usage.js';
+export type { CheckOptions } from './check.js';
 export type { Diagnosis } from './doctor.js';
 export type { DryRun, ExecuteRequest } from './execute.js';
 export type { FollowOptions } from './follow.js';

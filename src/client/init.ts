@@ -1,36 +1,53 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { Refusal } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
+import type { Attempt } from '../engine/context.js';
+import { openProject } from '../engine/project.js';
 import { examplePlan } from '../features/setup/example-plan.js';
-import { type Proposal, proposeConfig } from '../features/setup/propose.js';
+import { proposeConfig } from '../features/setup/propose.js';
+import { type TriedProposal, tryProposal } from '../features/setup/try-proposal.js';
 import { Backlog } from '../system/backlog/folder.js';
 import { findCommit, openRepository } from '../system/git/repository.js';
 import { resolveSettings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
 
-export interface Initialised {
-  config: Proposal;
+export interface Initialised extends TriedProposal {
   /** From the repository's root. */
   written: string[];
   /** Files that were there already, and are as they were. */
   kept: string[];
 }
 
-/** Proposes a configuration and an example plan, and writes those that are missing. */
+/** Proposes a configuration, tries it, and writes it and an example plan if they are missing. */
 export async function init(
-  { cwd, env }: Caller,
-  { repository: path = '.', dryRun = false } = {},
+  { home, cwd, env }: Caller,
+  { repository: path = '.', dryRun = false, run = true } = {},
+  attempt: Attempt = {},
 ): Promise<Initialised> {
   const repository = await openRepository(resolve(cwd, path), env);
   const backlog = new Backlog(repository.root, resolveSettings(repository.root, env).plans);
-  const config = await proposeConfig(repository.root);
+  const { config: proposed, build } = await proposeConfig(repository.root);
+  const untried = (...notes: string[]): TriedProposal => ({ config: proposed, works: false, notes });
+  const isWorthTrying =
+    run &&
+    !dryRun &&
+    proposed.setup.length + proposed.gates.length > 0 &&
+    !existsSync(join(repository.root, 'improve.json'));
+  const tried = isWorthTrying
+    ? await openProject(home, repository.root, env).then(
+        (project) => tryProposal(project, proposed, build, attempt),
+        (error) => (error instanceof Refusal ? untried(`It was not tried. ${error.message}`) : Promise.reject(error)),
+      )
+    : untried();
+  const { config } = tried;
   const folder = backlog.folders.find((candidate) => existsSync(candidate)) ?? String(backlog.folders[0]);
   const files = {
     [join(repository.root, 'improve.json')]: `${JSON.stringify(config, null, 2)}\n`,
     [join(folder, 'example.md')]: examplePlan(await findCommit(repository, 'HEAD'), config.gates.at(-1)),
   };
 
-  const result: Initialised = { config, written: [], kept: [] };
+  const result: Initialised = { ...tried, written: [], kept: [] };
   for (const [file, content] of Object.entries(files)) {
     if (existsSync(file)) result.kept.push(backlog.nameOf(file));
     else if (!dryRun) {

@@ -2,7 +2,7 @@ import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
 import { isSettled, type Status } from '../model/status/common.js';
-import { isRun, type PlanName, type RunStatus } from '../model/status/run.js';
+import { isRun, type PlanName, type RunStatus, withLaterFields } from '../model/status/run.js';
 import type { SkipReason } from '../model/status/words.js';
 import { sumUsage } from '../model/usage.js';
 import { isAlive } from '../system/process/identity.js';
@@ -87,7 +87,7 @@ export function byPrefix<T extends { id: string }>(all: T[], prefix: string): T 
 }
 
 async function viewOf(caller: Caller, known: Status, others?: Map<string, Status>): Promise<View> {
-  const view: View = { live: [], stalled: null, ...known };
+  const view: View = { live: [], stalled: null, ...withLaterFields(known) };
   if (!isSettled(known) && isLocal(caller, known)) {
     const record = new RunRecord(caller.home, known.id);
     const usage = record.usage();

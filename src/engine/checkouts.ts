@@ -4,9 +4,9 @@ import { withLock } from '../system/process/lock.js';
 import type { StepContext } from './context.js';
 
 /** Checkouts that no executor can write, and that go when the run ends. */
-export const SIDE_CHECKOUTS = ['clean', 'base', 'symphony'] as const;
+export const SIDE_CHECKOUTS = ['clean', 'proof', 'base', 'symphony'] as const;
 
-type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
+export type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
 
 export function sidePath({ home, record, repository }: StepContext, side: SideCheckout): string {
   return home.worktree(repository.root, `${record.name}.${side}`);

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { secretValues, withheldNames, without } from '../base/environment.js';
 import { makeFolder, readIfPresent } from '../base/files.js';
-import { safeText } from '../base/safe-text.js';
+import { safeText, withoutSecrets } from '../base/safe-text.js';
+import { excerpt } from '../base/text/excerpt.js';
 import type { GateOutput } from '../plan/types.js';
 import type { Sandbox } from '../system/agents/confinement.js';
 import { CONFINEMENT } from '../system/agents/index.js';
@@ -105,15 +107,16 @@ export function shell(line: string): string[] {
   return ['bash', '-c', line];
 }
 
-/** The end of what a command printed, fit to show. */
-export function outputOf(context: StepContext, { stdout, stderr }: CommandResult, max: number): string {
+/** What a command printed, fit to show. Secrets go first, since half of one would no longer be recognised. */
+export function outputOf({ env }: StepContext, { stdout, stderr }: CommandResult, max: number): string {
   const streams = [stdout, stderr].filter((text) => text.trim());
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
-  const uncoloured = streams.map((text) => revealed(text.slice(-4 * max)).replace(/\u001b\[[\d;]*m/g, ''));
-  return uncoloured.map((text) => safeText(context, text, Math.floor(max / streams.length), 'end')).join('\n');
+  const safe = streams.map((text) =>
+    withoutSecrets(revealed(stripVTControlCharacters(text)), secretValues(env)).trim(),
+  );
+  return safe.map((text) => excerpt(text, Math.floor(max / streams.length))).join('\n');
 }
 
 /** Such as "The probe `go version` exited with 1.", and below it what the command printed. */
-export function describeCommand(context: StepContext, name: string, result: CommandResult, where = ''): string {
-  return `${name} ${result.ending}${where}.\n${outputOf(context, result, 1500)}`.trim();
+export function describeCommand(context: StepContext, name: string, result: CommandResult): string {
+  return `${name} ${result.ending}.\n${outputOf(context, result, 1500)}`.trim();
 }

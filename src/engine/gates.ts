@@ -1,95 +1,98 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { listFolder, readJson, writeJson } from '../base/files.js';
+import { readJson, writeJson } from '../base/files.js';
 import { safeName } from '../base/ids.js';
 import { safeText } from '../base/safe-text.js';
 import type { GateResult } from '../model/status/run.js';
-import { judgeGate } from '../plan/gates/judge.js';
+import { commandLineOf, onlyLooks } from '../plan/gates/gate.js';
 import type { Gate } from '../plan/types.js';
 import { editedPaths } from '../system/git/candidate.js';
-import { resetTo, restore, type Worktree } from '../system/git/worktree.js';
-import { sideCheckout } from './checkouts.js';
-import { outputOf, runCommand, shell, unredacted } from './command.js';
+import { resetTo } from '../system/git/worktree.js';
 import type { StepContext } from './context.js';
-import { writableSandbox } from './sandbox.js';
-import { setUp } from './setup.js';
+import { GatePass, type PassRequest } from './gate-pass.js';
 
-export interface GateRequest {
-  /** Names this pass. Repeating it after a crash goes on where it was. */
-  key: string;
-  tree: string;
-  setup: string[];
+export interface GateRequest extends PassRequest {
   gates: Gate[];
+  /** What `improve logs` calls each. */
+  label?: string;
+  /** Run each while no other run of the repository runs a gate. */
+  alone?: boolean;
+  /** Leave out the gates after one that fails. */
+  untilOneFails?: boolean;
 }
 
 export interface GateReport {
   results: GateResult[];
+  /** The positions of those that gave no exit code, as after a timeout. */
+  unfinished: number[];
   setupFailure: string | null;
   /** Tracked files that the gates changed as they ran. */
   rewritten: string[];
-  checkout: Worktree;
 }
 
-/** How far a pass has come. It is kept with the checkout, so a pass whose checkout was lost begins again. */
-interface Pass {
-  /** Begins its jobs' keys. */
-  jobs: string;
-  isSetUp?: boolean;
-  rewritten?: string[];
+/** Runs gates as CI would: after setup, with HEAD at the base and the files at `tree`. Asking again runs nothing. */
+export async function runGates(context: StepContext, request: GateRequest): Promise<GateReport> {
+  const file = context.record.path('gates', `${safeName(request.key)}.json`);
+  const report = readJson<GateReport>(file) ?? (await runPass(context, request));
+  writeJson(file, report);
+  return report;
 }
 
-/** Runs gates as CI would: in the run's clean checkout, with HEAD at the base and the files at `tree`. */
-export async function runGates(context: StepContext, { key, tree, setup, gates }: GateRequest): Promise<GateReport> {
-  const checkout = await sideCheckout(context, 'clean', { include: true });
-  const sandbox = writableSandbox(context, checkout.root, 'gates');
-  const file = join(checkout.gitDir, `improve-${safeName(key)}.json`);
-  const pass = readJson<Pass>(file) ?? (await begin(context, key, checkout, tree));
-  const note = (progress: Partial<Pass>): void => writeJson(file, Object.assign(pass, progress));
-  note({});
+/** Like `runGates`, and runs each that fails once more, alone and on the restored tree. One that then passes is flaky. */
+export async function runGatesTwice(context: StepContext, request: GateRequest): Promise<GateReport> {
+  const first = await runGates(context, request);
+  const { results, unfinished, setupFailure } = first;
+  const running = [...request.gates.entries()].filter(
+    ([at, { command }]) => !onlyLooks(command) && !unfinished.includes(at),
+  );
+  // Those before it run again too, since one may build what it tests.
+  const again = running.slice(0, running.findLastIndex(([at]) => !results[at]?.passed) + 1);
+  if (setupFailure || !again.length) return first;
 
-  if (gates.length && !pass.isSetUp) {
-    const { failure } = await setUp(context, { key: `${pass.jobs}-setup`, commands: setup, checkout, sandbox, tree });
+  const retry = {
+    key: `${request.key}-retry`,
+    gates: again.map(([, gate]) => gate),
+    label: 'gate, once more',
+    alone: true,
+  };
+  const second = await runGates(context, { ...request, ...retry });
+  const passedThen = new Map(again.map(([at], index) => [at, second.results[index]]));
+  return {
+    ...first,
+    results: results.map((result, at) => {
+      const then = passedThen.get(at);
+      // It keeps the output of its failure, which is what a reviewer needs to see.
+      return !result.passed && then?.passed ? { ...result, passed: true, detail: then.detail, flaky: true } : result;
+    }),
+  };
+}
+
+async function runPass(context: StepContext, request: GateRequest): Promise<GateReport> {
+  const { gates, tree } = request;
+  const pass = await GatePass.open(context, request);
+  const setupFailure = gates.length ? await pass.setUp() : null;
+  if (setupFailure) {
     const notRun = { passed: false, detail: 'not run, because setup failed', output: '' };
-    const results = gates.map(({ command }) => ({ command: safeText(context, command), ...notRun }));
-    if (failure) return { results, setupFailure: failure, rewritten: [], checkout };
-    note({ isSetUp: true });
+    const results = gates.map((gate) => ({ command: safeText(context, commandLineOf(gate)), ...notRun }));
+    return { results, unfinished: [], setupFailure, rewritten: [] };
   }
 
-  const runEach = async (name: string, eachOnTheTree: boolean): Promise<GateResult[]> => {
-    const results: GateResult[] = [];
+  const runEach = async (name: string, eachOnTheTree: boolean): Promise<Pick<GateReport, 'results' | 'unfinished'>> => {
+    const [results, unfinished]: [GateResult[], number[]] = [[], []];
     for (const [index, gate] of gates.entries()) {
-      const job = `${pass.jobs}-${name}-${index + 1}`;
-      if (eachOnTheTree && !existsSync(context.record.job(job))) await resetTo(checkout, tree);
-      const result = await runCommand(context, {
-        key: job,
-        label: `gate: ${gate.command}`,
-        sandbox,
-        argv: shell(gate.command),
-      });
-      const { passed, detail } =
-        result.exitCode === null
-          ? { passed: false, detail: result.ending }
-          : judgeGate(gate, unredacted(context, result));
-      const output = passed ? '' : outputOf(context, result, 8000);
-      results.push({
-        command: safeText(context, gate.command),
-        passed,
-        detail: safeText(context, detail, 300),
-        output,
-      });
+      const job = `${pass.progress.jobs}-${name}-${index + 1}`;
+      if (eachOnTheTree && !existsSync(context.record.job(job))) await resetTo(pass.checkout, tree);
+      const { result, ran } = await pass.run(gate, job, request);
+      results.push(result);
+      if (ran.exitCode === null) unfinished.push(index);
+      if (request.untilOneFails && !result.passed) break;
     }
-    return results;
+    return { results, unfinished };
   };
-  const inOrder = await runEach('gate', false);
-  const rewritten = pass.rewritten ?? (gates.length > 1 ? await editedPaths(checkout) : []);
-  note({ rewritten });
-  // A formatter or a generator may have fixed the files for the gates after it, and the commit would not have that.
-  const isInDoubt = rewritten.length > 0 && inOrder.every(({ passed }) => passed);
-  return { results: isInDoubt ? await runEach('gate-alone', true) : inOrder, setupFailure: null, rewritten, checkout };
-}
 
-async function begin({ record }: StepContext, key: string, checkout: Worktree, tree: string): Promise<Pass> {
-  await restore(checkout, tree);
-  const earlier = listFolder(record.path('jobs')).filter((job) => job.startsWith(`${key}-`)).length;
-  return { jobs: earlier ? `${key}-anew-${earlier}` : key };
+  const inOrder = await runEach('gate', false);
+  const rewritten = pass.progress.rewritten ?? (gates.length > 1 ? await editedPaths(pass.checkout) : []);
+  if (gates.length > 1) pass.note({ rewritten });
+  // A formatter or a generator may have fixed the files for the gates after it, and the commit would not have that.
+  const isInDoubt = rewritten.length > 0 && inOrder.results.every(({ passed }) => passed);
+  return { ...(isInDoubt ? await runEach('gate-alone', true) : inOrder), setupFailure: null, rewritten };
 }

@@ -12,11 +12,11 @@ import { changedPaths } from '../system/git/diff.js';
 import { treeOf } from '../system/git/repository.js';
 import type { Worktree } from '../system/git/worktree.js';
 import { launchOf } from './checkouts.js';
-import { describeCommand, runCommand, shell } from './command.js';
+import { describeCommand, runCommand } from './command.js';
 import type { StepContext } from './context.js';
 import { type SandboxOwner, writableSandbox } from './sandbox.js';
 import { requireSandbox } from './sandbox-check.js';
-import { setUp, undoSideEffects } from './setup.js';
+import { setUp } from './setup.js';
 
 export interface PreflightResult {
   /** `mutated` means that a probe changed the checkout. */
@@ -33,15 +33,6 @@ export interface Needs {
   setup: string[];
   probes: Environment['probes'];
   programs: string[];
-  /** Commands that must exit 0 already: one that is red before the work would fail every candidate. */
-  gates: string[];
-}
-
-interface Site extends Needs {
-  context: StepContext;
-  sandbox: Sandbox;
-  tree: string;
-  warnings: string[];
 }
 
 const READ_ONLY_HINT =
@@ -83,13 +74,11 @@ export async function requireReady(context: StepContext, needs: Needs, warnings:
   warnings.push(...setUpResult.warnings);
   if (setUpResult.failure) throw new Error(setUpResult.failure);
 
-  const site = { ...needs, context, sandbox, tree, warnings };
-  await runProbes(site);
+  await runProbes(context, needs, sandbox, tree);
   // Setup may have brought what was missing.
   requirePrograms(
     missing.length && setup.length ? await requireSandbox(context, `${key}-programs`, sandbox, programs) : missing,
   );
-  await runConfiguredGates(site);
 }
 
 /** Returns how the agent reaches a model. */
@@ -103,7 +92,12 @@ export function requirePrograms(missing: string[]): void {
   if (missing.length) throw new Error(`A gate needs ${listOf(missing)}, which is not on PATH. Install it.`);
 }
 
-async function runProbes({ context, key, probes, sandbox, checkout, tree }: Site): Promise<void> {
+async function runProbes(
+  context: StepContext,
+  { key, probes, checkout }: Needs,
+  sandbox: Sandbox,
+  tree: string,
+): Promise<void> {
   for (const [index, probe] of probes.entries()) {
     const name = `The probe \`${probe.argv.join(' ')}\``;
     const label = `probe: ${probe.argv.join(' ')}`;
@@ -112,17 +106,5 @@ async function runProbes({ context, key, probes, sandbox, checkout, tree }: Site
     if (changed.length)
       throw new Mutation(`${name} changed ${listOf(changed)}. A probe must leave the worktree as it is.`);
     if (result.exitCode !== 0) throw new Error(describeCommand(context, name, result));
-  }
-}
-
-async function runConfiguredGates({ context, key, gates, sandbox, checkout, tree, warnings }: Site): Promise<void> {
-  for (const [index, command] of gates.entries()) {
-    const label = `gate on the base: ${command}`;
-    const result = await runCommand(context, { key: `${key}-gate-${index + 1}`, label, sandbox, argv: shell(command) });
-    warnings.push(...(await undoSideEffects(checkout, tree, `The gate \`${command}\``)));
-    if (result.exitCode === 0) continue;
-    throw new Error(
-      describeCommand(context, `The configured gate \`${command}\``, result, ' on the base, so no plan could pass'),
-    );
   }
 }

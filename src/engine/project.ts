@@ -3,7 +3,7 @@ import { realPathOrNull } from '../base/files.js';
 import type { Env } from '../base/programs.js';
 import { locateTools } from '../system/agents/index.js';
 import { Backlog } from '../system/backlog/folder.js';
-import { type Toolchain, uninstalledAt } from '../system/backlog/lockfiles.js';
+import { CommitFiles } from '../system/git/commit-files.js';
 import { checkFilters } from '../system/git/filters.js';
 import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPaths } from '../system/git/repository.js';
 import { withLock } from '../system/process/lock.js';
@@ -17,8 +17,8 @@ export interface Project {
   repository: Repository;
   backlog: Backlog;
   spec: Spec;
-  /** Lockfiles at the base whose packages a fresh checkout lacks. */
-  uninstalled: Toolchain[];
+  /** Those of the base. */
+  files: CommitFiles;
   uncommitted: string[];
   /** Git filters that the base asks for and Improve does not run. */
   filters: string[];
@@ -29,18 +29,14 @@ export async function openProject(home: Home, path: string, env: Env, baseRef?: 
   const settings = resolveSettings(repository.root, env);
   const base = await requireCommit(repository, baseRef);
   const tools = locateTools(repository.env);
-  const [uninstalled, uncommitted, filters] = await Promise.all([
-    uninstalledAt(repository, base),
-    uncommittedPaths(repository),
-    checkFilters(repository, base),
-  ]);
+  const [uncommitted, filters] = await Promise.all([uncommittedPaths(repository), checkFilters(repository, base)]);
   const spec = { repository: pathsOf(repository), base, settings, ...tools, launcher: ['env'] };
   return {
     home,
     repository,
     backlog: new Backlog(repository.root, settings.plans),
     spec,
-    uninstalled,
+    files: new CommitFiles(repository, base),
     uncommitted,
     filters,
   };

@@ -9,6 +9,8 @@ export const PATCHES = [
   'staged-with-a-move',
   // Hosts that suit equally are chosen by name, so that two starts of one text meet.
   'hosts-by-name',
+  // `"proof": "require"` holds an unproven change.
+  'hold-unproven',
 ] as const;
 
 export type Patch = (typeof PATCHES)[number];

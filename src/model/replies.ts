@@ -8,6 +8,8 @@ export const executorReport = z.object({
   stoppedBecause: z.string().nullable(),
   filesChanged: z.array(z.string()),
   notes: z.array(z.string()),
+  extraPaths: z.array(z.object({ path: z.string(), why: z.string() })).default([]),
+  skipped: z.array(z.string()).default([]),
 });
 
 export const reviewReply = z.object({
@@ -25,6 +27,14 @@ export const reviewReply = z.object({
   ),
 });
 
+export const advisorReply = reviewReply.extend({
+  paths: z.array(z.object({ path: z.string(), needed: z.boolean() })).default([]),
+  criteria: z
+    .array(z.object({ number: z.int(), verdict: z.enum(['MET', 'UNMET', 'NEEDS_PERSON']), evidence: z.string() }))
+    .default([]),
+});
+
+export type AdvisorReply = z.infer<typeof advisorReply>;
 export type ExecutorReport = z.infer<typeof executorReport>;
 export type ReviewReply = z.infer<typeof reviewReply>;
 

@@ -59,7 +59,7 @@ export function readEnvironment(
   if (block.info?.split(/\s+/).join(' ') !== FENCE) {
     return refuse(block.line, `The environment block is invalid: its fence must be tagged "${FENCE}". Correct it.`);
   }
-  const read = readJsonBlock(block, 'environment', environmentSchema);
+  const read = readJsonBlock(block, 'environment', environmentSchema, 16);
   if ('problem' in read) return { environment: defaultEnvironment(), problems: [read.problem] };
   const { launcher, probes, cache } = read.value;
   return { environment: { launcher, probes, cacheScope: cache?.xdgScope ?? 'execution' }, problems: [] };

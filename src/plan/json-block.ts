@@ -1,24 +1,29 @@
-import { findNodeAtLocation, type Node, type ParseError, parseTree } from 'jsonc-parser';
+import { findNodeAtLocation, type JSONPath, type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { z } from 'zod';
 import { offsetBeyondDepth } from '../base/text/json.js';
 import type { Code } from './markdown/blocks.js';
 import type { Problem } from './types.js';
 
-const MAX_BLOCK_BYTES = 16 * 1024;
 const MAX_DEPTH = 20;
 
 /**
  * A fenced block of strict JSON that decides what runs, so anything unexpected in it is an error with its line.
  * No message quotes a value, which could be a secret.
  */
-export function readJsonBlock<T>(block: Code, name: string, schema: z.ZodType<T>): { value: T } | { problem: Problem } {
+export function readJsonBlock<T>(
+  block: Code,
+  name: string,
+  schema: z.ZodType<T>,
+  maxKib: number,
+): { value: T; lineOf: (path: JSONPath) => number } | { problem: Problem } {
   const { text } = block;
+  const lineAt = (offset?: number): number =>
+    block.line + (offset === undefined ? 0 : text.slice(0, offset).split('\n').length);
   const refuse = (fault: string, offset?: number): { problem: Problem } => {
-    const line = block.line + (offset === undefined ? 0 : text.slice(0, offset).split('\n').length);
     const message = `The ${name} block is invalid: ${fault}. Correct it and check the plan again.`;
-    return { problem: { severity: 'error', line, message } };
+    return { problem: { severity: 'error', line: lineAt(offset), message } };
   };
-  if (Buffer.byteLength(text) > MAX_BLOCK_BYTES) return refuse('it is over 16 KiB');
+  if (Buffer.byteLength(text) > maxKib * 1024) return refuse(`it is over ${maxKib} KiB`);
   const tooDeep = offsetBeyondDepth(text, MAX_DEPTH);
   if (tooDeep !== null) return refuse(`it nests more than ${MAX_DEPTH} levels deep`, tooDeep);
 
@@ -31,7 +36,7 @@ export function readJsonBlock<T>(block: Code, name: string, schema: z.ZodType<T>
   if (repeated) return refuse(`${keyName(repeated.value)} is given twice`, repeated.offset);
 
   const parsed = schema.safeParse(JSON.parse(text));
-  if (parsed.success) return { value: parsed.data };
+  if (parsed.success) return { value: parsed.data, lineOf: (path) => lineAt(findNodeAtLocation(tree, path)?.offset) };
   // A mistyped key also leaves the right one missing, and is the better thing to hear of.
   const { issues } = parsed.error;
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues[0] as z.core.$ZodIssue);

@@ -37,6 +37,11 @@ export function barePath(written: string): string {
     .replace(/^\.\/(?=.)/, '');
 }
 
+/** Whether it names lines or a symbol of a file, as `post.md:44` does. */
+export function namesAPart(written: string): boolean {
+  return LINE_SUFFIX.test(written);
+}
+
 export function hasKnownExtension(path: string): boolean {
   const dot = path.lastIndexOf('.');
   return dot > 0 && EXTENSIONS.has(path.slice(dot + 1).toLowerCase());
@@ -49,4 +54,9 @@ export function folderOf(path: string): string {
 
 export function isPlanIndex(path: string): boolean {
   return /(?:^|\/)(?:[\w.]+-)?plans\/(?:[\w-]+\/)?README\.md$/i.test(path);
+}
+
+/** "a/b/", "a/" and "" for "a/b/c.ts". */
+export function foldersAbove(path: string): string[] {
+  return [...Array.from(path.matchAll(/(?<=.)\//g), ({ index }) => path.slice(0, index + 1)).reverse(), ''];
 }

@@ -10,9 +10,18 @@ export interface Pattern {
 }
 
 const MAX_EXPANSIONS = 256;
+/** `db/NN_add.sql`, `00XX-name.md` and `YYYYMMDD_name` leave the number to whoever does the work. */
+const NUMBER_TO_COME =
+  /(?<![A-Za-z])(?:N{2,}|X{2,}|(?<=\d)[NX]|YYYY[-_]?MM[-_]?DD(?:[-_]?HH(?:MM|mm)(?:SS|ss)?)?)(?![A-Za-z])/g;
+/** A wildcard for one digit. No path has this character. */
+const DIGIT = '\0';
 
 export function compilePatterns(written: string[]): Pattern[] {
-  return written.flatMap((pattern) => expandBraces(barePath(pattern))).map(compile);
+  const expanded = written.flatMap((pattern) => expandBraces(barePath(pattern)));
+  // A file may really be called NN_model.py.
+  return expanded
+    .flatMap((pattern) => [...new Set([pattern, pattern.replace(NUMBER_TO_COME, `${DIGIT}*`)])])
+    .map(compile);
 }
 
 /** Whether the pattern names this path or a folder that holds it. */
@@ -51,7 +60,7 @@ function compile(expanded: string): Pattern {
     .replace(/\/$/, '');
   // `*_test.go` means such files anywhere.
   const text = glob.includes('*') && !expanded.includes('/') ? `**/${glob}` : glob;
-  const wildcard = text.search(/[*?]/);
+  const wildcard = text.replaceAll(DIGIT, '?').search(/[*?]/);
   return { text, prefix: wildcard < 0 ? text : text.slice(0, wildcard), isGlob: wildcard >= 0 };
 }
 
@@ -79,7 +88,12 @@ function matchesName(glob: string, name: string): boolean {
   let [at, position, star, resume] = [0, 0, -1, 0];
   while (position < name.length) {
     if (glob[at] === '*') [star, resume] = [at++, position];
-    else if (glob[at] === '?' || glob[at] === name[position]) [at, position] = [at + 1, position + 1];
+    else if (
+      glob[at] === '?' ||
+      glob[at] === name[position] ||
+      (glob[at] === DIGIT && /\d/.test(name.charAt(position)))
+    )
+      [at, position] = [at + 1, position + 1];
     else if (star < 0) return false;
     else [at, position] = [star + 1, ++resume];
   }

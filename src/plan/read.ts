@@ -4,19 +4,23 @@ import { decodeText } from '../base/text/decode.js';
 import { readDependencies } from './dependencies.js';
 import { defaultEnvironment, readEnvironment } from './environment.js';
 import { readFields } from './fields.js';
-import { readGates } from './gates/prose/read.js';
+import { readCriteria } from './gates/prose/read.js';
 import { planIdOf, sameId } from './ids.js';
+import type { Block } from './markdown/blocks.js';
 import { type Document, readDocument } from './markdown/document.js';
 import { exceededLimit, exceededNesting } from './markdown/limits.js';
 import { plainText } from './markdown/prose.js';
 import { readCitedPaths, readNamedPaths } from './mentions.js';
+import { openFenceProblem } from './open-fence.js';
 import { formatOf, plannedAtOf, stepsOf, stopConditionsOf, titleOf } from './outline.js';
 import { priorityOf } from './priority.js';
 import { readScopeEntries } from './scope-entries.js';
 import { readScope } from './scope-read.js';
+import { blocksOf } from './sections.js';
 import type { Plan, Problem } from './types.js';
 
 export const MAX_PLAN_BYTES = 1024 * 1024;
+const TOLD_DEPENDENCY = /(?:^|\. )[*_]*(?:this (?:plan )?)?depends on[*_]* (.{1,500})/im;
 
 /** What a plan file means. Never throws: whatever makes the file unusable is among the plan's `problems`. */
 export function readPlan(bytes: Uint8Array, path: string): { plan: Plan; text: string } {
@@ -31,8 +35,8 @@ export function readPlan(bytes: Uint8Array, path: string): { plan: Plan; text: s
     if (tooLarge) return refuse(tooLarge);
     const document = readDocument(text);
     if (document.blocks.length === 0) return refuse(error(`${path} is empty. Write the task in it.`));
-    const tooDeep = exceededNesting(document.blocks);
-    return tooDeep ? refuse(tooDeep) : { plan: understand(document, path), text };
+    const problem = exceededNesting(document.blocks) ?? openFenceProblem(document);
+    return problem ? refuse(problem) : { plan: understand(document, path), text };
   } catch (cause) {
     return refuse(error(messageOf(cause)));
   }
@@ -42,11 +46,14 @@ function understand(document: Document, path: string): Plan {
   const { id } = blankPlan(path);
   const fields = readFields(document);
   const field = (name: RegExp) => fields.find((candidate) => name.test(candidate.name));
-  const needs = field(/^(?:depends on|blocked by|depende de|依赖)$/) ?? field(/^dependencies$/);
-  const { dependsOn, runsAfter } = readDependencies(needs?.value ?? '');
+  const needs =
+    (field(/^(?:depends on|blocked by|depende de|依赖)$/) ?? field(/^dependencies$/))?.value ??
+    toldDependencies(document);
+  const { dependsOn, runsAfter } = readDependencies(needs ?? '');
   const entries = readScopeEntries(document);
   const namedPaths = readNamedPaths(document, entries);
   const { environment, problems } = readEnvironment(document, fields);
+  const criteria = readCriteria(document, path);
   const plan: Plan = {
     id,
     title: titleOf(document) || id,
@@ -59,14 +66,26 @@ function understand(document: Document, path: string): Plan {
     statesDependencies: needs !== undefined,
     scope: readScope(entries, document, namedPaths),
     steps: stepsOf(document),
-    ...readGates(document, path),
+    ...criteria,
     stopConditions: stopConditionsOf(document),
     environment,
     citedPaths: readCitedPaths(document, entries, namedPaths),
     namedPaths,
     problems,
   };
-  return { ...plan, problems: [...problems, ...warningsAbout(plan, document.text)] };
+  return { ...plan, problems: [...problems, ...criteria.problems, ...warningsAbout(plan, document.text)] };
+}
+
+/** Without a field: a sentence such as "Depends on 001.", or a section of that name, if it names a plan. */
+function toldDependencies(document: Document): string | undefined {
+  const sources = (blocks: Block[]): string[] =>
+    blocks.flatMap((block) => (block.kind === 'paragraph' ? block.source : []));
+  const sentences = sources(document.blocks).flatMap((source) => TOLD_DEPENDENCY.exec(source)?.[1] ?? []);
+  const section = sources(blocksOf(document, 'dependencies')).join('; ');
+  // Other things than plans are depended on, so here a plan must be spelled as one.
+  return [...sentences.slice(0, 50), section].find(
+    (text) => /^\W*(?:plans?\W|0\d|\d{3}\b)/i.test(text) && readDependencies(text).dependsOn.length > 0,
+  );
 }
 
 function warningsAbout({ format, gates, scope }: Plan, text: string): Problem[] {
@@ -105,6 +124,7 @@ function blankPlan(path: string): Plan {
     steps: [],
     gates: [],
     deferred: [],
+    covered: [],
     stopConditions: [],
     environment: defaultEnvironment(),
     citedPaths: [],

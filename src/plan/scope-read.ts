@@ -1,12 +1,17 @@
 import type { Document } from './markdown/document.js';
 import { codesIn, MARK, type Prose, readProse, withoutAsides } from './markdown/prose.js';
-import { barePath, folderOf, hasKnownExtension, isPath } from './paths.js';
+import { barePath, folderOf, hasKnownExtension, isPath, namesAPart } from './paths.js';
 import type { ScopeEntry } from './scope-entries.js';
 import type { Scope } from './types.js';
 
 /** Where a bullet stops listing and starts explaining. */
 const EXPLANATION = / [—–-]+ |—|[.。](?: |$)/;
 const EXCEPTION = /\b(?:except|excluding|other than|but not|not|never)\b/i;
+/** An exclusion with these words leaves some of its file open. */
+const ALL_BUT = new RegExp(
+  `${MARK}[ ,(—–-]*(?:(?:all|anything|everything|untouched|unchanged),? )?(?:except|other than|apart from|aside from|beyond|besides|lines? \\d)`,
+  'i',
+);
 const OPEN_ENDED =
   /\b(?:(?:and|plus|with|\+) (?:\w+ ){0,3}(?:tests?|specs?|docs|callers|fixtures|snapshots|files)|any|wherever|whichever|whatever|related|as (?:needed|required)|call[ -]?sites|importers|etc|e\.g|or (?:similar|equivalent|a new|the))\b|…/i;
 /** The words that may surround paths which are ruled out whole. */
@@ -26,7 +31,8 @@ export function readScope(entries: ScopeEntry[], document: Document, namedPaths:
     const head = withoutAsides(prose.text).split(EXPLANATION)[0] ?? '';
     if (entry.side === 'out') {
       const listed = head.split(/[:：]/)[0] ?? '';
-      if (WHOLE_PATHS.test(listed)) scope.out.push(...pathsIn(prose, listed));
+      const isWhole = WHOLE_PATHS.test(listed) && !ALL_BUT.test(prose.text);
+      if (isWhole) scope.out.push(...pathsIn(prose, listed).filter((path) => !namesAPart(path)));
       continue;
     }
     const listed = head.split(EXCEPTION)[0]?.split(/ (?:only )?(?:if|when) /)[0] ?? '';

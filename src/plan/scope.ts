@@ -1,3 +1,4 @@
+import { anyOf } from './any-of.js';
 import { folderOf, isPlanIndex } from './paths.js';
 import { compilePatterns, matches, mayMeet, type Pattern } from './patterns.js';
 import type { Plan, Scope } from './types.js';
@@ -21,21 +22,57 @@ const LOCKFILES: [manifest: RegExp, lockfile: RegExp][] = [
   [/\.[cf]sproj$/, /^packages\.lock\.json$/],
 ];
 
-/** Sorts out the changed paths that the plan does not allow: those that fail, and those for the advisor pass. */
-export function checkScope(plan: Plan, changedPaths: string[]): { outOfScope: string[]; undecided: string[] } {
+/** What decides how the repository is checked, or what an agent obeys. Only a plan can open these. */
+const GUARDED = anyOf(
+  /^\.github\/(?:workflows|actions|agents|instructions|prompts|copilot)|^\.(?:circleci|buildkite|woodpecker|gitea|forgejo|gitlab|ci|husky|githooks)\//i,
+  /(?:^|\/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|pre-commit-config)|(?:azure|bitbucket)-pipelines|lefthook)\.ya?ml$|(?:^|\/)Jenkinsfile/,
+  /(?:^|\/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|\.(?:agents?|codex|claude|cursor|gemini|windsurf)(?:\/|$)|\.(?:cursorrules|mcp\.json)$)/,
+  /(?:^|\/)(?:improve\.json|\.worktreeinclude|WORKFLOW\.improve\.md)$|^(?:advisor-)?plans\/(?!README\.md)/,
+);
+
+export interface ScopeCheck {
+  /** Paths that fail the round. */
+  outOfScope: string[];
+  /** Paths that the scope neither lists nor rules out. The advisor pass may object to them. */
+  undecided: string[];
+  /** Paths beyond the scope that the executor declared. Each fails unless the advisor pass accepts it. */
+  unlisted: string[];
+}
+
+/** Sorts out the changed paths that the plan does not allow. `declared` are those that the executor may add. */
+export function checkScope(plan: Plan, changedPaths: string[], declared: string[] = []): ScopeCheck {
   const { scope } = plan;
   const named = compilePatterns(plan.namedPaths).filter(({ text, isGlob }) => !isGlob && /\.\w+$|file$/.test(text));
-  const manifests = [...changedPaths.filter((path) => verdictOf(scope, path) === 'in'), ...scope.in];
-  const outOfScope: string[] = [];
-  const undecided: string[] = [];
-  for (const path of changedPaths) {
+  const isOpen = scope.partlyProse || scope.in.length === 0;
+  const asked = new Set(declared);
+  const sortOf = (path: string): keyof ScopeCheck | 'in' | 'excluded' => {
     const verdict = verdictOf(scope, path);
-    if (verdict === 'in' || (verdict !== 'out' && manifests.some((manifest) => locks(path, manifest)))) continue;
-    const isOpen = scope.partlyProse || scope.in.length === 0;
-    const isArguable = isOpen || endsLike(named, path) || endsLike(patternsOf(scope).in, path);
-    (verdict !== 'out' && isArguable ? undecided : outOfScope).push(path);
+    if (verdict !== 'unlisted') return verdict === 'in' ? 'in' : 'excluded';
+    if (isOpen || endsLike(named, path) || endsLike(patternsOf(scope).in, path)) return 'undecided';
+    return asked.has(path) && !GUARDED.test(path) ? 'unlisted' : 'outOfScope';
+  };
+
+  const sorted = changedPaths.map((path) => ({ path, sort: sortOf(path) }));
+  const manifests = [...scope.in.map((path) => ({ path, sort: 'in' as const })), ...sorted].filter(({ path }) =>
+    isManifest(path),
+  );
+  const result: ScopeCheck = { outOfScope: [], undecided: [], unlisted: [] };
+  for (const { path, sort } of sorted) {
+    const ofItsManifests =
+      sort === 'excluded' ? [] : manifests.flatMap((manifest) => (locks(path, manifest.path) ? manifest.sort : []));
+    if (sort === 'in' || ofItsManifests.includes('in')) continue;
+    // A lockfile stands or falls with its manifest.
+    const follows = ofItsManifests.includes('undecided') || ofItsManifests.includes('unlisted');
+    result[follows ? 'undecided' : sort === 'excluded' ? 'outOfScope' : sort].push(path);
   }
-  return { outOfScope, undecided };
+  return result;
+}
+
+/** Whether a change that keeps to the plan could bring this file or folder into being. In doubt, it could. */
+export function mayCreate(plan: Plan, path: string): boolean {
+  const [wanted] = compilePatterns([path]);
+  const open = [...patternsOf(plan.scope).in, ...(plan.scope.partlyProse ? compilePatterns(plan.namedPaths) : [])];
+  return !wanted || open.length === 0 || open.some((pattern) => mayMeet(pattern, wanted));
 }
 
 /** Whether the path is part of the plan's work. The index, which most plans list and every run changes, is not. */
@@ -67,6 +104,10 @@ function verdictOf(scope: Scope, path: string): 'in' | 'out' | 'unlisted' {
 function endsLike(patterns: Pattern[], path: string): boolean {
   const names = path.split('/');
   return names.some((_, at) => patterns.some((pattern) => matches(pattern, names.slice(at).join('/'))));
+}
+
+function isManifest(path: string): boolean {
+  return LOCKFILES.some(([kind]) => kind.test(path.slice(folderOf(path).length)));
 }
 
 /** A workspace keeps one lockfile above all its manifests. */

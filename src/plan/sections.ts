@@ -4,7 +4,7 @@ import { plainText } from './markdown/prose.js';
 
 /** The parts of a plan, by the titles that people give them. */
 const TITLES = {
-  done: /^(?:(?:final |overall )?(?:done|acceptance|completion|success|exit) (?:criteri|checklist|checks|conditions)|definition of done|done (?:when|means)|(?:done|acceptance)(?:$| \()|crit[ée]rios? de (?:conclus|aceit|pronto|acepta|finaliza)|crit[èe]res d|(?:akzeptanz|abnahme)kriterien|kritéria|完成标准|完成条件|验收标准|完了条件)/,
+  done: /^(?:(?:(?!not? |non-|old |previous |original )[\w-]+ ){0,2}(?:done|acceptance|completion|success|exit) (?:criteri|checklist|checks|conditions)|definition of done|done (?:when|means)|(?:done|acceptance)(?:$| \()|crit[ée]rios? de (?:conclus|aceit|pronto|acepta|finaliza)|crit[èe]res d|(?:akzeptanz|abnahme)kriterien|kritéria|完成标准|完成条件|验收标准|完了条件)/,
   verification:
     /^(?:(?:final |full )?(?:verification|validation)(?:$| ?[(:/&—–-]| (?:and|commands|gates?|plan|steps|checklist)\b)|verify$|how to (?:verify|test)|tests? ?(?:\/|and|&) ?(?:acceptance|verification|validation)|verifica[çc]|ověření|验证)/,
   tests: /^(?:test(?:ing)? plan|tests?$|testing$|test cases)/,
@@ -14,6 +14,8 @@ const TITLES = {
   steps:
     /^(?:(?:implementation |concrete )?(?:steps|tasks)\b|implementation(?: brief| plan)?$|milestones|plan of work|passos|etapas|pasos|kroky|.{0,4}步骤)/,
   stop: /^(?:stop(?:$| conditions?| if| and| when)|escape hatch|when to stop|(?:rollback ?\/ ?)?abort criteria|condições de (?:parada|stop)|停止条件|stop ?条件)/,
+  progress: /^progress$/,
+  dependencies: /^(?:depends on|dependencies)$/,
   currentState: /^(?:current (?:state|behaviou?r|code)|context and orientation|evidence|estado atual|当前状态|现状)/,
 };
 

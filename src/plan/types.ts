@@ -23,6 +23,8 @@ export interface Plan {
   gates: Gate[];
   /** Done criteria that code cannot judge. They go to the advisor pass. */
   deferred: Deferred[];
+  /** Done criteria that need no gate of their own. */
+  covered: Covered[];
   stopConditions: string[];
   environment: Environment;
   /** Repository paths that the plan speaks of as already existing. */
@@ -33,7 +35,7 @@ export interface Plan {
 }
 
 export interface Scope {
-  /** Patterns as written. */
+  /** Patterns as written. `out` has only paths that are excluded whole. */
   in: string[];
   out: string[];
   /** The full paths that short forms in `in` stand for: `Toast.tsx` after `src/ui/Modal.tsx`. */
@@ -48,11 +50,15 @@ export interface CitedPath {
 }
 
 export interface Gate {
-  /** A line for `bash -c`, run at the root of the checkout. */
+  /** A line for `bash -c`. */
   command: string;
+  /** Where it runs, if not at the root of the checkout. */
+  cwd?: string;
   expect: Expectation;
   /** Where the plan asks for it; null for a gate from the configuration. */
   line: number | null;
+  /** Whether a block or a setting states it. Otherwise it was inferred from prose. */
+  declared?: boolean;
 }
 
 export type Expectation =
@@ -89,6 +95,13 @@ export interface Deferred {
   text: string;
   /** Why it is not a gate. */
   why: string;
+  line: number;
+}
+
+export interface Covered {
+  text: string;
+  /** What sees to it, such as "the scope check". */
+  by: string;
   line: number;
 }
 

@@ -29,6 +29,7 @@ test('a whole plan is read', () => {
       { command: 'npm test', expect: { kind: 'succeeds' }, line: 38 },
       { command: 'grep -rn "giveUp" src/', expect: { kind: 'nothing' }, line: 39 },
     ],
+    covered: [],
     stopConditions: ['Uploads turn out not to be idempotent.'],
     environment: { launcher: ['env'], probes: [], cacheScope: 'execution' },
     citedPaths: [{ path: 'src/upload/send.ts', line: 12 }],
@@ -143,7 +144,7 @@ test('any bytes give a plan or a stated refusal', () => {
     .map(([at, noise]) => FULL_PLAN.slice(0, at) + noise + FULL_PLAN.slice(at));
   const holds = (content) => {
     const plan = read(content);
-    for (const { message } of errorsOf(plan)) assert.match(message, /empty|binary/);
+    for (const { message } of errorsOf(plan)) assert.match(message, /empty|binary|fence/);
     assert.deepEqual(JSON.parse(JSON.stringify(plan)), plan);
   };
   fc.assert(fc.property(fc.oneof(fc.uint8Array(), scrambled, damaged), holds), { seed: 7, numRuns: 600 });

@@ -5,9 +5,17 @@ import type { Policy } from '../../src/features/execute/draft.js';
 import type { Revision } from '../../src/features/execute/executor.js';
 import { commandFor } from '../../src/model/moves.js';
 import type { Stop } from '../../src/model/status/common.js';
-import type { Finding, Round, RoundName, RunStatus } from '../../src/model/status/run.js';
+import {
+  type Finding,
+  NOTHING_SHOWN,
+  type Round,
+  type RoundName,
+  type RunStatus,
+  withLaterFields,
+} from '../../src/model/status/run.js';
 import type { Move } from '../../src/model/status/words.js';
 import { Agents, inconclusiveAs } from '../agents.js';
+import { hasPatch } from '../patches.js';
 import { type Ending, Session } from '../session.js';
 
 type Step = Promise<Ending | undefined>;
@@ -16,6 +24,11 @@ const HELD: Stop = {
   outcome: 'APPROVE',
   reason: 'held',
   detail: 'It passed its gates and both reviews, and is held for you.',
+};
+
+const UNPROVEN: Stop = {
+  ...HELD,
+  detail: 'It passed its gates and both reviews, and is held for you, since no gate tells it from its base.',
 };
 
 /** The steps of a plan's run. `executePlan` puts them in order. */
@@ -27,7 +40,7 @@ export class PlanSteps {
   private request: string | null = null;
 
   constructor(opened: OpenedRun) {
-    this.session = new Session(opened);
+    this.session = new Session({ ...opened, status: withLaterFields(opened.status) });
     this.policy = opened.policy;
     this.agents = new Agents(this.session, opened.policy.unattended);
   }
@@ -37,8 +50,11 @@ export class PlanSteps {
     session.enter('preflight');
     await this.markInProgress();
     for (let attempt = 1; ; attempt++) {
-      const { failure, warnings } = await session.step('Worktree and preflight', (on) => on.preflight(attempt));
+      const { failure, warnings, deferred } = await session.step('Worktree and preflight', (on) =>
+        on.preflight(attempt),
+      );
       session.warn(warnings);
+      if (deferred) session.note({ deferred });
       if (!failure) return;
       const { mutated, detail } = failure;
       if (mutated) return { outcome: 'BLOCK', reason: 'environment_preflight_mutated_candidate', detail };
@@ -92,7 +108,7 @@ export class PlanSteps {
     const { tree, gates, outOfScope, findings, diffstat } = checks;
     const unapproved = name === '1' ? 'REVISE' : 'BLOCK';
     const round: Round = { name, tree, verdict: unapproved, gates, outOfScope, findings, reviewed: false };
-    session.note({ candidate, diffstat });
+    session.note({ candidate, diffstat, ...NOTHING_SHOWN, proof: checks.proof ?? null });
 
     // The one revision should hear every objection. After it, reviewing a failed candidate would only burn tokens.
     if (!checks.passed && (name !== '1' || diffstat.files === 0)) return this.noteRound(round);
@@ -106,6 +122,8 @@ export class PlanSteps {
         start: (on, turn) => on.review(turn, name, reviewer),
       })),
     );
+    const { rulings = [], extraPaths = [] } = answers[0]?.reply ?? {};
+    session.note({ rulings, extraPaths });
     const approved = checks.passed && answers.every((answer) => answer?.reply.approved);
     this.noteRound({
       ...round,
@@ -124,7 +142,7 @@ export class PlanSteps {
     const moves: Move[] = round.name === '1' ? ['approve', 'revise', 'reject'] : ['approve', 'reject'];
 
     let message: string | null = null;
-    for (let stop = this.policy.hold ? HELD : null; ; ) {
+    for (let stop = this.whyHeld(); ; ) {
       const decision = stop && (await session.wait(stop, moves));
       if (decision?.move === 'reject')
         return { outcome: 'BLOCK', reason: 'rejected', detail: decision.message ?? 'You rejected it.' };
@@ -155,6 +173,12 @@ export class PlanSteps {
     if (last?.name !== '2' || last.reviewed) return { ...stop, next: commandFor('reconcile --split', id) };
     const detail = 'The revision did not pass its gates or scope check. You may fix the worktree by hand, once.';
     return { ...stop, detail, moves: ['repair'], next: commandFor('repair', id) };
+  }
+
+  private whyHeld(): Stop | null {
+    const isUnproven = this.policy.holdUnproven && !this.session.status.proof?.proven;
+    if (isUnproven && hasPatch('hold-unproven')) return UNPROVEN;
+    return this.policy.hold ? HELD : null;
   }
 
   private async askExecutor(revision: Revision | null): Step {

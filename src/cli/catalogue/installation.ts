@@ -14,8 +14,11 @@ export const INSTALLATION: CommandSpec[] = [
   {
     usage: 'init [repository]',
     summary: 'Propose improve.json and an example plan',
-    details: 'It overwrites nothing.',
-    options: [{ flags: '--dry-run', description: 'print the proposal and write nothing' }],
+    details: 'It tries the setup and gates that it proposes, in the sandbox, and overwrites nothing.',
+    options: [
+      { flags: '--dry-run', description: 'print the proposal, and run and write nothing' },
+      { flags: '--no-run', description: 'write the proposal without trying it' },
+    ],
     examples: ['init'],
   },
   { usage: 'doctor', summary: 'Check git, Codex, its sign-in, sandbox and models, and Temporal', examples: ['doctor'] },

@@ -17,7 +17,11 @@ export const RUNNING: CommandSpec[] = [
     usage: 'check [plans...]',
     summary: 'Show what a plan would run, enforce and defer',
     details: 'It needs no model or server and changes nothing. A folder stands for its numbered plans.',
-    examples: ['check', 'check 012', 'check docs/plans'],
+    options: [
+      { flags: '--run', description: 'also run setup and the gates on HEAD, in the sandbox, with no token' },
+      { flags: '--pin', description: 'print the gates as a block to paste into the plan' },
+    ],
+    examples: ['check', 'check 012 --run', 'check 012 --pin', 'check docs/plans'],
   },
   {
     usage: 'execute [plans...]',

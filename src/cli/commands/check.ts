@@ -1,11 +1,27 @@
 import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import type { PlanCheck } from '../../client/index.js';
 import { type Answer, type Call, EXIT } from '../command.js';
+import { untilInterrupted } from '../interrupt.js';
 import { indent, table } from '../render/format.js';
 import { type Style, styleFor } from '../render/style.js';
 
-export default async function check({ improve, args }: Call): Promise<Answer> {
-  const checks = await improve.check(args);
+export default async function check(call: Call<{ run?: boolean; pin?: boolean }>): Promise<Answer> {
+  const { improve, args, options } = call;
+  const answer = (checks: PlanCheck[]): Answer => (options.pin ? pinned(call, checks) : listed(checks));
+  if (!options.run) return answer(await improve.check(args));
+  return untilInterrupted(call, async (attempt) => answer(await improve.check(args, { run: true }, attempt)));
+}
+
+/** stdout has only what is to be pasted, with the plan's name above each block if there are several. */
+function pinned({ say }: Call<unknown>, checks: PlanCheck[]): Answer {
+  const answer = listed(checks);
+  if (answer.code || !checks.length) return answer;
+  say('Paste this into the plan. Its gates are then exactly these, and its other criteria go to the advisor pass.');
+  const blocks = checks.map(({ path, pinned: block }) => (checks.length > 1 ? `${oneLine(path)}\n\n${block}` : block));
+  return { ...answer, text: () => blocks.join('\n\n') };
+}
+
+function listed(checks: PlanCheck[]): Answer {
   const count = (severity: string): number =>
     checks.flatMap(({ problems }) => problems).filter((problem) => problem.severity === severity).length;
   const style = styleFor(process.stdout);
@@ -34,8 +50,12 @@ function render(plan: PlanCheck, style: Style): string {
     probe: probes.flatMap(({ argv }) => joined(argv, ' ')),
     'may edit': joined(plan.scope.in),
     'must not': joined(plan.scope.out),
-    gate: plan.gates.map(({ command, expects }) => `${line(command)}  ${dim(`→ ${line(expects)}`)}`),
+    gate: plan.gates.map(({ command, cwd, expects, onBase }) => {
+      const notes = [cwd && `in ${cwd}`, onBase && `${onBase} on the base`].filter(Boolean).join(', ');
+      return `${line(command)}  ${dim(line(`→ ${expects}${notes && ` (${notes})`}`))}`;
+    }),
     deferred: plan.deferrals.map(({ text, why }) => `${oneLine(text, 160)}  ${dim(`(${why})`)}`),
+    covered: plan.covered.map(({ text, by }) => `${oneLine(text, 160)}  ${dim(`(by ${oneLine(by)})`)}`),
   };
   const rows = Object.entries(facts).flatMap(([name, values]) => values.map((value) => [dim(name), value]));
   const problems = plan.problems.map(

@@ -1,27 +1,17 @@
 import { oneLine, plain } from '../../base/text/plain.js';
 import type { Verification } from '../../features/verify/verify.js';
 import { type Answer, type Call, EXIT } from '../command.js';
+import { untilInterrupted } from '../interrupt.js';
 import { indent } from '../render/format.js';
-import { gateLines, mark } from '../render/integrate.js';
+import { gateLines, mark } from '../render/gate.js';
 import { styleFor } from '../render/style.js';
 
-export default async function verify({
-  improve,
-  args: [commit = '', repository],
-  options,
-  say,
-}: Call<{ gates?: boolean }>): Promise<Answer> {
-  // Gates are detached jobs, which Ctrl-C would not reach by itself.
-  const interrupt = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interrupt.abort());
-  try {
-    const found = await improve.verify({ commit, repository, ...options }, { signal: interrupt.signal, report: say });
+export default function verify(call: Call<{ gates?: boolean }>): Promise<Answer> {
+  const [commit = '', repository] = call.args;
+  return untilInterrupted(call, async (attempt) => {
+    const found = await call.improve.verify({ commit, repository, ...call.options }, attempt);
     return { json: found, text: () => render(found), code: found.verified ? EXIT.ok : EXIT.failed };
-  } catch (error) {
-    if (!interrupt.signal.aborted) throw error;
-    const message = 'Interrupted. Nothing was verified.';
-    return { json: { error: { code: 'interrupted', message } }, text: () => message, code: EXIT.interrupted };
-  }
+  });
 }
 
 function render({ commit, verified, plan, checks, gates, deferred }: Verification): string {

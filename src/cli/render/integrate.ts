@@ -1,11 +1,9 @@
 import { oneLine, plain } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
 import { describeFailure, describeMerge, isIntegration, isLeftOut } from '../../model/status/integrate.js';
-import type { GateResult } from '../../model/status/run.js';
 import { indent, table } from './format.js';
+import { gateLines } from './gate.js';
 import type { Style } from './style.js';
-
-const OUTPUT_LINES = 8;
 
 /** What an integration adds to its status. */
 export function integrationLines(view: View, style: Style): string[] {
@@ -29,14 +27,4 @@ export function integrationLines(view: View, style: Style): string[] {
     outcome === 'DONE' && `To take it, run: ${style.bold(`git merge ${branch}`)}`,
   ];
   return [paragraphs.filter(Boolean).join('\n\n')];
-}
-
-export function gateLines({ command, passed, detail, output }: GateResult, style: Style): string {
-  const line = `${mark(passed, style)} ${oneLine(command)}`;
-  const end = output.split('\n').slice(-OUTPUT_LINES).join('\n');
-  return passed ? line : `${line}: ${oneLine(detail)}\n${style.dim(indent(end))}`.trimEnd();
-}
-
-export function mark(passed: boolean, style: Style): string {
-  return passed ? style.green('✓') : style.red('✗');
 }

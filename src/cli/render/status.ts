@@ -3,11 +3,13 @@ import { dirname } from 'node:path';
 import { duration } from '../../base/text/duration.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plain.js';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
+import { assurancesOf } from '../../model/status/assurance.js';
 import { isBatch } from '../../model/status/batch.js';
 import { isPlanning } from '../../model/status/planning.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/run.js';
 import type { Answer } from '../command.js';
 import { elapsed, indent, state, table, tokens } from './format.js';
+import { gateLines } from './gate.js';
 import { integrationLines } from './integrate.js';
 import { planningLines } from './planning.js';
 import { refineLines } from './refine.js';
@@ -68,7 +70,7 @@ export function renderFinding({ severity, source, file, line, problem, survived 
 }
 
 function runParagraphs(run: RunStatus, style: Style): string[][] {
-  const { diffstat, checkpoint, deferred } = run;
+  const { diffstat, checkpoint } = run;
   const facts = [
     diffstat && [
       'Change',
@@ -80,21 +82,18 @@ function runParagraphs(run: RunStatus, style: Style): string[][] {
   return [
     run.planFindings.map((finding) => renderFinding(finding, style)),
     ...run.rounds.map((round) => roundLines(round, style)),
-    deferred.length
-      ? ['Not checked by code, so yours to accept:', ...deferred.map((text) => `  - ${oneLine(text)}`)]
-      : [],
+    assurancesOf(run).flatMap(({ label, items }) => [`${label}:`, ...items.map((item) => `  - ${oneLine(item, 300)}`)]),
     table(facts.flatMap((fact) => (fact ? [[style.dim(String(fact[0])), String(fact[1])]] : []))),
   ];
 }
 
 function roundLines({ name, verdict, gates, outOfScope, findings }: Round, style: Style): string[] {
-  const gateLines = gates.map(({ command, passed, detail, output }) =>
-    passed
-      ? `${style.green('✓')} ${oneLine(command)}  ${style.dim(oneLine(detail))}`
-      : `${style.red('✗')} ${oneLine(command)}: ${oneLine(detail)}\n${style.dim(indent(output.split('\n').slice(-8).join('\n')))}`.trimEnd(),
-  );
   const scopeLines = outOfScope.length ? [`${style.red('✗')} out of scope: ${oneLine(listOf(outOfScope), 1000)}`] : [];
-  const lines = [...gateLines, ...scopeLines, ...findings.map((finding) => renderFinding(finding, style))];
+  const lines = [
+    ...gates.map((gate) => gateLines(gate, style)),
+    ...scopeLines,
+    ...findings.map((finding) => renderFinding(finding, style)),
+  ];
   return [`${name === 'repair' ? 'Repair' : `Round ${name}`}: ${verdict}`, ...lines.map((line) => indent(line))];
 }
 

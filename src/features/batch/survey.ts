@@ -135,7 +135,7 @@ async function toRun(
   options: OwnerOptions,
 ): Promise<Member> {
   const { backlog } = project;
-  const spec = draftRun(project, file, options);
+  const spec = await draftRun(project, file, options);
   const { dependsOn, priority } = backlog.ordering(file);
   const inBatch = (id: string): string[] =>
     backlog

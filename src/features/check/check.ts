@@ -3,15 +3,18 @@ import { dirname, join } from 'node:path';
 import { secretValues } from '../../base/environment.js';
 import type { Env } from '../../base/programs.js';
 import { withoutSecrets } from '../../base/safe-text.js';
+import { gatesBlock } from '../../plan/gates/declared.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import { findCycle } from '../../plan/order.js';
 import { inScope } from '../../plan/scope.js';
-import type { Deferred, Environment, Plan, Problem } from '../../plan/types.js';
+import type { Covered, Deferred, Environment, Plan, Problem } from '../../plan/types.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
-import type { Toolchain } from '../../system/backlog/lockfiles.js';
+import type { CommitFiles } from '../../system/git/commit-files.js';
 import type { Settings } from '../../system/store/settings.js';
-import { gatesOf, laneOf, missingSetup, setupOf } from '../execute/draft.js';
+import { type Commands, commandsOf } from '../execute/commands.js';
+import { laneOf } from '../execute/draft.js';
 import { driftOf } from '../execute/drift.js';
+import type { TriedPlan } from '../execute/trial.js';
 import { lintProposedPlan } from '../refine/proposed/lint.js';
 
 /** Exactly what a run of this plan would run, enforce and defer. */
@@ -22,9 +25,19 @@ export interface PlanCheck extends Pick<Plan, 'id' | 'title' | 'format' | 'runsA
   scope: { in: string[]; out: string[] };
   setup: string[];
   environment: Environment;
-  gates: { command: string; expects: string; line: number | null }[];
+  gates: {
+    command: string;
+    cwd?: string;
+    expects: string;
+    line: number | null;
+    declared: boolean;
+    onBase?: 'passed' | 'failed';
+  }[];
+  /** The plan's own gates, as a block that would declare them. */
+  pinned: string;
   deferred: string[];
   deferrals: Deferred[];
+  covered: Covered[];
 }
 
 export interface CheckInputs {
@@ -32,11 +45,13 @@ export interface CheckInputs {
   settings: Settings;
   env: Env;
   /** Null outside a repository, where nothing can be said of drift, paths or setup. */
-  repository: { changedSince: Map<string, string[]>; uninstalled: Toolchain[]; pathEndings: Set<string> } | null;
+  repository: { changedSince: Map<string, string[]>; files: CommitFiles; pathEndings: Set<string> } | null;
+  /** With `--run`. Text is why a run would stop. */
+  tryOnBase?: (plan: Plan, commands: Commands) => Promise<TriedPlan | string>;
 }
 
 /** Authors shorten paths, so every run of whole segments of a path counts as a name for something that exists. */
-export function pathEndings(paths: string[]): Set<string> {
+export function pathEndings(paths: Iterable<string>): Set<string> {
   const endings = new Set<string>();
   const seen = new Set<string>();
   for (let path of paths) {
@@ -49,48 +64,60 @@ export function pathEndings(paths: string[]): Set<string> {
   return endings;
 }
 
-export function checkPlans(files: PlanFile[], inputs: CheckInputs): PlanCheck[] {
-  const { backlog, settings } = inputs;
-  const secrets = secretValues(inputs.env);
-  const needs = dependencyGraph(backlog, files);
+export async function checkPlans(files: PlanFile[], inputs: CheckInputs): Promise<PlanCheck[]> {
+  const needs = dependencyGraph(inputs.backlog, files);
   const cycles = cyclesIn(needs);
+  const secrets = secretValues(inputs.env);
+  const checks: PlanCheck[] = [];
+  for (const file of files)
+    checks.push(await checkPlan(file, needs.get(file.path) ?? [], cycles.get(file.path), inputs));
+  return withoutSecrets(checks, secrets);
+}
 
-  return files.map((file) => {
-    const { path, plan } = file;
-    const cycle = cycles.get(path);
-    const lane = plan.lane ?? 'standard';
-    const problems: Problem[] = [
-      ...plan.problems,
-      ...(cycle ? [error(`Its dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`)] : []),
-      ...(laneOf(lane)
-        ? []
-        : [warning(`The lane "${lane}" is unknown. Use economy, standard or deep, or pass --lane.`)]),
-      ...(plan.format === 'proposed' ? lintProposedPlan(file.text) : []),
-      ...missingDependencies(backlog, file),
-      ...repositoryProblems(file, needs.get(path) ?? [], inputs),
-    ];
-    const check: PlanCheck = {
-      path,
-      id: plan.id,
-      title: plan.title,
-      format: plan.format,
-      lane,
-      dependsOn: backlog.ordering(file).dependsOn,
-      runsAfter: plan.runsAfter,
-      scope: { in: plan.scope.in, out: plan.scope.out },
-      setup: setupOf(plan, settings) ?? [],
-      environment: plan.environment,
-      gates: gatesOf(plan, settings).map(({ command, expect, line }) => ({
-        command,
-        expects: describeExpectation(expect),
-        line,
-      })),
-      deferred: plan.deferred.map(({ text }) => text),
-      deferrals: plan.deferred,
-      problems,
-    };
-    return withoutSecrets(check, secrets);
-  });
+async function checkPlan(
+  file: PlanFile,
+  needed: PlanFile[],
+  cycle: string[] | undefined,
+  inputs: CheckInputs,
+): Promise<PlanCheck> {
+  const { backlog, settings, repository, tryOnBase } = inputs;
+  const { path, plan } = file;
+  const lane = plan.lane ?? 'standard';
+  const commands = await commandsOf(plan, settings, repository?.files ?? null);
+  // A finished plan has drifted by its own work, and will not be run.
+  const isOpen = !['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status));
+  const problems: Problem[] = [
+    ...plan.problems,
+    ...(cycle ? [error(`Its dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`)] : []),
+    ...(laneOf(lane) ? [] : [warning(`The lane "${lane}" is unknown. Use economy, standard or deep, or pass --lane.`)]),
+    ...(plan.format === 'proposed' ? lintProposedPlan(file.text) : []),
+    ...missingDependencies(backlog, file),
+    ...(isOpen ? repositoryProblems(file, needed, inputs) : []),
+    ...(isOpen && commands.noSetup ? [(tryOnBase ? error : warning)(commands.noSetup)] : []),
+  ];
+
+  const canRun = isOpen && problems.every(({ severity }) => severity !== 'error');
+  const tried = canRun ? await tryOnBase?.(plan, commands) : undefined;
+  if (typeof tried === 'string') problems.push(error(tried));
+  const { gates = commands.gates, onBase = [], deferred = [], warnings = [] } = typeof tried === 'object' ? tried : {};
+  const deferrals = [...plan.deferred, ...deferred];
+  return {
+    ...{ path, id: plan.id, title: plan.title, format: plan.format, lane },
+    dependsOn: backlog.ordering(file).dependsOn,
+    runsAfter: plan.runsAfter,
+    scope: { in: plan.scope.in, out: plan.scope.out },
+    setup: commands.setup,
+    environment: plan.environment,
+    gates: gates.map(({ command, cwd, expect, line, declared = false }, at) => ({
+      ...{ command, cwd, expects: describeExpectation(expect), line, declared },
+      onBase: onBase[at] && (onBase[at].passed ? 'passed' : 'failed'),
+    })),
+    pinned: gatesBlock(gates.filter(({ line }) => line !== null)),
+    deferred: deferrals.map(({ text }) => text),
+    deferrals,
+    covered: plan.covered,
+    problems: [...problems, ...warnings.map((message) => warning(message))],
+  };
 }
 
 /** The named plans and all that they depend on, each with the files of its dependencies. */
@@ -131,25 +158,17 @@ function missingDependencies(backlog: Backlog, file: PlanFile): Problem[] {
   });
 }
 
-function repositoryProblems(
-  { path, plan }: PlanFile,
-  needed: PlanFile[],
-  { backlog, settings, repository }: CheckInputs,
-): Problem[] {
-  // A finished plan has drifted by its own work.
-  if (!repository || ['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status))) return [];
+function repositoryProblems({ plan }: PlanFile, needed: PlanFile[], { backlog, repository }: CheckInputs): Problem[] {
+  if (!repository) return [];
   const isThere = (cited: string): boolean =>
     repository.pathEndings.has(cited.replace(/\/$/, '')) ||
     existsSync(join(backlog.root, cited)) ||
     needed.some((other) => inScope(other.plan, cited));
-  const noSetup =
-    !setupOf(plan, settings) && gatesOf(plan, settings).length ? missingSetup(repository.uninstalled) : null;
   return [
     ...driftOf(plan, repository.changedSince).map((message) => warning(message)),
     ...plan.citedPaths
       .filter((cited) => !isThere(cited.path))
       .map((cited) => warning(`It cites ${cited.path}, which does not exist.`, cited.line)),
-    ...(noSetup ? [warning(noSetup)] : []),
   ];
 }
 

@@ -5,12 +5,12 @@ import { listOf } from '../../base/text/plain.js';
 import { type Project, withAdmissionLock } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { newStatus } from '../../model/status/common.js';
-import type { RunStatus } from '../../model/status/run.js';
+import { NOTHING_SHOWN, type RunStatus } from '../../model/status/run.js';
 import { mergeCommits } from '../../system/git/merge.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import { resolveDependencies } from './dependencies.js';
-import type { PlanSpec } from './draft.js';
+import { deferredOf, type PlanSpec } from './draft.js';
 import { runOfText, runsOf } from './earlier-runs.js';
 
 /** Makes the record of a single plan's run, or returns the run that already stands for this text. */
@@ -52,7 +52,8 @@ export function createRun(
     checkpoint: null,
     rounds: [],
     planFindings: [],
-    deferred: plan.deferred.slice(0, 50).map(({ text }) => safeText({ env }, text, 400)),
+    deferred: deferredOf(spec, env),
+    ...NOTHING_SHOWN,
     diffstat: null,
   };
   record.create(status, spec, env);

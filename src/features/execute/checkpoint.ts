@@ -1,13 +1,19 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { safeText } from '../../base/safe-text.js';
+import { list } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import { worktreeOf } from '../../engine/worktree.js';
+import { type Assurance, assurancesOf } from '../../model/status/assurance.js';
+import type { RoundName } from '../../model/status/run.js';
 import { capture } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
-import type { PlanContext } from './draft.js';
-import { whyUnapproved } from './evidence.js';
-import { TRAILERS, verdictsTrailer } from './trailers.js';
+import { deferredOf, type PlanContext } from './draft.js';
+import { type Checks, lastRound, readEvidence, whyUnapproved } from './evidence.js';
+import { safeRulings } from './rulings.js';
+import { proofTrailer, TRAILERS, verdictsTrailer } from './trailers.js';
+
+const MAX_LISTED = 10;
 
 /** Commits the tree if the run's files prove that it was approved. Repeating it finds the first commit. */
 export async function checkpoint(
@@ -48,16 +54,25 @@ async function commitApproved(context: PlanContext, tree: string, message: strin
 }
 
 function messageFor(context: PlanContext, message: string | null): string {
-  const { plan, path, hash } = context.spec;
-  return [
-    message?.trim() || oneLine(safeText(context, plan.title), 120),
-    '',
-    `${TRAILERS.plan}: ${oneLine(path, 1000)}`,
-    `${TRAILERS.hash}: ${hash}`,
+  const { record, spec, env } = context;
+  const round = lastRound(record) as RoundName;
+  const { gates, proof = null } = readEvidence(record, round, 'checks') as Checks;
+  const rulings = safeRulings(context, readEvidence(record, round, 'advisor')?.rulings ?? []);
+  const assurances = assurancesOf({ proof, ...rulings, deferred: deferredOf(spec, env), rounds: [{ gates }] });
+  const trailers = [
+    `${TRAILERS.plan}: ${oneLine(spec.path, 1000)}`,
+    `${TRAILERS.hash}: ${spec.hash}`,
     runTrailer(context),
-    `${TRAILERS.verdicts}: ${verdictsTrailer(context.spec)}`,
-    '',
-  ].join('\n');
+    `${TRAILERS.verdicts}: ${verdictsTrailer(spec)}`,
+    ...(proof ? [`${TRAILERS.proof}: ${proofTrailer(proof)}`] : []),
+  ];
+  const subject = message?.trim() || oneLine(safeText(context, spec.plan.title), 120);
+  return `${[subject, ...assurances.map(paragraphOf), trailers.join('\n')].join('\n\n')}\n`;
+}
+
+function paragraphOf({ label, items }: Assurance): string {
+  const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : [];
+  return `${label}:\n${list([...items.slice(0, MAX_LISTED).map((item) => oneLine(item)), ...more])}`;
 }
 
 function runTrailer({ record }: PlanContext): string {

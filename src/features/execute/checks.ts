@@ -1,18 +1,25 @@
 import { join } from 'node:path';
 import { entryAt, readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
-import { listOf, tail } from '../../base/text/plain.js';
-import { runGates } from '../../engine/gates.js';
+import { excerpt } from '../../base/text/excerpt.js';
+import { listOf } from '../../base/text/plain.js';
+import { sideCheckout } from '../../engine/checkouts.js';
+import { runGatesTwice } from '../../engine/gates.js';
 import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
-import type { Candidate, Finding, RoundName } from '../../model/status/run.js';
+import type { ExecutorReport } from '../../model/replies.js';
+import type { Candidate, Finding, GateResult, RoundName } from '../../model/status/run.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
-import { changesBetween, diffstatOf, patchBetween } from '../../system/git/diff.js';
+import { type Change, changesBetween, diffstatOf, patchBetween } from '../../system/git/diff.js';
+import { entryChanges } from '../../system/git/mix.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
 import type { PlanContext } from './draft.js';
-import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
+import { type Checks, readEvidence, readReport, roundPath, saveEvidence } from './evidence.js';
+import { prove } from './proof.js';
 
 const MAX_OUTPUT_IN_HISTORY = 6000;
+const MAX_UNLISTED = 50;
+const MAX_SKIPPED = 30;
 
 /** Captures a round's candidate, once. */
 export async function captureRound(context: PlanContext, round: RoundName): Promise<Candidate> {
@@ -20,20 +27,19 @@ export async function captureRound(context: PlanContext, round: RoundName): Prom
   return { head, tree };
 }
 
+/** The part of a round's checks that may enter history. */
+export type CheckSummary = Pick<Checks, 'tree' | 'passed' | 'gates' | 'outOfScope' | 'findings' | 'diffstat' | 'proof'>;
+
 /** Everything that code can say of a round's candidate. It leaves the clean checkout ready for the reviewers. */
-export async function checkRound(context: PlanContext, round: RoundName): Promise<Checks> {
+export async function checkRound(context: PlanContext, round: RoundName): Promise<CheckSummary> {
   const checks = readEvidence(context.record, round, 'checks') ?? (await check(context, round));
   saveEvidence(context.record, round, 'checks', checks);
-  const share = Math.min(
-    1500,
-    Math.ceil(MAX_OUTPUT_IN_HISTORY / checks.gates.filter(({ passed }) => !passed).length) + 1,
-  );
-  const bounded = (paths: string[]): string[] => paths.slice(0, 100).map((path) => safeText(context, path, 300));
+  const { tree, passed, gates, outOfScope, findings, diffstat, proof } = checks;
+  const share = Math.min(1500, Math.ceil(MAX_OUTPUT_IN_HISTORY / gates.filter((gate) => !gate.passed).length) + 1);
   return {
-    ...checks,
-    gates: checks.gates.map((gate) => ({ ...gate, output: tail(gate.output, share) })),
-    outOfScope: bounded(checks.outOfScope),
-    undecided: bounded(checks.undecided),
+    ...{ tree, passed, findings, diffstat, proof },
+    gates: gates.map((gate) => ({ ...gate, output: gate.passed ? '' : excerpt(gate.output, share) })),
+    outOfScope: outOfScope.slice(0, 100).map((path) => safeText(context, path, 300)),
   };
 }
 
@@ -51,11 +57,16 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   const { tree, uncaptured } = await roundCapture(context, round);
   const patch = roundPath(record, round, 'candidate.diff');
   writeAtomically(patch, '');
-  const [changes, { results, setupFailure, rewritten, checkout }] = await Promise.all([
+  const [changes, { results: ran, setupFailure, rewritten }] = await Promise.all([
     changesBetween(repository, spec.base, tree),
-    runGates(context, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates }),
+    runGatesTwice(context, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates }),
     patchBetween(repository, spec.base, tree, patch),
   ]);
+  const results = ran.map((result, at): GateResult => {
+    const tried = spec.trial?.onBase[at];
+    return { flaky: false, ...result, onBase: tried ? (tried.passed ? 'passed' : 'failed') : null };
+  });
+  const checkout = await sideCheckout(context, 'clean', { include: true });
   const gatesPassed = results.every(({ passed }) => passed);
   const hidden = gatesPassed ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
   await restore(checkout, tree);
@@ -101,12 +112,34 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
       ),
   ].filter((entry) => typeof entry === 'object' && entry !== null);
 
-  const scope = checkScope(
+  const report = readReport(record);
+  const scope = await scopeOf(context, tree, changes, report?.extraPaths ?? []);
+  const passed = gatesPassed && !scope.outOfScope.length && findings.every(({ severity }) => severity === 'MINOR');
+  const toJudge = [
+    ...spec.plan.deferred.map(({ text }) => ({ about: 'criterion' as const, text })),
+    ...(report?.skipped ?? []).slice(0, MAX_SKIPPED).map((text) => ({ about: 'skipped' as const, text })),
+  ];
+  const proof = gatesPassed && changes.length ? await prove(context, round, tree, results) : { proof: null };
+  return { tree, passed, gates: results, ...scope, toJudge, ...proof, findings, diffstat: diffstatOf(changes) };
+}
+
+async function scopeOf(
+  { repository, spec }: PlanContext,
+  tree: string,
+  changes: Change[],
+  declared: ExecutorReport['extraPaths'],
+): Promise<Pick<Checks, 'outOfScope' | 'undecided' | 'unlisted'>> {
+  const reasons = new Map(spec.settings.scope === 'reviewed' ? declared.map(({ path, why }) => [path, why]) : []);
+  const entries = reasons.size ? await entryChanges(repository, spec.base, tree) : [];
+  const addable = entries.filter(({ path, after }) => after && reasons.get(path)?.trim()).map(({ path }) => path);
+  const { outOfScope, undecided, unlisted } = checkScope(
     spec.plan,
     changes.map(({ path }) => path),
+    addable,
   );
-  const passed = gatesPassed && !scope.outOfScope.length && findings.every(({ severity }) => severity === 'MINOR');
-  return { tree, passed, gates: results, ...scope, findings, diffstat: diffstatOf(changes) };
+  // The advisor pass rules on each by name, and a plan that forgot more needs a new scope.
+  if (unlisted.length > MAX_UNLISTED) return { outOfScope: [...outOfScope, ...unlisted], undecided, unlisted: [] };
+  return { outOfScope, undecided, unlisted: unlisted.map((path) => ({ path, why: String(reasons.get(path)) })) };
 }
 
 /** Ignored files that the executor had and the gates had not. */

@@ -1,4 +1,5 @@
 import { Refusal } from '../../base/errors.js';
+import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import type { Spec, StepContext } from '../../engine/context.js';
@@ -6,9 +7,10 @@ import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
 import { type Grant, LANES, type Lane, type Model, type OwnerOptions } from '../../model/options.js';
 import { inScope } from '../../plan/scope.js';
-import type { Gate, Plan } from '../../plan/types.js';
+import type { Gate } from '../../plan/types.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
-import type { Settings } from '../../system/store/settings.js';
+import { commandsOf } from './commands.js';
+import type { Trial } from './trial.js';
 
 /** The snapshot that a plan's run works from. Later edits to the plan or the settings change nothing in it. */
 export interface PlanSpec extends Spec, PlanFile {
@@ -17,6 +19,8 @@ export interface PlanSpec extends Spec, PlanFile {
   executor: Model;
   setup: string[];
   gates: Gate[];
+  /** Once it is set, `gates` has lost those that proved unworkable, and the plan's `deferred` has gained them. */
+  trial?: Trial;
   grants: Grant[];
   policy: Policy;
   /** The plan's status cell before the run, to put back if it is cancelled. */
@@ -31,10 +35,11 @@ export interface Policy {
   hold: boolean;
   unattended: boolean;
   scrutinize: boolean;
+  holdUnproven?: boolean;
 }
 
 /** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
-export function draftRun(project: Project, file: PlanFile, options: OwnerOptions): PlanSpec {
+export async function draftRun(project: Project, file: PlanFile, options: OwnerOptions): Promise<PlanSpec> {
   const { plan, path } = file;
   const { settings } = project.spec;
   const error = plan.problems.find(({ severity }) => severity === 'error');
@@ -45,14 +50,12 @@ export function draftRun(project: Project, file: PlanFile, options: OwnerOptions
   if (!lane)
     throw new Refusal('bad_plan', `${path} names the lane "${laneName}". Use ${LANES.join(', ')}, or pass --lane.`);
 
-  const gates = gatesOf(plan, settings);
+  const { gates, setup, noSetup } = await commandsOf(plan, settings, project.files, options.setup);
   if (options.unattended && !gates.length) {
     const fix = 'Add a done criterion such as "`npm test` exits 0", or "gates" to improve.json';
     throw new Refusal('no_gates', `${path} has no gate, so --unattended cannot check its work. ${fix}.`);
   }
-  const setup = setupOf(plan, settings, options.setup);
-  const missing = !setup && gates.length ? missingSetup(project.uninstalled) : null;
-  if (missing) throw new Refusal('no_setup', `${path}: ${missing}`);
+  if (noSetup) throw new Refusal('no_setup', `${path}: ${noSetup}`);
   for (const grant of options.grants ?? []) grantedRoot(project.repository.root, grant);
 
   const dirty = project.uncommitted.filter((changed) => inScope(plan, changed) && changed !== path);
@@ -69,13 +72,14 @@ export function draftRun(project: Project, file: PlanFile, options: OwnerOptions
     origin: project.spec.base,
     launcher: plan.environment.launcher,
     executor: settings.lanes[lane],
-    setup: setup ?? [],
+    setup,
     gates,
     grants: options.grants ?? [],
     policy: {
       hold: !!options.hold,
       unattended: !!options.unattended,
       scrutinize: options.scrutinize ?? settings.scrutinize,
+      holdUnproven: settings.proof === 'require',
     },
     indexCell: project.backlog.rowOf(path)?.cell ?? null,
     warnings: warnings.slice(0, 20).map((warning) => safeText(project.repository, warning, 500)),
@@ -86,27 +90,7 @@ export function laneOf(name: string): Lane | undefined {
   return LANES.find((lane) => lane === name);
 }
 
-/** The plan's gates, then the configured ones that it does not have. */
-export function gatesOf(plan: Plan, settings: Settings): Gate[] {
-  const isNew = (command: string): boolean =>
-    !plan.gates.some((gate) => gate.command === command && gate.expect.kind === 'succeeds');
-  const configured = settings.gates
-    .filter(isNew)
-    .map((command): Gate => ({ command, expect: { kind: 'succeeds' }, line: null }));
-  return [...plan.gates, ...configured];
-}
-
-/** Null if nobody declared any: a toolchain is never inferred. The flag replaces what the files say. */
-export function setupOf(plan: Plan, settings: Settings, flag?: string[]): string[] | null {
-  if (flag) return flag;
-  return settings.setup || plan.setup.length ? [...new Set([...(settings.setup ?? []), ...plan.setup])] : null;
-}
-
-export function missingSetup([toolchain]: Project['uninstalled']): string | null {
-  if (!toolchain) return null;
-  const { lockfile, install } = toolchain;
-  return (
-    `The gates run in a fresh checkout, where the packages of ${lockfile} are not installed, and no setup is declared. ` +
-    `Pass --setup "${install}", or add "setup": ["${install}"] to improve.json ("setup": [] says that none is needed).`
-  );
+/** The criteria that code does not check, as a status holds them. */
+export function deferredOf({ plan }: PlanSpec, env: Env): string[] {
+  return plan.deferred.slice(0, 50).map(({ text }) => safeText({ env }, text, 400));
 }

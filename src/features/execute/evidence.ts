@@ -1,13 +1,16 @@
 // What the checks and the reviewers made of a round, in the run's own files. The workflow decides from summaries
 // that have passed through Temporal; a commit is made, and later verified, from these files alone.
 
+import { posix } from 'node:path';
 import { readJson, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import { recordedReply } from '../../engine/agent.js';
-import { approves, type ReviewReply, reviewReply } from '../../model/replies.js';
-import type { Diffstat, Finding, GateResult, Reviewer, RoundName } from '../../model/status/run.js';
+import { advisorReply, approves, type ExecutorReport, executorReport, type ReviewReply } from '../../model/replies.js';
+import type { Diffstat, Finding, GateResult, Proof, Reviewer, RoundName, Ruling } from '../../model/status/run.js';
 import type { RunRecord } from '../../system/store/records.js';
+import { applyRulings } from './rulings.js';
 
+/** The first release's rounds lack the optional fields. */
 export interface Checks {
   tree: string;
   /** Whether code found no fault. */
@@ -16,6 +19,13 @@ export interface Checks {
   outOfScope: string[];
   /** Changed paths that the scope neither lists nor rules out. The advisor pass judges them. */
   undecided: string[];
+  /** Paths beyond the scope, with the executor's reasons. The advisor pass must accept each. */
+  unlisted?: ExecutorReport['extraPaths'];
+  /** What the advisor pass rules on, in the order of its numbers. */
+  toJudge?: Pick<Ruling, 'about' | 'text'>[];
+  proof?: Proof | null;
+  /** The gate that failed with the base's versions of the tests. */
+  oldTestsFailure?: GateResult;
   findings: Finding[];
   diffstat: Diffstat;
 }
@@ -23,7 +33,9 @@ export interface Checks {
 export interface Review {
   tree: string;
   job: string;
+  /** With the findings that follow from its rulings. */
   reply: ReviewReply;
+  rulings?: Ruling[];
 }
 
 interface Evidence extends Record<Reviewer, Review> {
@@ -51,9 +63,28 @@ export function readEvidence<Kind extends keyof Evidence>(
   return readJson(roundPath(record, round, `${safeName(kind)}.json`));
 }
 
+export function lastRound(record: RunRecord): RoundName | undefined {
+  return (['repair', '2', '1'] as const).find((name) => readEvidence(record, name, 'checks'));
+}
+
+export function readReport(record: RunRecord): ExecutorReport | null {
+  const stored = readJson(record.path('executor-report.json'));
+  return stored ? executorReport.parse(stored) : null;
+}
+
+/** A path that the first turn declared stays declared, also if the revision does not repeat it. */
+export function saveReport(record: RunRecord, report: ExecutorReport): void {
+  const declared = [...(readReport(record)?.extraPaths ?? []), ...report.extraPaths];
+  const extraPaths = [...new Map(declared.map(({ path, why }) => [posix.normalize(path), why]))].map(([path, why]) => ({
+    path,
+    why,
+  }));
+  writeJson(record.path('executor-report.json'), { ...report, extraPaths });
+}
+
 /** Why the files do not prove that the latest round approved this tree. Null if they do. */
 export async function whyUnapproved(record: RunRecord, tree: string): Promise<string | null> {
-  const round = (['repair', '2', '1'] as const).find((name) => readEvidence(record, name, 'checks'));
+  const round = lastRound(record);
   const checks = round && readEvidence(record, round, 'checks');
   if (!round || checks?.tree !== tree) return `The last checks were not run on tree ${tree}.`;
   if (!checks.passed) return `Tree ${tree} did not pass its gates and scope check.`;
@@ -61,8 +92,9 @@ export async function whyUnapproved(record: RunRecord, tree: string): Promise<st
   for (const reviewer of ['advisor', 'critic'] as const) {
     const review = readEvidence(record, round, reviewer);
     if (review?.tree !== tree) return `The ${reviewer} has not reviewed tree ${tree}.`;
-    const reply = await recordedReply(record.job(review.job), reviewReply);
-    if (!reply || !approves(reply)) return `The ${reviewer}'s own events hold no approval of tree ${tree}.`;
+    const reply = await recordedReply(record.job(review.job), advisorReply);
+    if (!reply || !approves(reviewer === 'advisor' ? applyRulings(checks, reply).reply : reply))
+      return `The ${reviewer}'s own events hold no approval of tree ${tree}.`;
   }
   return null;
 }

@@ -1,7 +1,5 @@
-import { writeJson } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { digest } from '../../engine/agent.js';
-import { sideCheckout } from '../../engine/checkouts.js';
 import { writableSandbox } from '../../engine/sandbox.js';
 import { setUp } from '../../engine/setup.js';
 import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
@@ -10,6 +8,7 @@ import { capture } from '../../system/git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../../system/git/worktree.js';
 import { executorFor } from './choose-executor.js';
 import type { PlanContext } from './draft.js';
+import { saveReport } from './evidence.js';
 import type { Revision } from './executor.js';
 
 export interface ExecutorSummary {
@@ -25,15 +24,11 @@ export async function execute(
 ): Promise<AgentResult<ExecutorSummary>> {
   const worktree = await worktreeOf(context);
   if (!worktree.notes.setUp) await setUpAgain(context, worktree, turn);
-  const [result] = await Promise.all([
-    executorFor(context, turn)(context, { turn, revision, worktree }),
-    // The gates' checkout is made while the executor thinks. If that fails, the gates try again and report it.
-    sideCheckout(context, 'clean', { include: true }).catch(() => {}),
-  ]);
+  const result = await executorFor(context, turn)(context, { turn, revision, worktree });
   // The run may now wait for days, so the unfinished work is pinned.
   if ('failure' in result) await captureCandidate(context);
   return digest(result, (report) => {
-    writeJson(context.record.path('executor-report.json'), report);
+    saveReport(context.record, report);
     const stopped = report.status === 'STOPPED';
     return {
       stoppedBecause: stopped ? safeText(context, report.stoppedBecause || 'The executor gave no reason.') : null,

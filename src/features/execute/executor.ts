@@ -4,12 +4,14 @@ import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js'
 import { GRANTS } from '../../model/options.js';
 import { type ExecutorReport, executorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
+import { commandLineOf } from '../../plan/gates/gate.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import type { Worktree } from '../../system/git/worktree.js';
 import type { PlanContext } from './draft.js';
 import { describeDrift } from './drift.js';
 import { roundPath } from './evidence.js';
 import { describeObjections } from './objections.js';
+import { describeOnBase } from './trial.js';
 
 /** What a revision answers: round 1's objections and, if a person sent the run back, their words. */
 export interface Revision {
@@ -35,7 +37,7 @@ export const agentExecutor: Executor = (context, { turn, revision, worktree }) =
 };
 
 async function executorPrompt(context: PlanContext): Promise<string> {
-  const { plan, text, origin, base, gates, setup, settings, grants } = context.spec;
+  const { plan, text, origin, base, gates, trial, setup, settings, grants } = context.spec;
   const network = Array.isArray(settings.network)
     ? `reaches only ${settings.network.join(', ') || 'nothing'}`
     : settings.network
@@ -45,7 +47,13 @@ async function executorPrompt(context: PlanContext): Promise<string> {
     plan: quote('plan', text),
     guidance: await guidance(context),
     drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
-    gates: bullets(gates.map(({ command, expect }) => `\`${command}\` ${describeExpectation(expect)}`)),
+    gates: bullets(
+      gates.map(
+        (gate, at) =>
+          `\`${commandLineOf(gate)}\` ${describeExpectation(gate.expect)}.${describeOnBase(trial?.onBase[at])}`,
+      ),
+    ),
+    scope: renderPrompt(`parts/scope-${settings.scope ?? 'strict'}`, {}),
     setup: bullets(setup.map((command) => `\`${command}\``)),
     network,
     readOnly: ['.git', ...GRANTS.filter((root) => !grants.includes(root))].join(', '),

@@ -21,7 +21,9 @@ export function describeObjections(record: RunRecord, round: RoundName): string 
       .filter(({ passed }) => !passed)
       .map(({ command, detail, output }) => `[gate] \`${command}\`: ${detail}\n${output}`.trim()),
     ...(checks?.outOfScope.length
-      ? [`[scope] These paths are outside the plan's scope: ${listOf(checks.outOfScope, 200)}`]
+      ? [
+          `[scope] These paths are outside the plan's scope, and were not declared or cannot be: ${listOf(checks.outOfScope, 200)}`,
+        ]
       : []),
     ...[...(checks?.findings ?? []), ...reviewed].map(describeFinding),
   ]);

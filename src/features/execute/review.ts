@@ -1,20 +1,29 @@
 import { readSlice } from '../../base/files.js';
+import { excerpt } from '../../base/text/excerpt.js';
+import { oneLine } from '../../base/text/plain.js';
 import { askReadOnlyAgent, digest } from '../../engine/agent.js';
 import { bullets, guidance, quote, quoteDiff, renderPrompt } from '../../engine/prompts.js';
-import { approves, reviewReply } from '../../model/replies.js';
-import type { Finding, Reviewer, RoundName } from '../../model/status/run.js';
+import { advisorReply, approves, reviewReply } from '../../model/replies.js';
+import { describeProof } from '../../model/status/assurance.js';
+import type { Finding, Reviewer, RoundName, Ruling } from '../../model/status/run.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { changesBetween } from '../../system/git/diff.js';
 import type { PlanContext } from './draft.js';
 import { describeDrift } from './drift.js';
 import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
 import { describeObjections, safeFindings } from './objections.js';
+import { applyRulings, safeRulings } from './rulings.js';
+import { describeOnBase } from './trial.js';
 
 const MAX_LISTED_FILES = 500;
+const MAX_GATE_OUTPUT = 24_000;
 
 export interface Verdict {
   approved: boolean;
   findings: Finding[];
+  /** From the advisor pass of a round. */
+  rulings?: Ruling[];
+  extraPaths?: string[];
 }
 
 /** One read-only reviewer, on the exact tree that the round's checks ran on. */
@@ -33,16 +42,19 @@ export async function review(
     {
       role: reviewer === 'advisor' ? 'advisor pass' : 'critic',
       checkout: { tree: checks.tree, include: true },
-      schema: reviewReply,
+      schema: reviewer === 'advisor' ? advisorReply : reviewReply,
       prompt: () => reviewPrompt(context, round, reviewer, checks),
     },
   );
-  return digest(result, (reply, job) => {
-    saveEvidence(context.record, round, reviewer, { tree: checks.tree, job, reply });
+  return digest(result, (given, job): Verdict => {
+    const { reply, rulings } =
+      reviewer === 'advisor' ? applyRulings(checks, advisorReply.parse(given)) : { reply: given, rulings: [] };
+    saveEvidence(context.record, round, reviewer, { tree: checks.tree, job, reply, rulings });
     const findings = safeFindings(context, reviewer, reply);
     return {
       approved: approves(reply),
       findings: findings.map((found) => ({ ...found, survived: round !== '1' && found.survived })),
+      ...safeRulings(context, rulings),
     };
   });
 }
@@ -79,8 +91,25 @@ async function reviewPrompt(
     ({ path, insertions, deletions }) =>
       `${JSON.stringify(path)} ${insertions === null ? '(binary: open it yourself)' : `+${insertions} -${deletions}`}`,
   );
-  const gates = checks.gates.map(
-    ({ command, passed, detail }) => `\`${command}\`: ${passed ? 'passed' : `FAILED, ${detail}`}`,
+  const share = Math.min(3000, Math.ceil(MAX_GATE_OUTPUT / checks.gates.length));
+  const gates = checks.gates.map(({ command, passed, flaky, detail, output }, at) => {
+    const result = flaky
+      ? 'FLAKY: it failed as shown below, and passed when run again'
+      : passed
+        ? 'passed'
+        : `FAILED, ${detail}`;
+    return `\`${command}\`: ${result}.${describeOnBase(spec.trial?.onBase[at])}\n${excerpt(output, share)}`.trim();
+  });
+  const { proof, oldTestsFailure: old, toJudge = [], unlisted = [] } = checks;
+  const proved = proof
+    ? [
+        ...describeProof(proof, checks.gates),
+        ...(old ? [`With those tests, \`${old.command}\` gives:\n${old.output}`] : []),
+      ]
+    : [];
+  const numbered = toJudge.map(
+    ({ about, text }, at) =>
+      `${at + 1}. ${about === 'skipped' ? 'The executor says that it skipped: ' : ''}${oneLine(text, 2000)}`,
   );
   const request = readSlice(roundPath(record, '1', 'request.md'), 0, 65_536).toString();
   return renderPrompt(reviewer === 'advisor' ? 'advisor-pass' : 'critic', {
@@ -92,7 +121,9 @@ async function reviewPrompt(
     ),
     diff: quoteDiff(roundPath(record, round, 'candidate.diff')),
     gates: quote('gates', bullets(gates)),
-    deferred: bullets(spec.plan.deferred.map(({ text }) => text)),
+    proof: quote('proof', bullets(proved, 'It was not tried.')),
+    criteria: quote('criteria', numbered.join('\n') || 'None.'),
+    unlisted: quote('paths', bullets(unlisted.map(({ path, why }) => `${JSON.stringify(path)}: ${oneLine(why, 500)}`))),
     undecided: quote('paths', bullets(checks.undecided.slice(0, MAX_LISTED_FILES).map((path) => JSON.stringify(path)))),
     earlier: round === '1' ? 'None: this is the first round.' : quote('objections', describeObjections(record, '1')),
     request: request ? quote('request', request) : 'None.',

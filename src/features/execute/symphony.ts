@@ -34,7 +34,7 @@ async function runSymphony(
   branch: string,
   worktree: Worktree,
 ): Promise<AgentResult<ExecutorReport>> {
-  const { failure } = await once(context, 'result', async () => {
+  const { failure } = await stage(context, 'result', async () => {
     try {
       await orchestrate(context, branch, worktree);
       return { failure: null };
@@ -58,7 +58,15 @@ async function runSymphony(
     usage,
     thread: null,
     job: 'symphony-once',
-    reply: { status: 'COMPLETE', steps, stoppedBecause: null, filesChanged: [], notes: [] },
+    reply: {
+      status: 'COMPLETE',
+      steps,
+      stoppedBecause: null,
+      filesChanged: [],
+      notes: [],
+      extraPaths: [],
+      skipped: [],
+    },
   };
 }
 
@@ -69,9 +77,9 @@ async function orchestrate(context: PlanContext, branch: string, worktree: Workt
   const compiled = join(dirname(plan), 'compiled', `${record.name}.md`);
   const work = { plan, compiled, branch };
 
-  const prepared = await once(context, 'prepared', async () => {
-    const tree = await once(context, 'start', async () => (await capture(staging)).tree);
-    await once(context, 'set-up', async () => {
+  const prepared = await stage(context, 'prepared', async () => {
+    const tree = await stage(context, 'start', async () => (await capture(staging)).tree);
+    await stage(context, 'set-up', async () => {
       const sandbox = writableSandbox(context, staging.root, 'executor');
       const { failure } = await setUp(context, {
         key: 'symphony-setup',
@@ -149,8 +157,8 @@ async function script(context: PlanContext, staging: Worktree, step: SymphonySte
 }
 
 /** Does a stage once, however often the activity is retried. */
-async function once<T>({ record }: PlanContext, stage: string, work: () => Promise<T>): Promise<T> {
-  const file = record.path('symphony', `${stage}.json`);
+async function stage<T>({ record }: PlanContext, name: string, work: () => Promise<T>): Promise<T> {
+  const file = record.path('symphony', `${name}.json`);
   const value = readJson<T>(file) ?? (await work());
   writeJson(file, value);
   return value;

@@ -1,3 +1,4 @@
+import type { Proof } from '../../model/status/run.js';
 import type { Commit } from '../../system/git/commit.js';
 import type { PlanSpec } from './draft.js';
 
@@ -6,6 +7,7 @@ export const TRAILERS = {
   plan: 'Improve-Plan',
   hash: 'Improve-Plan-SHA256',
   verdicts: 'Improve-Verdicts',
+  proof: 'Improve-Proof',
 };
 
 /** The last one counts, since the owner's own message comes first and may quote another. */
@@ -17,4 +19,11 @@ export function trailerOf({ message }: Commit, name: string): string | undefined
 /** Stored in commits that `verify` compares with it, so its wording is fixed. */
 export function verdictsTrailer({ gates, plan }: PlanSpec): string {
   return `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
+}
+
+/** Like the verdicts, fixed in its wording. */
+export function proofTrailer({ proven, newTests, oldTests }: Proof): string {
+  return [proven ? 'proven' : 'unproven', newTests && `new-tests=${newTests}`, oldTests && `old-tests=${oldTests}`]
+    .filter(Boolean)
+    .join(' ');
 }

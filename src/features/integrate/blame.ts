@@ -1,7 +1,8 @@
 import type { Failure } from '../../model/status/integrate.js';
+import { gateKey } from '../../plan/gates/gate.js';
 import { mergeCommits } from '../../system/git/merge.js';
 import type { Member } from './admit.js';
-import { gateKey, gatesAt } from './gates.js';
+import { gatesAt } from './gates.js';
 import { type IntegrationContext, mergesOf } from './merge.js';
 
 export type Blame = Pick<Failure, 'plan' | 'cause' | 'brokenBy'>;

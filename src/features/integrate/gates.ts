@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
 import { safeText } from '../../base/safe-text.js';
-import { tail } from '../../base/text/plain.js';
+import { excerpt } from '../../base/text/excerpt.js';
 import { sideCheckout, sidePath } from '../../engine/checkouts.js';
 import { runGates } from '../../engine/gates.js';
 import type { Failure, IntegrationStatus } from '../../model/status/integrate.js';
 import type { GateResult } from '../../model/status/run.js';
+import { gateKey } from '../../plan/gates/gate.js';
 import type { Gate } from '../../plan/types.js';
 import { treeOf } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
@@ -44,7 +45,7 @@ export async function checkCombined(
     const results = await gatesAt(context, tipOf(context, merges), { ...(places[0]?.owner as Member), gates });
     for (const [index, { member, gate, owner }] of places.entries()) {
       const { passed: ok, ...result } = results[index] as GateResult;
-      const failure = { ...result, output: tail(result.output, MAX_OUTPUT), plan: owner.plan.id };
+      const failure = { ...result, output: excerpt(result.output, MAX_OUTPUT), plan: owner.plan.id };
       if (ok) passed++;
       else suspects.push({ member, gate, failure: { ...failure, cause: null, brokenBy: null } });
     }
@@ -84,10 +85,6 @@ export async function gatesAt(
   }));
   writeJson(resultFile, results);
   return results;
-}
-
-export function gateKey({ command, expect }: Gate): string {
-  return JSON.stringify([command, expect]);
 }
 
 function toolchainKey({ toolchain: { launcher, setup, settings } }: Member): string {

@@ -10,11 +10,12 @@ import { type OwnerOptions, tokenBudget } from '../../model/options.js';
 import { newStatus } from '../../model/status/common.js';
 import type { PlanningStatus } from '../../model/status/planning.js';
 import type { PlanningKind } from '../../model/status/words.js';
+import { uninstalledFor } from '../../system/backlog/lockfiles.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { defaultBranch, hasIdentity, mergeBase } from '../../system/git/history.js';
 import { requireIssueTracker } from '../../system/github/issues.js';
 import { RunRecord } from '../../system/store/records.js';
-import { missingSetup } from '../execute/draft.js';
+import { missingSetup } from '../execute/commands.js';
 import { plansFolder } from './folder.js';
 import type { PlanningSpec } from './spec.js';
 import { type Assignment, keepAssignment } from './writing/assignment.js';
@@ -70,7 +71,10 @@ export async function admitWork(
     ...project.spec,
     policy: { unattended, issues, choose, waitMinutes: wait },
     folder: plansFolder(project.backlog),
-    needsSetup: project.spec.settings.setup || execution?.setup ? null : (project.uninstalled[0]?.lockfile ?? null),
+    needsSetup:
+      project.spec.settings.setup || execution?.setup
+        ? null
+        : ((await uninstalledFor(project.files))?.lockfile ?? null),
     audit,
     capped,
     execution,
@@ -110,8 +114,8 @@ async function branchPoint({ repository, spec }: Project): Promise<string> {
   );
 }
 
-async function requireExecutable({ repository, spec, uninstalled }: Project, options: OwnerOptions): Promise<void> {
-  const missing = options.setup || spec.settings.setup ? null : missingSetup(uninstalled);
+async function requireExecutable({ repository, spec, files }: Project, options: OwnerOptions): Promise<void> {
+  const missing = options.setup || spec.settings.setup ? null : missingSetup(await uninstalledFor(files));
   if (missing) throw new Refusal('no_setup', missing);
   for (const grant of options.grants ?? []) grantedRoot(repository.root, grant);
   if (await hasIdentity(repository)) return;

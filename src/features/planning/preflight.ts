@@ -1,5 +1,6 @@
-import { sideCheckout } from '../../engine/checkouts.js';
 import { type Needs, requireReady, runPreflight } from '../../engine/preflight.js';
+import { tryGates } from '../../engine/trial.js';
+import { gateFrom } from '../../plan/gates/declared.js';
 import { snapshotOf } from './ask.js';
 import { scanForSecrets } from './secrets.js';
 import type { PlanningContext } from './spec.js';
@@ -9,14 +10,28 @@ export async function preflightPlanning(context: PlanningContext): Promise<strin
   const { execution, settings } = context.spec;
   // Setup or a configured gate that fails on the base would stop every plan, after the audit had been paid for.
   const setup = execution ? (execution.setup ?? settings.setup ?? []) : [];
-  const gates = execution ? settings.gates : [];
+  const gates = execution ? settings.gates.map((gate) => gateFrom(gate)) : [];
 
   const { failure } = await runPreflight(context, async (warnings) => {
-    const snapshot = await snapshotOf(context);
-    // The agents' snapshot must not get the user's ignored files, which those commands may need.
-    const checkout = setup.length || gates.length ? await sideCheckout(context, 'base', { include: true }) : snapshot;
-    const needs: Needs = { key: 'preflight', checkout, owner: 'gates', setup, gates, probes: [], programs: [] };
+    const needs: Needs = {
+      key: 'preflight',
+      checkout: await snapshotOf(context),
+      owner: 'gates',
+      setup: [],
+      probes: [],
+      programs: [],
+    };
     await Promise.all([requireReady(context, needs, warnings), scanForSecrets(context)]);
+    // Not in the agents' snapshot, which must not get the user's ignored files.
+    if (setup.length || gates.length)
+      await tryGates(context, {
+        key: 'preflight',
+        configuredKey: 'preflight',
+        side: 'base',
+        setup,
+        gates,
+        provesSetup: true,
+      });
   });
   return failure?.detail ?? null;
 }

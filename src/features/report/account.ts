@@ -1,8 +1,9 @@
 // What a report says, apart from how it looks. Its text is free of secrets and local paths, and is not yet escaped.
 
+import type { Assurance } from '../../model/status/assurance.js';
 import type { Status } from '../../model/status/common.js';
 import type { Failure, Merged } from '../../model/status/integrate.js';
-import type { PlanName, RunStatus } from '../../model/status/run.js';
+import type { PlanName, RunStatus, Shown } from '../../model/status/run.js';
 import type { Outcome } from '../../model/status/words.js';
 import type { Usage } from '../../model/usage.js';
 
@@ -33,8 +34,9 @@ export type Standing =
 
 type Told = 'id' | 'detail' | 'next' | 'branch' | 'checkpoint' | 'rounds' | 'planFindings' | 'deferred' | 'diffstat';
 
-export interface RunAccount extends Pick<RunStatus, Told | 'warnings' | 'timeline' | 'startedAt' | 'updatedAt'> {
+export interface RunAccount extends Shown, Pick<RunStatus, Told | 'warnings' | 'timeline' | 'startedAt' | 'updatedAt'> {
   usage: Usage;
+  assurances: Assurance[];
   /** The executor's own words. Nothing has checked them. */
   notes: string[];
   /** The last candidate's patch, or its beginning. */

@@ -1,6 +1,6 @@
-import { readJson, readSlice } from '../../base/files.js';
+import { readSlice } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
-import type { ExecutorReport } from '../../model/replies.js';
+import { assurancesOf } from '../../model/status/assurance.js';
 import { type BatchStatus, type Entry, isBatch } from '../../model/status/batch.js';
 import type { Status } from '../../model/status/common.js';
 import { isIntegration } from '../../model/status/integrate.js';
@@ -8,7 +8,7 @@ import { isRun, type RunStatus } from '../../model/status/run.js';
 import { sumUsage } from '../../model/usage.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import { roundPath } from '../execute/evidence.js';
+import { readReport, roundPath } from '../execute/evidence.js';
 import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';
 import { scrub, withoutKeyBlocks } from './scrub.js';
 import { markSurvivors } from './survivors.js';
@@ -73,8 +73,10 @@ function outcomeOf(home: Home, status: RunStatus, diffBytes: number): Pick<PlanA
     ...{ id, detail, next, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline, usage },
     startedAt: status.startedAt,
     updatedAt: status.updatedAt,
+    ...{ proof: status.proof, rulings: status.rulings, extraPaths: status.extraPaths },
+    assurances: assurancesOf(status),
     rounds: markSurvivors(status.rounds),
-    notes: (readJson<ExecutorReport>(record.path('executor-report.json'))?.notes ?? []).slice(0, MAX_NOTES),
+    notes: (readReport(record)?.notes ?? []).slice(0, MAX_NOTES),
     diff: diffOf(record, status, diffBytes),
   };
   return { standing: standingOf(status), reason: status.reason, run };

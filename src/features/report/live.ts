@@ -1,5 +1,6 @@
 import { type Block, code, list, text } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
+import { assurancesOf } from '../../model/status/assurance.js';
 import { type BatchStatus, type EntryState, isBatch } from '../../model/status/batch.js';
 import type { Status } from '../../model/status/common.js';
 import {
@@ -59,11 +60,13 @@ function headingOf(status: Status): string {
   return verdictOf({ standing: standingOf(status), reason });
 }
 
-function runBlocks({ checkpoint, branch, rounds, planFindings }: RunStatus): Block[] {
+function runBlocks(run: RunStatus): Block[] {
+  const { checkpoint, branch, rounds, planFindings } = run;
   return [
     checkpoint && `Checkpoint ${code(checkpoint)} on ${code(branch)}`,
     some(planFindings.map(({ severity, problem }) => `${severity} in the plan: ${text(problem, MAX_TEXT)}`)),
     ...rounds.map(roundBlock),
+    list(assurancesOf(run).map(({ label, items }) => `**${label}**: ${text(items.join(' '), MAX_TEXT)}`)),
   ];
 }
 

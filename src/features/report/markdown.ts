@@ -1,5 +1,7 @@
+import { excerpt } from '../../base/text/excerpt.js';
 import { type Block, code, fence, list, table, text } from '../../base/text/markdown.js';
-import { countOf, listOf, oneLine, tail } from '../../base/text/plain.js';
+import { countOf, listOf, oneLine } from '../../base/text/plain.js';
+import { noteOnGate } from '../../model/status/assurance.js';
 import { describeFailure, describeMerge } from '../../model/status/integrate.js';
 import type { Finding, GateResult, Round } from '../../model/status/run.js';
 import { type Account, needsPerson, type PlanAccount, type RunAccount } from './account.js';
@@ -100,9 +102,11 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
       heading(`${roundTitle(round)}: ${ROUND_VERDICTS[round.verdict]}`),
       roundList(round),
     ]),
-    ...section(
-      'Not checked by code',
-      run.deferred.map((criterion) => `[ ] ${text(criterion)}`),
+    ...run.assurances.flatMap(({ label, items }) =>
+      section(
+        label,
+        items.map((item) => `${label === 'Not checked' ? '[ ] ' : ''}${text(item)}`),
+      ),
     ),
     ...section(
       "The executor's notes",
@@ -122,9 +126,11 @@ function roundList({ gates, outOfScope, findings, reviewed }: Round): string {
     .trim();
 }
 
-function gateItem({ command, passed, detail, output }: GateResult): string {
-  if (passed) return `- ✓ ${code(command)}`;
-  const shown = output && `\n${fence(tail(output, 800), 'text').replace(/^/gm, '  ')}`;
+function gateItem(gate: GateResult): string {
+  const { command, passed, detail, output } = gate;
+  const note = noteOnGate(gate);
+  if (passed) return `- ✓ ${code(command)}${note && ` (${note})`}`;
+  const shown = output && `\n${fence(excerpt(output, 800), 'text').replace(/^/gm, '  ')}`;
   return `- ✗ ${code(command)}: ${text(detail)}${shown}`;
 }
 

@@ -22,7 +22,7 @@ What is wrong today, where in the code, and what will be true afterwards.
 - \`src/greeting.js\` (create)
 - \`test/greeting.test.js\` (create)
 
-**Out of scope**: everything else. A changed file that is not listed above fails the run.
+**Out of scope**: everything else. A changed file that is not listed above fails the run, unless the executor declares it and a reviewer accepts it.
 
 ## Steps
 

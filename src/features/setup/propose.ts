@@ -2,42 +2,52 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { listFolder, readIfPresent } from '../../base/files.js';
 import { toolchainsToInstall } from '../../system/backlog/lockfiles.js';
-import type { Config } from '../../system/store/config.js';
 
-export type Proposal = Required<Pick<Config, 'setup' | 'gates'>>;
+export interface Proposal {
+  setup: string[];
+  gates: string[];
+}
 
 const CHECK_SCRIPTS = ['typecheck', 'type-check', 'lint', 'test'];
 const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string()).default({}),
   dependencies: z.object({}).loose().default({}),
   devDependencies: z.object({}).loose().default({}),
+  workspaces: z.unknown().optional(),
 });
 
 /** A first configuration, from the files at the repository's root. It is a proposal: a run never infers a toolchain. */
-export async function proposeConfig(root: string): Promise<Proposal> {
+export async function proposeConfig(root: string): Promise<{ config: Proposal; build: string | null }> {
   const names = listFolder(root);
   const read = (name: string): string =>
     names.includes(name) ? new TextDecoder().decode(readIfPresent(join(root, name)) ?? undefined) : '';
   const installs = (await toolchainsToInstall(names, read)).map(({ install }) => install);
+  const node = forNode(read('package.json'), installs, names);
   const proposals = [
     { setup: installs, gates: [] },
-    forNode(read('package.json'), installs),
+    node,
     forPython(names, read),
     { setup: [], gates: names.includes('Cargo.toml') ? ['cargo test'] : [] },
     { setup: [], gates: names.includes('go.mod') ? ['go vet ./...', 'go test ./...'] : [] },
   ];
   const gates = proposals.flatMap((proposal) => proposal.gates);
   const fallback = /^test\s*:/m.test(read('Makefile')) ? ['make test'] : [];
-  return { setup: [...new Set(proposals.flatMap(({ setup }) => setup))], gates: gates.length ? gates : fallback };
+  const setup = [...new Set(proposals.flatMap((proposal) => proposal.setup))];
+  return { config: { setup, gates: gates.length ? gates : fallback }, build: node.build };
 }
 
-function forNode(text: string, installs: string[]): Proposal {
-  const { scripts, dependencies, devDependencies } = parseManifest(text);
+function forNode(text: string, installs: string[], names: string[]): Proposal & { build: string | null } {
+  const { scripts, dependencies, devDependencies, workspaces } = parseManifest(text);
   const manager = installs.map((install) => /^(pnpm|yarn|bun|npm) /.exec(install)?.[1]).find(Boolean);
   const hasPackages = Object.keys({ ...dependencies, ...devDependencies }).length > 0;
   const isCheck = (name: string): boolean =>
     !!scripts[name] && !/--(fix|write|watch)\b|no test specified/.test(scripts[name]);
+  const isWorkspace = !!workspaces || names.includes('pnpm-workspace.yaml');
+  const buildAll = { npm: 'npm run build --workspaces --if-present', pnpm: 'pnpm --recursive run build' }[
+    manager ?? 'npm'
+  ];
   return {
+    build: scripts.build ? `${manager ?? 'npm'} run build` : (isWorkspace && buildAll) || null,
     setup: !manager && hasPackages ? ['npm install --no-package-lock'] : [],
     gates: CHECK_SCRIPTS.filter(isCheck).map((name) => `${manager ?? 'npm'} run ${name}`),
   };

@@ -6,8 +6,8 @@ import { type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from '../execute/draft.js';
-import { whyUnapproved } from '../execute/evidence.js';
-import { TRAILERS, trailerOf, verdictsTrailer } from '../execute/trailers.js';
+import { lastRound, readEvidence, whyUnapproved } from '../execute/evidence.js';
+import { proofTrailer, TRAILERS, trailerOf, verdictsTrailer } from '../execute/trailers.js';
 
 export interface Verification {
   commit: string;
@@ -53,7 +53,7 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
   const made = run.checkpoint === commit.id ? 'made this commit' : `made ${short(run.checkpoint)}, another commit`;
   const checks = [
     check('record', recordFault(run), `The run ${run.id} ${made}.`),
-    check('trailers', trailerFault(commit, spec), `Its trailers match the record of ${spec.path}.`),
+    check('trailers', trailerFault(commit, record, spec), `Its trailers match the record of ${spec.path}.`),
     check('parent', parentFault(commit, spec), `Its parent is ${short(spec.base)}, on which it was reviewed.`),
     check('tree', await treeFault(repository, commit, tree), `Its tree is ${short(tree)}, the one that was reviewed.`),
     check(
@@ -70,11 +70,14 @@ function recordFault({ id, checkpoint, outcome, phase, reason }: RunStatus): str
   return checkpoint ? null : `The run ${id} made no checkpoint: it is ${phase} (${reason ?? outcome ?? 'no verdict'}).`;
 }
 
-function trailerFault(commit: Commit, spec: PlanSpec): string | null {
+function trailerFault(commit: Commit, record: RunRecord, spec: PlanSpec): string | null {
+  const round = lastRound(record);
+  const proof = round && readEvidence(record, round, 'checks')?.proof;
   const expected = {
     [TRAILERS.plan]: oneLine(spec.path, 1000),
     [TRAILERS.hash]: spec.hash,
     [TRAILERS.verdicts]: verdictsTrailer(spec),
+    [TRAILERS.proof]: proof ? proofTrailer(proof) : undefined,
   };
   const wrong = Object.keys(expected).filter((name) => trailerOf(commit, name) !== expected[name]);
   return wrong.length ? `These trailers are missing, or differ from the record: ${listOf(wrong)}.` : null;

@@ -3,7 +3,7 @@
 import type { Deferred } from '../../plan/types.js';
 import type { Status } from './common.js';
 
-export interface RunStatus extends Status {
+export interface RunStatus extends Status, Shown {
   kind: 'run';
   plan: PlanName & { hash: string };
   worktree: string;
@@ -17,6 +17,37 @@ export interface RunStatus extends Status {
   /** Done criteria that code did not check. */
   deferred: Deferred['text'][];
   diffstat: Diffstat | null;
+}
+
+/** What the last round showed, beyond passing or failing. */
+export interface Shown {
+  /** Null until a candidate has passed its gates, and with `"proof": "off"`. */
+  proof: Proof | null;
+  /** The advisor pass's word on what code could not check. */
+  rulings: Ruling[];
+  /** The unlisted paths that it accepted. */
+  extraPaths: string[];
+}
+
+export const NOTHING_SHOWN: Shown = { proof: null, rulings: [], extraPaths: [] };
+
+export interface Proof {
+  /** Whether a gate tells the change from its base. */
+  proven: boolean;
+  /** The gates, with only the change's test files laid on the base. Null if there was nothing to try. */
+  newTests: 'fail_on_base' | 'pass_on_base' | null;
+  /** The gates on the change, with the base's versions of the tests that it edits or deletes. */
+  oldTests: 'pass' | 'fail' | null;
+}
+
+export interface Ruling {
+  /** A deferred criterion, something that the executor says it skipped, or an unlisted path. */
+  about: 'criterion' | 'skipped' | 'path';
+  text: string;
+  /** Null if none was given. */
+  verdict: 'MET' | 'UNMET' | 'NEEDS_PERSON' | null;
+  /** For a path, the executor's reason. */
+  evidence: string;
 }
 
 export interface PlanName {
@@ -57,8 +88,12 @@ export interface GateResult {
   passed: boolean;
   /** What was expected and what came. */
   detail: string;
-  /** The end of a failed gate's output. */
+  /** An excerpt of what it printed. A status keeps it only for a failure. */
   output: string;
+  /** In a round: how it did in the trial, or null if it was not tried. */
+  onBase?: 'passed' | 'failed' | null;
+  /** Whether it failed, and passed when it was run once more. */
+  flaky?: boolean;
 }
 
 export interface Finding {
@@ -75,4 +110,9 @@ export interface Finding {
 
 export function isRun(status: Status): status is RunStatus {
   return status.kind === 'run';
+}
+
+/** A status of the first release, with the fields that it lacks. */
+export function withLaterFields<S extends Status>(status: S): S {
+  return isRun(status) ? { ...status, ...NOTHING_SHOWN, ...status } : status;
 }

@@ -14,6 +14,9 @@ const CHECKERS = names(
   `actionlint ava bats ctest eslint flake8 golangci-lint hugo jest knip make mocha mypy ninja nox oxlint pest phpstan phpunit
   psalm pyright pytest rake rspec rubocop shellcheck standardrb staticcheck svelte-check swiftlint tox tsc tsgo vitest vue-tsc`,
 );
+const CHECKING_VERBS = names('test --test unittest check --check lint typecheck vet clippy');
+/** Each of their operands is something to do: `make test deploy`. */
+const TARGET_RUNNERS = names('make just rake ninja task gradle ./gradlew mvn ./mvnw');
 const TOOLS = names(
   `ansible-lint astro bandit bash bazel biome black buf bun bundle bunx cabal cargo cd clang clang-format clang-tidy clojure cmake
   composer corepack coverage curl dart deno docker dotnet dune elixir env false flutter g++ gcc gh gleam go gofmt gofumpt goimports
@@ -55,7 +58,10 @@ export function isCommand(code: string, saysExitCode = false): boolean {
 /** Whether the command is a test, lint, build or assertion, whose exit code is its verdict. */
 export function isCheck(command: string): boolean {
   const last = lastCall(command);
-  if (!last) return false;
+  return !!last && isCheckCall(last);
+}
+
+export function isCheckCall(last: Call): boolean {
   if (last.negated || ASSERTIONS.has(last.program) || isQuietSearch(last)) return true;
   if (last.program === 'git') return last.args.includes('--check') || last.args.includes('--exit-code');
   if (isInspection(last) || /^(?:cd|rm|mkdir|gofmt|gofumpt|goimports)$/.test(last.program)) return false;
@@ -104,4 +110,17 @@ export function operandsOf(search: Call): { pattern: string; paths: string[] } {
   });
   const patterns = Math.max(1, args.filter((arg) => arg === '-e').length);
   return { pattern: operands[0] ?? '', paths: operands.slice(patterns) };
+}
+
+/** Whether the call only reads files, or moves among them. */
+export function isLook(call: Call): boolean {
+  if (call.program === 'xargs' || call.args.includes('-exec')) return call.args.some((arg) => SEARCHES.has(arg));
+  return isInspection(call) || ASSERTIONS.has(call.program) || call.program === 'cd';
+}
+
+/** The words that say what a call does. What follows a checker's name is only what it checks: `pytest tests/upload`. */
+export function actionOf({ program, args }: Call): string[] {
+  const words = [program, ...args];
+  const end = words.findIndex((word) => CHECKERS.has(word) || CHECKING_VERBS.has(word));
+  return end < 0 || TARGET_RUNNERS.has(program) ? words : words.slice(0, end + 1);
 }

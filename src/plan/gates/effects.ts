@@ -1,13 +1,18 @@
-import { anyOf } from './any-of.js';
+import { anyOf } from '../any-of.js';
+import { actionOf } from './commands.js';
 import type { Call } from './shell.js';
 
 interface Effect {
   why: string;
   pattern: RegExp;
   unless?: RegExp;
+  /** Whether only the words of the action count, and not the paths that a checker is given. */
+  isAnAction?: boolean;
 }
 
 export const PUBLISHES = 'It publishes, deploys or changes something outside the checkout.';
+export const STARTS_A_SERVER = 'It starts a server, which never ends.';
+export const NEEDS_A_SERVICE = 'It needs a service, a device or an account.';
 
 const EFFECTS: Effect[] = [
   {
@@ -19,14 +24,15 @@ const EFFECTS: Effect[] = [
     ),
   },
   {
-    why: 'It starts a server, which never ends.',
+    why: STARTS_A_SERVER,
+    isAnAction: true,
     pattern: anyOf(
       // A script with such a name, or a framework's subcommand.
       /^\S+(?: run| exec| task| x)?(?: [\w@/-]+)? (?:[\w-]+:)?(?:dev|start|serve|server|preview|storybook)(?::\S+)?(?: |$)/,
       /\b(?:nodemon|uvicorn|gunicorn|runserver|http[.-]server|bootRun|spring-boot:run|phx\.server)\b/,
       /\b(?:flask|streamlit|flutter) run\b|\brails s\b|(?:^|npx )vite$/,
     ),
-    unless: /[ :](?:test|build|lint|typecheck|check)(?:[ :]|$)|\b(?:pytest|eslint|mypy|jest)\b| --help\b/,
+    unless: /[ :](?:test|build|lint|typecheck|check)(?:[ :]|$)| --help\b/,
   },
   {
     why: 'It is a browser or end-to-end suite, which needs more than a checkout.',
@@ -39,16 +45,17 @@ const EFFECTS: Effect[] = [
   },
   {
     why: PUBLISHES,
+    isAnAction: true,
     pattern: anyOf(
       /[ :/](?:publish\w*|deploy|release|upload|push|migrate|seed)(?:\.sh|[:-]\S+)?(?: |$)/,
       /^(?:terraform|tofu|pulumi|helm|cdk) (?:apply|destroy|up|plan|install|upgrade)\b/,
       /^(?:sudo|apt|apt-get|brew|kill|pkill|killall|systemctl)\b|\bsemantic-release\b/,
       /\b(?:install|add|i) (?:-g|--global)\b|\bdb[: ](?:reset|drop)\b/,
     ),
-    unless: / --dry-run\b|^\S+(?: run| exec| -m)? (?:test|pytest|vitest|jest|rspec)(?: |$)/,
+    unless: / --dry-run\b/,
   },
   {
-    why: 'It needs a service, a device or an account.',
+    why: NEEDS_A_SERVICE,
     pattern: anyOf(
       /^(?:curl|wget|ssh|scp|nc|psql|mysql|redis-cli|adb|open|xdg-open)(?: |$)/,
       /^(?:gh|aws|gcloud|az|kubectl|docker|docker-compose|podman|vercel|netlify|fly|flyctl|heroku)(?: |$)/,
@@ -70,8 +77,11 @@ const NAMING_OPTION =
   /^(?:--(?:filter|workspace|prefix|cwd|dir|package|project|profile|configuration|group|extra)|-[CFpc])$/;
 
 /** What the call would do besides checking, if that keeps it from being a gate. */
-export function unwantedEffectOf({ program, args }: Call): string | null {
+export function unwantedEffectOf(call: Call): string | null {
+  const { program, args } = call;
   const words = args.filter((arg, at) => !NAMING_OPTION.test(arg) && !NAMING_OPTION.test(args[at - 1] ?? ''));
-  const line = [program, ...words].join(' ');
-  return EFFECTS.find(({ pattern, unless }) => pattern.test(line) && !unless?.test(line))?.why ?? null;
+  const [line, action] = [[program, ...words].join(' '), actionOf({ ...call, args: words }).join(' ')];
+  const applies = ({ pattern, unless, isAnAction }: Effect): boolean =>
+    pattern.test(isAnAction ? action : line) && !unless?.test(line);
+  return EFFECTS.find(applies)?.why ?? null;
 }

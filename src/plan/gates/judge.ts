@@ -39,6 +39,7 @@ function observe({ command, expect }: Gate, output: GateOutput): Judgement {
   if (expect.kind === 'succeeds' && !last?.negated) return { passed: exitCode === 0, detail: exited };
   if (expect.kind === 'fails') {
     // A command that could not start, or a search that broke, has not shown what the plan is after.
+    if (/^bash: line 1: cd: /m.test(stderr)) return { passed: false, detail: 'could not enter its folder' };
     const broke = exitCode >= 126 || (last !== undefined && isSearch(last) && exitCode > 1);
     return { passed: expect.code === null ? exitCode !== 0 && !broke : exitCode === expect.code, detail: exited };
   }
@@ -113,5 +114,6 @@ function within(value: number, { min, max }: Range): boolean {
 
 function describeRange({ min, max }: Range): string {
   if (max === null) return `at least ${min}`;
-  return min === max ? `exactly ${min}` : `at most ${max}`;
+  if (min === max) return `exactly ${min}`;
+  return min === 0 ? `at most ${max}` : `${min} to ${max}`;
 }

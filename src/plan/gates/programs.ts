@@ -1,3 +1,4 @@
+import type { Gate } from '../types.js';
 import { parseShell } from './shell.js';
 
 const BUILTINS = new Set(
@@ -19,4 +20,8 @@ export function programsOf(command: string): string[] {
     if (args.includes('install')) break;
   }
   return [...programs];
+}
+
+export function programsFor(gates: Gate[]): string[] {
+  return [...new Set(['bash', ...gates.flatMap(({ command }) => programsOf(command))])];
 }

@@ -1,6 +1,7 @@
+import { anyOf } from '../any-of.js';
 import { isPlanIndex } from '../paths.js';
-import { anyOf } from './any-of.js';
-import { isInspection, isSearch, operandsOf } from './commands.js';
+import type { Expectation, Gate } from '../types.js';
+import { isCheckCall, isInspection, isLook, isSearch, operandsOf } from './commands.js';
 import { PUBLISHES, unwantedEffectOf } from './effects.js';
 import { type Call, hasOption, outsideQuotes, parseShell } from './shell.js';
 
@@ -18,12 +19,22 @@ const NEEDS_OPERANDS = /^(?:clang-format|clang-tidy|gofmt|gofumpt|goimports|hado
 const GIT_STATE =
   "It asks git about the author's commits or working tree, and a gate sees the work staged on its base.";
 
-/** Why this command must not be run as a gate, or null if it may be. */
+const CANNOT_FAIL = 'The way that it ends would hide a failure.';
+/** As the last word of a line, these exit 0 whatever went before. */
+const ALWAYS_SUCCEED = ['true', ':', 'echo', 'printf'];
+
+/** Why code should not take this for a gate, or null if it may. Only a person's own block is spared the question. */
+export function whyUnfit({ command, expect }: Pick<Gate, 'command' | 'expect'>): string | null {
+  return whyNotRun(command) ?? (showsItsResult(parseShell(command) ?? [], expect) ? null : CANNOT_FAIL);
+}
+
+/** Why this command must not be run unasked, or null if it may be. */
 export function whyNotRun(command: string): string | null {
   const calls = parseShell(command);
   const interpreted = outsideQuotes(command);
   if (PLACEHOLDER.test(interpreted) || calls?.some(hasQuotedPlaceholder)) return 'It has a placeholder to fill in.';
-  if (!calls || /(?:[|\\]|&&)\s*$|<<|[\w/]\(/.test(interpreted)) return 'It is not a complete command for bash.';
+  if (!calls || interpreted.includes('<<') || interpreted.endsWith('\\'))
+    return 'It is not a complete command for bash.';
   if (/(?<![&>])&(?![&>])|^tail -[fF]/.test(interpreted)) return 'It leaves a process running.';
   if (/ [^\s=]*\*\*\//.test(interpreted)) return 'Its unquoted "**" would reach one folder deep in bash.';
   if (WINDOWS_PATH.test(command.replace(/'[^']*'|"(?:[^"\\]|\\.)*"/g, ''))) return 'Its paths are written for Windows.';
@@ -38,9 +49,7 @@ function whyNotCall(call: Call, earlier: Call[]): string | null {
   if (isShortened(call)) return 'It does not say which files or which scheme to check.';
   if (call.program === 'git') return whyNotGit(call.args.join(' '), earlier);
   if (/^(?:ba|z)?sh$/.test(call.program) && /^-\w*c$/.test(call.args[0] ?? '')) return whyNotRun(call.args[1] ?? '');
-  const onlyReads =
-    (isInspection(call) && call.program !== 'xargs') || /^(?:test|\[\[?|cd|diff|cmp)$/.test(call.program);
-  return onlyReads ? null : unwantedEffectOf(call);
+  return isLook(call) ? null : unwantedEffectOf(call);
 }
 
 function whyNotGit(words: string, earlier: Call[]): string | null {
@@ -93,4 +102,26 @@ function leavesCheckout(calls: Call[]): boolean {
     for (const name of folder.split('/')) depth += name === '..' ? -1 : Number(name !== '' && name !== '.');
   }
   return false;
+}
+
+/** Whether the way that the whole line ends can show that the expectation is met. */
+function showsItsResult(calls: Call[], expect: Expectation): boolean {
+  const last = calls.at(-1);
+  if (!last || expect.kind === 'prints') return !!last;
+  const feeds = (operators: Call['after'][]): Call[] =>
+    calls.filter((call, at) => operators.includes(calls[at + 1]?.after ?? '') && call.program !== 'cd');
+
+  if (expect.kind === 'succeeds' || expect.kind === 'fails') {
+    // `npm test | cut -c1-80`, `npm test || exit 0` and `npm test; npm run lint` exit 0 whatever the tests do.
+    const lastChain = calls.findLast(({ after }) => after !== '&&' && after !== '|') ?? last;
+    const isAssertion = (call: Call): boolean =>
+      isSearch(call) || !isInspection(call) || call.program === 'xargs' || call.args.includes('-e');
+    const givesUp = ALWAYS_SUCCEED.includes(last.program) || (last.program === 'exit' && last.args[0] === '0');
+    if (last.after === '|' && (!isAssertion(last) || last.program === 'tee')) return false;
+    if (lastChain.after === '') return true;
+    return !givesUp && (lastChain.after === '||' || last.args.includes('$?') || !feeds([';']).some(isCheckCall));
+  }
+  // `tsc | grep error` also finds nothing when tsc does not start, and `build && grep x out` mixes two programs' output.
+  const isMetBySilence = expect.kind === 'nothing' || expect.min === 0;
+  return !feeds(['&&', ';']).length && !(isMetBySilence && !feeds(['|']).every(isInspection));
 }

@@ -30,6 +30,8 @@ export interface Code extends Placed {
   /** What follows the opening fence; null for an indented block. */
   info: string | null;
   text: string;
+  /** Whether it is a fence that runs on to the end of the file. */
+  isUnclosed: boolean;
 }
 
 export interface Table extends Placed {
@@ -56,7 +58,9 @@ export function readBlocks(text: string): Block[] {
       blocks.push({ kind: 'heading', depth: Number(token.tag.slice(1)), source, ...place });
     } else if (token.type === 'fence' || token.type === 'code_block') {
       const info = token.type === 'fence' ? token.info.trim() : null;
-      blocks.push({ kind: 'code', info, text: token.content, ...place });
+      const closes = end - 1 > first && lines[end - 1]?.replace(/[\s>]/g, '').startsWith(token.markup);
+      const isUnclosed = info !== null && !closes && lines.slice(end).every((line) => !line.trim());
+      blocks.push({ kind: 'code', info, text: token.content, isUnclosed, ...place });
     } else if (token.type === 'table_open') {
       const table: Table = { kind: 'table', header: cellsOf(lines[first] ?? ''), rows: [], ...place };
       addRows(table, lines, first + 2, end);

@@ -31,7 +31,10 @@ const WRAPPER_TAG = /^<\/?(?:proposed_plan|details)> *$/gm;
 export function readDocument(text: string): Document {
   const [whole = '', , frontMatter = ''] = FRONT_MATTER.exec(text) ?? [];
   const body = blank(whole) + text.slice(whole.length).replace(WRAPPER_TAG, '');
-  const blocks = readBlocks(unwrapped(withoutComments(asTyped(body))));
+  const markdown = unwrapped(withoutComments(asTyped(body)));
+  const strict = readBlocks(markdown);
+  const last = strict.at(-1);
+  const blocks = last?.kind === 'code' && last.isUnclosed ? readBlocks(withNestedFences(markdown)) : strict;
   return { text, frontMatter: frontMatter.split('\n').slice(0, -1), blocks, sections: sectionsOf(blocks, text) };
 }
 
@@ -93,6 +96,23 @@ function unwrapped(text: string): string {
   const trimmed = text.trimEnd();
   if (!opening || !fence || !trimmed.endsWith(`\n${fence}`)) return text;
   return blank(opening) + trimmed.slice(opening.length, -fence.length);
+}
+
+/**
+ * Authors put a ```sh block inside another block of three backticks. For Markdown its end closes the outer one, whose
+ * own end then opens a block that never closes. If the fences pair up as their author meant, the outer ones get longer.
+ */
+function withNestedFences(text: string): string {
+  const lines = text.split('\n');
+  const open: number[] = [];
+  for (const [at, line] of lines.entries()) {
+    const [fence, info] = /^\s*```(\w?)[^`]*$/.exec(line) ?? [];
+    if (!fence) continue;
+    const start = info ? undefined : open.pop();
+    if (start === undefined) open.push(at);
+    else if (!open.length) for (const end of [start, at]) lines[end] = String(lines[end]).replace('```', '````');
+  }
+  return open.length ? text : lines.join('\n');
 }
 
 function blank(text: string): string {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import type { GitPlace } from '../git/git.js';
-import { fileAt, rootNamesAt } from '../git/repository.js';
+import { shellWord } from '../../base/text/plain.js';
+import { foldersAbove } from '../../plan/paths.js';
+import type { CommitFiles } from '../git/commit-files.js';
 
 export interface Toolchain {
   lockfile: string;
@@ -47,9 +48,17 @@ const TOOLCHAINS: Toolchain[] = [
   { lockfile: 'mix.lock', install: 'mix deps.get' },
 ];
 
-/** The toolchains whose packages a fresh checkout of this commit lacks. */
-export async function uninstalledAt(place: GitPlace, commit: string): Promise<Toolchain[]> {
-  return toolchainsToInstall(await rootNamesAt(place, commit), (name) => fileAt(place, commit, name));
+/** What a fresh checkout lacks for a command in this folder: the packages of the nearest lockfile, there or above. */
+export async function uninstalledFor(files: CommitFiles, folder = ''): Promise<Toolchain | null> {
+  const paths = await files.paths();
+  for (const above of foldersAbove(`${folder}/`)) {
+    const names = TOOLCHAINS.map(({ lockfile }) => lockfile).filter((name) => paths.has(above + name));
+    if (!names.length) continue;
+    const [found] = await toolchainsToInstall(names, (name) => files.read(above + name));
+    const enter = above && `cd ${shellWord(above.slice(0, -1))} && `;
+    return found ? { lockfile: above + found.lockfile, install: enter + found.install } : null;
+  }
+  return null;
 }
 
 /** The toolchains among these root files that have packages to install. */

@@ -1,7 +1,7 @@
 import { constants, existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fields, git, tryGit } from './git.js';
+import { fields, type GitPlace, git, gitOrNull, tryGit } from './git.js';
 import type { Repository } from './repository.js';
 
 /** Copies the files that `.worktreeinclude` lists and git ignores, such as `.env`, and returns their paths. */
@@ -20,4 +20,10 @@ export async function copyIncludedFiles(repository: Repository, destination: str
     });
   }
   return ignored;
+}
+
+/** Whether git would ignore one of these, as a file or as a folder. They need not exist. */
+export async function isAnyIgnored(place: GitPlace, paths: string[]): Promise<boolean> {
+  const input = paths.flatMap((path) => [path, `${path}/`]).join('\0');
+  return paths.length > 0 && (await gitOrNull(place, ['check-ignore', '-z', '--stdin'], { input })) !== null;
 }

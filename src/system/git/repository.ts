@@ -95,10 +95,6 @@ export async function commitHooks(repository: Repository): Promise<string[]> {
   return ['pre-commit', 'commit-msg'].filter((name) => isExecutable(resolve(hooks, name)));
 }
 
-export async function rootNamesAt(place: GitPlace, treeish: string): Promise<string[]> {
-  return fields(await git(place, ['ls-tree', '-z', '--name-only', objectId(treeish)]));
-}
-
 export async function gitVersion(env: Env): Promise<string> {
   requireGit(env);
   const { stdout } = await runForOutput('git', ['--version'], { env });

@@ -94,6 +94,12 @@ export async function restore(place: GitPlace, treeish: string, spared: string[]
   await git(place, ['clean', '-ffdq', '--', '.', ...spared.map((path) => `:(exclude,literal)${path}`)]);
 }
 
+/** Like `resetTo`, and leaves no other file at all. */
+export async function wipe(place: GitPlace, treeish: string): Promise<void> {
+  await resetTo(place, treeish);
+  await git(place, ['clean', '-ffdxq']);
+}
+
 /** Not `git worktree prune`, which would also forget the user's own worktrees on an unmounted disk. */
 export async function removeWorktree(home: Home, repository: Repository, path: string): Promise<void> {
   const gitDir = gitDirOf(repository, path);

@@ -7,6 +7,7 @@ import { decodeText } from '../../base/text/decode.js';
 import { parseLenientJson } from '../../base/text/json.js';
 import { validate } from '../../base/validate.js';
 import { command } from '../../model/options.js';
+import { declaredGate } from '../../plan/gates/declared.js';
 import { platformFolder } from './home.js';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
@@ -18,6 +19,9 @@ export const effortName = z.preprocess(
 );
 
 export const branchName = z.string().regex(/^\w[\w./-]*$/, 'expected the name of a branch');
+
+export const PROOF_MODES = ['report', 'require', 'off'] as const;
+export const SCOPE_MODES = ['reviewed', 'strict'] as const;
 
 const model = z.strictObject({ model: modelName.optional(), effort: effortName.optional() });
 const commands = z.array(command).max(50);
@@ -36,7 +40,22 @@ export const configSchema = z
       .regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$)).+$/, 'expected a folder inside the repository')
       .describe('The folder of plans and their index.'),
     setup: commands.describe('Commands that make a fresh checkout ready. An empty list says that none is needed.'),
-    gates: commands.describe('Commands that must exit 0, on the base and on every candidate.'),
+    gates: z
+      .array(
+        z.union([command, declaredGate], 'expected a command, or an object with "run" and perhaps "cwd" and "expect"'),
+      )
+      .max(50)
+      .describe('Gates for every plan. They must pass on the base too.'),
+    proof: z
+      .enum(PROOF_MODES)
+      .describe('Whether to test that the gates tell a change from its base, and to hold one that they do not.'),
+    tests: z
+      .array(z.string().min(1).max(300))
+      .max(100)
+      .describe('Patterns for test files, in place of the usual names.'),
+    scope: z
+      .enum(SCOPE_MODES)
+      .describe('With "strict", no path beyond a plan\'s scope is accepted, whatever its reason.'),
     gateTimeoutSeconds: z.int().min(1).max(86_400).describe('The deadline of each setup command and gate.'),
     network: z
       .union([z.boolean(), z.array(z.string().regex(/^[\w*.:-]+$/, 'expected a host name such as *.example.com'))])
@@ -64,6 +83,7 @@ const KEYS = [
   'command',
   'webhook',
   'targetBranch',
+  ...Object.keys(declaredGate.shape),
 ];
 
 export type Config = z.infer<typeof configSchema>;

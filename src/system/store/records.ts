@@ -5,6 +5,7 @@ import { entryAt, listFolder, readIfPresent, readJson, writeAtomically, writeJso
 import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import { RECORD_FORMAT, type Status } from '../../model/status/common.js';
+import { withLaterFields } from '../../model/status/run.js';
 import { sumUsage, type Usage } from '../../model/usage.js';
 import { listJobs } from '../process/job.js';
 import type { Home } from './home.js';
@@ -142,7 +143,7 @@ export function unfinishedRecords(home: Home): RunRecord[] {
 function readStatus<S extends Status>(path: string): S | null {
   try {
     const status = readJson<S>(path);
-    if (!status || status.format <= RECORD_FORMAT) return status;
+    if (!status || status.format <= RECORD_FORMAT) return status && withLaterFields(status);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     throw new Refusal('damaged_record', `${path} is damaged. Restore it from a backup, or remove its folder.`);

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Env } from '../../base/programs.js';
 import { validate } from '../../base/validate.js';
 import type { Lane, Model } from '../../model/options.js';
-import { type Config, effortName, modelName, readConfigs } from './config.js';
+import type { DeclaredGate } from '../../plan/gates/declared.js';
+import { type Config, effortName, modelName, type PROOF_MODES, readConfigs, type SCOPE_MODES } from './config.js';
 
 /** The environment, the configuration files and the defaults, resolved. A run keeps the copy that it started with. */
 export interface Settings {
@@ -14,7 +15,11 @@ export interface Settings {
   plans: string | null;
   /** Null if nobody said; an empty list says that no setup is needed. */
   setup: string[] | null;
-  gates: string[];
+  gates: (string | DeclaredGate)[];
+  /** The first release's runs have none of these three, and go on without proof and with a strict scope. */
+  proof?: (typeof PROOF_MODES)[number];
+  scope?: (typeof SCOPE_MODES)[number];
+  tests?: string[];
   network: boolean | string[];
   passEnv: string[];
   execRules: boolean;
@@ -71,6 +76,9 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
     plans: config.plans ?? null,
     setup: config.setup ?? null,
     gates: config.gates ?? [],
+    proof: config.proof ?? 'report',
+    scope: config.scope ?? 'reviewed',
+    tests: config.tests,
     network: config.network ?? true,
     passEnv: config.passEnv ?? [],
     execRules: config.execRules ?? false,

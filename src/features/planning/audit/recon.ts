@@ -1,6 +1,8 @@
 import { listOf, oneLine } from '../../../base/text/plain.js';
 import { bullets, quote } from '../../../engine/prompts.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
+import { gateFrom } from '../../../plan/gates/declared.js';
+import { commandLineOf } from '../../../plan/gates/gate.js';
 import { changedPaths } from '../../../system/git/diff.js';
 import { recentSubjects } from '../../../system/git/history.js';
 import { filesAt } from '../../../system/git/repository.js';
@@ -23,7 +25,7 @@ export function recon(context: PlanningContext, turn: Turn): Promise<AgentResult
       planningPrompt(context, 'recon', {
         subject: await describeSubject(context),
         history: quote('history', await recentSubjects(repository, spec.base, 30)),
-        gates: quote('commands', bullets(spec.settings.gates)),
+        gates: quote('commands', bullets(spec.settings.gates.map((gate) => commandLineOf(gateFrom(gate))))),
       }),
     async keep({ nonce: _, ...reply }, secrets) {
       const files = await subjectFiles(context);

@@ -48,7 +48,7 @@ const ruling = z.object({
 
 /** A reply that passes over a finding is malformed: none is kept or lost by silence. */
 export function vetterReply(count: number) {
-  const rulesOnEach = (rulings: Ruling[]): boolean =>
+  const rulesOnEach = (rulings: VetterRuling[]): boolean =>
     rulings.length === count &&
     new Set(rulings.map(({ number }) => number).filter((number) => number >= 1 && number <= count)).size === count;
   return z.object({ nonce: z.string(), rulings: z.array(ruling).refine(rulesOnEach) });
@@ -58,4 +58,4 @@ export type Recon = Omit<z.infer<typeof reconReply>, 'nonce'>;
 export type ScoutReport = Omit<z.infer<typeof scoutReply>, 'nonce'>;
 /** What a scout claims, before it has been vetted. */
 export type Lead = ScoutReport['findings'][number];
-export type Ruling = z.infer<typeof ruling>;
+export type VetterRuling = z.infer<typeof ruling>;

@@ -7,12 +7,12 @@ import { placeOf } from '../evidence.js';
 import { auditOf, type PlanningContext } from '../spec.js';
 import { fingerprintOf, type Memory, recall, remember } from './memory.js';
 import { rank, scoreOf, withoutCycles } from './rank.js';
-import type { Lead, Ruling } from './replies.js';
+import type { Lead, VetterRuling } from './replies.js';
 import { dropped, type Sifted } from './sift.js';
 
 const MAX_DROPPED = 40;
 const MAX_NOT_AUDITED = 16;
-const REASONS: Record<Exclude<Ruling['verdict'], 'KEEP'>, DropReason> = {
+const REASONS: Record<Exclude<VetterRuling['verdict'], 'KEEP'>, DropReason> = {
   DUPLICATE: 'duplicate',
   BY_DESIGN: 'by_design',
   WRONG: 'wrong',
@@ -31,7 +31,7 @@ export interface Vetted extends Lead {
 export async function report(context: PlanningContext): Promise<Audit> {
   const { since, ...asked } = auditOf(context);
   const sifted = readNote<Sifted>(context, 'leads');
-  const { kept, rejected, memories } = applyRulings(sifted.leads, findNote<Ruling[]>(context, 'rulings') ?? []);
+  const { kept, rejected, memories } = applyRulings(sifted.leads, findNote<VetterRuling[]>(context, 'rulings') ?? []);
   await remember(context, memories);
 
   const ranked = rank([...kept.values()], asked.depth);
@@ -69,7 +69,7 @@ export async function report(context: PlanningContext): Promise<Audit> {
   };
 }
 
-function applyRulings(leads: Lead[], rulings: Ruling[]) {
+function applyRulings(leads: Lead[], rulings: VetterRuling[]) {
   const kept = new Map<number, Vetted>();
   const rejected: Dropped[] = [];
   const memories: Memory[] = [];

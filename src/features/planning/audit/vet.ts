@@ -4,7 +4,7 @@ import { verifyCitations } from '../evidence.js';
 import { describeBacklog } from '../folder.js';
 import type { PlanningContext } from '../spec.js';
 import { describeRejections } from './memory.js';
-import { type Ruling, vetterReply } from './replies.js';
+import { type VetterRuling, vetterReply } from './replies.js';
 import type { Sifted } from './sift.js';
 
 /** A second reader rules on every lead. It returns how many it kept. */
@@ -24,7 +24,7 @@ export function vet(context: PlanningContext, turn: Turn): Promise<AgentResult<n
         rejected: describeRejections(context),
       }),
     async keep(reply, secrets) {
-      const rulings: Ruling[] = [];
+      const rulings: VetterRuling[] = [];
       for (const ruling of reply.rulings.toSorted((a, b) => a.number - b.number)) {
         const { verified } = await verifyCitations(context, ruling.betterEvidence.slice(0, 6), secrets);
         rulings.push({ ...ruling, betterEvidence: verified });

@@ -1,10 +1,12 @@
 import { code } from '../../../base/text/markdown.js';
+import { commandLineOf, gateKey } from '../../../plan/gates/gate.js';
+import { whyUnfit } from '../../../plan/gates/unfit.js';
 import { sameId } from '../../../plan/ids.js';
 import { readPlan } from '../../../plan/read.js';
-import type { Plan } from '../../../plan/types.js';
+import type { Gate, Plan } from '../../../plan/types.js';
 import { repositoryPath } from '../evidence.js';
 import type { Draft } from './draft.js';
-import { checkLine, type Frame, renderPlan } from './render.js';
+import { type Frame, renderPlan } from './render.js';
 
 /** A person must be able to read all of what they approve. */
 const MAX_LAUNCHER_CHARACTERS = 300;
@@ -23,7 +25,7 @@ export function readBackFaults(draft: Draft, frame: Frame): string[] {
     plan.dependsOn.length === frame.dependsOn.length &&
     plan.dependsOn.every((id) => frame.dependsOn.some((other) => sameId(id, other)));
   return present([
-    ...checkFaults(draft, plan, text.split('\n')),
+    ...plan.gates.map((gate) => checkFault(gate, frame)),
     ...paths.map((path) => !plan.scope.in.includes(path) && `${code(path)} is not read as a path of the scope.`),
     ...plan.scope.in.map((path) => !paths.includes(path) && `Some prose adds ${code(path)} to the scope. Reword it.`),
     ...draft.setup.map((command) => !plan.setup.includes(command) && `${code(command)} is not accepted as setup.`),
@@ -75,25 +77,17 @@ export function anchorFaults(draft: Draft, { gates, scope }: Plan): string[] {
   const pathOf = ({ path }: { path: string }): string => path;
   const commandOf = ({ command }: { command: string }): string => command;
   return [
-    ...lost('check', gates.map(commandOf), draft.checks.map(commandOf)),
+    ...lost('check', gates.map(commandLineOf), draft.checks.map(commandOf)),
     ...lost('in-scope path', scope.in, draft.inScope.map(pathOf)),
     ...lost('out-of-scope path', scope.out, draft.outOfScope.map(pathOf)),
   ];
 }
 
-function checkFaults({ checks }: Draft, { gates, deferred }: Plan, lines: string[]): Fault[] {
-  const isAt = (line: number | null, text: string): boolean => lines[Number(line) - 1] === text;
-  const unmet = checks.map((check) => {
-    const gate = gates.find(({ line }) => isAt(line, checkLine(check)));
-    const why = deferred.find(({ line }) => isAt(line, checkLine(check)))?.why;
-    const isAsMeant = gate && !why && (gate.expect.kind === 'succeeds') === (check.expect === 'EXIT_ZERO');
-    const cause = why ?? 'Improve cannot judge that expectation of that command.';
-    return !isAsMeant && `The check ${code(check.command)} would not become a gate. ${cause}`;
-  });
-  const unmeant = gates
-    .filter(({ line }) => !checks.some((check) => isAt(line, checkLine(check))))
-    .map(({ command }) => `${code(command)} would be run, but is not among \`checks\`. Move it there, or reword it.`);
-  return [...unmet, ...unmeant];
+/** A person's block is taken as written. A model's is not, apart from the gates that it keeps of a person's. */
+function checkFault(gate: Gate, { kept = [] }: Frame): Fault {
+  const isKept = kept.some((original) => gateKey(original) === gateKey(gate));
+  const why = !isKept && whyUnfit(gate);
+  return why && `The check ${code(gate.command)} cannot be a gate. ${why}`;
 }
 
 function present(faults: Fault[]): string[] {

@@ -1,9 +1,11 @@
 import { code, fence, list, paragraphs, prose } from '../../../base/text/markdown.js';
 import type { Finding } from '../../../model/status/run.js';
 import { CONTRACT } from '../../../plan/environment.js';
-import type { Environment } from '../../../plan/types.js';
+import { gateFrom, gatesBlock } from '../../../plan/gates/declared.js';
+import { commandLineOf } from '../../../plan/gates/gate.js';
+import type { Environment, Gate } from '../../../plan/types.js';
 import { placeOf } from '../evidence.js';
-import type { Check, Draft } from './draft.js';
+import type { Draft } from './draft.js';
 
 /** What code, and no model, decides about a plan. */
 export interface Frame {
@@ -14,11 +16,13 @@ export interface Frame {
   runsAfter: string[];
   carried: Finding[];
   cacheScope: Environment['cacheScope'];
+  /** The gates of the plan under review. */
+  kept?: Gate[];
 }
 
 const USUAL_STOPS = [
   'The code does not match the excerpts above, for a reason other than the plans that this one depends on.',
-  'The work needs a change to a file that is not in scope.',
+  'The work needs more than a small change to a file that is not in scope.',
 ];
 
 export function renderPlan(draft: Draft, frame: Frame): string {
@@ -33,7 +37,7 @@ export function renderPlan(draft: Draft, frame: Frame): string {
     ['Environment', [environmentBlock(draft, frame)]],
     ['Scope', scopeBlocks(draft)],
     ['Steps', draft.steps.flatMap(stepBlocks)],
-    ['Done criteria', [[...draft.checks.map(checkLine), ...draft.acceptance.map(acceptanceLine)].join('\n')]],
+    ['Done criteria', [gatesBlock(gatesOf(draft, frame)), draft.acceptance.map(acceptanceLine).join('\n')]],
     ['STOP conditions', ['Stop and report, instead of improvising, if:', list([...stops])]],
     ['Changed in review', [list(draft.departures.map(({ anchor, why }) => `${code(anchor)}: ${prose(why)}`))]],
   ];
@@ -41,9 +45,14 @@ export function renderPlan(draft: Draft, frame: Frame): string {
   return `${[`# ${frame.id ? `Plan ${frame.id}: ` : ''}${prose(draft.title)}`, ...body].filter(Boolean).join('\n\n')}\n`;
 }
 
-export function checkLine({ command, expect, text }: Check): string {
-  const outcome = { EXIT_ZERO: 'exits 0', NO_OUTPUT: 'prints nothing', PRINTS: `prints ${code(text ?? '')}` };
-  return `- [ ] ${code(command)} ${outcome[expect]}`;
+/** A check that a review keeps by its command also keeps what a draft cannot say, such as a count. */
+export function gatesOf({ checks }: Draft, { kept = [] }: Frame): Gate[] {
+  return checks.map(({ command, expect, text }) => {
+    const original = kept.find((gate) => commandLineOf(gate) === command);
+    if (original && ['fails', 'lines', 'count'].includes(original.expect.kind)) return original;
+    const stated = { EXIT_ZERO: 'succeeds', NO_OUTPUT: 'nothing', PRINTS: { prints: text ?? '' } } as const;
+    return gateFrom({ run: command, expect: stated[expect] });
+  });
 }
 
 function acceptanceLine(criterion: string): string {

@@ -110,6 +110,7 @@ export function frameOf({ spec }: PlanningContext, assignment: Assignment): Fram
     dependsOn,
     runsAfter: original?.plan.runsAfter ?? [],
     carried,
+    kept: original?.plan.gates,
     cacheScope: environment?.cacheScope ?? 'execution',
   };
 }

@@ -1,4 +1,5 @@
 import { head } from '../../../base/text/plain.js';
+import { noteOnGate } from '../../../model/status/assurance.js';
 import type { Finding, GateResult, Round } from '../../../model/status/run.js';
 import type { PlanAccount, RunAccount } from '../account.js';
 import { changeOf, placeOf, ROUND_VERDICTS, roundTitle, SOURCES, timeTaken, tokenDetail, verdictOf } from '../words.js';
@@ -16,9 +17,11 @@ export function planSection(plan: PlanAccount, index: number, open: { plan: bool
     </details>`;
 }
 
-export function gateItem({ command, passed, detail, output }: GateResult): Markup {
+export function gateItem(gate: GateResult): Markup {
+  const { command, passed, detail, output } = gate;
+  const note = passed ? noteOnGate(gate) : detail;
   return html`<li class="gate ${passed ? 'approved' : 'blocked'}"><b class="mark">${passed ? '✓' : '✗'}</b> <code>${command}</code>
-    ${!passed && html`<span class="quiet">${detail}</span>`}${output && html`<pre>${output}</pre>`}</li>`;
+    ${note && html`<span class="quiet">${note}</span>`}${output && html`<pre>${output}</pre>`}</li>`;
 }
 
 export function warningList(warnings: string[]): Content {
@@ -26,7 +29,7 @@ export function warningList(warnings: string[]): Content {
 }
 
 function runParts(path: string, run: RunAccount, openDiff: boolean): Markup {
-  const { detail, checkpoint, branch, next, planFindings, rounds, deferred, notes, diff } = run;
+  const { detail, checkpoint, branch, next, planFindings, rounds, assurances, notes, diff } = run;
   const fact = (name: string, value: Content): Content => value && html`<dt>${name}</dt><dd>${value}</dd>`;
   const section = (title: string, items: string[]): Content =>
     items.length > 0 &&
@@ -39,7 +42,7 @@ function runParts(path: string, run: RunAccount, openDiff: boolean): Markup {
     ${warningList(run.warnings)}
     ${planFindings.length > 0 && html`<h3>Findings in the plan</h3><ul>${planFindings.map(findingItem)}</ul>`}
     ${rounds.length > 0 && html`<div class="rounds">${rounds.map(roundPart)}</div>`}
-    ${section('Not checked by code', deferred)}${section("The executor's notes", notes)}
+    ${assurances.map(({ label, items }) => section(label, items))}${section("The executor's notes", notes)}
     ${
       diff &&
       html`<details class="diff" ${openDiff && html`open`}><summary>Diff</summary><pre>${diffLines(diff.text)}</pre>

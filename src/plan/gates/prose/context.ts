@@ -1,12 +1,13 @@
 import type { Gate } from '../../types.js';
-import { isInspection, isSearch, operandsOf } from '../commands.js';
+import { isSearch, operandsOf } from '../commands.js';
+import { onlyLooks } from '../gate.js';
 import { type Call, parseShell } from '../shell.js';
 import type { Claim } from './criterion.js';
 import { CONDITIONAL } from './reasons.js';
 import type { CommandsTable } from './table.js';
 
 /** What the rest of a plan says about one of its commands. */
-export interface Context {
+export interface RestOfPlan {
   table: CommandsTable;
   /** The gates that run before it. */
   gates: Gate[];
@@ -17,16 +18,16 @@ const BUILD_OUTPUT =
   /^(?:\.\/)?(?:(?:[\w-]+\/){0,2}(?:dist|\.next|\.output|_site)(?:\/|$)|(?:build|out|target|coverage)\/)/;
 
 /** The command as it must be typed at the root of a checkout that has the candidate staged. */
-export function asRunAtTheRoot(command: string, { table: { listed, folder } }: Context): string {
+export function asRunAtTheRoot(command: string, { table: { listed, folder } }: RestOfPlan): string {
   // Without HEAD, git would compare the files with the index, and they are the same.
   const staged = command.replace(/\bgit diff --check\b(?= *(?:$|&&|-- ))/g, 'git diff HEAD --check');
-  if (/^\(?cd /.test(command) || onlyLooks(parseShell(command) ?? [])) return staged;
+  if (/^\(?cd /.test(command) || onlyLooks(command)) return staged;
   if (folder && !command.includes(folder)) return `cd ${folder} && ${staged}`;
   return longerForms(command, listed)[0] ?? staged;
 }
 
 /** Why the claim is no gate in this plan, though it could be in another; or null. */
-export function whyNotHere({ command, expect }: Claim, { table, gates, planPath }: Context): string | null {
+export function whyNotHere({ command, expect }: Claim, { table, gates, planPath }: RestOfPlan): string | null {
   const rows = table.listed.filter((row) => row.command === command);
   if (rows.length > 0 && rows.every(({ isSetApart }) => isSetApart)) return CONDITIONAL;
   if (longerForms(command, table.listed).length > 1) return 'The commands table runs it in several folders.';
@@ -34,22 +35,20 @@ export function whyNotHere({ command, expect }: Claim, { table, gates, planPath 
   if (lacksBuildTree(command, [...table.setup, ...gates.map((gate) => gate.command)])) {
     return 'It needs a CMake build folder that it does not name, or that no earlier gate makes.';
   }
-  if (!onlyLooks(calls)) return null;
+  if (!onlyLooks(command) || calls[0]?.program === 'cd') return null;
   if (table.folder && !command.includes(table.folder) && calls[0]?.program !== 'git') {
     return `It is unclear whether its paths start at the root or in ${table.folder}.`;
   }
   const hasCeiling = expect.kind === 'nothing' || expect.kind === 'fails' || ('max' in expect && expect.max !== null);
-  if ((hasCeiling || calls[0]?.negated) && findsThePlan(calls, planPath)) {
+  if ((hasCeiling || calls[0]?.negated) && findsThePlan(calls, planPath))
     return 'Its search would also find the plan that asks for it.';
-  }
-  const isBuilt = gates.some((gate) => /build|compile|coverage|hugo/.test(gate.command));
-  return !isBuilt && readsBuildOutput(calls, table)
-    ? 'It reads the output of a build that no earlier gate runs.'
-    : null;
-}
-
-function onlyLooks(calls: Call[]): boolean {
-  return calls.every((call) => isInspection(call) || /^(?:test|\[\[?)$/.test(call.program));
+  const paths = calls.flatMap((call) => (isSearch(call) ? operandsOf(call).paths : call.args));
+  const lacksBuild =
+    paths.some(
+      (path) =>
+        BUILD_OUTPUT.test(path) || table.listed.some((row) => row.command.includes(`rm -rf ${path.split('/')[0]} `)),
+    ) && gates.every((gate) => onlyLooks(gate.command));
+  return lacksBuild ? 'It reads the output of a build that no earlier gate runs.' : null;
 }
 
 /** Outside its build folder, `ctest` finds no tests and exits 0. */
@@ -75,11 +74,4 @@ function findsThePlan(calls: Call[], planPath: string): boolean {
   const { paths } = operandsOf(search);
   const holdsPlan = (path: string) => /^\.\/?$/.test(path) || planPath.startsWith(path.replace(/\/?$/, '/'));
   return !leavesOutPlans && !picksFileTypes && (paths.length === 0 || paths.some(holdsPlan));
-}
-
-/** Build output has a usual name, or is what one of the plan's commands removes before it builds. */
-function readsBuildOutput(calls: Call[], { listed }: CommandsTable): boolean {
-  const removed = listed.flatMap(({ command }) => /\brm -rf ([\w.-]+)/.exec(command)?.[1] ?? []);
-  const paths = calls.flatMap((call) => (isSearch(call) ? operandsOf(call).paths : call.args));
-  return paths.some((path) => BUILD_OUTPUT.test(path) || removed.includes(path.split('/')[0] ?? ''));
 }

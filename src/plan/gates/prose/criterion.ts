@@ -1,11 +1,12 @@
 import { codesIn, MARK, type Prose, spell } from '../../markdown/prose.js';
 import type { Expectation } from '../../types.js';
 import { isCheck, isCommand } from '../commands.js';
+import { onlyLooks } from '../gate.js';
 import { parseShell } from '../shell.js';
 import { whyNotRun } from '../unfit.js';
 import { type Expected, readExpectation } from './expectations.js';
 import { CONDITIONAL, ONLY_IN_PART, UNCLEAR } from './reasons.js';
-import { isStockRow } from './stock-rows.js';
+import { coverOf } from './stock-rows.js';
 import { asksForMore, excusesFailure, qualifies, setsAScene, withoutRoot } from './wording.js';
 
 /** What one criterion comes to. */
@@ -15,6 +16,8 @@ export interface Reading {
   statements: string[];
   /** Why some of it needs judgement, if it does. */
   doubts: string[];
+  /** What of Improve's own sees to its usual rows. */
+  covers: string[];
 }
 
 export interface Claim {
@@ -35,7 +38,7 @@ const LONGEST_CRITERION = 2000;
 const LIST_OF_SPANS = new RegExp(`${MARK}(?:(?:,? (?:and|e|a|then|&&|\\+|/) |, ?|、| 和 )${MARK})*`, 'g');
 /** What may stand before a command: nothing, "run", or a statement that the command proves. */
 const INTRODUCTION =
-  /(?:^|[:：(（—–,]|\b(?:and|then|via|(?:re-?)?run|execute|keep|(?:verify|confirm|ensure)(?: that)?|pass(?:es)? with|e|both|all of|the command|full)) ?$/i;
+  /(?:^|[:：(（—–,]|\b(?:and|then|via|(?:re-?)?run|execute|keep|(?:verify|confirm|ensure|make sure|check)(?: that)?|pass(?:es)? with|e|both|all of|the command|full)) ?$/i;
 /** "…; two failures are known" excuses the command of another clause. */
 const EXCUSING_CLAUSE = /^(?:or|if|unless|except|otherwise|skip)\b|pre-?existing|known|baseline|flaky/i;
 /** "Start the server; …" prepares for the clauses that follow. */
@@ -45,12 +48,14 @@ const IN_A_FOLDER = new RegExp(`^(${LIST_OF_SPANS.source}) \\((?:run )?(?:from|i
 
 /** Finds the commands in a criterion, each with what the words around it expect. */
 export function readCriterion(written: Prose): Reading {
-  const reading: Reading = { claims: [], statements: [], doubts: [] };
+  const reading: Reading = { claims: [], statements: [], doubts: [], covers: [] };
   if (written.text.length > LONGEST_CRITERION) return { ...reading, doubts: ['It is too long to read as a command.'] };
   const prose = withFolderEntered(written);
-  const clauses = clausesOf(withoutRoot(prose.text))
-    .filter((text) => !isStockRow(spell(prose, text, '')))
-    .map((text) => ({ text, lists: commandListsIn(prose, text) }));
+  const clauses = clausesOf(withoutRoot(prose.text)).flatMap((text) => {
+    const cover = coverOf(spell(prose, text, ''));
+    if (cover) reading.covers.push(cover);
+    return cover ? [] : [{ text, lists: commandListsIn(prose, text) }];
+  });
   let isConditional = clauses.some(({ text, lists }) => lists.length === 0 && EXCUSING_CLAUSE.test(text));
   for (const { text, lists } of clauses) {
     isConditional ||= PREPARING_CLAUSE.test(text);
@@ -78,7 +83,7 @@ function withFolderEntered(prose: Prose): Prose {
   };
 }
 
-function readClause(prose: Prose, clause: string, lists: CommandList[]): Omit<Reading, 'statements'> {
+function readClause(prose: Prose, clause: string, lists: CommandList[]): Pick<Reading, 'claims' | 'doubts'> {
   const lead = clause.slice(0, lists[0]?.start);
   const tails = lists.map(({ end }, at) => clause.slice(end, lists[at + 1]?.start));
   if (excusesFailure(lead) || setsAScene(lead) || tails.some(qualifies)) return { claims: [], doubts: [CONDITIONAL] };
@@ -92,8 +97,12 @@ function readClause(prose: Prose, clause: string, lists: CommandList[]): Omit<Re
       if (!parseShell(command)) return { claims, doubts: [whyNotRun(command) ?? UNCLEAR] };
       const read = expectationOf(command, lead, tail, prose);
       const countsTests = /\b\d+(?:\/\d+)? (?:\w+,? ){0,2}pass/.test(spell(prose, tail, ''));
+      // A command that is neither a check nor understood may start something that the next one needs.
+      if (!read && !isCheck(command) && !onlyLooks(command) && !tail.startsWith(')'))
+        return { claims, doubts: [UNCLEAR] };
       if (read) claims.push({ command, expect: read.expect });
-      if (!read || countsTests || hasShortForms || asksForMore(read.rest)) doubts.push(read ? ONLY_IN_PART : UNCLEAR);
+      if (!read || read.isWeaker || countsTests || hasShortForms || asksForMore(read.rest, read.expect))
+        doubts.push(read ? ONLY_IN_PART : UNCLEAR);
     }
   }
   const isLabel = /^(?:[\w/-]+ ?){0,3}[:(] ?$/.test(lead.slice(0, 40));

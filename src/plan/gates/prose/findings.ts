@@ -1,5 +1,5 @@
+import { anyOf } from '../../any-of.js';
 import { withoutAsides } from '../../markdown/prose.js';
-import { anyOf } from '../any-of.js';
 
 const FINDING = anyOf(
   /^(?:the |an? |its |both )?(?:[\w-]+ ){0,2}(?:definition|declaration|import|export|constant|usage|use|call(?: site)?)s?(?:$|[.,]| ?\+| (?:and|plus|in|at|of)\b)/i,

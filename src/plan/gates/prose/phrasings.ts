@@ -24,6 +24,8 @@ interface Phrasing {
 }
 
 const SUCCEEDS: Expectation = { kind: 'succeeds' };
+/** Where code can hold a command to less than the words ask, and the rest is deferred. */
+export const ONLY_SUCCEEDS: Expectation = { kind: 'succeeds' };
 const NUMBER = `(\\d{1,9}(?![\\d/]|[.,]\\d)|(?:${NUMBER_WORDS.join('|')})\\b|${MARK})`;
 const VERB = `(?:(?:${[
   'returns?|prints?|outputs?|shows?|finds?|reports?|yields?|gives?|produces?|lists?',
@@ -117,7 +119,7 @@ function exitWith(code: number | null): Expectation | null {
 function expectNothing({ call }: Subject): Expectation | null {
   if (isCounter(call) || isSearch(call)) return expectAmount({ min: 0, max: 0 }, call);
   // A script runner prints its own banner, and `ls` fails where its author sees "nothing".
-  if (/^(?:npm|pnpm|yarn|make)$/.test(call.program)) return SUCCEEDS;
+  if (['npm', 'pnpm', 'yarn', 'make'].includes(call.program) && !hasOption(call, 's', '--silent')) return ONLY_SUCCEEDS;
   return call.program === 'ls' ? null : { kind: 'nothing' };
 }
 
@@ -143,7 +145,7 @@ function readAmount(match: RegExpExecArray, subject: Subject): Expectation | nul
 
 function expectText(text: string, { call, command }: Subject): Expectation | null {
   // Test runners word and colour their summaries in their own ways; the exit code says the same.
-  if (isCheck(command) && /^(?:\d+ pass\w+|pass(?:ed)?|ok|true|exit 0)$/i.test(text)) return SUCCEEDS;
+  if (isCheck(command) && /^(?:\d+ pass\w+|pass(?:ed)?|ok|true|exit 0)$/i.test(text)) return ONLY_SUCCEEDS;
   // A text with a gap in it describes the output, and an error message comes with an exit code that is not given.
   if (/^$|\.\.\.|…|<\w|\*|\b[NX]\b|\.x\b|no such|not found|^(?:error|fatal|usage|exit)\b/i.test(text)) return null;
   const namesAPlace = isSearch(call) && isPath(text) && !hasOption(call, 'l', '--files-with-matches');

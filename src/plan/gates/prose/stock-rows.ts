@@ -1,5 +1,5 @@
+import { anyOf } from '../../any-of.js';
 import { withoutAsides } from '../../markdown/prose.js';
-import { anyOf } from '../any-of.js';
 import { hasWords } from './wording.js';
 
 const ABOUT_SCOPE = anyOf(
@@ -13,15 +13,20 @@ const SCOPE_WORDS = new Set(
   created added staged edited or and tracked source one two three four five six seven nenhum arquivo fora da do lista escopo
   modificado`.split(/\s+/),
 );
-const ABOUT_INDEX = /plans\/(?:[\w-]+\/)?README\.md|\b(?:status|index|plan(?:'s)?) row\b|\bplan index\b|^row is\b/i;
+const ABOUT_INDEX =
+  /plans\/(?:[\w-]+\/)?README\.md|\bplan(?:'s| \d+)? (?:status )?row\b|\bplans? index\b|^(?:status |index )?row (?:is )?\w+\W*$/i;
 const UPDATED = /\b(?:updated?|marked|done|atualizad[ao]|aktualizov\w+)\b|更新/i;
 
-/** Whether a clause is the usual row about scope or about the index. Improve sees to both itself. */
-export function isStockRow(clause: string): boolean {
+/** What sees to a clause that is the usual row about scope or about the index, or null if it is neither. */
+export function coverOf(clause: string): string | null {
   const text = withoutAsides(clause);
-  if (text.length > 150) return false;
+  if (text.length > 150) return null;
   if (ABOUT_SCOPE.test(text)) {
-    return !hasWords(text.replace(/[a-z]+/gi, (word) => (SCOPE_WORDS.has(word.toLowerCase()) ? '' : word)));
+    return hasWords(text.replace(/[a-z]+/gi, (word) => (SCOPE_WORDS.has(word.toLowerCase()) ? '' : word)))
+      ? null
+      : 'the scope check';
   }
-  return ABOUT_INDEX.test(text) && UPDATED.test(text) && !/\b(?:and|grep|rg)\b/.test(text);
+  return ABOUT_INDEX.test(text) && UPDATED.test(text) && !/\b(?:and|with|grep|rg)\b/.test(text)
+    ? "Improve's update of the index"
+    : null;
 }

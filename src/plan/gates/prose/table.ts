@@ -26,10 +26,12 @@ const FOLDER = new RegExp(
 
 export function readCommandsTable(document: Document): CommandsTable {
   const blocks = blocksOf(document, 'commands');
-  const folder = blocks.map(folderIn).find(Boolean) ?? null;
-  const rows = collectCriteria(blocks.filter((block) => block.kind === 'table' || !folderIn(block)))
+  const all = collectCriteria(blocks.filter((block) => block.kind === 'table' || !folderIn(block)))
     .slice(0, 200)
     .map(withPurpose);
+  const first = all.find((row) => commandsOf(row).length > 0);
+  const folder = blocks.map(folderIn).find(Boolean) ?? enteredBy(first && commandsOf(first)[0]);
+  const rows = all.filter((row) => !enteredBy(commandsOf(row)[0]));
   const setup = rows
     .filter(isInstall)
     .flatMap((row) => commandsOf(row).slice(0, /\bor\b/.test(row.prose.text) ? 1 : undefined))
@@ -45,6 +47,11 @@ export function readCommandsTable(document: Document): CommandsTable {
     ),
     folder,
   };
+}
+
+/** A table that opens with a bare `cd app` means its other rows to be run there. */
+function enteredBy(command = ''): string | null {
+  return /^cd (?:\.\/)?(\w[\w/-]*?)\/?$/.exec(command)?.[1] ?? null;
 }
 
 function commandCell({ prose }: Criterion): string {

@@ -1,5 +1,6 @@
+import { anyOf } from '../../any-of.js';
 import { withoutAsides } from '../../markdown/prose.js';
-import { anyOf } from '../any-of.js';
+import type { Expectation } from '../../types.js';
 
 /** Words that make a check someone else's to run, or nobody's. */
 const ELSEWHERE = anyOf(
@@ -18,10 +19,12 @@ const PLACE = anyOf(
   /\b(?:in|from|inside) (?:the |a |each )?\S+ (?:folder|directory|dir|package|workspace|container|shell)\b/,
   /\bon (?:macos|windows|ios|android|a device|the (?:server|host|base|old))|\bworking directory\b/,
 );
-const TIME = /\b(?:after|before|while|during|without (?:the|an?) |revert\w*|against|running|started|(?:un)?set\b)/i;
+const TIME =
+  /\b(?:after|before|while|during|without (?:the|an?) |revert\w*|against|running|(?:start|boot|launch)(?:ed)?|(?:bring|spin) up|(?:un)?set\b)/i;
 /** These qualify a command from anywhere in its clause. */
 const HOLDS_FOR_ALL = /pre-?existing|known fail|\b(?:unless|except)\b|\((?:needs|requires)\b/i;
-const AT_THE_ROOT = /\(?\b(?:from|at|in) (?:the )?(?:repo(?:sitory)?|project|workspace|worktree) root\b\)?,?/gi;
+const AS_ANYWAY =
+  /\(?\b(?:(?:from|at|in) (?:the )?(?:repo(?:sitory)?|project|workspace|worktree) root|after (?:the|this|these|your|all) (?:changes?|fix|edits?|refactor\w*))\b\)?,?/gi;
 
 export function excusesFailure(words: string): boolean {
   return ELSEWHERE.test(words) || EXCEPTION.test(words);
@@ -58,16 +61,19 @@ export function qualifies(tail: string): boolean {
   return tolerates || excusesFailure(own) || setsAScene(own) || HOLDS_FOR_ALL.test(words);
 }
 
-/** "From the repository root" says only where gates run anyway. */
+/** "From the repository root" and "after the change" say only where and when gates run anyway. */
 export function withoutRoot(words: string): string {
-  return words.replace(AT_THE_ROOT, '');
+  return words.replace(AS_ANYWAY, '');
 }
 
 /** Whether words beside a command ask for something more. An aside only explains, unless it asks for tests. */
-export function asksForMore(words: string): boolean {
+export function asksForMore(words: string, expect?: Expectation): boolean {
   const saidAlready =
-    /\b(?:and|e|then|run|both|all|of|the|commands?|tests?|pass(?:es)?|exits? (?:code )?\d|(?:with )?no (?:errors|failures|matches|output))\b/gi;
-  return hasWords(withoutAsides(words).replace(saidAlready, '')) || /\b(?:new|incl\w*|plus|must)\b/i.test(words);
+    /\b(?:and|e|then|run|make sure|both|all|of|the|commands?|tests?|pass(?:es)?|exits? (?:code )?\d|(?:with )?no (errors|failures|matches|output))\b/gi;
+  const isChecked = (lacking?: string): boolean =>
+    expect?.kind === 'nothing' || !['matches', 'output'].includes(String(lacking));
+  const rest = withoutAsides(words).replace(saidAlready, (said, lacking) => (isChecked(lacking) ? '' : said));
+  return hasWords(rest) || /\b(?:new|incl\w*|plus|must)\b/i.test(words);
 }
 
 export function hasWords(text: string): boolean {

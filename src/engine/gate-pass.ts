@@ -1,0 +1,118 @@
+// One pass of gates: a checkout that holds a tree and what setup makes of it, and nothing that an earlier pass built.
+
+import { join } from 'node:path';
+import { listFolder, readJson, writeJson } from '../base/files.js';
+import { safeName } from '../base/ids.js';
+import { safeText } from '../base/safe-text.js';
+import type { GateResult } from '../model/status/run.js';
+import { commandLineOf } from '../plan/gates/gate.js';
+import { judgeGate } from '../plan/gates/judge.js';
+import type { Gate } from '../plan/types.js';
+import type { Sandbox } from '../system/agents/confinement.js';
+import { copyIncludedFiles } from '../system/git/included.js';
+import { removeWorktree, resetTo, saveNotes, type Worktree, wipe } from '../system/git/worktree.js';
+import { withSharedUse, withSoleUse } from '../system/process/lock.js';
+import { type SideCheckout, sideCheckout } from './checkouts.js';
+import { type CommandResult, outputOf, runCommand, shell, unredacted } from './command.js';
+import type { StepContext } from './context.js';
+import { writableSandbox } from './sandbox.js';
+import { setUp } from './setup.js';
+
+const MAX_OUTPUT = 8000;
+
+export interface PassRequest {
+  /** Names this pass. Repeating it after a crash goes on where it was. */
+  key: string;
+  /** A tree, or the base commit. */
+  tree: string;
+  setup: string[];
+  /** By default the clean checkout. */
+  side?: SideCheckout;
+}
+
+/** How far a pass has come. It is kept with the checkout, so a pass whose checkout was lost begins again. */
+interface Progress {
+  /** Begins its jobs' keys. */
+  jobs: string;
+  isSetUp?: boolean;
+  rewritten?: string[];
+}
+
+export class GatePass {
+  private readonly sandbox: Sandbox;
+
+  private constructor(
+    private readonly context: StepContext,
+    private readonly request: PassRequest,
+    readonly checkout: Worktree,
+    readonly progress: Progress,
+  ) {
+    this.sandbox = writableSandbox(context, checkout.root, 'gates');
+  }
+
+  static async open(context: StepContext, request: PassRequest): Promise<GatePass> {
+    const { key, side = 'clean' } = request;
+    const found = await sideCheckout(context, side, { include: true });
+    const resumed = readJson<Progress>(progressFile(found, key));
+    if (resumed) return new GatePass(context, request, found, resumed);
+
+    const earlier = listFolder(context.record.path('jobs')).filter(
+      (job) => job.startsWith(`${key}-`) && !job.endsWith('-sandbox'),
+    ).length;
+    const checkout = await asNew(context, side, found, request.tree);
+    const pass = new GatePass(context, request, checkout, { jobs: earlier ? `${key}-anew-${earlier}` : key });
+    pass.note({});
+    return pass;
+  }
+
+  note(progress: Partial<Progress>): void {
+    writeJson(progressFile(this.checkout, this.request.key), Object.assign(this.progress, progress));
+  }
+
+  /** Returns why it failed, or null. */
+  async setUp(): Promise<string | null> {
+    const { context, checkout, sandbox, progress } = this;
+    const { tree, setup: commands } = this.request;
+    if (progress.isSetUp || !commands.length) return null;
+    const { failure } = await setUp(context, { key: `${progress.jobs}-setup`, commands, checkout, sandbox, tree });
+    this.note({ isSetUp: !failure });
+    return failure;
+  }
+
+  /** With `alone`, it waits until no other run of the repository is running a gate, and keeps them waiting. */
+  async run(
+    gate: Gate,
+    key: string,
+    { label = 'gate', alone = false } = {},
+  ): Promise<{ result: GateResult; ran: CommandResult }> {
+    const { context, sandbox } = this;
+    const line = commandLineOf(gate);
+    const job = () => runCommand(context, { key, label: `${label}: ${line}`, sandbox, argv: shell(line) });
+    const lock = context.home.lock('gates', context.repository.commonDir);
+    const ran = await (alone ? withSoleUse : withSharedUse)(lock, job, context.signal);
+    const { passed, detail } =
+      ran.exitCode === null ? { passed: false, detail: ran.ending } : judgeGate(gate, unredacted(context, ran));
+    const output = outputOf(context, ran, MAX_OUTPUT);
+    return {
+      ran,
+      result: { command: safeText(context, line), passed, detail: safeText(context, detail, 300), output },
+    };
+  }
+}
+
+/** The checkout at that tree, as if it had just been made. */
+async function asNew(context: StepContext, side: SideCheckout, checkout: Worktree, tree: string): Promise<Worktree> {
+  const isUsed = listFolder(checkout.gitDir).some((name) => /^improve-(?!notes\.).*\.json$/.test(name));
+  if (isUsed && checkout.notes.submodules.length) {
+    await removeWorktree(context.home, context.repository, checkout.root);
+    return sideCheckout(context, side, { tree, include: true });
+  }
+  if (isUsed || tree !== context.spec.base) await (isUsed ? wipe : resetTo)(checkout, tree);
+  if (isUsed)
+    saveNotes(checkout, { neverCaptured: await copyIncludedFiles(context.repository, checkout.root), leftovers: {} });
+  return checkout;
+}
+
+function progressFile({ gitDir }: Worktree, key: string): string {
+  return join(gitDir, `improve-${safeName(key)}.json`);
+}

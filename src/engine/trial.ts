@@ -1,0 +1,183 @@
+// The trial: gates run on the base, before any token is spent. Work on one base shares the results.
+
+import { existsSync, rmSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { secretValues } from '../base/environment.js';
+import { entryAt, listFolder, readJson, writeJson } from '../base/files.js';
+import { sha256 } from '../base/ids.js';
+import { once } from '../base/once.js';
+import { withoutSecrets } from '../base/safe-text.js';
+import { excerpt } from '../base/text/excerpt.js';
+import type { GateResult } from '../model/status/run.js';
+import { isSearch, operandsOf } from '../plan/gates/commands.js';
+import { gateFrom } from '../plan/gates/declared.js';
+import { callsByFolder, gateKey, onlyLooks } from '../plan/gates/gate.js';
+import { type Complaints, complaintsOf } from '../plan/gates/unworkable.js';
+import { foldersAbove } from '../plan/paths.js';
+import type { Gate } from '../plan/types.js';
+import { isAnyIgnored } from '../system/git/included.js';
+import { filesAt } from '../system/git/repository.js';
+import type { Worktree } from '../system/git/worktree.js';
+import { holderOf, withLock } from '../system/process/lock.js';
+import { revealed } from '../system/process/log-writer.js';
+import type { Home } from '../system/store/home.js';
+import { sideCheckout } from './checkouts.js';
+import type { CommandResult } from './command.js';
+import type { StepContext } from './context.js';
+import { GatePass, type PassRequest } from './gate-pass.js';
+
+const KEPT_MS = 24 * 3_600_000;
+const MAX_MATCHES = 50;
+/** These differ from one shell to the next, and tell a gate nothing. */
+const OF_THE_TERMINAL =
+  /^(?:_|(?:OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|(?:I?TERM|TMUX|SSH|GPG|VSCODE|KITTY)\w*|\w*SESSION\w*)$/;
+
+export interface TrialRequest extends Omit<PassRequest, 'tree'> {
+  gates: Gate[];
+  /** Begins the keys of the configured gates' jobs. */
+  configuredKey: string;
+  /** Take no earlier result, since a person has changed something that code cannot see. */
+  afresh?: boolean;
+  /** Run setup even if no gate needs it, since nothing else will show that it works. */
+  provesSetup?: boolean;
+}
+
+export interface Tried extends GateResult {
+  complaints: Complaints;
+  /** The files that a search found. */
+  matches: string[];
+}
+
+interface Stored {
+  tried: Tried;
+  /** The gates that ran before it and may have built something. A failure holds only after the same ones. */
+  after: string;
+}
+
+/** Throws if setup fails, or a configured gate does: one that is red before the work would fail every candidate. */
+export async function tryGates(context: StepContext, request: TrialRequest): Promise<Tried[]> {
+  const { home, spec, signal } = context;
+  const { gates, key, side = 'clean' } = request;
+  const configured = spec.settings.gates.map((gate) => gateKey(gateFrom(gate)));
+  const checkout = await sideCheckout(context, side, { include: true });
+  const conditions = conditionsOf(context, request, checkout);
+  const needsBuild = await Promise.all(gates.map((gate) => dependsOnABuild(gate, checkout)));
+
+  const open = once(async (): Promise<GatePass> => {
+    forgetOldTrials(home);
+    return GatePass.open(context, { ...request, tree: spec.base });
+  });
+  const prepare = once(async (): Promise<GatePass> => {
+    const pass = await open();
+    const failure = await pass.setUp();
+    if (failure) throw new Error(failure);
+    return pass;
+  });
+  const run = async (at: number): Promise<{ tried: Tried; ran: CommandResult }> => {
+    const [gate, pass] = [gates[at] as Gate, await (needsBuild[at] ? prepare : open)()];
+    const position = configured.indexOf(gateKey(gate)) + 1;
+    const isFirstTry = pass.progress.jobs === key;
+    const job =
+      position && isFirstTry
+        ? `${request.configuredKey}-gate-${position}`
+        : `${pass.progress.jobs}-plan-gate-${at + 1}`;
+    const { result, ran } = await pass.run(gate, job, { label: 'gate on the base' });
+    if (position && !result.passed) {
+      const failed = `The configured gate \`${result.command}\` fails on the base, so no plan could pass: it ${result.detail}.`;
+      throw new Error(`${failed}\n${excerpt(result.output, 1500)}`.trim());
+    }
+    return { ran, tried: await examine(context, gate, pass.checkout, result, ran) };
+  };
+
+  const results: Tried[] = [];
+  for (const [at, gate] of gates.entries()) {
+    const builders = [...gates.slice(0, needsBuild[at] ? at : 0).entries()].filter(
+      ([, { command }]) => !onlyLooks(command),
+    );
+    const after = sha256(builders.map(([, builder]) => gateKey(builder)).join());
+    const id = sha256(conditions + gateKey(gate));
+    const file = home.path('trials', `${id}.json`);
+    const tryOnce = async (): Promise<Tried> => {
+      const known = request.afresh || isOld(file) ? null : readJson<Stored>(file);
+      if (known && (known.tried.passed || (known.after === after && !configured.includes(gateKey(gate)))))
+        return known.tried;
+      // A job that has run is not run again, so this costs only those whose result was taken from an earlier trial.
+      for (const [position] of builders) await run(position);
+      const { tried, ran } = await run(at);
+      // A timeout or a missing program says nothing that will still hold for the next run.
+      if (ran.exitCode !== null && ran.exitCode < 126) writeJson(file, { tried, after } satisfies Stored);
+      return tried;
+    };
+    results.push(await withLock(home.path('trials', `${id}.lock`), tryOnce, signal));
+  }
+  if (request.provesSetup && !needsBuild.includes(true)) await prepare();
+  return results;
+}
+
+/** A search of the sources needs neither setup nor an earlier gate, and so need not wait for them. */
+async function dependsOnABuild(gate: Gate, checkout: Worktree): Promise<boolean> {
+  if (!onlyLooks(gate.command)) return true;
+  const paths = callsByFolder(gate).flatMap((call) => {
+    const operands = isSearch(call) ? operandsOf(call).paths : call.args.filter((arg) => /^[\w.][\w./*@-]*$/.test(arg));
+    return operands.map((operand) => posix.join(call.folder, operand));
+  });
+  const isInANewFolder = (path: string): boolean =>
+    path.includes('/') && !existsSync(join(checkout.root, String(path.split('/')[0])));
+  return paths.some(isInANewFolder) || isAnyIgnored(checkout, paths);
+}
+
+async function examine(
+  context: StepContext,
+  gate: Gate,
+  { root }: Worktree,
+  result: GateResult,
+  ran: CommandResult,
+): Promise<Tried> {
+  if (result.passed) return { ...result, output: '', complaints: { usage: null, missing: [] }, matches: [] };
+  const files = new Set(await filesAt(context.repository, context.spec.base));
+  const folders = new Set([...files].flatMap(foldersAbove));
+  const checkout = {
+    has: (path: string) => existsSync(join(root, path)),
+    tracks: (folder: string) => folders.has(folder),
+  };
+  const where = callsByFolder(gate).at(-1)?.folder ?? '';
+  const named = onlyLooks(gate.command)
+    ? ran.stdout.split('\n').map((line) => posix.join(where, line.replace(/:.*/s, '')))
+    : [];
+  const found = {
+    complaints: complaintsOf(gate, revealed(ran.stderr), checkout),
+    matches: [...new Set(named.filter((path) => files.has(path)))].slice(0, MAX_MATCHES),
+  };
+  return { ...result, output: excerpt(result.output, 1500), ...withoutSecrets(found, secretValues(context.env)) };
+}
+
+/** All that a gate's result on the base depends on, as far as code can know. */
+function conditionsOf({ repository, spec, env }: StepContext, { setup }: TrialRequest, { notes }: Worktree): string {
+  const { network, passEnv, gateTimeoutSeconds } = spec.settings;
+  const variables = Object.entries(env)
+    .filter(([name]) => !OF_THE_TERMINAL.test(name))
+    .sort();
+  const included = notes.neverCaptured.map((path) => [path, entryAt(join(repository.root, path))?.mtimeMs]);
+  return JSON.stringify([
+    repository.root,
+    spec.base,
+    spec.launcher,
+    setup,
+    network,
+    passEnv,
+    gateTimeoutSeconds,
+    variables,
+    included,
+  ]);
+}
+
+/** Tools and registries change too. */
+function isOld(file: string): boolean {
+  return Date.now() - (entryAt(file)?.mtimeMs ?? Date.now()) > KEPT_MS;
+}
+
+function forgetOldTrials(home: Home): void {
+  const entries = listFolder(home.path('trials')).map((name) => home.path('trials', name));
+  for (const path of entries.filter(isOld))
+    if (!path.endsWith('.lock') || !holderOf(path)) rmSync(path, { recursive: true, force: true });
+}

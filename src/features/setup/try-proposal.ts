@@ -1,0 +1,53 @@
+import { excerpt } from '../../base/text/excerpt.js';
+import type { Attempt } from '../../engine/context.js';
+import type { Project } from '../../engine/project.js';
+import { tryGates } from '../../engine/trial.js';
+import type { GateResult } from '../../model/status/run.js';
+import { gateFrom } from '../../plan/gates/declared.js';
+import { tryInScratch } from '../check/try.js';
+import type { Proposal } from './propose.js';
+
+export interface TriedProposal {
+  config: Proposal;
+  /** Whether `config` has passed on HEAD as it stands. */
+  works: boolean;
+  /** What was changed in the proposal, or why it could not be tried. */
+  notes: string[];
+}
+
+/** Runs a proposal on HEAD. It adds the build if that makes a gate pass, and leaves out gates that still fail. */
+export async function tryProposal(
+  project: Project,
+  proposed: Proposal,
+  build: string | null,
+  attempt: Attempt,
+): Promise<TriedProposal> {
+  const failuresOf = async ({ setup, gates: commands }: Proposal): Promise<GateResult[] | string> => {
+    const gates = commands.map((command) => gateFrom(command));
+    // They are not configured yet, so one that fails must not end the trial.
+    const spec = { ...project.spec, settings: { ...project.spec.settings, gates: [] } };
+    const tried = await tryInScratch({ ...project, spec }, gates, attempt, (context) =>
+      tryGates(context, { key: 'init', configuredKey: 'init', setup, gates, afresh: true, provesSetup: true }),
+    );
+    return typeof tried === 'string' ? tried : tried.filter(({ passed }) => !passed);
+  };
+
+  const asProposed = await failuresOf(proposed);
+  if (typeof asProposed === 'string') return { config: proposed, works: false, notes: [asProposed] };
+  const withBuild = { ...proposed, setup: [...proposed.setup, String(build)] };
+  const afterBuild = asProposed.length && build ? await failuresOf(withBuild) : asProposed;
+  const buildHelps = typeof afterBuild !== 'string' && afterBuild.length < asProposed.length;
+  const [{ setup, gates }, failed] = buildHelps ? [withBuild, afterBuild] : [proposed, asProposed];
+
+  const notes = [
+    ...(buildHelps ? [`The gates need a build first, so setup has \`${build}\`.`] : []),
+    ...failed.map(({ command, detail, output }) =>
+      `\`${command}\` is left out, since it fails on HEAD and would stop every plan: it ${detail}.\n${excerpt(output, 600, 8)}`.trim(),
+    ),
+  ];
+  return {
+    config: { setup, gates: gates.filter((gate) => !failed.some(({ command }) => command === gate)) },
+    works: true,
+    notes,
+  };
+}
