@@ -6,7 +6,7 @@ import { AGENT, CONFINEMENT } from '../dist/src/system/agents/index.js';
 
 /**
  * The least that does the job, as a shell script: a worktree, three Codex calls with Improve's own flags, the sandboxed
- * gate and a commit, one after another. Writing the script is not timed. Returns the function that runs it.
+ * gate on the base and on the change, and a commit, one after another. Writing the script is not timed. Returns the function that runs it.
  */
 export async function floorFor(lab, name, planFile, gate) {
   const checkout = join(lab.root, `floor-${name}`);
@@ -21,10 +21,12 @@ export async function floorFor(lab, name, planFile, gate) {
     const argv = await AGENT.commandLine(launch, { ...request, sandbox }, join(lab.root, 'floor-job'));
     return `{ echo 'You are the ${role} in Improve.'; cat ${shellWord(planFile)}; } | ${line(argv)}`;
   };
+  const gateLine = line(CONFINEMENT.commandLine(launch, writable, ['bash', '-c', gate], checkout));
   const script = [
     line(['git', 'worktree', 'add', '-q', '-b', `floor-${name}`, checkout]),
+    `${gateLine} || true`,
     await ask('executor', writable),
-    line(CONFINEMENT.commandLine(launch, writable, ['bash', '-c', gate], checkout)),
+    gateLine,
     await ask('advisor', { ...writable, writes: null }),
     await ask('critic', { ...writable, writes: null }),
     `cd ${shellWord(checkout)}; git add -A; git commit -qm Done`,

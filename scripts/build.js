@@ -1,7 +1,17 @@
 // Installs what is missing and builds what is stale, so that a fresh clone needs one command.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
@@ -31,6 +41,7 @@ if (!existsSync('dist/build.json') || JSON.parse(readFileSync('dist/build.json',
   console.error('Building…');
   rmSync('dist', { recursive: true, force: true });
   run('node_modules/.bin/tsc');
+  await bundleCommand();
   for (const path of Object.values(manifest.bin)) chmodSync(path, 0o755);
   keepReleasedPaths();
   await bundleWorkflows();
@@ -47,6 +58,21 @@ function digestOf(folders, files) {
     if (statSync(path).isFile()) hash.update(`${path}\0`).update(readFileSync(path));
   }
   return hash.digest('hex').slice(0, 16);
+}
+
+/** Loading 150 small modules would be a third of a command's start. The chunks stay as lazy as the imports are. */
+async function bundleCommand() {
+  const { build } = await import('esbuild');
+  await build({
+    entryPoints: Object.values(manifest.bin),
+    outdir: 'dist/src/cli',
+    // zod alone is 95 modules more.
+    external: Object.keys(manifest.dependencies).filter((name) => name !== 'zod'),
+    minifyWhitespace: true,
+    chunkNames: 'chunk-[hash]',
+    ...{ bundle: true, splitting: true, allowOverwrite: true, platform: 'node', format: 'esm' },
+  });
+  copyFileSync('node_modules/zod/LICENSE', 'dist/src/cli/LICENSE-zod');
 }
 
 /** A worker or a command that outlives an upgrade in place starts these programs where its own release had them. */

@@ -6,6 +6,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import { createActivities } from '../activities/index.js';
 import { packagePath } from '../src/base/package.js';
 import { hostQueue } from '../src/model/inputs.js';
+import { keepSpareRunners } from '../src/system/process/spare-runners.js';
 import { clusterSettings, embeddedSettings } from '../src/system/server/cluster.js';
 import { noteServingBuild } from '../src/system/server/newest-build.js';
 import { taskQueueOf } from '../src/system/server/target.js';
@@ -24,6 +25,8 @@ const taskQueue = taskQueueOf(env);
 
 // Here and not in the supervisor, which may be an older build's after an upgrade in place.
 noteServingBuild(home);
+// Two, since the reviewers start at once.
+keepSpareRunners(2);
 Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
 const { connection, searchable } = await connect();
 const { listHosts, ...activities } = createActivities({ home, env, searchable });

@@ -33,7 +33,7 @@ export async function follow(caller: Caller, id: string, options: FollowOptions 
     if (local && (isFirst || hasCrashed(home)))
       await (await import('../system/server/control.js')).ensureUp(home, env, say);
 
-    await sleep(local ? (view.kind === 'batch' ? 200 : 25) : 500, undefined, { signal }).catch(() => {});
+    await sleep(local ? pollMsOf(view) : 500, undefined, { signal }).catch(() => {});
     if (signal?.aborted) return view;
     view = await status(caller, view.id);
   }
@@ -47,4 +47,9 @@ function hasCrashed(home: Home): boolean {
   };
   // Asked again, in case the lock was let go in between.
   return isDead() && !holderOf(controlLock(home)) && isDead();
+}
+
+/** A run that is committing is about to end. */
+function pollMsOf({ kind, phase }: View): number {
+  return kind === 'batch' ? 200 : phase === 'committing' ? 5 : 50;
 }

@@ -9,7 +9,6 @@ import { AGENT } from '../system/agents/index.js';
 import type { Launch } from '../system/agents/launch.js';
 import { capture } from '../system/git/candidate.js';
 import { changedPaths } from '../system/git/diff.js';
-import { treeOf } from '../system/git/repository.js';
 import type { Worktree } from '../system/git/worktree.js';
 import { launchOf } from './checkouts.js';
 import { describeCommand, runCommand } from './command.js';
@@ -62,10 +61,10 @@ export async function runPreflight(
 export async function requireReady(context: StepContext, needs: Needs, warnings: string[]): Promise<void> {
   const { key, checkout, owner, setup, programs } = needs;
   const sandbox = writableSandbox(context, checkout.root, owner);
+  const tree = context.spec.base;
   const launch = await launchOf(context, AGENT);
-  const [missing, tree] = await Promise.all([
+  const [missing] = await Promise.all([
     requireSandbox(context, `${key}-sandbox`, sandbox, programs),
-    treeOf(context.repository, context.spec.base),
     requireSignIn(launch),
   ]);
   if (owner === 'executor') warnings.push(...(await AGENT.warnings(launch, context.spec.settings.execRules)));

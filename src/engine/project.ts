@@ -27,9 +27,13 @@ export interface Project {
 export async function openProject(home: Home, path: string, env: Env, baseRef?: string): Promise<Project> {
   const repository = await openRepository(path, env);
   const settings = resolveSettings(repository.root, env);
-  const base = await requireCommit(repository, baseRef);
+  const committed = requireCommit(repository, baseRef);
+  const [base, uncommitted, filters] = await Promise.all([
+    committed,
+    uncommittedPaths(repository),
+    committed.then((commit) => checkFilters(repository, commit)),
+  ]);
   const tools = locateTools(repository.env);
-  const [uncommitted, filters] = await Promise.all([uncommittedPaths(repository), checkFilters(repository, base)]);
   const spec = { repository: pathsOf(repository), base, settings, ...tools, launcher: ['env'] };
   return {
     home,

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { readSlice } from '../base/files.js';
 import { sha256 } from '../base/ids.js';
 import { packagePath } from '../base/package.js';
+import { remembering } from '../base/remember.js';
 import { head } from '../base/text/plain.js';
 import { AGENT } from '../system/agents/index.js';
 import { fileAt } from '../system/git/repository.js';
@@ -9,6 +10,8 @@ import type { StepContext } from './context.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_GUIDANCE_CHARACTERS = 32_768;
+
+const guidances = remembering<string | null>(60_000);
 
 /** Fills `{{name}}` and `{{> shared-part}}` in `prompts/NAME.md`. One pass, so a value is never read as a template. */
 export function renderPrompt(name: string, values: Record<string, string>): string {
@@ -33,7 +36,9 @@ export function bullets(items: string[], whenEmpty = 'None.'): string {
 
 /** The repository's instructions for agents, as the base commit has them and no executor has touched them. */
 export async function guidance({ repository, spec }: StepContext): Promise<string> {
-  const text = await fileAt(repository, spec.base, AGENT.guidanceFile);
+  const text = await guidances([repository.commonDir, spec.base], () =>
+    fileAt({ ...repository, signal: undefined }, spec.base, AGENT.guidanceFile),
+  );
   return text
     ? quote('guidance', head(text, MAX_GUIDANCE_CHARACTERS))
     : `The repository has no ${AGENT.guidanceFile} at its root.`;

@@ -57,7 +57,7 @@ interface Stored {
 /** Throws if setup fails, or a configured gate does: one that is red before the work would fail every candidate. */
 export async function tryGates(context: StepContext, request: TrialRequest): Promise<Tried[]> {
   const { home, spec, signal } = context;
-  const { gates, key, side = 'clean' } = request;
+  const { gates, setup, key, side = 'clean' } = request;
   const configured = spec.settings.gates.map((gate) => gateKey(gateFrom(gate)));
   const checkout = await sideCheckout(context, side, { include: true });
   const conditions = conditionsOf(context, request, checkout);
@@ -86,7 +86,18 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
       const failed = `The configured gate \`${result.command}\` fails on the base, so no plan could pass: it ${result.detail}.`;
       throw new Error(`${failed}\n${excerpt(result.output, 1500)}`.trim());
     }
-    return { ran, tried: await examine(context, gate, pass.checkout, result, ran) };
+    const tried = await examine(context, gate, pass.checkout, result, ran);
+    // A change may teach the build to make a folder that git ignores.
+    const isBuilt = setup.length > 0 || gates.slice(0, at).some(({ command }) => !onlyLooks(command));
+    if (
+      isBuilt &&
+      (await isAnyIgnored(
+        checkout,
+        tried.complaints.missing.map(({ folder }) => folder.slice(0, -1)),
+      ))
+    )
+      tried.complaints.missing = [];
+    return { ran, tried };
   };
 
   const results: Tried[] = [];
@@ -133,7 +144,8 @@ async function examine(
   result: GateResult,
   ran: CommandResult,
 ): Promise<Tried> {
-  if (result.passed) return { ...result, output: '', complaints: { usage: null, missing: [] }, matches: [] };
+  if (result.passed || !result.output)
+    return { ...result, output: '', complaints: { usage: null, missing: [] }, matches: [] };
   const files = new Set(await filesAt(context.repository, context.spec.base));
   const folders = new Set([...files].flatMap(foldersAbove));
   const checkout = {

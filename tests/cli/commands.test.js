@@ -51,7 +51,7 @@ test('a lockfile with packages needs a declared setup, which init proposes', asy
   lab.commit();
 
   await assert.rejects(lab.run(), /--setup "npm ci", or add "setup": \["npm ci"\]/);
-  assertFields(await lab.improve.init(), {
+  assertFields(await lab.improve.init({ run: false }), {
     config: { setup: ['npm ci'], gates: ['npm run test'] },
     written: ['improve.json', 'plans/example.md'],
   });

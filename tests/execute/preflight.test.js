@@ -22,7 +22,7 @@ test('each fault of the environment stops the run before a token, with its cause
   );
   assert.match(
     (await causeOf('002', {}, { gates: ['node check.js'] })).detail,
-    /`node check.js` exited with 1 on the base.*7 == 10/s,
+    /`node check.js` fails on the base.*exited 1.*7 == 10/s,
   );
   const hung = await causeOf('003', {}, { setup: ['sleep 60'], gateTimeoutSeconds: 3 });
   assert.match(hung.detail, /`sleep 60` did not end within 3 s/);

@@ -23,30 +23,43 @@ test("a plan's run, with scrutiny, a lost thread, a recovery, both rounds and a 
   lab.write(join(blocked.worktree, 'src/double.js'), 'exports.double = (n) => n * 2;\n');
   const run = assertFields(await lab.move(blocked, 'repair'), { outcome: 'APPROVE' });
 
-  assert.deepEqual(await lab.jobKeys(run), [
-    'executor-2',
-    'executor-3',
-    'executor-3-new-thread',
-    'executor-6',
-    'preflight-1-gate-1',
-    'preflight-1-probe-1',
-    'preflight-1-sandbox',
-    'preflight-1-setup-1',
-    'round-1-advisor-turn-4',
-    'round-1-critic-turn-5',
-    'round-1-gate-1',
-    'round-1-gate-2',
-    'round-1-setup-1',
-    'round-2-gate-1',
-    'round-2-gate-2',
-    'round-2-setup-1',
-    'round-repair-advisor-turn-1',
-    'round-repair-critic-turn-2',
-    'round-repair-gate-1',
-    'round-repair-gate-2',
-    'round-repair-setup-1',
-    'scrutiny-1',
+  const isLater = (key) => /-(trial|retry)-/.test(key);
+  const keys = await lab.jobKeys(run);
+  assert.deepEqual(keys.filter(isLater), [
+    'preflight-1-trial-plan-gate-1',
+    'preflight-1-trial-setup-1',
+    'round-1-retry-gate-1',
+    'round-1-retry-setup-1',
+    'round-2-retry-gate-1',
+    'round-2-retry-setup-1',
   ]);
+  assert.deepEqual(
+    keys.filter((key) => !isLater(key)),
+    [
+      'executor-2',
+      'executor-3',
+      'executor-3-new-thread',
+      'executor-6',
+      'preflight-1-gate-1',
+      'preflight-1-probe-1',
+      'preflight-1-sandbox',
+      'preflight-1-setup-1',
+      'round-1-advisor-turn-4',
+      'round-1-critic-turn-5',
+      'round-1-gate-1',
+      'round-1-gate-2',
+      'round-1-setup-1',
+      'round-2-gate-1',
+      'round-2-gate-2',
+      'round-2-setup-1',
+      'round-repair-advisor-turn-1',
+      'round-repair-critic-turn-2',
+      'round-repair-gate-1',
+      'round-repair-gate-2',
+      'round-repair-setup-1',
+      'scrutiny-1',
+    ],
+  );
 });
 
 test('an audit and its plan, a review of that plan, and a consultation', async (t) => {

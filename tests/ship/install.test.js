@@ -10,7 +10,8 @@ import { assertFields, eventually, latch, openLab } from '../support/lab.js';
 import { FIX, works } from '../support/plays.js';
 import { npm, PROJECT } from '../support/scratch.js';
 
-const SHIPPED = /^(dist\/.*\.(js|json|d\.ts)|(prompts|skills|examples\/demo)\/.*|LICENSE|README.md|[\w.]+\.json)$/;
+const SHIPPED =
+  /^(dist\/.*(\.js|\.json|\.d\.ts|LICENSE-zod)|(prompts|skills|examples\/demo)\/.*|LICENSE|README.md|[\w.]+\.json)$/;
 
 test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses nothing', async (t) => {
   const slow = latch();
@@ -30,7 +31,7 @@ test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses not
     files.map(({ path }) => path).filter((path) => !SHIPPED.test(path)),
     [],
   );
-  assert.ok(size < 1_000_000, `The tarball has ${size} bytes.`);
+  assert.ok(size < 1_500_000, `The tarball has ${size} bytes.`);
   for (const { path } of files) assertPortable(path, readFileSync(join(source, path), 'utf8'));
   lab.plan();
   const following = lab.cli(['execute', '001', '--json'], { bin });

@@ -56,3 +56,8 @@ export function environmentBlock(settings) {
   const block = JSON.stringify({ version: 1, launcher: ['env'], probes: [], ...settings });
   return `- **Improve contract**: \`1.0.0-codex.17\`\n\n\`\`\`json codex-improve-environment\n${block}\n\`\`\``;
 }
+
+/** For a plan's `fields`. */
+export function gatesBlock(...gates) {
+  return `\n\`\`\`json improve-gates\n${JSON.stringify(gates)}\n\`\`\``;
+}

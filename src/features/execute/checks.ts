@@ -120,7 +120,17 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     ...(report?.skipped ?? []).slice(0, MAX_SKIPPED).map((text) => ({ about: 'skipped' as const, text })),
   ];
   const proof = gatesPassed && changes.length ? await prove(context, round, tree, results) : { proof: null };
-  return { tree, passed, gates: results, ...scope, toJudge, ...proof, findings, diffstat: diffstatOf(changes) };
+  return {
+    tree,
+    passed,
+    gates: results,
+    ...scope,
+    toJudge,
+    changes,
+    ...proof,
+    findings,
+    diffstat: diffstatOf(changes),
+  };
 }
 
 async function scopeOf(

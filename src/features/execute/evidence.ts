@@ -7,6 +7,7 @@ import { safeName } from '../../base/ids.js';
 import { recordedReply } from '../../engine/agent.js';
 import { advisorReply, approves, type ExecutorReport, executorReport, type ReviewReply } from '../../model/replies.js';
 import type { Diffstat, Finding, GateResult, Proof, Reviewer, RoundName, Ruling } from '../../model/status/run.js';
+import type { Change } from '../../system/git/diff.js';
 import type { RunRecord } from '../../system/store/records.js';
 import { applyRulings } from './rulings.js';
 
@@ -23,6 +24,7 @@ export interface Checks {
   unlisted?: ExecutorReport['extraPaths'];
   /** What the advisor pass rules on, in the order of its numbers. */
   toJudge?: Pick<Ruling, 'about' | 'text'>[];
+  changes?: Change[];
   proof?: Proof | null;
   /** The gate that failed with the base's versions of the tests. */
   oldTestsFailure?: GateResult;

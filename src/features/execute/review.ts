@@ -86,7 +86,7 @@ async function reviewPrompt(
   checks: Checks,
 ): Promise<string> {
   const { record, repository, spec } = context;
-  const changes = await changesBetween(repository, spec.base, checks.tree);
+  const changes = checks.changes ?? (await changesBetween(repository, spec.base, checks.tree));
   const files = changes.map(
     ({ path, insertions, deletions }) =>
       `${JSON.stringify(path)} ${insertions === null ? '(binary: open it yourself)' : `+${insertions} -${deletions}`}`,

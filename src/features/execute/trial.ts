@@ -48,15 +48,13 @@ export async function tryPlan(
   });
   const files = new CommitFiles(context.repository, context.spec.base);
   const result: TriedPlan = { gates: [], onBase: [], deferred: [], warnings: [] };
-  let isAfterARedBuild = false;
 
   for (const [at, gate] of gates.entries()) {
     const { passed, detail, command, complaints, matches } = tried[at] as Tried;
     const line = gate.line ?? 0;
-    const why: string | null = passed
+    const why = passed
       ? null
-      : whyUnworkable(gate, complaints, { plan, files: await files.paths(), isAfterARedBuild });
-    isAfterARedBuild ||= !passed && !why && !onlyLooks(gate.command);
+      : whyUnworkable(gate, complaints, plan, onlyLooks(gate.command) ? new Set() : await files.paths());
     const cannotWork = `Line ${line}: no change within the scope could make \`${command}\` work (${why}).`;
     if (why && gate.declared) throw new Error(`${cannotWork} Correct that gate in the plan, and execute it again.`);
     if (why) {

@@ -80,7 +80,9 @@ export function gateFrom(given: DeclaredGate | string, line: number | null = nul
 export function gatesBlock(gates: Gate[]): string {
   const rows = gates.map(({ command, cwd, expect }) => {
     const stated: DeclaredGate = { run: command, cwd, expect: statedForm(expect) };
-    return `\n  ${JSON.stringify(stated)}`;
+    // Markdown, a terminal and a word processor each change some characters that are not plain.
+    const escaped = (sign: string): string => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    return `\n  ${JSON.stringify(stated).replace(/[\p{Cc}\p{Cf}\u00a0\u2028\u2029]/gu, (sign) => sign.split('').map(escaped).join(''))}`;
   });
   return fence(`[${rows.join(',')}\n]`, GATES_FENCE);
 }

@@ -49,16 +49,14 @@ export function complaintsOf(gate: Gate, stderr: string, checkout: BaseCheckout)
   return found;
 }
 
-/**
- * Why no change within the plan's scope could make this gate pass, or null if one might.
- * `files` are the base's. `isAfterARedBuild` says that an earlier gate, which failed, might have made more.
- */
+/** Why no change within the plan's scope could make this gate pass, or null if one might. `files` are the base's. */
 export function whyUnworkable(
   gate: Gate,
   { usage, missing }: Complaints,
-  { plan, files, isAfterARedBuild }: { plan: Plan; files: ReadonlySet<string>; isAfterARedBuild: boolean },
+  plan: Plan,
+  files: ReadonlySet<string>,
 ): string | null {
-  if (usage || isAfterARedBuild) return usage;
+  if (usage) return usage;
   const lost = missing.find(({ folder }) => !mayCreate(plan, folder));
   if (lost) return lost.complaint;
   const manifest = missingManifest(gate, plan, files);

@@ -1,13 +1,24 @@
+import { join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
+import { entryAt } from '../../base/files.js';
 import { findProgram } from '../../base/programs.js';
+import { remembering } from '../../base/remember.js';
 import { fields, type GitPlace, gitOrNull, objectId } from './git.js';
+import type { Repository } from './repository.js';
 
 // A filter is a command that git runs in the worktree, outside any sandbox, on the word of a .gitattributes file.
 // These run only their own program. Any other might run a script of the repository, as an agent left it.
 const TRUSTED = /^(lfs|git-crypt(-.+)?)$/;
 
-/** Settings that turn every untrusted filter off. */
-export async function filtersOff(place: GitPlace): Promise<string[]> {
+const recent = remembering<string[]>(5000);
+
+/** Settings that turn every untrusted filter off. Every step asks, and no agent can change the answer. */
+export function filtersOff({ signal: _, ...repository }: Repository): Promise<string[]> {
+  const key = [repository.gitDir, entryAt(join(repository.commonDir, 'config'))?.mtimeMs, repository.env];
+  return recent(key, () => listFiltersOff(repository));
+}
+
+async function listFiltersOff(place: GitPlace): Promise<string[]> {
   const keys = fields((await gitOrNull(place, ['config', '-z', '--name-only', '--get-regexp', '^filter\\.'])) ?? '');
   const names = new Set(keys.map((key) => key.slice('filter.'.length, key.lastIndexOf('.'))));
   return [...names]

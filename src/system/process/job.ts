@@ -1,12 +1,11 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { listFolder, makeFolder, readJson, writeAtomically, writeOnce } from '../../base/files.js';
 import { isAlive, killTree, type ProcessIdentity, terminate } from './identity.js';
 import { closedMarker, exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
+import { takeRunner } from './spare-runners.js';
 
-const RUNNER = fileURLToPath(new URL('./runner.js', import.meta.url));
 const POLL_MS = 100;
 const TICK_MS = 500;
 
@@ -81,26 +80,6 @@ export function listJobs(jobsFolder: string): Job[] {
   return jobs.sort((a, b) => a.claim.startedAt.localeCompare(b.claim.startedAt));
 }
 
-async function start(folder: string, describe: () => Promise<JobSpec>, signal?: AbortSignal): Promise<ChildProcess> {
-  signal?.throwIfAborted();
-  makeFolder(folder);
-  const runner = spawn(process.execPath, [RUNNER, folder], {
-    cwd: '/',
-    env: {},
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  runner.on('error', () => {}).unref();
-  runner.stdin.on('error', () => {});
-  try {
-    // The runner boots while the job is described. If that fails, it reads nothing and ends without a claim.
-    runner.stdin.write(JSON.stringify(await describe()));
-  } finally {
-    runner.stdin.end();
-  }
-  return runner;
-}
-
 /** Settles a job whose runner is gone, unless the runner did so as its last act. */
 function markDead(folder: string): void {
   const files = jobFiles(folder);
@@ -108,4 +87,17 @@ function markDead(folder: string): void {
   const group = readJson<ProcessIdentity>(files.group);
   if (group) killTree(group);
   writeOnce(files.exit, JSON.stringify(exitWithoutOutput('died')));
+}
+
+async function start(folder: string, describe: () => Promise<JobSpec>, signal?: AbortSignal): Promise<ChildProcess> {
+  signal?.throwIfAborted();
+  makeFolder(folder);
+  const runner = takeRunner();
+  try {
+    // If describing the job fails, the runner reads nothing and ends without a claim.
+    runner.stdin.write(JSON.stringify({ ...(await describe()), folder }));
+  } finally {
+    runner.stdin.end();
+  }
+  return runner;
 }

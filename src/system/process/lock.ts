@@ -9,7 +9,7 @@ import { identify, isAlive, type ProcessIdentity } from './identity.js';
 // A lock is a folder with one file, named for its holder. A folder can be renamed only onto an empty one, and a dead
 // holder's file is removed by name, so no race gives two holders. Nothing expires: a laptop may sleep while holding it.
 
-const POLL_MS = 20;
+const POLL_MS = 10;
 
 export async function withLock<T>(path: string, work: () => Promise<T> | T, signal?: AbortSignal): Promise<T> {
   let release = tryLock(path);

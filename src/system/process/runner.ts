@@ -8,8 +8,9 @@ import { identify, killTree } from './identity.js';
 import { exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
 import { LogWriter, whenThereIsRoom } from './log-writer.js';
 
-const files = jobFiles(String(process.argv[2]));
-const spec = JSON.parse(readFileSync(0, 'utf8')) as JobSpec;
+const spec = JSON.parse(readFileSync(0, 'utf8')) as JobSpec & { folder?: string };
+// The first release's worker names the folder as an argument.
+const files = jobFiles(String(spec.folder ?? process.argv[2]));
 const claim: JobClaim = { runner: identify(process.pid), label: spec.label, startedAt: new Date().toISOString() };
 
 if (await whenThereIsRoom(() => writeOnce(files.claim, JSON.stringify(claim)))) {

@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { Refusal } from '../../../base/errors.js';
 import { entryAt, listFolder, readIfPresent } from '../../../base/files.js';
 import { type Env, findProgram } from '../../../base/programs.js';
+import { remembering } from '../../../base/remember.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { runForOutput } from '../../process/output.js';
 import type { Launch } from '../launch.js';
@@ -27,8 +27,7 @@ const UNWANTED_FEATURE = new RegExp(
     'shell_snapshot(_v2)?|unbounded_connection_retries',
   ].join('|')})$`,
 );
-const INVENTORY_LIFETIME_MS = 60_000;
-const inventories = new Map<string, Promise<Inventory>>();
+const inventories = remembering<Inventory>(60_000);
 
 export function requireCodex(env: Env): string {
   const program = findProgram('codex', env);
@@ -39,19 +38,14 @@ export function requireCodex(env: Env): string {
 /** Costs two starts of Codex, so the answer serves for a minute unless its config.toml changes. */
 export async function takeInventory(codex: Launch): Promise<Inventory> {
   const home = await homeOf(codex);
-  const key = JSON.stringify([codex.program, codex.launcher, home, entryAt(join(home, 'config.toml'))?.mtimeMs]);
-  const known = inventories.get(key);
-  if (known) return known;
-  const inventory = listOffer(codex, home);
-  inventories.set(key, inventory);
-  inventory.catch(() => inventories.delete(key));
-  setTimeout(() => inventories.delete(key), INVENTORY_LIFETIME_MS).unref();
-  return inventory;
+  const key = [codex.program, codex.launcher, home, entryAt(join(home, 'config.toml'))?.mtimeMs];
+  return inventories(key, () => listOffer(codex, home));
 }
 
 /** How Codex reaches a model, or null if it has no way to. */
 export async function signIn(codex: Launch, { home }: Inventory): Promise<string | null> {
-  const config = parseToml(readIfPresent(join(home, 'config.toml'))?.toString() ?? '');
+  const { parse } = await import('smol-toml');
+  const config = parse(readIfPresent(join(home, 'config.toml'))?.toString() ?? '');
   // `login status` fails for a custom provider that works.
   if (typeof config.model_provider === 'string' && config.model_provider !== 'openai') {
     return `provider "${config.model_provider}"`;
