@@ -46,7 +46,7 @@ test('proof tells a tested change from an untested one, and from one whose test 
 
 test('a gate that fails once is flaky, and nothing that an earlier pass built can help a later one', async (t) => {
   const lab = await openLab(t, {
-    roles: { executor: (turn) => works(FIX, planOf(turn) === '002' ? 'rm -f src/old.js' : 'true') },
+    roles: { executor: (turn) => works(FIX, planOf(turn) === '002' ? 'rm src/old.js' : 'true') },
   });
   lab.write(
     'flaky.sh',
@@ -121,7 +121,7 @@ test('every account says what was proved, judged, skipped and beyond the plan, i
 test('an unlisted path stays out if nobody says yes to it, if it is a deletion, and if the scope is strict', async (t) => {
   const changes = {
     '001': ['helper.js', 'touch helper.js'],
-    '002': ['spare.js', 'rm -f spare.js'],
+    '002': ['spare.js', 'rm spare.js'],
     '003': ['helper.js', 'touch helper.js'],
   };
   const roles = {

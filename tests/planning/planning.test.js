@@ -24,7 +24,7 @@ test('a plan is saved only after code and a critic accept it, and its launcher o
   assert.equal(code, 3);
   assertFields(json, { reason: 'launcher_approval', moves: ['approve', 'reject'] });
   const [first, second, third] = lab.turns('planner');
-  assert.match(second.prompt, /is not in that file.*`npm run dev` would not become a gate/s);
+  assert.match(second.prompt, /is not in that file.*`npm run dev` cannot be a gate/s);
   assert.match(third.prompt, /Zero is not covered/);
   assert.equal(third.thread, first.thread);
   assert.equal(lab.git('ls-files', '--others'), 'plans/007-task.md');

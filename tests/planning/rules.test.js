@@ -146,7 +146,12 @@ test('code names what a draft lacks, and what a run would read otherwise', () =>
     ].join();
   };
   assert.match(faults({ checks: [], stopConditions: [], excerpts: [] }), /`checks`.*`stopConditions`.*quotes none/);
-  assert.match(faults({ acceptance: ['`npm test` passes'] }), /`npm test` would be run/);
+  const printing = ['1 passing', 'PASS', 'ok'].map((text) => ({
+    command: `npm test -- ${text}`,
+    expect: 'PRINTS',
+    text,
+  }));
+  assert.equal(faults({ checks: printing, acceptance: ['`npm test` passes'] }), '');
   assert.match(faults({ inScope: [{ path: '../x.js', action: 'create' }] }), /not a plain path/);
   assert.match(faults({ inScope: [{ path: 'src/triple.js', action: 'modify' }] }), /does not exist/);
   assert.match(faults({ probes: [{ argv: [], timeoutSeconds: 1 }] }), /environment block is invalid/);

@@ -133,7 +133,9 @@ test('after a checkpoint', async (t) => {
   await t.test('clean --force gives up work, and still spares an unfinished run', async () => {
     await lab.improve.clean({ force: true });
     assert.deepEqual(lab.git('branch', '--format=%(refname:short)').split('\n'), [waiting.branch, 'trunk']);
-    assert.equal(lab.git('worktree', 'list').split('\n').length, 2);
+    const worktrees = lab.git('worktree', 'list').split('\n');
+    assert.deepEqual(worktrees.filter((line) => !line.startsWith(waiting.worktree)).length, 1);
+    assert.ok(existsSync(waiting.worktree));
     assertFields(await lab.improve.status(halfDone.id), { outcome: 'STOPPED' });
   });
 });

@@ -57,7 +57,7 @@ test('records and their workflows', async (t) => {
     const workflowId = batch.entries[1].run;
     const stuck = await client.workflow.start('executePlan', { taskQueue: 'nobody', workflowId });
     holds['002'].release();
-    await eventually('the queued run', () => new RunRecord(home, workflowId).status());
+    await eventually('the queued run', async () => (await lab.improve.status(batch.id)).entries[1].state === 'working');
 
     await stuck.terminate();
 

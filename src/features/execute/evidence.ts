@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 import { readJson, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import { recordedReply } from '../../engine/agent.js';
-import { advisorReply, approves, type ExecutorReport, executorReport, type ReviewReply } from '../../model/replies.js';
+import { advisorReply, approves, type ExecutorReport, type ReviewReply } from '../../model/replies.js';
 import type { Diffstat, Finding, GateResult, Proof, Reviewer, RoundName, Ruling } from '../../model/status/run.js';
 import type { Change } from '../../system/git/diff.js';
 import type { RunRecord } from '../../system/store/records.js';
@@ -70,8 +70,9 @@ export function lastRound(record: RunRecord): RoundName | undefined {
 }
 
 export function readReport(record: RunRecord): ExecutorReport | null {
-  const stored = readJson(record.path('executor-report.json'));
-  return stored ? executorReport.parse(stored) : null;
+  const stored = readJson<Partial<ExecutorReport>>(record.path('executor-report.json'));
+  // The first release's reports lack these two.
+  return stored && ({ extraPaths: [], skipped: [], ...stored } as ExecutorReport);
 }
 
 /** A path that the first turn declared stays declared, also if the revision does not repeat it. */
