@@ -15,16 +15,18 @@ import { review, scrutinize } from '../src/features/execute/review.js';
 import { alreadyRunFailure } from '../src/model/messages.js';
 import { whyRefused } from '../src/model/moves.js';
 import { runOptions } from '../src/model/options.js';
-import type { Reviewer, RoundName, RunStatus } from '../src/model/status/run.js';
+import { isRun, type Reviewer, type RoundName, type RunStatus } from '../src/model/status/run.js';
+import type { RunCommand } from '../src/model/status/words.js';
 import type { Turn } from '../src/model/turn.js';
 import { closedMarker } from '../src/system/process/job-files.js';
+import { RunRecord, withSuccessor } from '../src/system/store/records.js';
 import { applyStaged } from '../src/system/store/staged.js';
-import { currentContext, type Dependencies } from './dependencies.js';
+import { currentContext, currentId, type Dependencies } from './dependencies.js';
 import { claimOnce, type Opened, openRecord, workInput } from './opening.js';
 
 const planInput = workInput.extend({ plan: z.string().min(1), options: runOptions.default({}) }).strict();
 
-export type OpenedRun = Opened<RunStatus> & { policy: Policy };
+export type OpenedRun = Opened<RunStatus> & { policy: Policy; thread?: string };
 
 export function createExecuteActivities(dependencies: Dependencies) {
   const { home, env, searchable } = dependencies;
@@ -38,16 +40,32 @@ export function createExecuteActivities(dependencies: Dependencies) {
     if (run.id !== id) throw alreadyRunFailure(run.id, run.host);
   }
 
+  async function openAs(
+    command: RunCommand,
+    execution: string,
+    admit: (id: string) => Promise<void>,
+  ): Promise<OpenedRun> {
+    // Before the record is claimed, so that no other kind of workflow can take a command's run from it.
+    const waiting = new RunRecord(home, currentId()).status();
+    if (waiting && isRun(waiting) && waiting.command !== command)
+      throw new Refusal('id_taken', `The id ${waiting.id} belongs to another run. Choose another workflow id.`);
+    const opened = await openRecord<RunStatus>(dependencies, 'run', execution, admit);
+    const { policy, existing } = context().spec;
+    return { ...opened, policy, thread: existing?.thread?.id };
+  }
+
   return {
-    async openRun(input: unknown, execution: string): Promise<OpenedRun> {
-      const opened = await openRecord<RunStatus>(dependencies, 'run', execution, (id) => admitFromTemporal(id, input));
-      return { ...opened, policy: context().spec.policy };
-    },
+    openRun: (input: unknown, execution: string) => openAs('execute', execution, (id) => admitFromTemporal(id, input)),
+
+    openTakenUp: (command: RunCommand, execution: string) =>
+      openAs(command, execution, () => {
+        throw new Refusal('refused', `This workflow is started only by its command. Run: improve ${command}`);
+      }),
 
     async reopenRun(execution: string, staged?: string | null): Promise<OpenedRun> {
       const { record, spec } = context();
       const status = record.status<RunStatus>();
-      const refusal = status && whyRefused(status, 'repair');
+      const refusal = status && whyRefused(withSuccessor(record, status), 'repair');
       if (!status || refusal || !claimOnce(record.path('repair-execution'), execution)) {
         throw new Refusal('refused', refusal ?? `${record.id} has had its one repair.`);
       }

@@ -99,9 +99,10 @@ export class Agents {
   /** Waits until the failed calls may be tried again, or says how the work ends. */
   private async overcome(failures: Failure[]): Promise<Ending | null> {
     const counted = failures.filter(({ kind }) => !isOutage(kind));
-    const outage = failures.find(({ kind }) => isOutage(kind));
+    const outages = failures.filter(({ kind }) => isOutage(kind));
+    const outage = outages.find(({ kind }) => kind === 'provider_refused') ?? outages[0];
     const failure = counted.find(({ kind }) => kind === 'token_budget_exhausted') ?? counted[0];
-    this.session.note({ outage: failures.map(({ kind }) => kind).find(isOutage) ?? null });
+    this.session.note({ outage: outage && isOutage(outage.kind) ? outage.kind : null });
     if (!outage) this.outages = 0;
     if (failure) return this.recoverOnce(failure);
     if (outage) await this.waitOut(outage);
@@ -131,7 +132,8 @@ export class Agents {
   private async waitOut({ reason, detail, resetsAt }: Failure): Promise<void> {
     const untilReset = resetsAt ? Date.parse(resetsAt) - Date.now() : 0;
     const backoff = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.outages);
-    const timed = this.unattended && this.outages < MAX_TIMED_RETRIES;
+    // Time does not cure a refusal.
+    const timed = this.unattended && reason !== 'provider_refused' && this.outages < MAX_TIMED_RETRIES;
     await this.session.wait({ outcome: 'INCONCLUSIVE', reason, detail }, ['recover'], {
       timeoutMs: timed ? Math.max(backoff, untilReset + FIRST_BACKOFF_MS) : undefined,
       quietly: timed && this.outages > 0,

@@ -1,6 +1,6 @@
 export { executeBatch } from './batch.js';
 export { consultTree } from './consult.js';
-export { executePlan, repairPlan } from './execute/index.js';
+export { amendPlan, executePlan, recheckPlan, repairPlan, reviewBranch } from './execute/index.js';
 export { integrate } from './integrate.js';
 export { audit, auditAndExecute, reviewPlan, splitPlan, writePlan } from './planning/index.js';
 export { convergePlan } from './refine/converge-plan.js';

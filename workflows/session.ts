@@ -19,6 +19,7 @@ import {
 } from '../src/model/messages.js';
 import { commandFor, type MoveArguments, whyRefused } from '../src/model/moves.js';
 import type { Status, Stop } from '../src/model/status/common.js';
+import { nextCommand } from '../src/model/status/next-steps.js';
 import type { Move, WorkingPhase } from '../src/model/status/words.js';
 import { tokensSpent, type Usage } from '../src/model/usage.js';
 import { activitiesOn } from './activities.js';
@@ -184,15 +185,16 @@ export class Session<S extends Status> {
   }
 
   private async finish(ending: Ending): Promise<void> {
-    const { outcome, reason, detail } = ending;
-    const released = this.activities('End its processes and clean up').release({ outcome, reason, detail });
+    const { outcome, reason, cause, detail } = ending;
+    const released = this.activities('End its processes and clean up').release({ outcome, reason, cause, detail });
     const { usage, warnings } = await released.catch((error: ActivityFailure) => ({
       usage: this.current.usage,
       warnings: [`Cleaning up failed: ${error.cause?.message}`],
     }));
     this.noteUsage(usage);
     this.warn(warnings);
-    this.publish({ ...WORKING, ...ending, phase: 'finished', outage: null });
+    const last = { ...WORKING, ...ending, phase: 'finished' as const, outage: null };
+    this.publish({ ...last, next: nextCommand({ ...this.current, ...last }) });
     await this.recorded;
   }
 

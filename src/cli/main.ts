@@ -2,6 +2,7 @@ import { fstatSync, writeFileSync } from 'node:fs';
 import { CommanderError } from 'commander';
 import { hasCode, messageOf, Refusal } from '../base/errors.js';
 import { plain } from '../base/text/plain.js';
+import { EXPECTED } from './catalogue/index.js';
 import { type Answer, type Call, EXIT } from './command.js';
 import { buildProgram } from './program.js';
 
@@ -37,6 +38,10 @@ async function answerTo(argv: string[], json: boolean, coordinator: boolean): Pr
     const { version } = (await import('../base/package.js')).buildInfo();
     return { json: { version }, text: () => version };
   }
+  const [first = '', ...rest] = argv.filter((word) => word !== '--json');
+  if (Object.hasOwn(EXPECTED, first)) throw new Refusal('usage', `There is no command "${first}". ${EXPECTED[first]}`);
+  const isHelp = ['help', '--help', '-h'].includes(first);
+  const listsAll = isHelp && ['all', '--all'].includes(String(rest[0]));
   let help = '';
   let answer: Answer = { json: null, text: () => '' };
   const say = (line: string): void => {
@@ -51,9 +56,10 @@ async function answerTo(argv: string[], json: boolean, coordinator: boolean): Pr
     (text) => {
       help += text;
     },
+    { listsAll },
   );
   try {
-    await program.parseAsync(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv, { from: 'user' });
+    await program.parseAsync(listsAll ? ['--help'] : first === 'help' ? [...rest, '--help'] : argv, { from: 'user' });
     return answer;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;

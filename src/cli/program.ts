@@ -1,11 +1,14 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { CATALOGUE } from './catalogue/index.js';
+import { CATALOGUE, EVERY_DAY } from './catalogue/index.js';
 import { type CommandSpec, nameOf, type OptionSpec } from './command.js';
 
 export type Action = (name: string, args: string[], options: Record<string, unknown>) => Promise<void>;
 
+const FIRST_HELP = 'New here? Try: improve demo\nFor all commands: improve help all';
+const MORE_HELP = "For a command's options and examples: improve COMMAND --help\nEvery command takes --json.";
+
 /** The parser and the help, made from the catalogue. It throws instead of exiting. */
-export function buildProgram(action: Action, write: (text: string) => void): Command {
+export function buildProgram(action: Action, write: (text: string) => void, { listsAll = false } = {}): Command {
   const program = new Command('improve')
     .description('Turns written plans into reviewed git commits while you are away.')
     .option('--json', 'print exactly one JSON value on stdout')
@@ -14,12 +17,19 @@ export function buildProgram(action: Action, write: (text: string) => void): Com
     .exitOverride()
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ writeOut: write, writeErr: write, outputError: () => {} })
-    .addHelpText('after', '\nStart with "improve demo". For a command\'s options and examples: improve COMMAND --help');
+    .addHelpText('after', listsAll ? `\n${MORE_HELP}` : `\n${FIRST_HELP}\n${MORE_HELP}`);
 
   for (const [group, specs] of Object.entries(CATALOGUE)) {
     for (const spec of specs) addCommand(program.commandsGroup(`${group}:`), spec, action);
   }
+  if (!listsAll) program.helpInformation = () => firstPage(program);
   return program;
+}
+
+function firstPage(program: Command): string {
+  const summaryOf = (name: string): string => program.commands.find((one) => one.name() === name)?.summary() ?? '';
+  const commands = EVERY_DAY.map((name) => `  ${name.padEnd(10)}${summaryOf(name)}\n`).join('');
+  return `Usage: improve [options] [command]\n\n${program.description()}\n\n${commands}`;
 }
 
 function addCommand(program: Command, spec: CommandSpec, action: Action): void {

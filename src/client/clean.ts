@@ -5,6 +5,7 @@ import { validate } from '../base/validate.js';
 import type { Spec } from '../engine/context.js';
 import { type Cleaning, carryOut, mergeTargets, planCleaning } from '../features/clean/clean.js';
 import { type BranchedStatus, hasBranch, readRepositoryState } from '../features/clean/leftovers.js';
+import { withSuccessors } from '../features/execute/lineage.js';
 import { isBatch } from '../model/status/batch.js';
 import { openRepository } from '../system/git/repository.js';
 import { listStatuses, RunRecord } from '../system/store/records.js';
@@ -41,8 +42,9 @@ export async function clean(caller: Caller, request: CleanRequest = {}): Promise
 }
 
 async function runsNamedBy(caller: Caller, prefix: string, ours: BranchedStatus[]): Promise<string[]> {
-  const status = await localStatus(caller, prefix);
-  const ids = isBatch(status) ? status.entries.filter(({ own }) => own).map(({ run }) => run) : [status.id];
+  const status = await localStatus(caller, prefix, ({ phase, followedBy }) => phase === 'finished' && !followedBy);
+  const named = isBatch(status) ? status.entries.filter(({ own }) => own).map(({ run }) => run) : [status.id];
+  const ids = named.flatMap((id) => withSuccessors(new RunRecord(caller.home, id))).map(({ id }) => id);
   if (!isBatch(status) && !hasBranch(status)) return [];
   if (!ids.length || ours.some(({ id }) => ids.includes(id))) return ids;
   throw new Refusal('other_repository', `${status.id} belongs to ${status.repository}. Run this there.`);

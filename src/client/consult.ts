@@ -10,10 +10,14 @@ import type { ConsultSpec } from '../features/consult/consult.js';
 import { tokenBudget } from '../model/options.js';
 import { newStatus } from '../model/status/common.js';
 import { CONSULTANTS, type ConsultStatus } from '../model/status/consult.js';
+import { treeOf } from '../system/git/repository.js';
 import type { Caller } from './caller.js';
 import { launch } from './launch.js';
 import type { View } from './status.js';
 import { candidate, runAt } from './worktrees.js';
+
+const NO_DIFF =
+  'The tree is that of HEAD, so the reviewer gets no diff. To have committed work reviewed, run: improve review BRANCH';
 
 const consultRequest = z.strictObject({
   consultant: z.enum(CONSULTANTS),
@@ -44,6 +48,7 @@ export async function consult(caller: Caller, request: ConsultRequest): Promise<
   const root = run?.repository ?? resolve(caller.cwd, worktree);
   const project = await openProject(caller.home, root, caller.env, run?.base ?? now.head);
 
+  const isCommitted = consultant !== 'scout' && tree === (await treeOf(project.repository, project.spec.base));
   const spec: ConsultSpec = { ...project.spec, tree, consultant, dossier, unattended };
   const status: ConsultStatus = {
     ...newStatus({
@@ -53,6 +58,7 @@ export async function consult(caller: Caller, request: ConsultRequest): Promise<
       repository: project.repository.root,
       host: caller.home.host(),
       budget: budget ?? null,
+      warnings: isCommitted ? [NO_DIFF] : [],
     }),
     fingerprint: sha256(JSON.stringify([project.repository.root, spec.base, tree, consultant, dossier])),
     consultant,

@@ -6,7 +6,7 @@ import type { Env } from '../base/programs.js';
 import { redact } from '../base/secrets.js';
 import { oneLine } from '../base/text/plain.js';
 import type { StepContext } from '../engine/context.js';
-import { requirePrograms, requireSignIn } from '../engine/preflight.js';
+import { legacyWarning, requirePrograms, requireSignIn } from '../engine/preflight.js';
 import { writableSandbox } from '../engine/sandbox.js';
 import { requireSandbox } from '../engine/sandbox-check.js';
 import { AGENT, locateTools } from '../system/agents/index.js';
@@ -54,12 +54,16 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
     async models() {
       const { lanes, critic } = settings();
       const wanted = [...new Set([...Object.values(lanes), critic].map(({ model }) => model))];
-      const catalogue = await AGENT.models(launch());
+      const catalogue = (await AGENT.models(launch())).map(({ name }) => name);
       const unknown = wanted.filter((model) => !catalogue.includes(model));
       const fix = 'Unless your provider has it, set "lanes" or "critic" in improve.json to one of';
-      return unknown.length
-        ? { warning: `${AGENT.title} does not list ${unknown.join(', ')}. ${fix}: ${catalogue.join(', ')}.` }
-        : wanted.join(', ');
+      const warning = [
+        unknown.length > 0 && `${AGENT.title} does not list ${unknown.join(', ')}. ${fix}: ${catalogue.join(', ')}.`,
+        await legacyWarning(launch(), [...Object.values(lanes), critic]),
+      ]
+        .filter(Boolean)
+        .join(' ');
+      return warning ? { warning } : wanted.join(', ');
     },
     temporal: () => tryTemporal(caller),
   };

@@ -7,8 +7,9 @@ import { openProject, type Project } from '../engine/project.js';
 import { admitBatch, DEFAULT_JOBS } from '../features/batch/admit.js';
 import { waves } from '../features/batch/scheduler.js';
 import { surveyBatch } from '../features/batch/survey.js';
-import { admitRun } from '../features/execute/admit.js';
+import { admitRun, newRunId } from '../features/execute/admit.js';
 import { draftRun } from '../features/execute/draft.js';
+import { planFromTask } from '../features/execute/task.js';
 import { ownerOptions } from '../model/options.js';
 import { isRun, type PlanName } from '../model/status/run.js';
 import { usesCluster } from '../system/server/target.js';
@@ -19,6 +20,8 @@ import { localRun, type View } from './status.js';
 const executeRequest = ownerOptions.extend({
   /** Paths or numbers. One is a run; several, or none for every TODO plan, are a batch. */
   plans: z.array(z.string().min(1)).default([]),
+  /** A plain task, in place of a plan. */
+  task: z.string().trim().min(1, 'expected what to do').optional(),
   repository: z.string().default('.'),
   /** On a cluster, let any worker that serves the repository take it. */
   anywhere: z.boolean().optional(),
@@ -35,8 +38,14 @@ export interface DryRun {
 
 /** Starts a plan or a batch and returns its status at once. A plan that has a run already gives that run. */
 export async function execute(caller: Caller, request: ExecuteRequest = {}): Promise<View> {
-  const { plans, repository, anywhere, ...options } = validate(executeRequest, request, 'execute');
+  const { plans, task, repository, anywhere, ...options } = validate(executeRequest, request, 'execute');
+  if (task && (plans.length || anywhere))
+    throw new Refusal(
+      'usage',
+      '--task takes the place of a plan, and runs on this machine. Leave out the plans and --anywhere.',
+    );
   if (
+    !task &&
     usesCluster(caller.home, caller.env) &&
     (anywhere || (await (await import('./temporal.js')).isRemoteClient(caller)))
   ) {
@@ -45,9 +54,10 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
 
   const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
   const files = locate(caller, project, plans);
-  if (files[0] && files.length === 1) {
-    const draft = await draftRun(project, project.backlog.read(files[0]), options);
-    return launch(caller, project, () => admitRun(project, newId(basename(draft.path, '.md')), draft, options));
+  const single = task ? planFromTask(task) : files.length === 1 && project.backlog.read(String(files[0]));
+  if (single) {
+    const draft = await draftRun(project, single, options);
+    return launch(caller, project, () => admitRun(project, newRunId(draft), draft, options));
   }
   const survey = await surveyBatch(project, { files }, options);
   const id = newId(`batch-${basename(project.repository.root)}`);
@@ -56,7 +66,9 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
 
 /** What `execute` would do, with no server and no side effect. */
 export async function dryRun(caller: Caller, request: ExecuteRequest = {}): Promise<DryRun> {
-  const { plans, repository, anywhere: _, ...options } = validate(executeRequest, request, 'execute');
+  const { plans, task, repository, anywhere: _, ...options } = validate(executeRequest, request, 'execute');
+  if (task)
+    throw new Refusal('usage', '--dry-run shows the order of plans, and a task has none. Leave out one of the two.');
   const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
   const { entries, warnings } = await surveyBatch(project, { files: locate(caller, project, plans) }, options);
   const order = waves(entries, options.jobs ?? DEFAULT_JOBS);
@@ -82,7 +94,7 @@ export async function next(
   plan: string,
   options: ExecuteRequest = {},
 ): Promise<View> {
-  const run = await localRun(caller, id);
+  const run = await localRun(caller, id, (one) => isRun(one) && !!one.checkpoint?.startsWith(checkpoint));
   if (!run.checkpoint)
     throw new Refusal(
       'refused',

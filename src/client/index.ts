@@ -12,6 +12,7 @@ export { type BatchStatus, isBatch } from '../model/status/batch.js';
 export { isSettled, type Status } from '../model/status/common.js';
 export { type ConsultStatus, isConsult } from '../model/status/consult.js';
 export { type IntegrationStatus, isIntegration } from '../model/status/integrate.js';
+export { type NextStep, nextSteps } from '../model/status/next-steps.js';
 export { isPlanning, type PlanningStatus, type PlanningStatus as AdvisorStatus } from '../model/status/planning.js';
 export { type ConvergeStatus, isConverge, isRefine, type RefineStatus } from '../model/status/refine.js';
 export {
@@ -23,15 +24,19 @@ export {
   type Round,
   type Ruling,
   type RunStatus,
+  type Waiver,
 } from '../model/status/run.js';
-export type { Kind, Move, Outcome, Phase, Reason, SkipReason } from '../model/status/words.js';
+export type { Cause, Kind, Move, Outcome, Phase, Reason, SkipReason } from '../model/status/words.js';
 export type { Usage } from '../model/usage.js';
 export type { CheckOptions } from './check.js';
+export type { ContinueOptions } from './continue.js';
 export type { Diagnosis } from './doctor.js';
 export type { DryRun, ExecuteRequest } from './execute.js';
 export type { FollowOptions } from './follow.js';
+export type { AmendOptions, RecheckOptions, ReviewRequest } from './follow-up.js';
 export type { Installation } from './installation.js';
 export type { JobLog } from './logs.js';
+export type { Overview } from './overview.js';
 export type { ScheduleRequest, ScheduleView } from './schedules.js';
 export type { BatchView, View } from './status.js';
 export type { MoveOptions } from './steer.js';
@@ -69,12 +74,19 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
     dryRun: lazy(async () => (await import('./execute.js')).dryRun),
     next: lazy(async () => (await import('./execute.js')).next),
 
+    recheck: lazy(async () => (await import('./follow-up.js')).recheck),
+    amend: lazy(async () => (await import('./follow-up.js')).amend),
+    review: lazy(async () => (await import('./follow-up.js')).review),
+
     status: lazy(async () => (await import('./status.js')).status),
     list: lazy(async () => (await import('./status.js')).list),
+    overview: lazy(async () => (await import('./overview.js')).overview),
     follow: lazy(async () => (await import('./follow.js')).follow),
     logs: lazy(async () => (await import('./logs.js')).logs),
     diff: lazy(async () => (await import('./worktrees.js')).diff),
+    diffStat: lazy(async () => (await import('./worktrees.js')).diffStat),
 
+    continue: lazy(async () => (await import('./continue.js')).continueRun),
     move: lazy(async () => (await import('./steer.js')).move),
     cancel: lazy(async () => (await import('./steer.js')).cancel),
     candidate: lazy(async () => (await import('./worktrees.js')).candidate),

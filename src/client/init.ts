@@ -4,6 +4,7 @@ import { Refusal } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
 import type { Attempt } from '../engine/context.js';
 import { openProject } from '../engine/project.js';
+import { currentModels, type ProposedModels } from '../features/setup/current-models.js';
 import { examplePlan } from '../features/setup/example-plan.js';
 import { proposeConfig } from '../features/setup/propose.js';
 import { type TriedProposal, tryProposal } from '../features/setup/try-proposal.js';
@@ -13,6 +14,7 @@ import { resolveSettings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
 
 export interface Initialised extends TriedProposal {
+  config: TriedProposal['config'] & ProposedModels;
   /** From the repository's root. */
   written: string[];
   /** Files that were there already, and are as they were. */
@@ -26,7 +28,8 @@ export async function init(
   attempt: Attempt = {},
 ): Promise<Initialised> {
   const repository = await openRepository(resolve(cwd, path), env);
-  const backlog = new Backlog(repository.root, resolveSettings(repository.root, env).plans);
+  const settings = resolveSettings(repository.root, env);
+  const backlog = new Backlog(repository.root, settings.plans);
   const { config: proposed, build } = await proposeConfig(repository.root);
   const untried = (...notes: string[]): TriedProposal => ({ config: proposed, works: false, notes });
   const isWorthTrying =
@@ -40,14 +43,14 @@ export async function init(
         (error) => (error instanceof Refusal ? untried(`It was not tried. ${error.message}`) : Promise.reject(error)),
       )
     : untried();
-  const { config } = tried;
+  const config = { ...tried.config, ...(await currentModels(settings, repository.env)) };
   const folder = backlog.folders.find((candidate) => existsSync(candidate)) ?? String(backlog.folders[0]);
   const files = {
     [join(repository.root, 'improve.json')]: `${JSON.stringify(config, null, 2)}\n`,
     [join(folder, 'example.md')]: examplePlan(await findCommit(repository, 'HEAD'), config.gates.at(-1)),
   };
 
-  const result: Initialised = { ...tried, written: [], kept: [] };
+  const result: Initialised = { ...tried, config, written: [], kept: [] };
   for (const [file, content] of Object.entries(files)) {
     if (existsSync(file)) result.kept.push(backlog.nameOf(file));
     else if (!dryRun) {

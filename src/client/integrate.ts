@@ -5,7 +5,10 @@ import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { admitIntegration } from '../features/integrate/admit.js';
 import { runOptions } from '../model/options.js';
+import { isBatch } from '../model/status/batch.js';
+import { isRun } from '../model/status/run.js';
 import type { Caller } from './caller.js';
+import type { CanTake } from './ids.js';
 import { launch } from './launch.js';
 import { localStatus, type View } from './status.js';
 
@@ -18,10 +21,13 @@ const integrateRequest = z.strictObject({
 
 export type IntegrateRequest = z.input<typeof integrateRequest>;
 
+const hasCheckpoints: CanTake = (status) =>
+  isRun(status) ? !status.followedBy && !!(status.checkpoint ?? status.earlierCheckpoint) : isBatch(status);
+
 /** Starts merging checkpoints onto a new branch, and returns the integration's status at once. */
 export async function integrate(caller: Caller, request: IntegrateRequest): Promise<View> {
   const { ids, base } = validate(integrateRequest, request, 'integrate');
-  const sources = await Promise.all(ids.map((id) => localStatus(caller, id)));
+  const sources = await Promise.all(ids.map((id) => localStatus(caller, id, hasCheckpoints)));
   const project = await openProject(caller.home, String(sources[0]?.repository), caller.env, base);
   const id = newId(`integrate-${basename(project.repository.root)}`);
   return launch(caller, project, () => admitIntegration(project, id, sources));

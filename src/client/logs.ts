@@ -26,10 +26,10 @@ export interface JobLog {
   folder: string;
 }
 
-/** What each job of a run did, oldest first. */
-export async function logs(caller: Caller, id: string): Promise<JobLog[]> {
+/** What each job of a run did, oldest first. `except` has the keys of jobs to leave out. */
+export async function logs(caller: Caller, id?: string, { except = [] as string[] } = {}): Promise<JobLog[]> {
   const record = new RunRecord(caller.home, (await localStatus(caller, id)).id);
-  const jobs = listJobs(record.path('jobs'));
+  const jobs = listJobs(record.path('jobs')).filter(({ key }) => !except.includes(key));
   return Promise.all(
     jobs.map(async (job) => ({
       key: job.key,

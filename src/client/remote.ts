@@ -11,7 +11,8 @@ import { Refusal, rootMessage } from '../base/errors.js';
 import { statusQuery } from '../model/messages.js';
 import { newStatus, type Status } from '../model/status/common.js';
 import type { Caller } from './caller.js';
-import { byPrefix, type View } from './status.js';
+import { onlyOne } from './ids.js';
+import type { View } from './status.js';
 import { temporalOf, throughRestarts } from './temporal.js';
 
 const QUERY_DEADLINE_MS = 5000;
@@ -23,7 +24,10 @@ export async function remoteStatus(caller: Caller, id: string): Promise<Status |
   if (!id) return null;
   const exact = await ask(caller, id);
   if (exact) return exact;
-  const match = byPrefix(await recentWorkflows(caller, id), id);
+  const match = onlyOne(
+    (await recentWorkflows(caller, id)).filter((recent) => recent.id.startsWith(id)),
+    id,
+  );
   return match ? ask(caller, match.id) : null;
 }
 
@@ -68,7 +72,12 @@ async function ask(caller: Caller, id: string): Promise<Status | null> {
     .withDeadline(Date.now() + QUERY_DEADLINE_MS, () => handle.query(statusQuery))
     .catch((error) => (error instanceof QueryNotRegisteredError ? pending(description) : null));
   const status = answer ?? (await lastRecorded(handle)) ?? pending(description);
-  const view: View = { ...status, live: [], stalled: answer && !isNeglected(description) ? null : whyStalled(status) };
+  const view: View = {
+    ...status,
+    live: [],
+    followedBy: null,
+    stalled: answer && !isNeglected(description) ? null : whyStalled(status),
+  };
   return view;
 }
 

@@ -14,7 +14,7 @@ export type ReportFormat = keyof typeof RENDERERS;
 /** The account of a run or a batch, as data and as text. It reads the records, and needs no server. */
 export async function report(
   caller: Caller,
-  id: string,
+  id?: string,
   format: ReportFormat = 'markdown',
 ): Promise<{ account: Account; text: string }> {
   const render = RENDERERS[validate(z.enum(['markdown', 'html']), format, 'The format')];

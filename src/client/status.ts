@@ -1,5 +1,5 @@
 import { Refusal } from '../base/errors.js';
-import { listOf } from '../base/text/plain.js';
+import { speakerFor } from '../features/execute/lineage.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
 import { isSettled, type Status } from '../model/status/common.js';
 import { isRun, type PlanName, type RunStatus, withLaterFields } from '../model/status/run.js';
@@ -9,14 +9,17 @@ import { isAlive } from '../system/process/identity.js';
 import { readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import { startFailureOf } from '../system/store/outbox.js';
-import { type LiveJob, listStatuses, RunRecord } from '../system/store/records.js';
+import { type LiveJob, listStatuses, RunRecord, withSuccessor } from '../system/store/records.js';
 import type { Caller } from './caller.js';
+import { type CanTake, findLocal } from './ids.js';
 
 /** A status, with what only this moment knows. */
 export type View<S extends Status = Status> = S & {
   live: LiveJob[];
   /** What keeps a working run from moving, such as a host that is away. */
   stalled: string | null;
+  /** The run that has taken over its branch and worktree. */
+  followedBy: string | null;
 };
 
 /** A plan of a batch that has no run of that batch: SKIPPED, or with no outcome while it waits for its turn. */
@@ -33,10 +36,19 @@ export interface BatchView extends View<BatchStatus> {
   runs: (View<RunStatus> | Unstarted)[];
 }
 
-/** From the run's record, so it is instant and needs no server. Only another host's run is asked of Temporal. */
-export async function status(caller: Caller, id: string): Promise<View> {
-  const local = new RunRecord(caller.home, id).status() ?? byPrefix(listStatuses(caller.home), id);
+/**
+ * From the run's record, so it is instant and needs no server. Only another host's run is asked of Temporal.
+ * Of several runs that fit a prefix, or with no id, it gives the current repository's newest.
+ */
+export function status(caller: Caller, id?: string): Promise<View> {
+  return statusFor(caller, id);
+}
+
+/** Like `status`, for a command that acts: of several runs, it takes the one that it can act on, and never guesses. */
+export async function statusFor(caller: Caller, id: string | undefined, canTake?: CanTake): Promise<View> {
+  const local = await findLocal(caller, id, canTake);
   if (local) return viewOf(caller, local);
+  if (id === undefined) throw new Refusal('no_such_run', 'There is no run here yet. Name one, or run: improve execute');
   const remote = usesCluster(caller.home, caller.env) && (await (await import('./remote.js')).remoteStatus(caller, id));
   if (remote) return viewOf(caller, remote);
   throw new Refusal('no_such_run', `There is no run ${id}. To list the runs, run: improve status`);
@@ -54,14 +66,14 @@ export async function list(caller: Caller): Promise<View[]> {
 }
 
 /** The status of a plan's run whose files are on this machine. */
-export async function localRun(caller: Caller, id: string): Promise<View<RunStatus>> {
-  const view = await localStatus(caller, id);
+export async function localRun(caller: Caller, id?: string, canTake?: CanTake): Promise<View<RunStatus>> {
+  const view = await localStatus(caller, id, canTake);
   if (isRun(view)) return view;
   throw new Refusal('not_a_run', `${view.id} is a ${view.kind}. Name the run of one plan.`);
 }
 
-export async function localStatus(caller: Caller, id: string): Promise<View> {
-  const view = await status(caller, id);
+export async function localStatus(caller: Caller, id?: string, canTake?: CanTake): Promise<View> {
+  const view = await statusFor(caller, id, canTake);
   if (isLocal(caller, view)) return view;
   throw new Refusal('other_host', `The files of ${view.id} are on ${view.host}. Run this there.`);
 }
@@ -74,22 +86,10 @@ export function isBatchView(view: View): view is BatchView {
   return isBatch(view);
 }
 
-export function byPrefix<T extends { id: string }>(all: T[], prefix: string): T | undefined {
-  const matches = prefix ? all.filter(({ id }) => id.startsWith(prefix)) : [];
-  if (matches.length < 2) return matches[0];
-  throw new Refusal(
-    'ambiguous_id',
-    `${prefix} could be ${listOf(
-      matches.map(({ id }) => id),
-      5,
-    )}. Type more of the id.`,
-  );
-}
-
 async function viewOf(caller: Caller, known: Status, others?: Map<string, Status>): Promise<View> {
-  const view: View = { live: [], stalled: null, ...withLaterFields(known) };
+  const record = new RunRecord(caller.home, known.id);
+  const view: View = { live: [], stalled: null, ...withSuccessor(record, withLaterFields(known)) };
   if (!isSettled(known) && isLocal(caller, known)) {
-    const record = new RunRecord(caller.home, known.id);
     const usage = record.usage();
     view.live = record.live();
     if (usage.inputTokens > view.usage.inputTokens) view.usage = usage;
@@ -99,8 +99,13 @@ async function viewOf(caller: Caller, known: Status, others?: Map<string, Status
   }
   if (!isBatch(view)) return view;
 
-  const runs = await Promise.all(view.entries.map((entry) => runOf(caller, entry, others)));
-  const paidFor = runs.flatMap((run, index) => ('usage' in run && view.entries[index]?.own ? [run.usage] : []));
+  const started = await Promise.all(view.entries.map((entry) => runOf(caller, entry, others)));
+  const runs = await Promise.all(
+    started.map((run) =>
+      'id' in run && run.followedBy ? (viewOf(caller, speakerFor(caller.home, run)) as Promise<View<RunStatus>>) : run,
+    ),
+  );
+  const paidFor = started.flatMap((run, index) => ('usage' in run && view.entries[index]?.own ? [run.usage] : []));
   const batch: BatchView = { ...view, runs, usage: sumUsage(paidFor) };
   return batch;
 }

@@ -5,9 +5,10 @@ import { portableEnvironment, secretValues } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
-import { loadContext } from '../engine/context.js';
+import { loadContext, type Spec } from '../engine/context.js';
 import { grantedRoot } from '../engine/sandbox.js';
 import { closeRecord } from '../features/execute/close.js';
+import { laneUsedBy, type PlanSpec } from '../features/execute/draft.js';
 import { REPAIR_WORKFLOW, type RepairInput, WORKFLOW_TYPES } from '../model/inputs.js';
 import { moveUpdate, type SteeringMove } from '../model/messages.js';
 import { commandFor, type MoveArguments, whyRefused } from '../model/moves.js';
@@ -16,10 +17,11 @@ import { isRun } from '../model/status/run.js';
 import type { Move } from '../model/status/words.js';
 import { endOf, startWorkflow } from '../system/server/workflows.js';
 import { RunRecord } from '../system/store/records.js';
+import { resolveSettings } from '../system/store/settings.js';
 import { type Staged, withStaged } from '../system/store/staged.js';
 import type { Caller, Temporal } from './caller.js';
 import { follow } from './follow.js';
-import { isBatchView, isLocal, status, type View } from './status.js';
+import { isBatchView, isLocal, status, statusFor, type View } from './status.js';
 import { temporalOf, throughRestarts, withOwnWorker } from './temporal.js';
 
 const moveOptions = z
@@ -30,7 +32,7 @@ const moveOptions = z
     budget: tokenBudget,
     /** Opens these to the executor from here on. */
     grants,
-    /** Replaces the run's saved environment with the caller's, as after changing a key or PATH. */
+    /** Replaces the run's saved environment with the caller's, as after changing a key or PATH. After `provider_refused`, its models too. */
     refreshEnv: z.boolean(),
   })
   .partial();
@@ -40,7 +42,7 @@ export type MoveOptions = z.input<typeof moveOptions>;
 /** Makes a move, and returns the first status that shows it taken. A wrong move is refused and leaves no mark. */
 export async function move(caller: Caller, id: string, name: Move, options: MoveOptions = {}): Promise<View> {
   const { grants: granted, refreshEnv, ...given } = validate(moveOptions, options, name);
-  const view = await status(caller, id);
+  const view = await statusFor(caller, id, ({ moves }) => moves.includes(name));
   const refusal = whyRefused(view, name, given);
   if (refusal) throw new Refusal('refused', refusal);
   const local = isLocal(caller, view);
@@ -54,6 +56,7 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
   if (granted && isRun(view)) for (const root of granted) grantedRoot(view.worktree, root);
   const changes: Staged = {
     grants: isRun(view) ? granted : undefined,
+    models: refreshEnv && view.reason === 'provider_refused' ? modelsNow(caller, record) : undefined,
     env: local && (refreshEnv || name === 'repair') ? portableEnvironment(caller.env) : undefined,
   };
 
@@ -72,7 +75,7 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
 
 /** Ends a run and its processes, or a batch and its runs, and returns once they have ended. */
 export async function cancel(caller: Caller, id: string): Promise<View> {
-  const view = await status(caller, id);
+  const view = await statusFor(caller, id, ({ phase }) => phase !== 'finished');
   if (view.phase === 'finished') {
     const waiting = isBatchView(view)
       ? view.runs.filter((run) => 'id' in run && run.parent === view.id && run.phase !== 'finished')
@@ -97,6 +100,13 @@ export async function cancel(caller: Caller, id: string): Promise<View> {
   });
 }
 
+/** A model that is refused would be refused for ever, so the owner may name another. */
+function modelsNow({ env }: Caller, record: RunRecord): Staged['models'] {
+  const spec = record.spec<Spec | PlanSpec>();
+  const { lanes, critic } = resolveSettings(spec.repository.root, env);
+  return { lanes, critic, executor: 'executor' in spec ? lanes[laneUsedBy(spec)] : undefined };
+}
+
 async function sendUpdate(
   { client }: Temporal,
   id: string,
@@ -113,7 +123,7 @@ async function sendUpdate(
     if (!(error instanceof WorkflowNotFoundError)) throw error;
     throw new Refusal(
       'refused',
-      `The workflow of ${id} is over. If its record still waits, close it with: ${commandFor('cancel', id)}`,
+      `The workflow of ${id} is over. To take up its work, run: ${commandFor('recheck', id)}\nTo close its record, run: ${commandFor('cancel', id)}`,
     );
   }
 }

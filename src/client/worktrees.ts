@@ -2,14 +2,16 @@ import { resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import { loadContext } from '../engine/context.js';
-import { whyRefused } from '../model/moves.js';
+import type { PlanSpec } from '../features/execute/draft.js';
+import { commandFor, whyRefused } from '../model/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../model/status/run.js';
 import { capture, captureAny, lastPinned } from '../system/git/candidate.js';
-import { patchBetween } from '../system/git/diff.js';
-import { openRepository, requireCommit } from '../system/git/repository.js';
+import { type Change, changesBetween, patchBetween } from '../system/git/diff.js';
+import { openRepository, type Repository, requireCommit } from '../system/git/repository.js';
 import { openWorktree } from '../system/git/worktree.js';
 import { listStatuses } from '../system/store/records.js';
 import type { Caller } from './caller.js';
+import { currentRepository } from './ids.js';
 import { localRun, status, type View } from './status.js';
 
 /** The identity of what a worktree holds now. It may be a run's, or any other checkout. */
@@ -34,7 +36,7 @@ export async function checkpoint(caller: Caller, worktree: string, tree: string,
   if (now !== tree) {
     throw new Refusal(
       'refused',
-      `The worktree changed after its review: it holds ${now}, not ${tree}. Undo that, or use revise.`,
+      `The worktree changed after its review: it holds ${now}, not ${tree}. Undo that, or run: ${commandFor('recheck', run.id)}`,
     );
   }
   const [{ move }, { follow }] = await Promise.all([import('./steer.js'), import('./follow.js')]);
@@ -43,14 +45,33 @@ export async function checkpoint(caller: Caller, worktree: string, tree: string,
 }
 
 /** A run's change: its checkpoint, else the candidate that it is held with, else its worktree as it is now. */
-export async function diff(caller: Caller, id: string): Promise<{ base: string; tree: string; patch: string }> {
-  const run = await localRun(caller, id);
-  const { repository, record } = loadContext(caller.home, run.id, {}, caller.env);
-  const worktree = run.outcome === 'APPROVE' ? null : await openWorktree(repository, run.worktree);
+export async function diff(caller: Caller, id?: string): Promise<{ base: string; tree: string; patch: string }> {
+  const { repository, base, tree } = await changeOf(caller, id);
+  return { base, tree, patch: await patchBetween(repository, base, tree) };
+}
+
+/** The same change, as its files. */
+export async function diffStat(caller: Caller, id?: string): Promise<{ base: string; tree: string; files: Change[] }> {
+  const { repository, base, tree } = await changeOf(caller, id);
+  return { base, tree, files: await changesBetween(repository, base, tree) };
+}
+
+async function changeOf(caller: Caller, id?: string): Promise<{ repository: Repository; base: string; tree: string }> {
+  const run = await (id === undefined ? newestRun(caller) : localRun(caller, id));
+  const { repository, record, spec } = loadContext<PlanSpec>(caller.home, run.id, {}, caller.env);
+  const hasWorktree = run.outcome !== 'APPROVE' && !run.followedBy && run.command !== 'review';
+  const worktree = hasWorktree ? await openWorktree(repository, run.worktree) : null;
   const tree = worktree
     ? (await capture(worktree)).tree
-    : (run.candidate?.tree ?? (await lastPinned(repository, record.name)) ?? run.base);
-  return { base: run.base, tree, patch: await patchBetween(repository, run.base, tree) };
+    : (run.candidate?.tree ?? spec.existing?.tree ?? (await lastPinned(repository, record.workName)) ?? run.base);
+  return { repository, base: run.base, tree };
+}
+
+/** The newest of all may be a batch or an audit, which has no change of its own. */
+async function newestRun(caller: Caller): Promise<View<RunStatus>> {
+  const all = listStatuses(caller.home);
+  const root = await currentRepository(caller, all);
+  return localRun(caller, all.find((one) => isRun(one) && one.repository === root)?.id);
 }
 
 export function runAt({ home, cwd }: Caller, worktree: string): RunStatus | undefined {

@@ -3,6 +3,7 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { safeText } from '../base/safe-text.js';
 import { listOf } from '../base/text/plain.js';
+import type { Model } from '../model/options.js';
 import type { Environment } from '../plan/types.js';
 import type { Sandbox } from '../system/agents/confinement.js';
 import { AGENT } from '../system/agents/index.js';
@@ -32,6 +33,11 @@ export interface Needs {
   setup: string[];
   probes: Environment['probes'];
   programs: string[];
+  models: Model[];
+  /** What the checkout holds, if not the base. */
+  tree?: string;
+  /** Nobody will work in the checkout, so setup is only for the probes and the programs. */
+  isSpare?: boolean;
 }
 
 const READ_ONLY_HINT =
@@ -59,16 +65,20 @@ export async function runPreflight(
 
 /** Throws the first thing that is wrong with the agent, the sandbox or the checkout. */
 export async function requireReady(context: StepContext, needs: Needs, warnings: string[]): Promise<void> {
-  const { key, checkout, owner, setup, programs } = needs;
+  const { key, checkout, owner, programs, tree = context.spec.base } = needs;
   const sandbox = writableSandbox(context, checkout.root, owner);
-  const tree = context.spec.base;
   const launch = await launchOf(context, AGENT);
-  const [missing] = await Promise.all([
+  // First, since a version that is too old would make the other checks blame something else.
+  await AGENT.version(launch);
+  const [missing, , outdated] = await Promise.all([
     requireSandbox(context, `${key}-sandbox`, sandbox, programs),
     requireSignIn(launch),
+    legacyWarning(launch, needs.models),
   ]);
+  if (outdated) warnings.push(outdated);
   if (owner === 'executor') warnings.push(...(await AGENT.warnings(launch, context.spec.settings.execRules)));
 
+  const setup = needs.isSpare && !needs.probes.length && !missing.length ? [] : needs.setup;
   const setUpResult = await setUp(context, { key: `${key}-setup`, commands: setup, checkout, sandbox, tree });
   warnings.push(...setUpResult.warnings);
   if (setUpResult.failure) throw new Error(setUpResult.failure);
@@ -85,6 +95,16 @@ export async function requireSignIn(launch: Launch): Promise<string> {
   const route = await AGENT.signIn(launch);
   if (!route) throw new Error(`${AGENT.title} is not signed in. ${AGENT.signInAdvice}`);
   return route;
+}
+
+/** Names the successor of each model that its maker marks as legacy. */
+export async function legacyWarning(launch: Launch, models: Model[]): Promise<string | null> {
+  // The catalogue is no contract, and no run depends on it.
+  const catalogue = await AGENT.models(launch).catch(() => []);
+  const legacy = catalogue.filter(({ name, successor }) => successor && models.some(({ model }) => model === name));
+  if (!legacy.length) return null;
+  const pairs = legacy.map(({ name, successor }) => `${name} (its successor is ${successor})`).join(', ');
+  return `${AGENT.title} marks as legacy: ${pairs}. Before that is withdrawn, set "lanes" and "critic" in improve.json.`;
 }
 
 export function requirePrograms(missing: string[]): void {

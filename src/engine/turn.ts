@@ -14,8 +14,9 @@ import { tokensSpent } from '../model/usage.js';
 import type { TurnLog, TurnProgress, TurnRequest } from '../system/agents/agent-cli.js';
 import type { Sandbox } from '../system/agents/confinement.js';
 import { AGENT, agentOf, noteAgent } from '../system/agents/index.js';
-import { runJob } from '../system/process/job.js';
+import { listJobs, runJob } from '../system/process/job.js';
 import type { JobExit, JobSpec } from '../system/process/job-files.js';
+import type { RunRecord } from '../system/store/records.js';
 import { launchOf } from './checkouts.js';
 import type { StepContext } from './context.js';
 import { renderPrompt } from './prompts.js';
@@ -68,6 +69,16 @@ export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOr
 
 export function nonceOf(jobFolder: string): string | null {
   return readIfPresent(join(jobFolder, 'nonce'))?.toString() ?? null;
+}
+
+/** The thread of a run's last turn in this role. */
+export async function lastThreadOf(record: RunRecord, role: string): Promise<string | null> {
+  const turns = listJobs(record.path('jobs')).filter(({ claim, folder }) => claim.label === role && isTurn(folder));
+  for (const { folder } of turns.toReversed()) {
+    const { thread } = await agentOf(folder).read(folder);
+    if (thread) return thread;
+  }
+  return null;
 }
 
 export function isTurn(jobFolder: string): boolean {
@@ -125,12 +136,14 @@ interface Diagnosis {
   resetsAt?: string | null;
 }
 
-function diagnose(context: StepContext, folder: string, exit: JobExit, { failure, complaint }: TurnLog): Diagnosis {
-  if (failure)
-    return {
-      ...agentOf(folder).classify(failure, new Date(exit.endedAt), context.env),
-      what: `was stopped: ${failure}`,
-    };
+function diagnose(context: StepContext, folder: string, exit: JobExit, log: TurnLog): Diagnosis {
+  const { failure, complaint, produced } = log;
+  if (failure) {
+    const { kind, resetsAt } = agentOf(folder).classify(failure, new Date(exit.endedAt), context.env);
+    // Whatever its words, a refusal before the model has done anything says nothing about the work.
+    const known = kind ?? (produced ? 'failed' : 'provider_refused');
+    return { kind: known, resetsAt, what: `was ${known === 'provider_refused' ? 'refused' : 'stopped'}: ${failure}` };
+  }
   if (exit.end === 'timeout')
     return { kind: 'timeout', what: `did not finish within ${context.spec.settings.agentTimeoutSeconds} s` };
   if (exit.end !== 'exited') return { kind: 'failed', what: 'was killed, perhaps by a reboot' };

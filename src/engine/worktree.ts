@@ -1,4 +1,5 @@
 import { type Capture, capture, lastPinned, pin } from '../system/git/candidate.js';
+import { findCommit } from '../system/git/repository.js';
 import { ensureWorktree, openWorktree, type Worktree } from '../system/git/worktree.js';
 import type { StepContext } from './context.js';
 
@@ -10,9 +11,9 @@ export async function worktreeOf(context: StepContext): Promise<Worktree> {
     (await openWorktree(repository, path)) ??
     ensureWorktree(home, repository, {
       path,
-      commit: spec.base,
+      commit: (await findCommit(repository, `refs/heads/${record.branch}`)) ?? spec.base,
       branch: record.branch,
-      tree: await lastPinned(repository, record.name),
+      tree: await lastPinned(repository, record.workName),
       include: true,
     })
   );
@@ -20,6 +21,6 @@ export async function worktreeOf(context: StepContext): Promise<Worktree> {
 
 export async function captureCandidate(context: StepContext): Promise<Capture> {
   const candidate = await capture(await worktreeOf(context));
-  await pin(context.repository, context.record.name, candidate.tree);
+  await pin(context.repository, context.record.workName, candidate.tree);
   return candidate;
 }

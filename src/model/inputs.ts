@@ -1,5 +1,5 @@
 import type { RunOptions } from './options.js';
-import type { RecordKind } from './status/words.js';
+import type { RecordKind, RunCommand } from './status/words.js';
 
 export interface WorkInput {
   /** An absolute path that the worker's owner has registered. */
@@ -60,6 +60,14 @@ export const WORKFLOW_TYPES: Record<RecordKind, string> = {
   refine: 'refineExecPlan',
   converge: 'convergePlan',
   consult: 'consultTree',
+};
+
+/** A run's workflow, by the command that started it. */
+export const RUN_WORKFLOWS: Record<RunCommand, string> = {
+  execute: WORKFLOW_TYPES.run,
+  recheck: 'recheckPlan',
+  amend: 'amendPlan',
+  review: 'reviewBranch',
 };
 
 export const REPAIR_WORKFLOW = 'repairPlan';

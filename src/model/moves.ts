@@ -1,6 +1,6 @@
 import { shellWord } from '../base/text/plain.js';
 import type { Status } from './status/common.js';
-import { isRun } from './status/run.js';
+import { isRun, type RunStatus } from './status/run.js';
 import type { Move } from './status/words.js';
 
 export const MAX_FINDINGS_TEXT = 16_384;
@@ -32,8 +32,7 @@ const MEANT_FOR: Record<Move, string> = {
 /** The one rule for moves, behind Updates, Signals and the client alike. Null means that the move is allowed. */
 export function whyRefused(status: Status, move: Move, given: MoveArguments = {}): string | null {
   if (!status.moves.includes(move)) {
-    const lastRound = move === 'revise' && isRun(status) && status.rounds.length > 1;
-    const rule = lastRound ? 'Both rounds are spent, and there is never a third' : `${move} ${MEANT_FOR[move]}`;
+    const rule = (move === 'revise' && isRun(status) && whyNoRevision(status)) || `${move} ${MEANT_FOR[move]}`;
     const state = [status.outcome, status.reason].filter(Boolean).join(', ');
     const next = status.next ? ` To go on, run: ${status.next}` : '';
     return `Cannot ${move} ${status.id}: it is ${status.phase}${state && ` (${state})`}. ${rule}.${next}`;
@@ -52,6 +51,12 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
     return `Tree ${tree} is not the approved tree of ${status.id}, which is ${status.candidate?.tree}.`;
   }
   return null;
+}
+
+function whyNoRevision({ id, checkpoint, command, rounds }: RunStatus): string | null {
+  if (checkpoint) return `To have the executor change a checkpoint, run: ${commandFor('amend', id)} "WHAT TO CHANGE"`;
+  if (command === 'recheck') return 'A recheck has no executor';
+  return rounds.length > 1 ? 'Both rounds are spent, and there is never a third' : null;
 }
 
 export function commandFor(move: string, id: string): string {

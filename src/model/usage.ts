@@ -15,6 +15,14 @@ export function sumUsage(usages: Usage[]): Usage {
   };
 }
 
+export function usageSince(before: Usage, now: Usage): Usage {
+  return {
+    inputTokens: now.inputTokens - before.inputTokens,
+    cachedInputTokens: now.cachedInputTokens - before.cachedInputTokens,
+    outputTokens: now.outputTokens - before.outputTokens,
+  };
+}
+
 /** What counts against a budget. It leaves out input that the provider had cached. */
 export function tokensSpent(usage: Usage): number {
   return usage.inputTokens - usage.cachedInputTokens + usage.outputTokens;

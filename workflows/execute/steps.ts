@@ -1,13 +1,14 @@
 import { CancellationScope } from '@temporalio/workflow';
 import type { OpenedRun } from '../../activities/execute.js';
-import { head, shellWord } from '../../src/base/text/plain.js';
+import { head } from '../../src/base/text/plain.js';
 import type { Policy } from '../../src/features/execute/draft.js';
 import type { Revision } from '../../src/features/execute/executor.js';
-import { commandFor } from '../../src/model/moves.js';
+import { causeOf, describeCause } from '../../src/model/status/cause.js';
 import type { Stop } from '../../src/model/status/common.js';
 import {
   type Finding,
   NOTHING_SHOWN,
+  REVIEWERS,
   type Round,
   type RoundName,
   type RunStatus,
@@ -31,17 +32,18 @@ const UNPROVEN: Stop = {
   detail: 'It passed its gates and both reviews, and is held for you, since no gate tells it from its base.',
 };
 
-/** The steps of a plan's run. `executePlan` puts them in order. */
+/** The steps of a plan's run. The workflows in `index.ts` put them in order. */
 export class PlanSteps {
   readonly session: Session<RunStatus>;
   private readonly agents: Agents;
   private readonly policy: Policy;
-  private thread: string | null = null;
+  private thread: string | null;
   private request: string | null = null;
 
   constructor(opened: OpenedRun) {
     this.session = new Session({ ...opened, status: withLaterFields(opened.status) });
     this.policy = opened.policy;
+    this.thread = opened.thread ?? null;
     this.agents = new Agents(this.session, opened.policy.unattended);
   }
 
@@ -75,12 +77,7 @@ export class PlanSteps {
     if ('outcome' in answer) return answer;
     this.session.note({ planFindings: answer.reply.findings });
     if (answer.reply.approved) return;
-    return {
-      outcome: 'BLOCK',
-      reason: 'plan_rejected',
-      detail: 'The plan did not survive scrutiny.',
-      next: this.replan(),
-    };
+    return { outcome: 'BLOCK', reason: 'plan_rejected', detail: 'The plan did not survive scrutiny.' };
   }
 
   execute(): Step {
@@ -94,6 +91,7 @@ export class PlanSteps {
   }
 
   async reopen(): Step {
+    this.session.note({ cause: null });
     this.session.enter('repairing');
     await this.markInProgress();
     return undefined;
@@ -105,17 +103,17 @@ export class PlanSteps {
     session.enter('checking');
     const candidate = await session.step('Capture the candidate', (on) => on.capture(name));
     const checks = await session.step('Gates and scope', (on) => on.check(name));
-    const { tree, gates, outOfScope, findings, diffstat } = checks;
-    const unapproved = name === '1' ? 'REVISE' : 'BLOCK';
+    const { tree, gates, outOfScope, findings, diffstat, isEmpty = diffstat.files === 0 } = checks;
+    const unapproved = this.mayRevise(name) ? 'REVISE' : 'BLOCK';
     const round: Round = { name, tree, verdict: unapproved, gates, outOfScope, findings, reviewed: false };
     session.note({ candidate, diffstat, ...NOTHING_SHOWN, proof: checks.proof ?? null });
 
     // The one revision should hear every objection. After it, reviewing a failed candidate would only burn tokens.
-    if (!checks.passed && (name !== '1' || diffstat.files === 0)) return this.noteRound(round);
+    if (!checks.passed && (!this.mayRevise(name) || isEmpty)) return this.noteRound(round);
 
     session.enter('reviewing');
     const { answers, ending } = await this.agents.ask(
-      (['advisor', 'critic'] as const).map((reviewer) => ({
+      REVIEWERS.map((reviewer) => ({
         summary: reviewer === 'advisor' ? 'Advisor pass' : 'Critic',
         name: 'turn',
         reasons: inconclusiveAs('review_inconclusive'),
@@ -130,6 +128,7 @@ export class PlanSteps {
       verdict: approved ? 'APPROVE' : ending ? 'BLOCK' : unapproved,
       findings: [...findings, ...answers.flatMap((answer) => answer?.reply.findings ?? [])],
       reviewed: true,
+      reusedFrom: [...new Set(answers.flatMap((answer) => answer?.reply.reusedFrom ?? []))],
     });
     return ending ?? undefined;
   }
@@ -139,7 +138,7 @@ export class PlanSteps {
     const { session } = this;
     const round = session.status.rounds.at(-1);
     if (round?.verdict !== 'APPROVE') return;
-    const moves: Move[] = round.name === '1' ? ['approve', 'revise', 'reject'] : ['approve', 'reject'];
+    const moves: Move[] = this.mayRevise(round.name) ? ['approve', 'revise', 'reject'] : ['approve', 'reject'];
 
     let message: string | null = null;
     for (let stop = this.whyHeld(); ; ) {
@@ -162,17 +161,19 @@ export class PlanSteps {
     }
   }
 
+  verdict(): Ending {
+    if (this.session.status.rounds.at(-1)?.verdict !== 'APPROVE') return this.blocked();
+    return { outcome: 'APPROVE', reason: null, detail: 'It passed its gates and both reviews. Nothing was committed.' };
+  }
+
   blocked(): Ending {
-    const { id, rounds } = this.session.status;
-    const last = rounds.at(-1);
-    const stop: Stop = {
-      outcome: 'BLOCK',
-      reason: 'round_cap',
-      detail: 'Objections stand after the second round, and there is no third.',
-    };
-    if (last?.name !== '2' || last.reviewed) return { ...stop, next: commandFor('reconcile --split', id) };
-    const detail = 'The revision did not pass its gates or scope check. You may fix the worktree by hand, once.';
-    return { ...stop, detail, moves: ['repair'], next: commandFor('repair', id) };
+    const last = this.session.status.rounds.at(-1);
+    const moves: Move[] = last?.name === '2' && !last.reviewed ? ['repair'] : [];
+    return { outcome: 'BLOCK', reason: 'round_cap', cause: causeOf(last), detail: describeCause(last), moves };
+  }
+
+  private mayRevise(round: RoundName): boolean {
+    return round === '1' && ['execute', 'amend'].includes(this.session.status.command);
   }
 
   private whyHeld(): Stop | null {
@@ -191,10 +192,9 @@ export class PlanSteps {
     });
     if ('outcome' in answer) return answer;
     this.thread = answer.thread;
-    const detail = answer.reply.stoppedBecause;
-    return detail === null
-      ? undefined
-      : { outcome: 'STOPPED', reason: 'executor_stopped', detail, next: this.replan() };
+    const { stoppedBecause: detail, notes = [] } = answer.reply;
+    this.session.note({ notes: [...new Set([...this.session.status.notes, ...notes])] });
+    return detail === null ? undefined : { outcome: 'STOPPED', reason: 'executor_stopped', detail };
   }
 
   private sendBack(round: Round, request: string): undefined {
@@ -217,9 +217,5 @@ export class PlanSteps {
 
   private async markInProgress(): Promise<void> {
     this.session.warn(await this.session.step('Mark the plan IN PROGRESS', (on) => on.markInProgress()));
-  }
-
-  private replan(): string {
-    return `improve review-plan ${shellWord(this.session.status.plan.path)}`;
   }
 }

@@ -3,7 +3,7 @@ import { DETACH } from './options.js';
 
 export const AFTERWARDS: CommandSpec[] = [
   {
-    usage: 'report <id>',
+    usage: 'report [id]',
     summary: 'Give the whole account of a run or a batch',
     details: 'It prints Markdown that fits a pull request, and needs no server.',
     options: [{ flags: '--html', description: 'print one self-contained page instead' }],

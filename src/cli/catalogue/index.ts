@@ -1,5 +1,6 @@
 import type { CommandSpec } from '../command.js';
 import { AFTERWARDS } from './afterwards.js';
+import { FOLLOW_UP } from './follow-up.js';
 import { INSTALLATION } from './installation.js';
 import { PLANNING_COMMANDS } from './planning.js';
 import { REFINE } from './refine.js';
@@ -10,7 +11,33 @@ export const CATALOGUE: Record<string, CommandSpec[]> = {
   Run: RUNNING,
   Look: LOOKING,
   Steer: STEERING,
+  'Take up work': FOLLOW_UP,
   Plan: [...PLANNING_COMMANDS, ...REFINE],
   Afterwards: AFTERWARDS,
   Installation: INSTALLATION,
+};
+
+/** The first page of the help, in the order of a day's work. */
+export const EVERY_DAY = [
+  'init',
+  'plan',
+  'check',
+  'execute',
+  'status',
+  'diff',
+  'continue',
+  'recheck',
+  'amend',
+  'report',
+  'clean',
+];
+
+/** Commands that people expect, with what does that here. */
+export const EXPECTED: Record<string, string> = {
+  retry:
+    'For a run that waits, run: improve continue ID\nFor one that has ended, fix its worktree or its plan, then run: improve recheck ID',
+  merge:
+    'To take one run, run: git merge improve/ID\nTo try several together on a new branch, run: improve integrate ID…',
+  pr: "Improve never pushes. Push the run's branch yourself, then run: improve report ID | gh pr create --head BRANCH -t TITLE -F -",
+  list: 'To list the runs, run: improve status\nTo list the plans, run: improve check',
 };

@@ -2,9 +2,6 @@ import { STRICTNESS } from '../../model/status/refine.js';
 import type { CommandSpec } from '../command.js';
 import { BUDGET, DETACH, UNATTENDED } from './options.js';
 
-const PINNED =
-  'TREE must be what "improve candidate WORKTREE" prints now. DOSSIER is a file or text. The verdict approves no checkpoint.';
-
 export const REFINE: CommandSpec[] = [
   {
     usage: 'refine [file]',
@@ -47,16 +44,9 @@ export const REFINE: CommandSpec[] = [
   {
     usage: 'scout <worktree> <tree> <dossier>',
     summary: 'Have one read-only agent look into an exact tree',
-    details: PINNED,
+    details:
+      'TREE must be what "improve candidate WORKTREE" prints now. DOSSIER is a file or text. The verdict approves no checkpoint.',
     options: [BUDGET, UNATTENDED, DETACH],
     examples: ['scout . "$tree" "Find queries that run once for each row."'],
-  },
-  {
-    usage: 'review <correctness|elegance> <worktree> <tree> <dossier>',
-    summary: 'Have one read-only agent review an exact tree',
-    words: ['correctness', 'elegance'],
-    details: PINNED,
-    options: [BUDGET, UNATTENDED, DETACH],
-    examples: ['review correctness "$worktree" "$tree" plans/012-retry.md', 'review elegance . "$tree" notes.md'],
   },
 ];

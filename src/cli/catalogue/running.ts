@@ -10,6 +10,10 @@ const BASE: OptionSpec = {
   flags: '--base <ref>',
   description: 'start from this commit instead of HEAD and the dependencies',
 };
+const MORE_TOKENS: OptionSpec = {
+  ...BUDGET,
+  description: 'allow this many more tokens (default: the first budget again)',
+};
 const RUN_OPTIONS = [LANE, HOLD, DETACH, UNATTENDED, SCRUTINIZE, AGAIN, SETUP, BUDGET, GRANT];
 
 export const RUNNING: CommandSpec[] = [
@@ -29,12 +33,18 @@ export const RUNNING: CommandSpec[] = [
     details: 'A plan is a path or a number. A last argument that is a folder names the repository. Ctrl-C detaches.',
     options: [
       ...RUN_OPTIONS,
+      { flags: '--task <text>', description: 'run this task instead of a plan, under the configured gates' },
       BASE,
       JOBS,
       { flags: '--dry-run', description: 'print the waves and start nothing' },
       { flags: '--anywhere', description: 'on a cluster, let any worker take it' },
     ],
-    examples: ['execute plans/001-fix-add.md', 'execute 012 014 --jobs 4', 'execute --unattended --budget 2m'],
+    examples: [
+      'execute plans/001-fix-add.md',
+      'execute 012 014 --jobs 4',
+      'execute --unattended --budget 2m',
+      'execute --task "Retry failed uploads"',
+    ],
   },
   {
     usage: 'next <id> <checkpoint> <plan>',
@@ -71,27 +81,44 @@ export const RUNNING: CommandSpec[] = [
 export const LOOKING: CommandSpec[] = [
   {
     usage: 'status [id]',
-    summary: 'Show one run, or list them',
-    details: 'An id may be any unique prefix. It needs no server.',
-    options: [{ flags: '--all', description: 'list every run, not only the latest 20 and the unfinished' }],
+    summary: 'Show what needs you, works and is ready to land, or one run',
+    details:
+      "An id may be a prefix, such as a plan's number, and then means this repository's newest such run. It needs no server.",
+    options: [{ flags: '--all', description: "also list replaced and cancelled runs, and other repositories'" }],
     examples: ['status', 'status 001-fix'],
   },
   {
-    usage: 'watch <id>',
+    usage: 'watch [id]',
     summary: 'Follow a run until it waits or ends',
     options: [DETACH],
     examples: ['watch 001-fix'],
   },
-  { usage: 'logs <id>', summary: "Show what a run's agents and commands did", examples: ['logs 001-fix'] },
   {
-    usage: 'diff <id>',
+    usage: 'logs [id]',
+    summary: "Show what a run's agents and commands did",
+    options: [{ flags: '-f, --follow', description: 'go on showing it until the run waits or ends' }],
+    examples: ['logs 001-fix', 'logs --follow'],
+  },
+  {
+    usage: 'diff [id]',
     summary: "Show a run's change",
-    options: [{ flags: '--raw', description: 'keep control characters, for git apply' }],
-    examples: ['diff 001-fix'],
+    options: [
+      { flags: '--stat', description: 'list its files, with lines added and removed' },
+      { flags: '--raw', description: 'keep control characters, for git apply' },
+    ],
+    examples: ['diff 001-fix', 'diff 001 --stat'],
   },
 ];
 
 export const STEERING: CommandSpec[] = [
+  {
+    usage: 'continue [id]',
+    summary: 'Go on with a run that waits, or follow one that works',
+    details:
+      'It does whichever of resume, recover and watch applies. It never approves: where you must choose, it lists the choices.',
+    options: [MORE_TOKENS, REFRESH_ENV, GRANT, DETACH],
+    examples: ['continue', 'continue 001 --refresh-env'],
+  },
   {
     usage: 'resume <id>',
     summary: 'Repeat a failed preflight, once',
@@ -101,19 +128,15 @@ export const STEERING: CommandSpec[] = [
   {
     usage: 'recover <id>',
     summary: 'Continue inconclusive model work, once',
-    details: 'After a usage limit, an outage or a failed sign-in it means "try now", and does not count.',
-    options: [
-      { ...BUDGET, description: 'allow this many more tokens (default: the first budget again)' },
-      REFRESH_ENV,
-      GRANT,
-      DETACH,
-    ],
+    details: 'After a usage limit, an outage, a refusal or a failed sign-in it means "try now", and does not count.',
+    options: [MORE_TOKENS, REFRESH_ENV, GRANT, DETACH],
     examples: ['recover 001-fix', 'recover 001-fix --budget 200k'],
   },
   {
     usage: 'repair <id>',
     summary: 'Check and review a worktree that you fixed, once',
-    details: 'For a run blocked only by its gates or scope. No executor runs.',
+    details:
+      'For a run blocked only by its gates or scope, under the plan as it was. "recheck" does the same for any run, as often as you like.',
     options: [DETACH],
     examples: ['repair 001-fix'],
   },

@@ -4,7 +4,7 @@ import type { Answer, Call } from '../command.js';
 
 export default async function report({
   improve,
-  args: [id = ''],
+  args: [id],
   options,
   json,
 }: Call<{ html?: boolean }>): Promise<Answer> {

@@ -1,10 +1,18 @@
 import { Refusal } from '../../base/errors.js';
-import { oneLine } from '../../base/text/plain.js';
+import type { ReviewRequest } from '../../client/index.js';
 import type { Answer, Call } from '../command.js';
-import { type ConsultFlags, consultAndFollow } from './scout.js';
+import { type FollowFlags, followRun } from '../following.js';
+import { consultAndFollow } from './scout.js';
 
-export default function review(call: Call<ConsultFlags>): Promise<Answer> {
-  const [lens = '', ...rest] = call.args;
-  if (lens === 'correctness' || lens === 'elegance') return consultAndFollow(call, lens, rest);
-  throw new Refusal('usage', `A review is for correctness or elegance, not "${oneLine(lens, 40)}". Name one of them.`);
+export default async function review(call: Call<FollowFlags & ReviewRequest>): Promise<Answer> {
+  const [first, ...pinned] = call.args;
+  const { detach: _, ...options } = call.options;
+  if (!pinned.length) return followRun(call, await call.improve.review({ ...options, branch: first }));
+
+  const isPinned = pinned.length === 3 && !options.base && !options.plan && !options.setup;
+  if (isPinned && (first === 'correctness' || first === 'elegance')) return consultAndFollow(call, first, pinned);
+  throw new Refusal(
+    'usage',
+    'Name one branch to review. One agent reviews an exact tree for correctness or elegance with: improve review correctness WORKTREE TREE DOSSIER',
+  );
 }

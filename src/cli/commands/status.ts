@@ -1,20 +1,10 @@
 import type { Answer, Call } from '../command.js';
-import { renderList, statusAnswer } from '../render/status.js';
-import { styleFor } from '../render/style.js';
+import { renderOverview } from '../render/overview.js';
+import { statusAnswer } from '../render/status.js';
 
-const LATEST = 20;
-
-export default async function status({ improve, args: [id], options }: Call<{ all?: boolean }>): Promise<Answer> {
+export default async function status({ improve, args: [id], options, json }: Call<{ all?: boolean }>): Promise<Answer> {
   if (id !== undefined) return statusAnswer(await improve.status(id));
-  const views = await improve.list();
-  const shown = views.filter(({ phase }, index) => options.all || index < LATEST || phase !== 'finished');
-  const notes = [
-    !views.length && 'No runs yet. To start one, run: improve execute PLAN',
-    shown.length < views.length && `To list ${views.length - shown.length} older ones too, run: improve status --all`,
-    views.find(({ stalled }) => stalled)?.stalled,
-  ];
-  return {
-    json: views,
-    text: () => [renderList(shown, styleFor(process.stdout)), ...notes].filter(Boolean).join('\n\n'),
-  };
+  if (json) return { json: await improve.list(), text: () => '' };
+  const overview = await improve.overview();
+  return { json: overview, text: () => renderOverview(overview, !!options.all) };
 }

@@ -1,7 +1,9 @@
 import { createRequire } from 'node:module';
 import { stripVTControlCharacters } from 'node:util';
 import { duration } from '../../base/text/duration.js';
+import { reasonInWords } from '../../model/status/cause.js';
 import type { Status } from '../../model/status/common.js';
+import type { Cause } from '../../model/status/words.js';
 import { tokensSpent, type Usage } from '../../model/usage.js';
 import type { Style } from './style.js';
 
@@ -18,8 +20,12 @@ export function tokens(usage: Usage): string {
 }
 
 /** A run's state in a word or two, coloured by what it asks of the reader. */
-export function state(run: { phase?: string; outcome: string | null; reason: string | null }, style: Style): string {
-  const { phase, outcome, reason } = run;
+export function state(
+  run: { phase?: string; outcome: string | null; reason: string | null; cause?: Cause | null },
+  style: Style,
+): string {
+  const { phase, outcome } = run;
+  const reason = run.cause ? reasonInWords(run) : run.reason;
   if (!outcome) return phase ? style.cyan(phase) : style.dim('pending');
   if (phase === 'waiting') return style.yellow(`waiting: ${reason}`);
   const paint =
@@ -38,6 +44,14 @@ export function table(rows: string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
+}
+
+/** Cuts a painted line between two words. Cut anywhere else, an id or a branch would read as another. */
+export function fit(line: string, columns: number): string {
+  if (width(line) <= columns) return line;
+  const words = line.split(' ');
+  while (words.length && width(words.join(' ')) > columns - 2) words.pop();
+  return `${words.join(' ').trimEnd()} …${line.includes('\u001b') ? '\u001b[0m' : ''}`;
 }
 
 export function indent(text: string, spaces = 2): string {

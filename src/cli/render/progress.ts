@@ -3,14 +3,14 @@ import { oneLine } from '../../base/text/plain.js';
 import { isBatchView, type View } from '../../client/status.js';
 import { isSettled } from '../../model/status/common.js';
 import { isRun } from '../../model/status/run.js';
-import { elapsed, state, table, tokens } from './format.js';
+import { elapsed, fit, state, table, tokens } from './format.js';
 import { batchRow } from './status.js';
 import { isTerminal, styleFor } from './style.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const BAR_WIDTH = 24;
 const FRAME_MS = 100;
-// While a frame is drawn, lines are cut at the edge instead of wrapped, so that each is one row to erase.
+// Each line of a frame must be one row to erase, also where a terminal counts widths otherwise than we do.
 const [NO_WRAP, WRAP] = ['\u001b[?7l', '\u001b[?7h'];
 
 /** Narrates a run on stderr: each event as a line and, on a terminal, a live frame below them. */
@@ -26,7 +26,7 @@ export class Progress {
     const news = this.events(view).filter(([key]) => !this.told.has(key));
     for (const [key] of news) this.told.add(key);
     if (!news.length && (!this.live || Date.now() - this.drawnAt < FRAME_MS)) return;
-    const frame = this.live && !isSettled(view) ? this.frame(view) : [];
+    const frame = this.live && !isSettled(view) ? this.frame(view).map((line) => fit(line, this.columns())) : [];
     const lines = (texts: string[]): string => texts.map((text) => `${text}\n`).join('');
     this.stream.write(
       this.eraser() + lines(news.map(([, line]) => line)) + (frame.length ? NO_WRAP + lines(frame) + WRAP : ''),
@@ -38,6 +38,10 @@ export class Progress {
   close(): void {
     this.stream.write(this.eraser() + (this.told.size ? '\n' : ''));
     this.rows = 0;
+  }
+
+  private columns(): number {
+    return this.stream.columns || 80;
   }
 
   private eraser(): string {
@@ -102,7 +106,9 @@ export class Progress {
     const from = Math.max(0, Math.min(firstOpen, view.runs.length - room));
     const paused = view.outage ? this.style.yellow(`  paused: ${view.outage}`) : '';
     return [
-      ...table(view.runs.slice(from, from + room).map((run) => batchRow(run, this.style))),
+      ...table(
+        view.runs.slice(from, from + room).map((run) => batchRow(run, this.style, this.columns() < 130 ? 20 : 40)),
+      ),
       `${spinner} ${cyan('█'.repeat(filled))}${dim('░'.repeat(BAR_WIDTH - filled))} ${done}/${view.runs.length}${paused}  ${totals}`,
     ];
   }

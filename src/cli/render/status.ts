@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { duration } from '../../base/text/duration.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plain.js';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import { isBatch } from '../../model/status/batch.js';
+import { nextSteps } from '../../model/status/next-steps.js';
 import { isPlanning } from '../../model/status/planning.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/run.js';
 import type { Answer } from '../command.js';
@@ -36,7 +36,7 @@ function renderStatus(view: View, style: Style): string {
     isBatchView(view) ? table(view.runs.map((run) => batchRow(run, style))) : [],
     ...[planningLines, refineLines, integrationLines].map((linesOf) => linesOf(view, style)),
     view.warnings.map((warning) => `${style.yellow('warning:')} ${plain(warning)}`),
-    nextSteps(view).map(([purpose, command]) => `${purpose}, run: ${style.bold(command)}`),
+    stepsToShow(view).map(([purpose, command]) => `${purpose}, run: ${style.bold(command)}`),
   ];
   return paragraphs
     .map((lines) => lines.filter(Boolean).join('\n'))
@@ -44,15 +44,8 @@ function renderStatus(view: View, style: Style): string {
     .join('\n\n');
 }
 
-export function renderList(views: View[], style: Style): string {
-  const age = ({ startedAt }: View): string => `${duration(Date.now() - Date.parse(startedAt))} ago`;
-  return table(
-    views.map((view) => [oneLine(view.id), state(view, style), style.dim(age(view)), oneLine(view.title, 60)]),
-  ).join('\n');
-}
-
-export function batchRow(run: BatchView['runs'][number], style: Style): string[] {
-  const name = [style.bold(oneLine(run.plan.id, 24)), oneLine(run.plan.title, 40), state(run, style)];
+export function batchRow(run: BatchView['runs'][number], style: Style, titleWidth = 40): string[] {
+  const name = [style.bold(oneLine(run.plan.id, 24)), oneLine(run.plan.title, titleWidth), state(run, style)];
   if (!('id' in run)) return [...name, '', '', style.dim(run.earlier ?? '')];
   const doing = run.live.map((job) => job.doing || job.label).join(' · ');
   return [
@@ -77,38 +70,53 @@ function runParagraphs(run: RunStatus, style: Style): string[][] {
       `${countOf(diffstat.files, 'file')}, ${style.green(`+${diffstat.insertions}`)} ${style.red(`-${diffstat.deletions}`)}`,
     ],
     ['Branch', `${plain(run.branch)}${checkpoint ? ` at ${checkpoint.slice(0, 10)}` : ''}`],
-    ['Worktree', plain(run.worktree)],
+    run.worktree && ['Worktree', plain(run.worktree)],
   ];
   return [
+    listed(`Since ${plain(String(run.follows))}`, run.sinceThen),
     run.planFindings.map((finding) => renderFinding(finding, style)),
     ...run.rounds.map((round) => roundLines(round, style)),
-    assurancesOf(run).flatMap(({ label, items }) => [`${label}:`, ...items.map((item) => `  - ${oneLine(item, 300)}`)]),
+    assurancesOf(run).flatMap(({ label, items }) => listed(label, items)),
+    listed("The executor's notes", run.notes),
     table(facts.flatMap((fact) => (fact ? [[style.dim(String(fact[0])), String(fact[1])]] : []))),
   ];
 }
 
-function roundLines({ name, verdict, gates, outOfScope, findings }: Round, style: Style): string[] {
+function listed(label: string, items: string[]): string[] {
+  return items.length ? [`${label}:`, ...items.map((item) => `  - ${oneLine(item, 400)}`)] : [];
+}
+
+function roundLines({ name, verdict, gates, outOfScope, findings, reusedFrom = [] }: Round, style: Style): string[] {
   const scopeLines = outOfScope.length ? [`${style.red('✗')} out of scope: ${oneLine(listOf(outOfScope), 1000)}`] : [];
   const lines = [
     ...gates.map((gate) => gateLines(gate, style)),
     ...scopeLines,
     ...findings.map((finding) => renderFinding(finding, style)),
+    ...reusedFrom.map((run) => style.dim(`The approval of this tree in ${run} is reused.`)),
   ];
   return [`${name === 'repair' ? 'Repair' : `Round ${name}`}: ${verdict}`, ...lines.map((line) => indent(line))];
 }
 
-function nextSteps(view: View): [string, string][] {
+function stepsToShow(view: View): [string, string][] {
   const id = shellWord(view.id);
   const steps: [string, string][] = [];
   // Another host's worktree does not exist here, and neither does its branch.
-  const there = isRun(view) && !existsSync(dirname(view.worktree)) ? ` on ${plain(view.host)}` : '';
+  const there = isRun(view) && view.worktree && !existsSync(dirname(view.worktree)) ? ` on ${plain(view.host)}` : '';
+  if (view.followedBy) return [['A later run has taken it over. To see that', String(view.next)]];
   if (isRun(view) && view.diffstat?.files) steps.push([`To read the change${there}`, `improve diff ${id}`]);
-  if (isRun(view) && view.checkpoint) steps.push([`To take it${there}`, `git merge ${view.branch}`]);
+  if (isRun(view) && (view.checkpoint ?? view.earlierCheckpoint) && view.phase === 'finished') {
+    // After a failed recheck the branch may hold commits that nobody has approved.
+    const what = view.checkpoint ? view.branch : String(view.earlierCheckpoint).slice(0, 12);
+    steps.push([`To take ${view.checkpoint ? 'it' : 'the earlier checkpoint'}${there}`, `git merge ${what}`]);
+  }
   const endedInABatch = view.phase === 'finished' && (isBatch(view) || (isPlanning(view) && !!view.batch));
-  if (view.next) steps.push([endedInABatch ? 'For the whole account' : 'To go on', view.next]);
-  else if (view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
-  if (view.phase === 'waiting' && view.reason === 'environment_preflight_failed') {
+  if (isRun(view)) steps.push(...nextSteps(view).map(({ purpose, command }): [string, string] => [purpose, command]));
+  else if (view.next) steps.push([endedInABatch ? 'For the whole account' : 'To go on', view.next]);
+  if (!view.next && view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
+  if (!isRun(view) && view.phase === 'waiting' && view.reason === 'environment_preflight_failed') {
     steps.push(['To be able to start over with other settings', `improve cancel ${id}`]);
   }
+  if (isBatch(view) && view.phase === 'finished' && view.reason)
+    steps.push(['To run the skipped plans, once the waiting ones have gone on', 'improve execute']);
   return steps;
 }

@@ -58,7 +58,7 @@ export async function reviewPlan(caller: Caller, request: z.input<typeof reviewR
 /** `id` names a run that hit the round cap. */
 export async function split(caller: Caller, id: string, request: PlanOptions = {}): Promise<PlanningView> {
   const options = validate(planOptions, request, 'reconcile --split');
-  const run = await localRun(caller, id);
+  const run = await localRun(caller, id, ({ reason, followedBy }) => reason === 'round_cap' && !followedBy);
   return start(caller, run.repository, options, (project) => splitWork(project, run));
 }
 

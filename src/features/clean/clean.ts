@@ -35,7 +35,9 @@ export async function carryOut({ home, repository }: RepositoryState, plan: Clea
   for (const leftover of plan.remove) {
     const { id, worktree, cache, refs } = leftover;
     try {
-      if (new RunRecord(home, id).status()?.phase !== 'finished') throw new Error('it has been taken up again');
+      const record = new RunRecord(home, id);
+      if (record.status()?.phase !== 'finished' || (refs.length && record.successor()))
+        throw new Error('it has been taken up again');
       // The refs go last: if this is cut short, they still hold the work, and the next clean finds them.
       if (worktree) await removeWorktree(home, repository, worktree);
       if (cache) await remove(cache);

@@ -1,7 +1,6 @@
 // What a run leaves in a repository, and whether removing that would lose anything.
 
 import { entryAt, isInside } from '../../base/files.js';
-import { safeName } from '../../base/ids.js';
 import type { Status } from '../../model/status/common.js';
 import { branchesBeingRebased, type Checkout, listCheckouts, listRefs } from '../../system/git/branches.js';
 import { capture } from '../../system/git/candidate.js';
@@ -9,13 +8,14 @@ import { holdsChanges } from '../../system/git/contained.js';
 import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
 import { openWorktree } from '../../system/git/worktree.js';
 import type { Home } from '../../system/store/home.js';
-import { branchOf, RunRecord } from '../../system/store/records.js';
+import { RunRecord } from '../../system/store/records.js';
 import { hasLanded } from '../execute/landed.js';
 
 /** The status of a run or an integration: work that has a branch and a worktree. */
 export interface BranchedStatus extends Status {
   base: string;
   checkpoint?: string | null;
+  earlierCheckpoint?: string | null;
 }
 
 export interface Leftover {
@@ -61,12 +61,18 @@ export async function readRepositoryState(
 /** Null if the run has left nothing. */
 export async function leftoverOf(current: RepositoryState, run: BranchedStatus): Promise<Leftover | null> {
   const record = new RunRecord(current.home, run.id);
-  const isOwn = (ref: string): boolean => ref === branchRef(run) || ref.startsWith(`refs/improve/${record.name}/`);
-  const refs = [...current.refs].filter(([ref]) => isOwn(ref));
+  const cache = entryAt(record.path('cache')) ? record.path('cache') : null;
+  // The last of several runs answers for the branch and the worktree that they share.
+  if (record.successor())
+    return cache
+      ? { id: run.id, state: 'abandoned', why: 'a later run took over', commits: [], worktree: null, cache, refs: [] }
+      : null;
+
+  const [branch, pins] = [branchRef(record), `refs/improve/${record.workName}/`];
+  const refs = [...current.refs].filter(([ref]) => ref === branch || ref.startsWith(pins));
   // The status has passed through Temporal, so it does not get to name a folder to remove.
   const path = record.worktree(run.repository);
   const worktree = entryAt(path) || current.checkouts.some((checkout) => checkout.path === path) ? path : null;
-  const cache = entryAt(record.path('cache')) ? record.path('cache') : null;
   if (!refs.length && !worktree && !cache) return null;
 
   const user = whoUses(current, run, path);
@@ -82,15 +88,18 @@ function whoUses(
   if (run.phase !== 'finished') return run.phase === 'waiting' ? 'it is waiting' : 'it is still running';
   const parent = run.parent ? new RunRecord(home, run.parent).status() : null;
   if (parent && parent.phase !== 'finished') return `${parent.id} has not finished`;
-  const elsewhere = checkouts.find((checkout) => checkout.branch === branchRef(run) && checkout.path !== path);
+  const branch = branchRef(new RunRecord(home, run.id));
+  const elsewhere = checkouts.find((checkout) => checkout.branch === branch && checkout.path !== path);
   if (elsewhere) return `its branch is checked out in ${elsewhere.path}`;
-  if (branchesBeingRebased(repository).includes(branchRef(run))) return 'its branch is being rebased';
+  if (branchesBeingRebased(repository).includes(branch)) return 'its branch is being rebased';
   if (checkouts.some((checkout) => checkout.path === path && checkout.locked)) return 'its worktree is locked';
   return isInside(path, cwd) ? 'you are in its worktree' : null;
 }
 
 async function judgeWork(current: RepositoryState, run: BranchedStatus, path: string): Promise<Judgement> {
   const { repository, refs, targets } = current;
+  const record = new RunRecord(current.home, run.id);
+  const checkpoint = run.checkpoint ?? run.earlierCheckpoint;
   const worktree = await openWorktree(repository, path);
   const now = worktree && (await capture(worktree).catch(() => null));
   if (!now && entryAt(path)) return { state: 'uncommitted', why: 'git cannot tell what its worktree holds' };
@@ -98,10 +107,10 @@ async function judgeWork(current: RepositoryState, run: BranchedStatus, path: st
     return { state: 'uncommitted', why: 'its worktree has uncommitted changes' };
   }
 
-  const tip = refs.get(branchRef(run)) ?? (run.checkpoint && (await findCommit(repository, run.checkpoint)));
+  const tip = refs.get(branchRef(record)) ?? (checkpoint && (await findCommit(repository, checkpoint)));
   const commits = [...new Set([tip, now?.head])].flatMap((commit) => (commit && commit !== run.base ? [commit] : []));
   if (!commits.length) {
-    const pinned = refs.get(`refs/improve/${safeName(run.id)}/latest`);
+    const pinned = refs.get(`refs/improve/${record.workName}/latest`);
     return pinned && pinned !== (await treeOf(repository, run.base).catch(() => null))
       ? { state: 'uncommitted', why: 'its last candidate is on no branch' }
       : { state: 'abandoned', why: 'it holds no work' };
@@ -110,7 +119,7 @@ async function judgeWork(current: RepositoryState, run: BranchedStatus, path: st
     const head = String(await findCommit(repository, target));
     // What a person has made of the branch may go only if the target has all of it.
     const landed = await Promise.all(
-      commits.map((commit) => (commit === run.checkpoint ? hasLanded : holdsChanges)(repository, commit, head)),
+      commits.map((commit) => (commit === checkpoint ? hasLanded : holdsChanges)(repository, commit, head)),
     );
     if (landed.every(Boolean)) return { state: 'merged', commits, why: `merged into ${shortName(target)}` };
   }
@@ -121,8 +130,8 @@ async function judgeWork(current: RepositoryState, run: BranchedStatus, path: st
   };
 }
 
-function branchRef({ id }: Status): string {
-  return `refs/heads/${branchOf(id)}`;
+function branchRef({ branch }: RunRecord): string {
+  return `refs/heads/${branch}`;
 }
 
 function shortName(ref: string): string {

@@ -1,11 +1,13 @@
 import { cpSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { makeFolder, writeAtomically } from '../../base/files.js';
+import { makeFolder, readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { newId } from '../../base/ids.js';
 import { packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
 import { AGENT } from '../../system/agents/index.js';
 import { createRepository } from '../../system/git/repository.js';
+import { resolveSettings } from '../../system/store/settings.js';
+import { currentModels } from '../setup/current-models.js';
 import { auditScript } from './audit-script.js';
 import { demoScript } from './script.js';
 import { startScriptedModel } from './scripted-model.js';
@@ -27,6 +29,9 @@ export async function setStage(home: string, callerEnv: Env, { live = false, aud
   const folder = makeFolder(join(home, 'demos', newId('demo')));
   const repository = join(folder, 'bill-splitter');
   cpSync(packagePath('examples/demo/repository'), repository, { recursive: true });
+  const config = join(repository, 'improve.json');
+  const models = await currentModels(resolveSettings(repository, env), env);
+  writeJson(config, { ...readJson<object>(config), ...models });
   await createRepository(repository, env);
   if (live) return { repository, env, close: () => {} };
 

@@ -1,17 +1,20 @@
+import { basename } from 'node:path';
 import { Refusal } from '../../base/errors.js';
+import { newId } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import { type Project, withAdmissionLock } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { newStatus } from '../../model/status/common.js';
-import { NOTHING_SHOWN, type RunStatus } from '../../model/status/run.js';
+import { FROM_THE_BASE, NO_PLAN_FILE, NOTHING_SHOWN, type Origin, type RunStatus } from '../../model/status/run.js';
 import { mergeCommits } from '../../system/git/merge.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import { resolveDependencies } from './dependencies.js';
 import { deferredOf, type PlanSpec } from './draft.js';
 import { runOfText, runsOf } from './earlier-runs.js';
+import { speakerFor } from './lineage.js';
 
 /** Makes the record of a single plan's run, or returns the run that already stands for this text. */
 export function admitRun(
@@ -26,10 +29,14 @@ export function admitRun(
     const runs = runsOf(home, repository.root);
     const rivals = runs.filter(({ phase }) => !onlyIfOpen || phase !== 'finished');
     const earlier = runOfText(rivals, draft.hash, { overrulesScrutiny: !draft.policy.scrutinize });
-    if (earlier && !options.again) return earlier;
+    if (earlier && !options.again) return speakerFor(home, earlier);
     const base = options.base ? draft.base : await baseFor(project, draft, runs);
     return createRun(home, id, { ...draft, base }, repository.env, { budget: options.budget ?? null });
   });
+}
+
+export function newRunId({ path, plan }: PlanSpec): string {
+  return newId(path === NO_PLAN_FILE ? plan.title : basename(path, '.md'));
 }
 
 export function createRun(
@@ -37,13 +44,13 @@ export function createRun(
   id: string,
   spec: PlanSpec,
   env: Env,
-  known: Partial<Pick<RunStatus, 'budget' | 'parent'>>,
+  known: Partial<Pick<RunStatus, 'budget' | 'parent' | 'worktree' | 'branch' | keyof Origin>>,
 ): RunStatus {
   const record = new RunRecord(home, id);
   const { plan, path, hash, base, warnings, repository } = spec;
   const title = safeText({ env }, plan.title, 200);
   const status: RunStatus = {
-    ...newStatus({ kind: 'run', id, title, repository: repository.root, host: home.host(), warnings, ...known }),
+    ...newStatus({ kind: 'run', id, title, repository: repository.root, host: home.host(), warnings }),
     plan: { id: plan.id, title, path, hash },
     worktree: record.worktree(repository.root),
     branch: record.branch,
@@ -54,7 +61,11 @@ export function createRun(
     planFindings: [],
     deferred: deferredOf(spec, env),
     ...NOTHING_SHOWN,
+    ...FROM_THE_BASE,
     diffstat: null,
+    cause: null,
+    notes: [],
+    ...known,
   };
   record.create(status, spec, env);
   return status;

@@ -3,6 +3,7 @@ import { safeText } from '../../base/safe-text.js';
 import { list } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import { worktreeOf } from '../../engine/worktree.js';
+import { commandFor } from '../../model/moves.js';
 import { type Assurance, assurancesOf } from '../../model/status/assurance.js';
 import type { RoundName } from '../../model/status/run.js';
 import { capture } from '../../system/git/candidate.js';
@@ -11,7 +12,7 @@ import { changedPaths } from '../../system/git/diff.js';
 import { deferredOf, type PlanContext } from './draft.js';
 import { type Checks, lastRound, readEvidence, whyUnapproved } from './evidence.js';
 import { safeRulings } from './rulings.js';
-import { proofTrailer, TRAILERS, verdictsTrailer } from './trailers.js';
+import { proofTrailer, TRAILERS, verdictsTrailer, waiverTrailers } from './trailers.js';
 
 const MAX_LISTED = 10;
 
@@ -32,23 +33,27 @@ export async function checkpoint(
 async function commitApproved(context: PlanContext, tree: string, message: string | null): Promise<string> {
   const { repository, record, spec } = context;
   const branch = record.branch;
+  const { parent = spec.base, tip: expected = spec.base } = spec.existing ?? {};
+  const orRecheck = `To have it checked and reviewed as it is, run: ${commandFor('recheck', record.id)}`;
   const [doubt, worktree] = await Promise.all([whyUnapproved(record, tree), worktreeOf(context)]);
   if (doubt) throw new Error(doubt);
 
   const [tip, now] = await Promise.all([readCommit(repository, `refs/heads/${branch}`), capture(worktree)]);
-  const isOurs = tip?.tree === tree && tip.parents.join() === spec.base && tip.message.includes(runTrailer(context));
-  if (!isOurs && tip?.id !== spec.base) {
-    throw new Error(`The branch ${branch} has moved. To go on, run in the worktree: git reset --soft ${spec.base}`);
+  const isOurs = tip?.tree === tree && tip.parents.join() === parent && tip.message.includes(runTrailer(context));
+  if (!isOurs && tip?.id !== expected) {
+    throw new Error(
+      `The branch ${branch} has moved. To undo that, run in the worktree: git reset --soft ${expected}\n${orRecheck}`,
+    );
   }
   if (!isOurs && now.tree !== tree) {
     const changed = listOf(await changedPaths(repository, tree, now.tree));
     throw new Error(
-      `The worktree changed after its review (${changed}). Undo that: only the reviewed tree is committed.`,
+      `The worktree changed after its review (${changed}). Undo that: only the reviewed tree is committed. ${orRecheck}`,
     );
   }
   const commit = isOurs
     ? tip.id
-    : await commitTree(repository, { branch, parent: spec.base, tree, message: messageFor(context, message) });
+    : await commitTree(repository, { branch, parent, expected, tree, message: messageFor(context, message) });
   await alignIndex(worktree, commit);
   return commit;
 }
@@ -58,16 +63,26 @@ function messageFor(context: PlanContext, message: string | null): string {
   const round = lastRound(record) as RoundName;
   const { gates, proof = null } = readEvidence(record, round, 'checks') as Checks;
   const rulings = safeRulings(context, readEvidence(record, round, 'advisor')?.rulings ?? []);
-  const assurances = assurancesOf({ proof, ...rulings, deferred: deferredOf(spec, env), rounds: [{ gates }] });
+  const assurances = assurancesOf({
+    proof,
+    ...rulings,
+    deferred: deferredOf(spec, env),
+    waivers: [],
+    rounds: [{ gates }],
+  });
   const trailers = [
     `${TRAILERS.plan}: ${oneLine(spec.path, 1000)}`,
     `${TRAILERS.hash}: ${spec.hash}`,
     runTrailer(context),
     `${TRAILERS.verdicts}: ${verdictsTrailer(spec)}`,
     ...(proof ? [`${TRAILERS.proof}: ${proofTrailer(proof)}`] : []),
+    ...waiverTrailers(spec),
   ];
-  const subject = message?.trim() || oneLine(safeText(context, spec.plan.title), 120);
-  return `${[subject, ...assurances.map(paragraphOf), trailers.join('\n')].join('\n\n')}\n`;
+  const title = oneLine(safeText(context, spec.plan.title), 120);
+  const { command, parent = spec.base, requests = [] } = spec.existing ?? {};
+  const subject = message?.trim() || (parent === spec.base ? title : `Amend "${title}"`);
+  const request = command === 'amend' ? [`Asked for: ${oneLine(String(requests.at(-1)), 500)}`] : [];
+  return `${[subject, ...request, ...assurances.map(paragraphOf), trailers.join('\n')].join('\n\n')}\n`;
 }
 
 function paragraphOf({ label, items }: Assurance): string {

@@ -8,12 +8,13 @@ import { runGatesTwice } from '../../engine/gates.js';
 import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
 import type { ExecutorReport } from '../../model/replies.js';
 import type { Candidate, Finding, GateResult, RoundName } from '../../model/status/run.js';
+import { isPlanIndex } from '../../plan/paths.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
 import { type Change, changesBetween, diffstatOf, patchBetween } from '../../system/git/diff.js';
 import { entryChanges } from '../../system/git/mix.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
-import type { PlanContext } from './draft.js';
+import { commandOf, type PlanContext } from './draft.js';
 import { type Checks, readEvidence, readReport, roundPath, saveEvidence } from './evidence.js';
 import { prove } from './proof.js';
 
@@ -28,16 +29,19 @@ export async function captureRound(context: PlanContext, round: RoundName): Prom
 }
 
 /** The part of a round's checks that may enter history. */
-export type CheckSummary = Pick<Checks, 'tree' | 'passed' | 'gates' | 'outOfScope' | 'findings' | 'diffstat' | 'proof'>;
+export type CheckSummary = Pick<
+  Checks,
+  'tree' | 'passed' | 'isEmpty' | 'gates' | 'outOfScope' | 'findings' | 'diffstat' | 'proof'
+>;
 
 /** Everything that code can say of a round's candidate. It leaves the clean checkout ready for the reviewers. */
 export async function checkRound(context: PlanContext, round: RoundName): Promise<CheckSummary> {
   const checks = readEvidence(context.record, round, 'checks') ?? (await check(context, round));
   saveEvidence(context.record, round, 'checks', checks);
-  const { tree, passed, gates, outOfScope, findings, diffstat, proof } = checks;
+  const { tree, passed, isEmpty, gates, outOfScope, findings, diffstat, proof } = checks;
   const share = Math.min(1500, Math.ceil(MAX_OUTPUT_IN_HISTORY / gates.filter((gate) => !gate.passed).length) + 1);
   return {
-    ...{ tree, passed, findings, diffstat, proof },
+    ...{ tree, passed, isEmpty, findings, diffstat, proof },
     gates: gates.map((gate) => ({ ...gate, output: gate.passed ? '' : excerpt(gate.output, share) })),
     outOfScope: outOfScope.slice(0, 100).map((path) => safeText(context, path, 300)),
   };
@@ -68,7 +72,9 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   });
   const checkout = await sideCheckout(context, 'clean', { include: true });
   const gatesPassed = results.every(({ passed }) => passed);
-  const hidden = gatesPassed ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
+  const isEmpty = !changes.length || (commandOf(spec) === 'amend' && tree === spec.existing?.tree);
+  const hidden =
+    gatesPassed || commandOf(spec) === 'review' ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
   await restore(checkout, tree);
 
   const finding = (severity: Finding['severity'], file: string | undefined, problem: string, fix: string): Finding => ({
@@ -81,12 +87,12 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     survived: false,
   });
   const findings = [
-    !changes.length &&
+    isEmpty &&
       finding(
         'BLOCKER',
         undefined,
-        'The candidate is empty: no file differs from the base.',
-        'Carry out the plan, or stop and say why.',
+        `The candidate is empty: no file differs from the ${changes.length ? 'last checkpoint' : 'base'}.`,
+        'Do what was asked, or stop and say why.',
       ),
     setupFailure && finding('BLOCKER', undefined, setupFailure, 'Make setup work on a fresh checkout.'),
     uncaptured.length &&
@@ -119,10 +125,11 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     ...spec.plan.deferred.map(({ text }) => ({ about: 'criterion' as const, text })),
     ...(report?.skipped ?? []).slice(0, MAX_SKIPPED).map((text) => ({ about: 'skipped' as const, text })),
   ];
-  const proof = gatesPassed && changes.length ? await prove(context, round, tree, results) : { proof: null };
+  const proof = gatesPassed && !isEmpty ? await prove(context, round, tree, results) : { proof: null };
   return {
     tree,
     passed,
+    isEmpty,
     gates: results,
     ...scope,
     toJudge,
@@ -139,17 +146,30 @@ async function scopeOf(
   changes: Change[],
   declared: ExecutorReport['extraPaths'],
 ): Promise<Pick<Checks, 'outOfScope' | 'undecided' | 'unlisted'>> {
+  const { command, waivers = [], acceptedPaths = [] } = spec.existing ?? {};
+  // A person's own branch may tick the plan's boxes and mark its row.
+  const isExcused = (path: string): boolean =>
+    waivers.some(({ kind, what }) => kind === 'path' && what === path) ||
+    (command === 'review' && (path === spec.path || isPlanIndex(path)));
   const reasons = new Map(spec.settings.scope === 'reviewed' ? declared.map(({ path, why }) => [path, why]) : []);
   const entries = reasons.size ? await entryChanges(repository, spec.base, tree) : [];
   const addable = entries.filter(({ path, after }) => after && reasons.get(path)?.trim()).map(({ path }) => path);
   const { outOfScope, undecided, unlisted } = checkScope(
     spec.plan,
-    changes.map(({ path }) => path),
+    changes.map(({ path }) => path).filter((path) => !isExcused(path)),
     addable,
   );
   // The advisor pass rules on each by name, and a plan that forgot more needs a new scope.
   if (unlisted.length > MAX_UNLISTED) return { outOfScope: [...outOfScope, ...unlisted], undecided, unlisted: [] };
-  return { outOfScope, undecided, unlisted: unlisted.map((path) => ({ path, why: String(reasons.get(path)) })) };
+  return {
+    outOfScope,
+    undecided,
+    unlisted: unlisted.map((path) => ({
+      path,
+      why: String(reasons.get(path)),
+      acceptedBefore: acceptedPaths.includes(path),
+    })),
+  };
 }
 
 /** Ignored files that the executor had and the gates had not. */

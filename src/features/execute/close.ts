@@ -2,6 +2,7 @@ import { safeText } from '../../base/safe-text.js';
 import type { StepContext } from '../../engine/context.js';
 import { release } from '../../engine/release.js';
 import type { Status, Stop } from '../../model/status/common.js';
+import { nextCommand } from '../../model/status/next-steps.js';
 import type { Usage } from '../../model/usage.js';
 import type { PlanContext } from './draft.js';
 import { markIndex } from './index-status.js';
@@ -23,7 +24,7 @@ export async function closeRecord(context: StepContext, end: { result: Status } 
   const ending: Stop = { outcome: 'CANCELLED', reason: 'cancelled', detail: safeText(context, end.detail) };
   const { usage } = await closeRun(context, ending);
   const at = new Date().toISOString();
-  record.save({
+  const closed: Status = {
     ...status,
     ...ending,
     ...{ moves: [], next: null, retryAt: null, outage: null },
@@ -33,5 +34,6 @@ export async function closeRecord(context: StepContext, end: { result: Status } 
     updatedAt: at,
     // Far ahead, so that a last word of the dead workflow cannot replace it.
     revision: status.revision + 1000,
-  });
+  };
+  record.save({ ...closed, next: nextCommand(closed) });
 }

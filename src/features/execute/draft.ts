@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
@@ -6,6 +7,8 @@ import type { Spec, StepContext } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
 import { type Grant, LANES, type Lane, type Model, type OwnerOptions } from '../../model/options.js';
+import { NO_PLAN_FILE, type Waiver } from '../../model/status/run.js';
+import type { RunCommand } from '../../model/status/words.js';
 import { inScope } from '../../plan/scope.js';
 import type { Gate } from '../../plan/types.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
@@ -26,6 +29,28 @@ export interface PlanSpec extends Spec, PlanFile {
   /** The plan's status cell before the run, to put back if it is cancelled. */
   indexCell: string | null;
   warnings: string[];
+  /** Set if the run starts from work that exists, and not from its base. */
+  existing?: ExistingWork;
+}
+
+export interface ExistingWork {
+  command: Exclude<RunCommand, 'execute'>;
+  follows: string | null;
+  tree: string;
+  /** The commit that its checkpoint will stand on: the base, or an earlier checkpoint. */
+  parent: string;
+  /** Where the branch was. The checkpoint replaces that. */
+  tip: string;
+  /** What the owner has asked for beyond the plan, oldest first. An amendment's own request is the last. */
+  requests: string[];
+  /** The waived gates are not among the spec's. */
+  waivers: Waiver[];
+  /** Paths beyond the scope that an earlier advisor pass accepted. */
+  acceptedPaths: string[];
+  /** For a recheck: what was last held against the work. */
+  objections?: string;
+  /** For an amendment: the executor's thread, and whether the plan has changed since it read it. */
+  thread?: { id: string; hasOldPlan: boolean };
 }
 
 export type PlanContext = StepContext<PlanSpec>;
@@ -41,26 +66,30 @@ export interface Policy {
 /** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
 export async function draftRun(project: Project, file: PlanFile, options: OwnerOptions): Promise<PlanSpec> {
   const { plan, path } = file;
+  const name = path === NO_PLAN_FILE ? 'The task' : path;
   const { settings } = project.spec;
   const error = plan.problems.find(({ severity }) => severity === 'error');
-  if (error) throw new Refusal('bad_plan', `${path}${error.line ? `:${error.line}` : ''}: ${error.message}`);
+  if (error) throw new Refusal('bad_plan', `${name}${error.line ? `:${error.line}` : ''}: ${error.message}`);
 
   const laneName = options.lane ?? plan.lane ?? 'standard';
   const lane = laneOf(laneName);
   if (!lane)
-    throw new Refusal('bad_plan', `${path} names the lane "${laneName}". Use ${LANES.join(', ')}, or pass --lane.`);
+    throw new Refusal('bad_plan', `${name} names the lane "${laneName}". Use ${LANES.join(', ')}, or pass --lane.`);
 
   const { gates, setup, noSetup } = await commandsOf(plan, settings, project.files, options.setup);
   if (options.unattended && !gates.length) {
     const fix = 'Add a done criterion such as "`npm test` exits 0", or "gates" to improve.json';
-    throw new Refusal('no_gates', `${path} has no gate, so --unattended cannot check its work. ${fix}.`);
+    throw new Refusal('no_gates', `${name} has no gate, so --unattended cannot check its work. ${fix}.`);
   }
-  if (noSetup) throw new Refusal('no_setup', `${path}: ${noSetup}`);
+  if (noSetup) throw new Refusal('no_setup', `${name}: ${noSetup}`);
   for (const grant of options.grants ?? []) grantedRoot(project.repository.root, grant);
 
   const dirty = project.uncommitted.filter((changed) => inScope(plan, changed) && changed !== path);
   const warnings = [
     ...plan.problems.map(({ line, message }) => `${line ? `Line ${line}: ` : ''}${message}`),
+    ...(gates.length || path !== NO_PLAN_FILE
+      ? []
+      : ['No gate will run. To have tests run, set "gates" in improve.json.']),
     ...(dirty.length ? [`The run starts from a commit, without your uncommitted edits to ${listOf(dirty)}.`] : []),
     ...project.filters.map(
       (name) => `The git filter "${name}" is not run, since it could run an agent's code unsandboxed.`,
@@ -84,6 +113,20 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
     indexCell: project.backlog.rowOf(path)?.cell ?? null,
     warnings: warnings.slice(0, 20).map((warning) => safeText(project.repository, warning, 500)),
   };
+}
+
+export function commandOf({ existing }: PlanSpec): RunCommand {
+  return existing?.command ?? 'execute';
+}
+
+export function hasExecutor(spec: PlanSpec): boolean {
+  return ['execute', 'amend'].includes(commandOf(spec));
+}
+
+/** The lane that a run was given, as far as its models tell. */
+export function laneUsedBy({ plan, settings, executor }: PlanSpec): Lane {
+  const planned = laneOf(plan.lane ?? '') ?? 'standard';
+  return [planned, ...LANES].find((lane) => isDeepStrictEqual(settings.lanes[lane], executor)) ?? planned;
 }
 
 export function laneOf(name: string): Lane | undefined {

@@ -6,17 +6,24 @@ import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import type { Home } from '../../system/store/home.js';
 import { listStatuses } from '../../system/store/records.js';
 
-/** A repository's runs, newest first. */
+/** The runs of a repository's plans, newest first. A review of a person's branch is none. */
 export function runsOf(home: Home, repository: string): RunStatus[] {
   return listStatuses(home)
     .filter(isRun)
-    .filter((run) => run.repository === repository);
+    .filter((run) => run.repository === repository && run.command !== 'review');
 }
 
-/** Whether a run is under way, or has ended after it paid for a turn. One that was cancelled leaves its plan as new. */
+/**
+ * Whether a run is under way, or has ended after its work was paid for. One that was cancelled leaves its plan as new,
+ * and one that builds on a checkpoint leaves that standing until it has its own.
+ */
 export function counts(run: RunStatus): boolean {
-  const hasPaid = hasReached(run, 'scrutinizing') || hasReached(run, 'executing');
-  return run.outcome !== 'CANCELLED' && (run.phase !== 'finished' || hasPaid);
+  if (run.outcome === 'CANCELLED' || (run.earlierCheckpoint && !run.checkpoint)) return false;
+  return run.phase !== 'finished' || hasExecutorWork(run) || hasReached(run, 'scrutinizing');
+}
+
+function hasExecutorWork(run: RunStatus): boolean {
+  return run.follows !== null || hasReached(run, 'executing');
 }
 
 /**
@@ -25,7 +32,7 @@ export function counts(run: RunStatus): boolean {
  */
 export function runOfText(runs: RunStatus[], hash: string, { overrulesScrutiny = false } = {}): RunStatus | undefined {
   const isOverruled = (run: RunStatus): boolean =>
-    overrulesScrutiny && run.phase === 'finished' && !hasReached(run, 'executing');
+    overrulesScrutiny && run.phase === 'finished' && !hasExecutorWork(run);
   return runs.find((run) => run.plan.hash === hash && counts(run) && !isOverruled(run));
 }
 

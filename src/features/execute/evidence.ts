@@ -5,10 +5,27 @@ import { posix } from 'node:path';
 import { readJson, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import { recordedReply } from '../../engine/agent.js';
-import { advisorReply, approves, type ExecutorReport, type ReviewReply } from '../../model/replies.js';
-import type { Diffstat, Finding, GateResult, Proof, Reviewer, RoundName, Ruling } from '../../model/status/run.js';
+import {
+  type AdvisorReply,
+  advisorReply,
+  approves,
+  type ExecutorReport,
+  type ReviewReply,
+  reviewReply,
+} from '../../model/replies.js';
+import {
+  type Diffstat,
+  type Finding,
+  type GateResult,
+  type Proof,
+  REVIEWERS,
+  type Reviewer,
+  ROUND_NAMES,
+  type RoundName,
+  type Ruling,
+} from '../../model/status/run.js';
 import type { Change } from '../../system/git/diff.js';
-import type { RunRecord } from '../../system/store/records.js';
+import { RunRecord } from '../../system/store/records.js';
 import { applyRulings } from './rulings.js';
 
 /** The first release's rounds lack the optional fields. */
@@ -16,12 +33,14 @@ export interface Checks {
   tree: string;
   /** Whether code found no fault. */
   passed: boolean;
+  /** Whether the executor left the tree as it found it. */
+  isEmpty?: boolean;
   gates: GateResult[];
   outOfScope: string[];
   /** Changed paths that the scope neither lists nor rules out. The advisor pass judges them. */
   undecided: string[];
   /** Paths beyond the scope, with the executor's reasons. The advisor pass must accept each. */
-  unlisted?: ExecutorReport['extraPaths'];
+  unlisted?: (ExecutorReport['extraPaths'][number] & { acceptedBefore?: boolean })[];
   /** What the advisor pass rules on, in the order of its numbers. */
   toJudge?: Pick<Ruling, 'about' | 'text'>[];
   changes?: Change[];
@@ -35,6 +54,8 @@ export interface Checks {
 export interface Review {
   tree: string;
   job: string;
+  /** The run that has that job, if this one reuses its approval. */
+  run?: string;
   /** With the findings that follow from its rulings. */
   reply: ReviewReply;
   rulings?: Ruling[];
@@ -66,7 +87,7 @@ export function readEvidence<Kind extends keyof Evidence>(
 }
 
 export function lastRound(record: RunRecord): RoundName | undefined {
-  return (['repair', '2', '1'] as const).find((name) => readEvidence(record, name, 'checks'));
+  return ROUND_NAMES.findLast((name) => readEvidence(record, name, 'checks'));
 }
 
 export function readReport(record: RunRecord): ExecutorReport | null {
@@ -92,12 +113,27 @@ export async function whyUnapproved(record: RunRecord, tree: string): Promise<st
   if (!round || checks?.tree !== tree) return `The last checks were not run on tree ${tree}.`;
   if (!checks.passed) return `Tree ${tree} did not pass its gates and scope check.`;
 
-  for (const reviewer of ['advisor', 'critic'] as const) {
+  for (const reviewer of REVIEWERS) {
     const review = readEvidence(record, round, reviewer);
     if (review?.tree !== tree) return `The ${reviewer} has not reviewed tree ${tree}.`;
-    const reply = await recordedReply(record.job(review.job), advisorReply);
-    if (!reply || !approves(reviewer === 'advisor' ? applyRulings(checks, reply).reply : reply))
+    const reply = await replyBehind(record, review);
+    if (!reply || !approves(reviewAsItCounts(checks, reviewer, reply).reply))
       return `The ${reviewer}'s own events hold no approval of tree ${tree}.`;
   }
   return null;
+}
+
+/** What the reviewer itself said, from its own events. */
+export function replyBehind(record: RunRecord, { run, job }: Review): Promise<AdvisorReply | null> {
+  return recordedReply((run ? new RunRecord(record.home, run) : record).job(job), advisorReply);
+}
+
+export function reviewAsItCounts(
+  checks: Checks,
+  reviewer: Reviewer,
+  given: ReviewReply,
+): { reply: ReviewReply; rulings: Ruling[] } {
+  return reviewer === 'advisor'
+    ? applyRulings(checks, advisorReply.parse(given))
+    : { reply: reviewReply.parse(given), rulings: [] };
 }

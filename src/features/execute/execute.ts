@@ -11,9 +11,13 @@ import type { PlanContext } from './draft.js';
 import { saveReport } from './evidence.js';
 import type { Revision } from './executor.js';
 
+const MAX_NOTES = 10;
+
 export interface ExecutorSummary {
   /** Which STOP condition it met, if it stopped. */
   stoppedBecause: string | null;
+  /** The first release's turns have none. */
+  notes?: string[];
 }
 
 /** One executor turn: the plan itself, or its revision. */
@@ -25,13 +29,14 @@ export async function execute(
   const worktree = await worktreeOf(context);
   if (!worktree.notes.setUp) await setUpAgain(context, worktree, turn);
   const result = await executorFor(context, turn)(context, { turn, revision, worktree });
-  // The run may now wait for days, so the unfinished work is pinned.
-  if ('failure' in result) await captureCandidate(context);
+  // The run may now wait for days, or end, so the unfinished work is pinned.
+  if ('failure' in result || result.reply.status === 'STOPPED') await captureCandidate(context);
   return digest(result, (report) => {
     saveReport(context.record, report);
     const stopped = report.status === 'STOPPED';
     return {
       stoppedBecause: stopped ? safeText(context, report.stoppedBecause || 'The executor gave no reason.') : null,
+      notes: report.notes.slice(0, MAX_NOTES).map((note) => safeText(context, note, 400)),
     };
   });
 }

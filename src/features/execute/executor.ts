@@ -7,10 +7,10 @@ import type { AgentResult, Turn } from '../../model/turn.js';
 import { commandLineOf } from '../../plan/gates/gate.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import type { Worktree } from '../../system/git/worktree.js';
-import type { PlanContext } from './draft.js';
+import { commandOf, type PlanContext, type PlanSpec } from './draft.js';
 import { describeDrift } from './drift.js';
 import { roundPath } from './evidence.js';
-import { describeObjections } from './objections.js';
+import { describeObjections, describeWaivers } from './objections.js';
 import { describeOnBase } from './trial.js';
 
 /** What a revision answers: round 1's objections and, if a person sent the run back, their words. */
@@ -25,19 +25,21 @@ export type Executor = (
 ) => Promise<AgentResult<ExecutorReport>>;
 
 export const agentExecutor: Executor = (context, { turn, revision, worktree }) => {
+  const isAmendment = commandOf(context.spec) === 'amend';
   return runWritingAgent(context, turn, {
     role: 'executor',
     model: context.spec.executor,
     checkout: worktree.root,
     grants: context.spec.grants,
     schema: executorReport,
-    prompt: () => (revision ? revisionPrompt(context, revision) : executorPrompt(context)),
-    ...(revision && { briefing: () => executorPrompt(context) }),
+    prompt: () =>
+      revision ? revisionPrompt(context, revision) : (isAmendment ? amendmentPrompt : executorPrompt)(context),
+    ...((revision || isAmendment) && { briefing: () => executorPrompt(context) }),
   });
 };
 
 async function executorPrompt(context: PlanContext): Promise<string> {
-  const { plan, text, origin, base, gates, trial, setup, settings, grants } = context.spec;
+  const { plan, text, origin, base, setup, settings, grants } = context.spec;
   const network = Array.isArray(settings.network)
     ? `reaches only ${settings.network.join(', ') || 'nothing'}`
     : settings.network
@@ -47,17 +49,30 @@ async function executorPrompt(context: PlanContext): Promise<string> {
     plan: quote('plan', text),
     guidance: await guidance(context),
     drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
-    gates: bullets(
-      gates.map(
-        (gate, at) =>
-          `\`${commandLineOf(gate)}\` ${describeExpectation(gate.expect)}.${describeOnBase(trial?.onBase[at])}`,
-      ),
-    ),
+    gates: describeGates(context.spec),
     scope: renderPrompt(`parts/scope-${settings.scope ?? 'strict'}`, {}),
     setup: bullets(setup.map((command) => `\`${command}\``)),
     network,
     readOnly: ['.git', ...GRANTS.filter((root) => !grants.includes(root))].join(', '),
   });
+}
+
+function amendmentPrompt({ spec }: PlanContext): string {
+  return renderPrompt('amendment', {
+    request: quote('request', spec.existing?.requests.at(-1) ?? ''),
+    gates: describeGates(spec),
+    waivers: describeWaivers(spec),
+    plan: spec.existing?.thread?.hasOldPlan ? `It has been edited.\n\n${quote('plan', spec.text)}` : 'It is unchanged.',
+  });
+}
+
+function describeGates({ gates, trial }: PlanSpec): string {
+  return bullets(
+    gates.map(
+      (gate, at) =>
+        `\`${commandLineOf(gate)}\` ${describeExpectation(gate.expect)}.${describeOnBase(trial?.onBase[at])}`,
+    ),
+  );
 }
 
 function revisionPrompt(context: PlanContext, { request }: Revision): string {

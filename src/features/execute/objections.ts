@@ -1,10 +1,11 @@
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import type { StepContext } from '../../engine/context.js';
-import { bullets } from '../../engine/prompts.js';
+import { bullets, quote } from '../../engine/prompts.js';
 import type { ReviewReply } from '../../model/replies.js';
-import type { Finding, RoundName } from '../../model/status/run.js';
+import { type Finding, REVIEWERS, type RoundName } from '../../model/status/run.js';
 import type { RunRecord } from '../../system/store/records.js';
+import type { PlanSpec } from './draft.js';
 import { readEvidence } from './evidence.js';
 
 const SEVERITIES = ['BLOCKER', 'MAJOR', 'MINOR'];
@@ -13,7 +14,7 @@ const MAX_FINDINGS_IN_HISTORY = 15;
 /** Everything that was held against a round's candidate, in full, for the revision and the next reviewers. */
 export function describeObjections(record: RunRecord, round: RoundName): string {
   const checks = readEvidence(record, round, 'checks');
-  const reviewed = (['advisor', 'critic'] as const).flatMap((source) =>
+  const reviewed = REVIEWERS.flatMap((source) =>
     (readEvidence(record, round, source)?.reply.findings ?? []).map((finding) => ({ ...finding, source })),
   );
   return bullets([
@@ -27,6 +28,11 @@ export function describeObjections(record: RunRecord, round: RoundName): string 
       : []),
     ...[...(checks?.findings ?? []), ...reviewed].map(describeFinding),
   ]);
+}
+
+export function describeWaivers({ existing }: PlanSpec): string {
+  const waivers = (existing?.waivers ?? []).map(({ kind, what, reason }) => `The ${kind} \`${what}\`: ${reason}`);
+  return waivers.length ? quote('waivers', bullets(waivers)) : 'None.';
 }
 
 /** The gravest findings of a reply, bounded and without secrets. */

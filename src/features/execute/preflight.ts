@@ -1,54 +1,75 @@
+import { existsSync } from 'node:fs';
+import { writeAtomically } from '../../base/files.js';
 import { sideCheckout } from '../../engine/checkouts.js';
 import { type Needs, type PreflightResult, requireReady, runPreflight } from '../../engine/preflight.js';
 import { worktreeOf } from '../../engine/worktree.js';
 import { programsFor } from '../../plan/gates/programs.js';
 import { copyIncludedFiles } from '../../system/git/included.js';
 import { commitHooks } from '../../system/git/repository.js';
-import { saveNotes } from '../../system/git/worktree.js';
+import { removeWorktree, restore, saveNotes, type Worktree } from '../../system/git/worktree.js';
 import { chooseExecutor } from './choose-executor.js';
-import { deferredOf, type PlanContext } from './draft.js';
+import { commandOf, deferredOf, hasExecutor, type PlanContext } from './draft.js';
 import { describeDrift } from './drift.js';
 import { settleGates } from './trial.js';
 
-/** Creates the worktree and proves, without a token, that the run can work in it. */
+/** Makes the worktree ready and proves, without a token, that the run can work. */
 export async function preflight(
   context: PlanContext,
   attempt: number,
 ): Promise<PreflightResult & { deferred?: string[] }> {
-  const { repository, spec } = context;
+  const { home, repository, spec } = context;
+  const isSpare = !hasExecutor(spec);
   const result = await runPreflight(context, async (warnings) => {
     const [checkout] = await Promise.all([
-      worktreeOf(context),
+      // A worktree that a person has worked in is not the place to try things out.
+      isSpare ? sideCheckout(context, 'proof', { include: true }) : worktreeFor(context, attempt),
       spec.gates.length && sideCheckout(context, 'clean', { include: true }),
     ]);
-    // What was missing may have been a file that the user has added since.
-    if (attempt > 1) {
-      const included = await copyIncludedFiles(repository, checkout.root);
-      saveNotes(checkout, { neverCaptured: [...new Set([...checkout.notes.neverCaptured, ...included])] });
-    }
     const needs: Needs = {
       key: `preflight-${attempt}`,
       checkout,
-      owner: 'executor',
+      owner: isSpare ? 'gates' : 'executor',
       setup: spec.setup,
       probes: spec.plan.environment.probes,
       programs: programsFor(spec.gates),
+      models: [...(isSpare ? [] : [spec.executor]), spec.settings.critic],
+      tree: isSpare ? undefined : spec.existing?.tree,
+      isSpare,
     };
     await Promise.all([requireReady(context, needs, warnings), noteRisks(context, warnings)]);
     await settleGates(context, attempt);
     warnings.push(...(spec.trial?.warnings ?? []));
-    saveNotes(checkout, { setUp: true });
+    if (isSpare) await removeWorktree(home, repository, checkout.root);
+    else saveNotes(checkout, { setUp: true });
   });
   return { ...result, deferred: deferredOf(spec, context.env) };
 }
 
+async function worktreeFor(context: PlanContext, attempt: number): Promise<Worktree> {
+  const { record, repository, spec } = context;
+  const worktree = await worktreeOf(context);
+  const { neverCaptured, leftovers } = worktree.notes;
+  // An amendment starts from its checkpoint. What a failed one left there was pinned when this one was admitted.
+  if (spec.existing && !existsSync(record.path('worktree-reset'))) {
+    await restore(worktree, spec.existing.tree, [...neverCaptured, ...Object.keys(leftovers)]);
+    writeAtomically(record.path('worktree-reset'), '');
+  }
+  // What was missing may have been a file that the user has added since.
+  if (attempt > 1) {
+    const included = await copyIncludedFiles(repository, worktree.root);
+    saveNotes(worktree, { neverCaptured: [...new Set([...neverCaptured, ...included])] });
+  }
+  return worktree;
+}
+
 async function noteRisks(context: PlanContext, warnings: string[]): Promise<void> {
   const { repository, spec } = context;
+  const command = commandOf(spec);
   const [drift, hooks] = await Promise.all([
-    describeDrift(repository, spec.plan, spec.origin, spec.base),
-    commitHooks(repository),
+    command === 'execute' ? describeDrift(repository, spec.plan, spec.origin, spec.base) : [],
+    command === 'review' ? [] : commitHooks(repository),
   ]);
-  warnings.push(...drift, ...(await chooseExecutor(context)));
+  warnings.push(...drift, ...(command === 'execute' ? await chooseExecutor(context) : []));
   for (const hook of hooks) {
     warnings.push(
       `Improve runs no git hooks, so your ${hook} hook is passed over. To keep its check, add it to "gates".`,

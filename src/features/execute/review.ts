@@ -1,18 +1,20 @@
-import { readSlice } from '../../base/files.js';
 import { excerpt } from '../../base/text/excerpt.js';
 import { oneLine } from '../../base/text/plain.js';
 import { askReadOnlyAgent, digest } from '../../engine/agent.js';
 import { bullets, guidance, quote, quoteDiff, renderPrompt } from '../../engine/prompts.js';
-import { advisorReply, approves, reviewReply } from '../../model/replies.js';
+import { advisorReply, approves, type ReviewReply, reviewReply } from '../../model/replies.js';
 import { describeProof } from '../../model/status/assurance.js';
 import type { Finding, Reviewer, RoundName, Ruling } from '../../model/status/run.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { changesBetween } from '../../system/git/diff.js';
+import { RunRecord } from '../../system/store/records.js';
 import type { PlanContext } from './draft.js';
 import { describeDrift } from './drift.js';
-import { type Checks, readEvidence, roundPath, saveEvidence } from './evidence.js';
-import { describeObjections, safeFindings } from './objections.js';
-import { applyRulings, safeRulings } from './rulings.js';
+import { earlierApproval } from './earlier-reviews.js';
+import { type Checks, type Review, readEvidence, reviewAsItCounts, roundPath, saveEvidence } from './evidence.js';
+import { requestsOf } from './lineage.js';
+import { describeObjections, describeWaivers, safeFindings } from './objections.js';
+import { safeRulings } from './rulings.js';
 import { describeOnBase } from './trial.js';
 
 const MAX_LISTED_FILES = 500;
@@ -24,6 +26,8 @@ export interface Verdict {
   /** From the advisor pass of a round. */
   rulings?: Ruling[];
   extraPaths?: string[];
+  /** The earlier run that paid for it. */
+  reusedFrom?: string;
 }
 
 /** One read-only reviewer, on the exact tree that the round's checks ran on. */
@@ -33,8 +37,29 @@ export async function review(
   round: RoundName,
   reviewer: Reviewer,
 ): Promise<AgentResult<Verdict>> {
-  const checks = readEvidence(context.record, round, 'checks');
+  const { record, spec } = context;
+  const checks = readEvidence(record, round, 'checks');
   if (!checks) throw new Error(`Round ${round} has not been checked.`);
+  const file = (given: ReviewReply, source: Pick<Review, 'job' | 'run'>): Verdict => {
+    const { reply, rulings } = reviewAsItCounts(checks, reviewer, given);
+    saveEvidence(record, round, reviewer, { tree: checks.tree, ...source, reply, rulings });
+    const canSurvive = round !== '1' || !!spec.existing?.objections;
+    return {
+      approved: approves(reply),
+      findings: safeFindings(context, reviewer, reply).map((one) => ({ ...one, survived: canSurvive && one.survived })),
+      ...safeRulings(context, rulings),
+      reusedFrom: source.run,
+    };
+  };
+
+  const follows = spec.existing?.follows;
+  const question = { tree: checks.tree, spec, requests: requestsOf(record, spec, round) };
+  const reused = follows && (await earlierApproval(new RunRecord(record.home, follows), question, reviewer, checks));
+  if (reused) {
+    const { reply, run, job } = reused;
+    return { usage: record.usage(), reply: file(reply, { run, job }), thread: null, job };
+  }
+
   // The round and the role are part of the key, so that no job's approval can be filed under another.
   const result = await askReadOnlyAgent(
     context,
@@ -46,17 +71,7 @@ export async function review(
       prompt: () => reviewPrompt(context, round, reviewer, checks),
     },
   );
-  return digest(result, (given, job): Verdict => {
-    const { reply, rulings } =
-      reviewer === 'advisor' ? applyRulings(checks, advisorReply.parse(given)) : { reply: given, rulings: [] };
-    saveEvidence(context.record, round, reviewer, { tree: checks.tree, job, reply, rulings });
-    const findings = safeFindings(context, reviewer, reply);
-    return {
-      approved: approves(reply),
-      findings: findings.map((found) => ({ ...found, survived: round !== '1' && found.survived })),
-      ...safeRulings(context, rulings),
-    };
-  });
+  return digest(result, (given, job) => file(given, { job }));
 }
 
 /** A hostile reading of the plan itself, against the base commit, before any executor token is spent. */
@@ -111,7 +126,8 @@ async function reviewPrompt(
     ({ about, text }, at) =>
       `${at + 1}. ${about === 'skipped' ? 'The executor says that it skipped: ' : ''}${oneLine(text, 2000)}`,
   );
-  const request = readSlice(roundPath(record, '1', 'request.md'), 0, 65_536).toString();
+  const earlier = round === '1' ? spec.existing?.objections : describeObjections(record, '1');
+  const requests = requestsOf(record, spec, round).map((request) => quote('request', request));
   return renderPrompt(reviewer === 'advisor' ? 'advisor-pass' : 'critic', {
     plan: quote('plan', spec.text),
     guidance: await guidance(context),
@@ -125,7 +141,8 @@ async function reviewPrompt(
     criteria: quote('criteria', numbered.join('\n') || 'None.'),
     unlisted: quote('paths', bullets(unlisted.map(({ path, why }) => `${JSON.stringify(path)}: ${oneLine(why, 500)}`))),
     undecided: quote('paths', bullets(checks.undecided.slice(0, MAX_LISTED_FILES).map((path) => JSON.stringify(path)))),
-    earlier: round === '1' ? 'None: this is the first round.' : quote('objections', describeObjections(record, '1')),
-    request: request ? quote('request', request) : 'None.',
+    earlier: earlier ? quote('objections', earlier) : 'None: this is the first round.',
+    request: requests.join('\n') || 'None.',
+    waivers: describeWaivers(spec),
   });
 }

@@ -17,10 +17,10 @@ export function applyRulings(
     const ruling = said.find(({ verdict }) => verdict === 'UNMET') ?? said[0];
     return { ...item, verdict: ruling?.verdict ?? null, evidence: ruling?.evidence ?? '' };
   });
-  const ofPaths = unlisted.map(({ path, why }): Ruling => {
+  const ofPaths = unlisted.map(({ path, why, acceptedBefore }): Ruling => {
     const said = paths.filter((ruling) => ruling.path === path);
     const verdict = said.every(({ needed }) => needed) ? 'MET' : 'UNMET';
-    return { about: 'path', text: path, verdict: said.length ? verdict : null, evidence: why };
+    return { about: 'path', text: path, verdict: said.length || acceptedBefore ? verdict : null, evidence: why };
   });
   const objections = [
     ...judged.filter(({ verdict }) => verdict === 'UNMET').map(unmet),

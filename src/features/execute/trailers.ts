@@ -1,3 +1,4 @@
+import { oneLine } from '../../base/text/plain.js';
 import type { Proof } from '../../model/status/run.js';
 import type { Commit } from '../../system/git/commit.js';
 import type { PlanSpec } from './draft.js';
@@ -8,6 +9,7 @@ export const TRAILERS = {
   hash: 'Improve-Plan-SHA256',
   verdicts: 'Improve-Verdicts',
   proof: 'Improve-Proof',
+  waived: 'Improve-Waived',
 };
 
 /** The last one counts, since the owner's own message comes first and may quote another. */
@@ -17,8 +19,14 @@ export function trailerOf({ message }: Commit, name: string): string | undefined
 }
 
 /** Stored in commits that `verify` compares with it, so its wording is fixed. */
-export function verdictsTrailer({ gates, plan }: PlanSpec): string {
-  return `gates=${gates.length}/${gates.length} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
+export function verdictsTrailer({ gates, plan, existing }: PlanSpec): string {
+  const all = gates.length + (existing?.waivers.filter(({ kind }) => kind === 'gate').length ?? 0);
+  return `gates=${gates.length}/${all} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
+}
+
+/** Whole lines, one a waiver. */
+export function waiverTrailers({ existing }: PlanSpec): string[] {
+  return (existing?.waivers ?? []).map(({ what, reason }) => `${TRAILERS.waived}: ${oneLine(what, 500)}: ${reason}`);
 }
 
 /** Like the verdicts, fixed in its wording. */

@@ -83,7 +83,9 @@ export async function tryPlan(
 export async function settleGates(context: PlanContext, attempt: number): Promise<void> {
   const { record, spec } = context;
   if (spec.trial || !spec.gates.length) return;
-  const { gates, deferred, ...trial } = await tryPlan(context, spec, { attempt });
+  // A configured gate that is red on the base would waste an executor. Work that exists may well be its cure.
+  const settings = spec.existing ? { ...spec.settings, gates: [] } : spec.settings;
+  const { gates, deferred, ...trial } = await tryPlan({ ...context, spec: { ...spec, settings } }, spec, { attempt });
   if (spec.policy.unattended && !gates.length) {
     throw new Error(`No gate is left, so --unattended cannot check the work. ${trial.warnings.join(' ')}`);
   }

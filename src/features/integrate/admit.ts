@@ -13,6 +13,7 @@ import { RunRecord } from '../../system/store/records.js';
 import { MAX_BATCH_PLANS } from '../batch/survey.js';
 import type { PlanSpec } from '../execute/draft.js';
 import { type Checkpointed, hasCheckpoint } from '../execute/earlier-runs.js';
+import { lineageOf, speakerFor } from '../execute/lineage.js';
 import { verifyCommit } from '../verify/verify.js';
 
 export interface IntegrationSpec extends Spec {
@@ -23,7 +24,7 @@ export interface IntegrationSpec extends Spec {
 export interface Member {
   plan: PlanName;
   checkpoint: string;
-  /** The checkpoint's parent. */
+  /** What its run started from. */
   base: string;
   toolchain: Pick<PlanSpec, 'launcher' | 'settings' | 'setup'>;
   gates: Gate[];
@@ -32,11 +33,16 @@ export interface Member {
 /** Makes the record of an integration of these batches and runs. Only checkpoints that verify get in. */
 export async function admitIntegration(project: Project, id: string, sources: Status[]): Promise<IntegrationStatus> {
   const { home, repository, spec } = project;
-  const found = sources.flatMap((source) => plansOf(project, source));
-  const approved = found.flatMap(({ run }) => (run && hasCheckpoint(run) ? [run] : []));
-  // A run starts after those that it builds on.
-  const runs = [...new Map(approved.map((run) => [run.id, run])).values()];
-  if (sources.length > 1) runs.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  const found = sources
+    .flatMap((source) => plansOf(project, source))
+    .map(({ plan, run }) => ({ plan, run: run && speakerFor(home, run) }));
+  const named = found.flatMap(({ run }) => run ?? []);
+  // A run starts after those that it builds on. One that follows it keeps its place.
+  const firstStart = ({ id: run }: RunStatus): string =>
+    String(lineageOf(new RunRecord(home, run)).at(-1)?.status()?.startedAt);
+  const runs = [...new Map(named.filter(hasCheckpoint).map((run) => [run.id, run])).values()];
+  const starts = new Map(sources.length > 1 ? runs.map((run) => [run, firstStart(run)]) : []);
+  runs.sort((a, b) => String(starts.get(a)).localeCompare(String(starts.get(b))));
   const names = listOf(sources.map((source) => source.id));
   if (!runs.length)
     throw new Refusal(

@@ -20,6 +20,7 @@ export async function preflightPlanning(context: PlanningContext): Promise<strin
       setup: [],
       probes: [],
       programs: [],
+      models: [],
     };
     await Promise.all([requireReady(context, needs, warnings), scanForSecrets(context)]);
     // Not in the agents' snapshot, which must not get the user's ignored files.

@@ -1,5 +1,7 @@
 import { listOf, squeeze } from '../../base/text/plain.js';
 import { commandFor } from '../../model/moves.js';
+import { reasonInWords } from '../../model/status/cause.js';
+import { nextCommand } from '../../model/status/next-steps.js';
 import type { RunStatus } from '../../model/status/run.js';
 import { readDocument } from '../../plan/markdown/document.js';
 import { inScope } from '../../plan/scope.js';
@@ -81,10 +83,15 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
 
   const failed = runOfText(runs, file.hash);
   if (failed) {
-    const cell = `BLOCKED (${String(failed.reason).replaceAll('_', ' ')})`;
+    const cell = `BLOCKED (${reasonInWords(failed)})`;
     const needsReview = failed.reason === 'plan_rejected' || failed.reason === 'executor_stopped';
     return {
-      ...standing('blocked', `${failed.id} ended with ${failed.reason}.`, unless('BLOCKED', cell), failed.next),
+      ...standing(
+        'blocked',
+        `${failed.id} ended with ${failed.reason}${failed.cause ? ` (${reasonInWords(failed)})` : ''}.`,
+        unless('BLOCKED', cell),
+        nextCommand(failed),
+      ),
       needsReview,
     };
   }

@@ -4,11 +4,12 @@ import type { Assurance } from '../../model/status/assurance.js';
 import type { Status } from '../../model/status/common.js';
 import type { Failure, Merged } from '../../model/status/integrate.js';
 import type { PlanName, RunStatus, Shown } from '../../model/status/run.js';
-import type { Outcome } from '../../model/status/words.js';
+import type { Cause, Outcome } from '../../model/status/words.js';
 import type { Usage } from '../../model/usage.js';
 
 export interface Account
   extends Pick<Status, 'id' | 'kind' | 'title' | 'phase' | 'outcome' | 'reason' | 'detail' | 'warnings' | 'usage'> {
+  cause: Cause | null;
   startedAt: string;
   /** The last change to it or to one of its runs. */
   updatedAt: string;
@@ -20,6 +21,7 @@ export interface Account
 export interface PlanAccount extends PlanName {
   standing: Standing;
   reason: string | null;
+  cause: Cause | null;
   /** Positions of its dependencies. */
   needs: number[];
   /** Positions of plans that it only runs after, for an overlapping scope or a soft dependency. */

@@ -4,11 +4,13 @@ import { assurancesOf } from '../../model/status/assurance.js';
 import { type BatchStatus, type Entry, isBatch } from '../../model/status/batch.js';
 import type { Status } from '../../model/status/common.js';
 import { isIntegration } from '../../model/status/integrate.js';
+import { nextCommand } from '../../model/status/next-steps.js';
 import { isRun, type RunStatus } from '../../model/status/run.js';
 import { sumUsage } from '../../model/usage.js';
 import type { Home } from '../../system/store/home.js';
-import { RunRecord } from '../../system/store/records.js';
+import { RunRecord, withSuccessor } from '../../system/store/records.js';
 import { readReport, roundPath } from '../execute/evidence.js';
+import { speakerFor, withSuccessors } from '../execute/lineage.js';
 import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';
 import { scrub, withoutKeyBlocks } from './scrub.js';
 import { markSurvivors } from './survivors.js';
@@ -26,6 +28,7 @@ export function gatherAccount(home: Home, env: Env, status: Status): Account {
   const { id, kind, title, phase, outcome, reason, detail, warnings, startedAt } = status;
   const account: Account = {
     ...{ id, kind, title, phase, outcome, reason, detail, startedAt },
+    cause: isRun(status) ? status.cause : null,
     warnings: isRun(status) ? [] : [...new Set([...warnings, ...(batch?.warnings ?? [])])],
     // A run that its batch left waiting may have spent more since.
     usage: isBatch(status) ? sumUsage(paidFor.map(({ usage }) => usage)) : status.usage,
@@ -57,18 +60,37 @@ function planOf(home: Home, batch: BatchStatus, entry: Entry): PlanAccount {
   const place = { ...nameOf(entry), needs, after: [...new Set([...stacksOn, ...follows])] };
   const run = new RunRecord(home, entry.run).status<RunStatus>();
   const room = Math.min(MAX_DIFF_BYTES, Math.floor(MAX_ALL_DIFFS_BYTES / batch.entries.length));
-  if (run) return { ...place, inherited: !own && run.parent !== batch.id, ...outcomeOf(home, run, room) };
+  if (run)
+    return {
+      ...place,
+      inherited: !own && run.parent !== batch.id,
+      ...outcomeOf(home, speakerFor(home, run), room, run),
+    };
   const why = state === 'pending' ? null : (reason ?? 'record_unavailable');
-  return { ...place, inherited: false, standing: why ? 'skipped' : 'pending', reason: why, run: null };
+  return { ...place, inherited: false, standing: why ? 'skipped' : 'pending', reason: why, cause: null, run: null };
 }
 
 function nameOf({ plan: { id, title, path } }: Pick<Entry, 'plan'>): Entry['plan'] {
   return { id, title, path };
 }
 
-function outcomeOf(home: Home, status: RunStatus, diffBytes: number): Pick<PlanAccount, 'standing' | 'reason' | 'run'> {
+function outcomeOf(
+  home: Home,
+  status: RunStatus,
+  diffBytes: number,
+  first = status,
+): Pick<PlanAccount, 'standing' | 'reason' | 'cause' | 'run'> {
   const record = new RunRecord(home, status.id);
-  const { id, detail, next, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline, usage } = status;
+  const { next } = withSuccessor(record, {
+    ...status,
+    next: status.phase === 'finished' ? nextCommand(status) : status.next,
+  });
+  const { id, detail, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline } = status;
+  // With what the runs between the two have spent.
+  const line = withSuccessors(new RunRecord(home, first.id));
+  const usage = sumUsage(
+    line.slice(0, line.findIndex((one) => one.id === id) + 1).flatMap((one) => one.status()?.usage ?? []),
+  );
   const run: RunAccount = {
     ...{ id, detail, next, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline, usage },
     startedAt: status.startedAt,
@@ -79,7 +101,7 @@ function outcomeOf(home: Home, status: RunStatus, diffBytes: number): Pick<PlanA
     notes: (readReport(record)?.notes ?? []).slice(0, MAX_NOTES),
     diff: diffOf(record, status, diffBytes),
   };
-  return { standing: standingOf(status), reason: status.reason, run };
+  return { standing: standingOf(status), reason: status.reason, cause: status.cause, run };
 }
 
 /** The patch that the reviewers were given. It is in the record, so it outlasts the branch. */

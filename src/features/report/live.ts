@@ -57,7 +57,7 @@ function headingOf(status: Status): string {
   if (!outcome) return `Working: ${phase}`;
   // One plan's block or wait is not the batch's.
   if (isBatch(status) && outcome !== 'CANCELLED') return 'Finished';
-  return verdictOf({ standing: standingOf(status), reason });
+  return verdictOf({ standing: standingOf(status), reason, cause: isRun(status) ? status.cause : null });
 }
 
 function runBlocks(run: RunStatus): Block[] {

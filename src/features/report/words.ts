@@ -2,6 +2,7 @@
 
 import { duration } from '../../base/text/duration.js';
 import { countOf } from '../../base/text/plain.js';
+import { reasonInWords } from '../../model/status/cause.js';
 import type { Finding, Round } from '../../model/status/run.js';
 import { tokensSpent, type Usage } from '../../model/usage.js';
 import { type Account, type PlanAccount, type RunAccount, type Standing, standingOf } from './account.js';
@@ -32,9 +33,10 @@ export const ROUND_VERDICTS: Record<Round['verdict'], string> = {
   BLOCK: 'blocked',
 };
 
-/** Such as "Blocked: round cap". */
-export function verdictOf({ standing, reason }: Pick<PlanAccount, 'standing' | 'reason'>): string {
-  return reason && reason !== standing ? `${STANDINGS[standing]}: ${reason.replaceAll('_', ' ')}` : STANDINGS[standing];
+/** Such as "Blocked: failed gate". */
+export function verdictOf(ending: Pick<PlanAccount, 'standing' | 'reason' | 'cause'>): string {
+  const { standing, reason } = ending;
+  return reason && reason !== standing ? `${STANDINGS[standing]}: ${reasonInWords(ending)}` : STANDINGS[standing];
 }
 
 /** How many plans stand where, leaving out the zeros. */
@@ -46,9 +48,9 @@ export function tally(plans: PlanAccount[]): [Standing, number][] {
 
 /** A batch's own verdict is from when it ended, and its runs may have moved since, so its plans speak for it. */
 export function headline(account: Account): string {
-  const { kind, plans, reason, detail, phase } = account;
+  const { kind, plans, reason, cause, detail, phase } = account;
   if (kind !== 'batch' || !plans.length)
-    return [`${verdictOf({ standing: standingOf(account), reason })}.`, detail].filter(Boolean).join(' ');
+    return [`${verdictOf({ standing: standingOf(account), reason, cause })}.`, detail].filter(Boolean).join(' ');
   const counts = tally(plans).map(([standing, count]) => `${count} ${standing}`);
   const state =
     phase !== 'finished' ? 'Still running: ' : reason ? `Ended early (${reason.replaceAll('_', ' ')}): ` : '';

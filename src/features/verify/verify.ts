@@ -7,7 +7,7 @@ import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from '../execute/draft.js';
 import { lastRound, readEvidence, whyUnapproved } from '../execute/evidence.js';
-import { proofTrailer, TRAILERS, trailerOf, verdictsTrailer } from '../execute/trailers.js';
+import { proofTrailer, TRAILERS, trailerOf, verdictsTrailer, waiverTrailers } from '../execute/trailers.js';
 
 export interface Verification {
   commit: string;
@@ -51,15 +51,20 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
     detail: fault ?? proof,
   });
   const made = run.checkpoint === commit.id ? 'made this commit' : `made ${short(run.checkpoint)}, another commit`;
+  const waived = run.waivers.length ? ` Its owner waived ${listOf(run.waivers.map(({ what }) => `\`${what}\``))}.` : '';
   const checks = [
     check('record', recordFault(run), `The run ${run.id} ${made}.`),
     check('trailers', trailerFault(commit, record, spec), `Its trailers match the record of ${spec.path}.`),
-    check('parent', parentFault(commit, spec), `Its parent is ${short(spec.base)}, on which it was reviewed.`),
+    check(
+      'parent',
+      parentFault(commit, spec),
+      `Its parent is ${short(spec.existing?.parent ?? spec.base)}, on which it was reviewed.`,
+    ),
     check('tree', await treeFault(repository, commit, tree), `Its tree is ${short(tree)}, the one that was reviewed.`),
     check(
       'evidence',
       await whyUnapproved(record, tree),
-      `Tree ${short(tree)} passed ${countOf(spec.gates.length, 'gate')}, the scope check and both reviews.`,
+      `Tree ${short(tree)} passed ${countOf(spec.gates.length, 'gate')}, the scope check and both reviews.${waived}`,
     ),
   ];
   const verified = checks.every(({ passed }) => passed);
@@ -80,10 +85,13 @@ function trailerFault(commit: Commit, record: RunRecord, spec: PlanSpec): string
     [TRAILERS.proof]: proof ? proofTrailer(proof) : undefined,
   };
   const wrong = Object.keys(expected).filter((name) => trailerOf(commit, name) !== expected[name]);
+  const lines = commit.message.split('\n');
+  if (!waiverTrailers(spec).every((line) => lines.includes(line))) wrong.push(TRAILERS.waived);
   return wrong.length ? `These trailers are missing, or differ from the record: ${listOf(wrong)}.` : null;
 }
 
-function parentFault({ parents }: Commit, { base }: PlanSpec): string | null {
+function parentFault({ parents }: Commit, spec: PlanSpec): string | null {
+  const base = spec.existing?.parent ?? spec.base;
   if (parents.join() === base) return null;
   return `It was reviewed on ${short(base)}, and stands on ${parents.map(short).join(' and ') || 'no parent'}.`;
 }

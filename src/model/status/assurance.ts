@@ -4,7 +4,7 @@ import { listOf, oneLine } from '../../base/text/plain.js';
 import type { GateResult, Proof, Round, Ruling, RunStatus, Shown } from './run.js';
 
 export interface Assurance {
-  label: 'Proved' | 'Not proved' | 'Judged, not run' | 'Not checked' | 'Skipped' | 'Beyond the plan';
+  label: 'Proved' | 'Not proved' | 'Judged, not run' | 'Not checked' | 'Skipped' | 'Waived' | 'Beyond the plan';
   items: string[];
 }
 
@@ -12,7 +12,7 @@ const VERDICTS = { MET: 'met', UNMET: 'not met', NEEDS_PERSON: 'needs you' };
 
 /** What was proved, what was only judged, what was skipped and what went beyond the plan. Empty parts are left out. */
 export function assurancesOf(
-  run: Shown & Pick<RunStatus, 'deferred'> & { rounds: Pick<Round, 'gates'>[] },
+  run: Shown & Pick<RunStatus, 'deferred' | 'waivers'> & { rounds: Pick<Round, 'gates'>[] },
 ): Assurance[] {
   const { proof, rulings, deferred, extraPaths } = run;
   const about = (what: Ruling['about']): Ruling[] => rulings.filter((ruling) => ruling.about === what);
@@ -31,6 +31,7 @@ export function assurancesOf(
     { label: 'Judged, not run', items: judged.map(withVerdict) },
     { label: 'Not checked', items: deferred.filter((text) => !judged.some((ruling) => ruling.text === text)) },
     { label: 'Skipped', items: about('skipped').map(withVerdict) },
+    { label: 'Waived', items: run.waivers.map(({ what, reason }) => `${what}: ${reason}`) },
     { label: 'Beyond the plan', items: extraPaths.map(withReason) },
   ];
   return parts.filter(({ items }) => items.length);

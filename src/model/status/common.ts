@@ -1,7 +1,7 @@
 // What is known of a run. The workflow owns it, its Query returns it, and the run's record holds a copy.
 
 import { NO_USAGE, type Usage } from '../usage.js';
-import type { Kind, Move, Outage, Outcome, Phase, Reason } from './words.js';
+import type { Cause, Kind, Move, Outage, Outcome, Phase, Reason } from './words.js';
 
 /** The version of the files in a run's folder. */
 export const RECORD_FORMAT = 1;
@@ -10,6 +10,7 @@ export const RECORD_FORMAT = 1;
 export interface Stop {
   outcome: Outcome;
   reason: Reason | null;
+  cause?: Cause | null;
   /** The reason in a sentence, with its cause. */
   detail: string | null;
 }

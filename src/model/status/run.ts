@@ -1,11 +1,14 @@
 // The status of one plan's run.
 
 import type { Deferred } from '../../plan/types.js';
+import { causeOf } from './cause.js';
 import type { Status } from './common.js';
+import type { Cause, RunCommand } from './words.js';
 
-export interface RunStatus extends Status, Shown {
+export interface RunStatus extends Status, Shown, Origin {
   kind: 'run';
   plan: PlanName & { hash: string };
+  /** Empty for a review, which has none. */
   worktree: string;
   branch: string;
   base: string;
@@ -17,7 +20,41 @@ export interface RunStatus extends Status, Shown {
   /** Done criteria that code did not check. */
   deferred: Deferred['text'][];
   diffstat: Diffstat | null;
+  /** What stood against the last round, if the reason is `round_cap`. */
+  cause: Cause | null;
+  /** The executor's own words. Nothing has checked them. */
+  notes: string[];
 }
+
+/** What a run starts from, and what it inherits. */
+export interface Origin {
+  command: RunCommand;
+  /** The run whose branch and worktree this one took over. */
+  follows: string | null;
+  /** The last checkpoint of the runs that it follows. It stands until this run has its own. */
+  earlierCheckpoint: string | null;
+  /** What had changed since the run that it follows. */
+  sinceThen: string[];
+  waivers: Waiver[];
+}
+
+export const FROM_THE_BASE: Origin = {
+  command: 'execute',
+  follows: null,
+  earlierCheckpoint: null,
+  sinceThen: [],
+  waivers: [],
+};
+
+/** The owner's word that a gate need not pass, or that a path may change. */
+export interface Waiver {
+  kind: 'gate' | 'path';
+  what: string;
+  reason: string;
+}
+
+/** In place of a plan's path, for work that has no plan file. */
+export const NO_PLAN_FILE = '(none)';
 
 /** What the last round showed, beyond passing or failing. */
 export interface Shown {
@@ -68,9 +105,11 @@ export interface Diffstat {
 }
 
 /** A repair takes the place of round 2, whose reviews it spends. */
-export type RoundName = '1' | '2' | 'repair';
+export const ROUND_NAMES = ['1', '2', 'repair'] as const;
+export type RoundName = (typeof ROUND_NAMES)[number];
 
-export type Reviewer = 'advisor' | 'critic';
+export const REVIEWERS = ['advisor', 'critic'] as const;
+export type Reviewer = (typeof REVIEWERS)[number];
 
 export interface Round {
   name: RoundName;
@@ -81,6 +120,8 @@ export interface Round {
   findings: Finding[];
   /** Whether the advisor pass and the critic were asked. */
   reviewed: boolean;
+  /** Earlier runs whose approval of this very tree stood in for asking again. */
+  reusedFrom?: string[];
 }
 
 export interface GateResult {
@@ -114,5 +155,8 @@ export function isRun(status: Status): status is RunStatus {
 
 /** A status of the first release, with the fields that it lacks. */
 export function withLaterFields<S extends Status>(status: S): S {
-  return isRun(status) ? { ...status, ...NOTHING_SHOWN, ...status } : status;
+  if (!isRun(status)) return status;
+  const cause = status.reason === 'round_cap' ? causeOf(status.rounds.at(-1)) : null;
+  const later = { ...NOTHING_SHOWN, ...FROM_THE_BASE, cause, notes: [] };
+  return { ...status, ...later, ...status };
 }

@@ -22,8 +22,14 @@ export type Outcome = 'APPROVE' | 'DONE' | 'BLOCK' | 'STOPPED' | 'INCONCLUSIVE' 
 
 export type Move = 'resume' | 'recover' | 'repair' | 'approve' | 'reject' | 'revise' | 'answer';
 
-/** Trouble with the provider. It passes, and says nothing about the plan. */
-export const OUTAGES = ['usage_limit', 'auth_failed', 'provider_unavailable'] as const;
+/** The commands that start a run. */
+export type RunCommand = 'execute' | 'recheck' | 'amend' | 'review';
+
+/** What kept a run's last round from approval. */
+export type Cause = 'gate' | 'scope' | 'review' | 'empty';
+
+/** Trouble with the provider, which says nothing about the plan. All but a refusal pass by themselves. */
+export const OUTAGES = ['usage_limit', 'auth_failed', 'provider_unavailable', 'provider_refused'] as const;
 export type Outage = (typeof OUTAGES)[number];
 
 /** Why a refinement's passes ended. */

@@ -14,8 +14,9 @@ export interface AgentCli extends Tool {
   /** The fixed words of its events. Concealing one of them as a secret would make the events unreadable. */
   eventWords: string;
 
+  /** Throws, with the cure, if this version cannot take a turn's flags. */
   version(launch: Launch): Promise<string>;
-  models(launch: Launch): Promise<string[]>;
+  models(launch: Launch): Promise<CatalogueEntry[]>;
   /** How it reaches a model, or null if it has no way to. */
   signIn(launch: Launch): Promise<string | null>;
   /** What its owner should know of how their own settings will be treated. */
@@ -30,8 +31,14 @@ export interface AgentCli extends Tool {
   read(job: string): Promise<TurnLog>;
   /** What the agent did and said, for a person, in flat memory. */
   transcript(job: string): AsyncIterable<string>;
-  /** Sorts the provider's message for a failed turn. */
-  classify(failure: string, failedAt: Date, env: Env): { kind: FailureKind; resetsAt: string | null };
+  /** Sorts the provider's message for a failed turn. The kind is null for a message that it does not know. */
+  classify(failure: string, failedAt: Date, env: Env): { kind: FailureKind | null; resetsAt: string | null };
+}
+
+export interface CatalogueEntry {
+  name: string;
+  /** Set if the model is marked as legacy. */
+  successor: string | null;
 }
 
 export interface TurnRequest extends Model {
@@ -59,6 +66,8 @@ export interface TurnLog extends Omit<TurnProgress, 'doing'> {
   completed: boolean;
   /** Whether the thread is known to hold the prompt. */
   heard: boolean;
+  /** Whether the model said or did anything in this turn. */
+  produced: boolean;
   /** Whether it was to continue a thread that the program no longer has. */
   threadLost: boolean;
   /** The agent's last word, if it did nothing after it. */

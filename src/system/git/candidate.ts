@@ -59,6 +59,14 @@ export async function pin(repository: Repository, run: string, tree: string): Pr
   );
 }
 
+/** Keeps commits and trees that are about to leave a run's branch or worktree from garbage collection. */
+export async function pinAside(repository: Repository, run: string, ids: string[]): Promise<void> {
+  await setRefs(
+    repository,
+    ids.map((id) => ({ ref: `refs/improve/${run}/aside-${objectId(id)}`, id })),
+  );
+}
+
 export function lastPinned(repository: Repository, run: string): Promise<string | null> {
   return gitOrNull(repository, ['rev-parse', '--verify', '--quiet', `refs/improve/${run}/latest`]);
 }

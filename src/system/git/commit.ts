@@ -7,17 +7,19 @@ const SIGNING_DEADLINE_MS = 20_000;
 export interface CommitSpec {
   branch: string;
   parent: string;
+  /** Where the branch must be. By default at the parent. */
+  expected?: string;
   tree: string;
   message: string;
 }
 
-/** Puts one commit of exactly this tree on the branch, unless the branch has left its parent. */
+/** Puts one commit of exactly this tree on the branch, unless the branch has moved. */
 export async function commitTree(
   repository: Repository,
-  { branch, parent, tree, message }: CommitSpec,
+  { branch, parent, expected = parent, tree, message }: CommitSpec,
 ): Promise<string> {
   const commit = await writeCommit(repository, tree, [parent], message);
-  await setRefs(repository, [{ ref: `refs/heads/${branch}`, id: commit, expected: parent }]);
+  await setRefs(repository, [{ ref: `refs/heads/${branch}`, id: commit, expected }]);
   return commit;
 }
 

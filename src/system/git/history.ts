@@ -38,6 +38,11 @@ export function recentSubjects(place: GitPlace, commit: string, count: number): 
   return git(place, ['log', `-${count}`, '--no-show-signature', '--format=%h %s', objectId(commit)]);
 }
 
+/** Oldest first. */
+export function messagesBetween(place: GitPlace, from: string, to: string): Promise<string> {
+  return git(place, ['log', '--reverse', '--no-show-signature', '--format=%B', `${objectId(from)}..${objectId(to)}`]);
+}
+
 /** Whether git knows whom to name in a commit. */
 export async function hasIdentity(place: GitPlace): Promise<boolean> {
   const known = await Promise.all(

@@ -4,9 +4,10 @@ import { Refusal } from '../../base/errors.js';
 import { entryAt, listFolder, readIfPresent, readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
+import { commandFor } from '../../model/moves.js';
 import { RECORD_FORMAT, type Status } from '../../model/status/common.js';
 import { withLaterFields } from '../../model/status/run.js';
-import { sumUsage, type Usage } from '../../model/usage.js';
+import { NO_USAGE, sumUsage, type Usage, usageSince } from '../../model/usage.js';
 import { listJobs } from '../process/job.js';
 import type { Home } from './home.js';
 
@@ -32,12 +33,30 @@ export class RunRecord {
     return join(this.home.path('runs', this.name), ...parts);
   }
 
+  /** Names its branch, its worktree and its pinned candidates: its own name, or that of the first run that it follows. */
+  get workName(): string {
+    return readIfPresent(this.path('work-name'))?.toString() ?? this.name;
+  }
+
   get branch(): string {
-    return branchOf(this.id);
+    return branchOf(this.workName);
   }
 
   worktree(repository: string): string {
-    return this.home.worktree(repository, this.name);
+    return this.home.worktree(repository, this.workName);
+  }
+
+  /** Comes before `create`. If that never follows, the earlier run has no successor after all. */
+  takeOver(earlier: RunRecord): void {
+    writeAtomically(this.path('work-name'), earlier.workName);
+    writeAtomically(earlier.path('followed-by'), this.id);
+  }
+
+  /** The run that took this one over. */
+  successor(): RunRecord | null {
+    const id = readIfPresent(this.path('followed-by'))?.toString();
+    const next = id ? new RunRecord(this.home, id) : null;
+    return next && entryAt(next.path('status.json')) ? next : null;
   }
 
   job(key: string): string {
@@ -94,9 +113,20 @@ export class RunRecord {
     if (usage.inputTokens > (readJson<Usage>(file)?.inputTokens ?? 0)) writeJson(file, usage);
   }
 
+  threadUsage(thread: string): Usage | null {
+    return readJson<Usage>(this.path('threads', `${safeName(thread)}.json`));
+  }
+
+  /** For a thread that this run continues: these tokens were paid by an earlier run. */
+  inheritThread(thread: string, usage: Usage): void {
+    writeJson(this.path('inherited-usage.json'), usage);
+    this.noteUsage(thread, usage);
+  }
+
   usage(): Usage {
     const files = listFolder(this.path('threads')).filter((name) => name.endsWith('.json'));
-    return sumUsage(files.flatMap((name) => readJson<Usage>(this.path('threads', name)) ?? []));
+    const total = sumUsage(files.flatMap((name) => readJson<Usage>(this.path('threads', name)) ?? []));
+    return usageSince(readJson<Usage>(this.path('inherited-usage.json')) ?? NO_USAGE, total);
   }
 
   noteDoing(key: string, doing: string): void {
@@ -112,6 +142,12 @@ export class RunRecord {
         startedAt,
       }));
   }
+}
+
+/** A run that has been taken over leaves every next step to its successor. */
+export function withSuccessor<S extends Status>(record: RunRecord, status: S): S & { followedBy: string | null } {
+  const followedBy = record.successor()?.id ?? null;
+  return { ...status, followedBy, ...(followedBy && { moves: [], next: commandFor('status', followedBy) }) };
 }
 
 export function branchOf(id: string): string {

@@ -6,12 +6,14 @@ import { rmSync } from 'node:fs';
 import { readJson, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
-import type { Grant } from '../../model/options.js';
+import type { Grant, Model } from '../../model/options.js';
 import type { RunRecord } from './records.js';
+import type { Settings } from './settings.js';
 
 export interface Staged {
   grants?: Grant[];
   env?: Env;
+  models?: Pick<Settings, 'lanes' | 'critic'> & { executor?: Model };
 }
 
 /** Runs `send` with the name of what it staged, if there was anything. If that fails, nothing is left. */
@@ -33,11 +35,17 @@ export async function withStaged<T>(
 
 /** Safe to repeat. A name that nobody staged changes nothing. */
 export function applyStaged(record: RunRecord, name: string): void {
-  const { grants, env } = readJson<Staged>(fileOf(record, name)) ?? {};
+  const { grants, env, models } = readJson<Staged>(fileOf(record, name)) ?? {};
   if (env) record.saveEnvironment(env);
-  if (grants) {
-    const spec = record.spec<Staged>();
-    writeJson(record.path('spec.json'), { ...spec, grants: [...new Set([...(spec.grants ?? []), ...grants])] });
+  if (grants || models) {
+    const spec = record.spec<{ grants?: Grant[]; settings: Settings }>();
+    const { executor, ...roles } = models ?? {};
+    writeJson(record.path('spec.json'), {
+      ...spec,
+      ...(grants && { grants: [...new Set([...(spec.grants ?? []), ...grants])] }),
+      ...(executor && { executor }),
+      settings: { ...spec.settings, ...roles },
+    });
   }
   rmSync(fileOf(record, name), { force: true });
 }

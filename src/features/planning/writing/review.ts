@@ -88,6 +88,6 @@ function requireReviewable({ path, text, hash, plan }: PlanFile, runs: RunStatus
   if (last?.reason !== 'round_cap') return;
   throw new Refusal(
     'round_cap',
-    `${path} has had both of its rounds, and rewording it would be a third. Run: ${commandFor('reconcile --split', last.id)}`,
+    `${path} has had both of its rounds, and rewording it would be a third. To keep its work, fix the plan or the worktree yourself and run: ${commandFor('recheck', last.id)}\nTo have it split, run: ${commandFor('reconcile --split', last.id)}`,
   );
 }

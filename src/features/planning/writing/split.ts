@@ -6,7 +6,7 @@ import { listOf, oneLine } from '../../../base/text/plain.js';
 import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import type { PlanResult } from '../../../model/status/planning.js';
-import type { Finding, PlanName, RunStatus } from '../../../model/status/run.js';
+import { type Finding, NO_PLAN_FILE, type PlanName, type RunStatus } from '../../../model/status/run.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
 import type { Environment } from '../../../plan/types.js';
 import { updateIndex } from '../../../system/backlog/index-file.js';
@@ -59,6 +59,8 @@ export function splitWork({ home, backlog }: Project, run: RunStatus): Work {
     const next = run.next ? `To go on, run: ${run.next}` : 'Name a run that is blocked with round_cap.';
     throw new Refusal('refused', `Only a plan that hit the round cap is split, and ${run.id} is ${state}. ${next}`);
   }
+  if (run.plan.path === NO_PLAN_FILE || run.command === 'review' || run.earlierCheckpoint)
+    throw new Refusal('refused', `${run.id} has no plan of its own to split. To go on, run: ${run.next}`);
   const row = backlog.rowOf(run.plan.path);
   if (row?.status === 'REJECTED' || row?.status === 'DONE') {
     throw new Refusal('refused', `Plan ${run.plan.id} is ${row.cell} already. To split it anyway, mark it BLOCKED.`);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { oneLine } from '../../../base/text/plain.js';
 import { describeFailure, describeMerge, isLeftOut } from '../../../model/status/integrate.js';
 import { type Account, needsPerson, type PlanAccount } from '../account.js';
 import { headline, moment, STANDINGS, tally, timeTaken, tokenCount, tokenDetail, verdictOf } from '../words.js';
@@ -53,6 +54,7 @@ function ask(plan: PlanAccount, index: number): Content {
   return (
     needsPerson(plan) &&
     html`<li><a class="name" href="#plan-${index}"><b>${id}</b> ${title}</a><span class="badge ${standing}">${verdictOf(plan)}</span>
+    ${run?.detail && html`<span class="quiet why">${oneLine(run.detail, 300)}</span>`}
     ${run?.next && html`<code class="command">${run.next}</code>`}</li>`
   );
 }

@@ -37,7 +37,7 @@ summary .badge, .asks .badge { max-width: 100%; overflow: hidden; text-overflow:
 .tile { flex: 1 0 110px; max-width: 260px; padding: 10px 16px; color: var(--quiet) }
 .tile b { display: block; color: var(--tone, var(--ink)); font-size: 24px; line-height: 1.25; white-space: nowrap }
 .asks li { display: flex; flex-wrap: wrap; align-items: center; gap: 4px 10px; padding: 8px 16px }
-.asks li + li, tbody tr { border-top: 1px solid var(--line) } .asks .command { margin-left: auto }
+.asks li + li, tbody tr { border-top: 1px solid var(--line) } .asks .command { margin-left: auto } .asks .why { order: 1; flex-basis: 100%; overflow-wrap: anywhere }
 
 .graph { max-height: 1200px; padding: 18px; overflow: auto } .graph > svg { display: block; margin: auto }
 .graph a:hover { text-decoration: none } .graph a:hover rect { stroke-width: 2 }

@@ -45,11 +45,20 @@ type EventLog = Omit<TurnLog, 'threadLost' | 'complaint'>;
 
 /** Only `turn.failed` is a failure: `error` events are not fatal. */
 export async function readTurn(file: string): Promise<EventLog> {
-  const log: EventLog = { thread: null, completed: false, heard: false, message: null, failure: null, usage: null };
+  const log: EventLog = {
+    thread: null,
+    completed: false,
+    heard: false,
+    produced: false,
+    message: null,
+    failure: null,
+    usage: null,
+  };
   for await (const event of readEvents(file)) {
     const item = event.item?.type === 'error' ? undefined : event.item;
     log.thread ??= event.thread_id ?? null;
-    log.heard ||= item !== undefined || event.type === 'turn.completed' || event.type === 'turn.failed';
+    log.produced ||= item !== undefined;
+    log.heard ||= log.produced || event.type === 'turn.completed' || event.type === 'turn.failed';
     if (event.type === 'item.started' && item?.type !== 'todo_list') log.message = null;
     if (event.type === 'item.completed' && item?.type === 'agent_message') log.message = item.text ?? null;
     if (event.type === 'turn.failed') log.failure = event.error?.message ?? 'The turn failed.';

@@ -4,6 +4,11 @@ const KINDS: [FailureKind, RegExp][] = [
   ['token_budget_exhausted', /token budget exhausted|^budget reached/i],
   // Codex words these like a broken connection, but another try would pay to fail the same way.
   ['failed', /incomplete response|context window/i],
+  // These come with the status of a limit or an outage, and no wait would cure them.
+  [
+    'provider_refused',
+    /request too large|spend limit|upgrade to plus|not supported when using codex|do not have access|flex capacity|status:? 40[23]/i,
+  ],
   ['usage_limit', /usage limit|quota exceeded|insufficient_quota|out of credits|spend cap/i],
   ['auth_failed', /status:? 401|unauthorized|(refresh|access) token|(sign|log) in again|missing environment variable/i],
   [
@@ -13,8 +18,8 @@ const KINDS: [FailureKind, RegExp][] = [
 ];
 
 /** Classifies the message of a `turn.failed` event. */
-export function classifyFailure(message: string): FailureKind {
-  return KINDS.find(([, pattern]) => pattern.test(message))?.[0] ?? 'failed';
+export function classifyFailure(message: string): FailureKind | null {
+  return KINDS.find(([, pattern]) => pattern.test(message))?.[0] ?? null;
 }
 
 /** When a usage limit ends. Codex prints "try again at 10:39 AM", with the date if it is not today, in its own zone. */

@@ -8,8 +8,9 @@ import type { Tool } from '../launch.js';
 import { agentArgv, commandArgv } from './arguments.js';
 import { describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './events.js';
 import { classifyFailure, resetTime } from './failures.js';
-import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory, versionOf } from './installation.js';
-import { usageSoFar } from './rollout.js';
+import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory } from './installation.js';
+import { mostOf, usageSoFar } from './rollout.js';
+import { usableVersion } from './version.js';
 
 const CODEX: Tool = { name: 'codex', title: 'Codex', locate: requireCodex };
 
@@ -25,7 +26,7 @@ export const codexCli: AgentCli = {
   signInAdvice: 'To sign in, run: codex login',
   eventWords: EVENT_WORDS,
 
-  version: versionOf,
+  version: usableVersion,
   models: modelCatalogue,
   signIn: async (launch) => signIn(launch, await takeInventory(launch)),
   async warnings(launch, keepExecRules) {
@@ -51,7 +52,7 @@ export const codexCli: AgentCli = {
     const stderr = readSlice(files.stderr, -4096, 4096).toString();
     return {
       ...log,
-      usage: log.usage ?? usageOf(job, log.thread),
+      usage: mostOf(log.usage, usageOf(job, log.thread)),
       threadLost: !log.thread && /rollout|thread\/resume/.test(stderr),
       complaint: stderr.replace(/^warning: Untrusted project.*$|^Stack backtrace:[\s\S]*/gm, ''),
     };

@@ -2,11 +2,12 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../../base/errors.js';
-import { entryAt, listFolder, readIfPresent } from '../../../base/files.js';
+import { entryAt, listFolder, readIfPresent, realPathOrNull } from '../../../base/files.js';
 import { type Env, findProgram } from '../../../base/programs.js';
 import { remembering } from '../../../base/remember.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { runForOutput } from '../../process/output.js';
+import type { CatalogueEntry } from '../agent-cli.js';
 import type { Launch } from '../launch.js';
 import { flags, untrusted } from './settings.js';
 
@@ -28,6 +29,7 @@ const UNWANTED_FEATURE = new RegExp(
   ].join('|')})$`,
 );
 const inventories = remembering<Inventory>(60_000);
+const catalogues = remembering<CatalogueEntry[]>(3_600_000);
 
 export function requireCodex(env: Env): string {
   const program = findProgram('codex', env);
@@ -71,13 +73,19 @@ export function hasAllowRules({ home }: Inventory): boolean {
     .some((rule) => !/\bdecision\s*=\s*["'](forbidden|prompt)["']/.test(rule) || /["']allow["']/.test(rule));
 }
 
-export async function versionOf(codex: Launch): Promise<string> {
-  return oneLine(await ask(codex, '--version'));
+export function modelCatalogue(codex: Launch): Promise<CatalogueEntry[]> {
+  const model = z.object({ slug: z.string(), upgrade: z.object({ model: z.string() }).nullish() });
+  return catalogues(identityOf(codex), async () => {
+    // Without --bundled it would ask the provider. A launcher may print a greeting first.
+    const printed = await ask(codex, 'debug', 'models', '--bundled');
+    const { models } = z.object({ models: z.array(model) }).parse(JSON.parse(printed.slice(printed.search(/^\{/m))));
+    return models.map(({ slug, upgrade }) => ({ name: slug, successor: upgrade?.model ?? null }));
+  });
 }
 
-export async function modelCatalogue(codex: Launch): Promise<string[]> {
-  const catalogue = z.object({ models: z.array(z.object({ slug: z.string() })) });
-  return catalogue.parse(JSON.parse(await ask(codex, 'debug', 'models'))).models.map(({ slug }) => slug);
+/** What changes when Codex is upgraded. */
+export function identityOf({ program, launcher }: Launch): unknown[] {
+  return [program, launcher, entryAt(realPathOrNull(program) ?? program)?.ctimeMs];
 }
 
 async function listOffer(codex: Launch, home: string): Promise<Inventory> {
@@ -109,7 +117,7 @@ async function homeOf(codex: Launch): Promise<string> {
   return printed.slice(printed.lastIndexOf('\n') + 1);
 }
 
-async function ask({ program, launcher, cwd, env }: Launch, ...args: string[]): Promise<string> {
+export async function ask({ program, launcher, cwd, env }: Launch, ...args: string[]): Promise<string> {
   const [first = program, ...rest] = [...launcher, program, ...args];
   const { exitCode, stdout, stderr } = await runForOutput(first, rest, { cwd, env, timeoutMs: 600_000 });
   if (exitCode === 0) return stdout;

@@ -6,7 +6,9 @@ import { usageSchema } from './events.js';
 
 const DAY_MS = 86_400_000;
 const WINDOW_BYTES = 256 * 1024;
-const tokenCount = z.object({ payload: z.object({ info: z.object({ total_token_usage: usageSchema }) }) });
+const total = z.object({ payload: z.object({ info: z.object({ total_token_usage: usageSchema }) }) });
+/** Only this one counts the provider's own compaction. Older versions do not write it. */
+const exact = z.object({ payload: z.object({ thread_token_usage: usageSchema }) });
 
 /**
  * A thread's tokens so far, from Codex's own session file. Events give them only for a completed turn, which leaves
@@ -21,9 +23,19 @@ export function usageSoFar(codexHome: string, thread: string): Usage | null {
       .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
       .find((path) => path.endsWith(`${thread}.jsonl`));
     const lines = file ? readSlice(file, -WINDOW_BYTES, WINDOW_BYTES).toString().split('\n').slice(0, -1) : [];
-    const last = lines.findLast((line) => line.includes('"total_token_usage"'));
-    return last ? tokenCount.parse(JSON.parse(last)).payload.info.total_token_usage : null;
+    const last = (type: string, key: string): unknown =>
+      JSON.parse(lines.findLast((line) => line.slice(0, 200).includes(`"${type}"`) && line.includes(key)) ?? 'null');
+    return mostOf(
+      exact.safeParse(last('token_usage_record', 'thread_token_usage')).data?.payload.thread_token_usage,
+      total.safeParse(last('token_count', 'total_token_usage')).data?.payload.info.total_token_usage,
+    );
   } catch {
     return null;
   }
+}
+
+/** Each figure of a thread only grows, so the largest is the latest and the most complete. */
+export function mostOf(...figures: (Usage | null | undefined)[]): Usage | null {
+  const known = figures.filter((figure) => !!figure);
+  return known.sort((a, b) => b.inputTokens - a.inputTokens)[0] ?? null;
 }

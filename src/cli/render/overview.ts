@@ -1,0 +1,55 @@
+import { duration } from '../../base/text/duration.js';
+import { oneLine } from '../../base/text/plain.js';
+import type { Overview, View } from '../../client/index.js';
+import { nextSteps } from '../../model/status/next-steps.js';
+import { isRun } from '../../model/status/run.js';
+import { state, table } from './format.js';
+import { type Style, styleFor } from './style.js';
+
+const LATEST_LANDED = 5;
+
+/** The morning's view. Each row begins with its id, where shell completion finds it. */
+export function renderOverview(overview: Overview, all: boolean): string {
+  const style = styleFor(process.stdout);
+  const { needsYou, working, readyToLand, landed, rest } = overview;
+  const group = (
+    title: string,
+    views: View[],
+    notesOn: (view: View) => (string | false)[] = () => [],
+  ): string | false => {
+    const rows = table(views.map((view) => rowOf(view, style)));
+    const lines = views.flatMap((view, at) => [
+      rows[at],
+      ...notesOn(view).flatMap((note) => (note ? `  ${note}` : [])),
+    ]);
+    return views.length > 0 && [style.bold(`${title} (${views.length})`), ...lines].join('\n');
+  };
+  const hidden = all ? 0 : rest.length + landed.slice(LATEST_LANDED).length;
+  const isIdle = needsYou.length + working.length + readyToLand.length + landed.length === 0;
+
+  const parts = [
+    group('Needs you', needsYou, (view) => {
+      const [step = { purpose: 'To go on', command: String(view.next) }] = isRun(view) ? nextSteps(view) : [];
+      return [
+        !!view.detail && style.dim(oneLine(view.detail, 160)),
+        `${step.purpose}, run: ${style.bold(step.command)}`,
+      ];
+    }),
+    group('Working', working, ({ retryAt }) => [!!retryAt && `It goes on at ${new Date(retryAt).toLocaleString()}.`]),
+    group('Ready to land', readyToLand, (view) => [
+      isRun(view) &&
+        `To take it, run: ${style.bold(`git merge ${view.followedBy ? view.checkpoint?.slice(0, 12) : view.branch}`)}`,
+    ]),
+    group('Landed', all ? landed : landed.slice(0, LATEST_LANDED)),
+    all && group('The rest', rest),
+    isIdle && `${rest.length ? 'Nothing here is open' : 'No runs yet'}. To start a run, run: improve execute PLAN`,
+    hidden > 0 && `To list ${hidden} more, run: improve status --all`,
+    working.find(({ stalled }) => stalled)?.stalled,
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+function rowOf(view: View, style: Style): string[] {
+  const age = `${duration(Date.now() - Date.parse(view.startedAt))} ago`;
+  return [oneLine(view.id), state(view, style), style.dim(age), oneLine(view.title, 60)];
+}

@@ -1,0 +1,29 @@
+import { Refusal } from '../base/errors.js';
+import { commandFor } from '../model/moves.js';
+import { isRun } from '../model/status/run.js';
+import { RunRecord } from '../system/store/records.js';
+import type { Caller } from './caller.js';
+import type { CanTake } from './ids.js';
+import { isLost } from './lost.js';
+import { isLocal, statusFor, type View } from './status.js';
+import { type MoveOptions, move } from './steer.js';
+
+export type ContinueOptions = Pick<MoveOptions, 'budget' | 'grants' | 'refreshEnv'>;
+
+/** Makes whichever of `resume` and `recover` applies. It never approves: otherwise it only returns the status. */
+export async function continueRun(caller: Caller, id?: string, options: ContinueOptions = {}): Promise<View> {
+  // A batch stands for those of its runs that are at work.
+  const canTake: CanTake = ({ phase, parent }) =>
+    phase === 'waiting' ||
+    (phase !== 'finished' && (!parent || new RunRecord(caller.home, parent).status()?.phase === 'finished'));
+  const view = await statusFor(caller, id, canTake);
+  if (isLocal(caller, view) && (await isLost(caller, view))) {
+    const next =
+      isRun(view) && view.command !== 'review'
+        ? `To take up its work, run: ${commandFor('recheck', view.id)}`
+        : `To close its record, run: ${commandFor('cancel', view.id)}`;
+    throw new Refusal('refused', `Temporal has lost the workflow of ${view.id}. ${next}`);
+  }
+  const name = view.moves.find((offered) => offered === 'resume' || offered === 'recover');
+  return name ? move(caller, view.id, name, options) : view;
+}

@@ -1,0 +1,49 @@
+// Which run a person means by what they typed.
+
+import { Refusal } from '../base/errors.js';
+import { listOf } from '../base/text/plain.js';
+import type { Status } from '../model/status/common.js';
+import { isRun } from '../model/status/run.js';
+import { findRepository } from '../system/git/repository.js';
+import { listStatuses, RunRecord, withSuccessor } from '../system/store/records.js';
+import type { Caller } from './caller.js';
+
+/** Whether a command could act on this run. Commands that only look have no such rule. */
+export type CanTake = (status: Status & { followedBy: string | null }) => boolean;
+
+/** A whole id works from anywhere. A prefix is tried in the current repository first, and none fits every run there. */
+export async function findLocal(
+  caller: Caller,
+  id: string | undefined,
+  canTake?: CanTake,
+): Promise<Status | undefined> {
+  if (id === '') return undefined;
+  const exact = id && new RunRecord(caller.home, id).status();
+  if (exact) return exact;
+  const all = listStatuses(caller.home);
+  const matches = all.filter((status) => status.id.startsWith(id ?? ''));
+  if (id && matches.length < 2) return matches[0];
+
+  const root = await currentRepository(caller, all);
+  const here = matches.filter(({ repository }) => repository === root);
+  if (!here.length) return id ? onlyOne(matches, id) : undefined;
+  if (!canTake || here.length === 1) return here[0];
+  const able = here.filter((status) => canTake(withSuccessor(new RunRecord(caller.home, status.id), status)));
+  // If none can, the newest says why not.
+  return able.length ? onlyOne(able, id) : here[0];
+}
+
+/** The checkout that the caller is in. From a run's worktree, that is the run's repository. */
+export async function currentRepository({ cwd, env }: Caller, all: Status[]): Promise<string | null> {
+  const root = (await findRepository(cwd, env))?.root ?? null;
+  return all.find((status) => isRun(status) && status.worktree === root)?.repository ?? root;
+}
+
+export function onlyOne<T extends { id: string }>(matches: T[], typed?: string): T | undefined {
+  if (matches.length < 2) return matches[0];
+  const ids = listOf(
+    matches.map(({ id }) => id),
+    5,
+  );
+  throw new Refusal('ambiguous_id', typed ? `${typed} could be ${ids}. Type more of the id.` : `Name one of ${ids}.`);
+}

@@ -1,0 +1,89 @@
+import { Refusal } from '../base/errors.js';
+import { hasLanded } from '../features/execute/landed.js';
+import { isRun, NO_PLAN_FILE, type RunStatus } from '../model/status/run.js';
+import { listRefs } from '../system/git/branches.js';
+import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
+import type { Caller } from './caller.js';
+import { currentRepository } from './ids.js';
+import { list, type View } from './status.js';
+
+/** Of runs whose branch has been cleaned away, git is asked about this many. */
+const MAX_CLEANED = 10;
+
+/** A repository's work by what it asks of its owner, newest first. */
+export interface Overview {
+  /** Null outside one. Then only open work is grouped, of all repositories. */
+  repository: string | null;
+  needsYou: View[];
+  working: View[];
+  readyToLand: View[];
+  landed: View[];
+  /** What later work replaced, what was cancelled or cleaned away, and other repositories' work. */
+  rest: View[];
+}
+
+type Group = Exclude<keyof Overview, 'repository'>;
+type Run = View<RunStatus>;
+
+/** Needs no server. */
+export async function overview(caller: Caller): Promise<Overview> {
+  const views = await list(caller);
+  const root = await currentRepository(caller, views);
+  const isHere = ({ repository }: View): boolean => root === null || repository === root;
+  const repository = root && views.some(isHere) ? await findRepository(root, caller.env) : null;
+  const runs = views.filter((view): view is Run => isHere(view) && isRun(view) && view.command !== 'review');
+  const ended = repository ? await groupEnded(repository, standing(runs)) : new Map<string, Group>();
+
+  const result: Overview = { repository: root, needsYou: [], working: [], readyToLand: [], landed: [], rest: [] };
+  for (const view of views) {
+    const open = view.phase === 'waiting' && !view.retryAt ? 'needsYou' : 'working';
+    result[!isHere(view) ? 'rest' : view.phase === 'finished' ? (ended.get(view.id) ?? 'rest') : open].push(view);
+  }
+  return result;
+}
+
+/** The finished runs that nothing has replaced: of each plan the last, and the checkpoint that it builds on. */
+function standing(runs: Run[]): Run[] {
+  const planOf = ({ plan }: Run): string => (plan.path === NO_PLAN_FILE ? plan.hash : plan.path);
+  // A cancelled run leaves its plan as it was, unless it took over another's work.
+  const counted = runs.filter(({ outcome, follows }) => outcome !== 'CANCELLED' || follows);
+  const last = new Map(counted.toReversed().map((run) => [planOf(run), run]));
+  return counted.filter((run) => {
+    const latest = last.get(planOf(run));
+    if (run.phase !== 'finished' || (run.outcome === 'CANCELLED' && run.earlierCheckpoint)) return false;
+    return run === latest || (!!run.checkpoint && !latest?.checkpoint && latest?.earlierCheckpoint === run.checkpoint);
+  });
+}
+
+async function groupEnded(repository: Repository, runs: Run[]): Promise<Map<string, Group>> {
+  const [head, branches, merged, isClosed] = await Promise.all([
+    findCommit(repository, 'HEAD'),
+    listRefs(repository, 'refs/heads/improve'),
+    listRefs(repository, '--merged=HEAD', 'refs/heads/improve').catch(() => new Map<string, string>()),
+    runs.some(({ checkpoint }) => !checkpoint) ? closedPlans(repository) : () => false,
+  ]);
+  const groups = new Map<string, Group>();
+  let cleaned = 0;
+  for (const { id, branch, checkpoint, plan } of runs) {
+    const ref = `refs/heads/${branch}`;
+    if (!checkpoint && branches.has(ref) && !isClosed(plan.path)) groups.set(id, 'needsYou');
+    if (!checkpoint || !head || (!branches.has(ref) && cleaned++ >= MAX_CLEANED)) continue;
+    if (merged.get(ref) === checkpoint || (await hasLanded(repository, checkpoint, head))) groups.set(id, 'landed');
+    else if (branches.has(ref)) groups.set(id, 'readyToLand');
+  }
+  return groups;
+}
+
+/** Whether the owner has marked a plan DONE or REJECTED. Loaded late, since reading plans costs more than all else here. */
+async function closedPlans({ root }: Repository): Promise<(path: string) => boolean> {
+  const { Backlog } = await import('../system/backlog/folder.js');
+  const backlog = new Backlog(root, null);
+  return (path) => {
+    try {
+      return ['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status));
+    } catch (error) {
+      if (error instanceof Refusal) return false;
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,67 @@
+// A review is paid for once. An approval is reused, and a rejected tree is not shown to the reviewers again.
+
+import { isDeepStrictEqual } from 'node:util';
+import { type AdvisorReply, approves } from '../../model/replies.js';
+import { REVIEWERS, type Reviewer, ROUND_NAMES, type RoundName } from '../../model/status/run.js';
+import type { RunRecord } from '../../system/store/records.js';
+import type { PlanSpec } from './draft.js';
+import { type Checks, type Review, readEvidence, replyBehind, reviewAsItCounts } from './evidence.js';
+import { lineageOf, requestsOf } from './lineage.js';
+
+/** What the reviewers are asked about. */
+export interface Question {
+  tree: string;
+  spec: PlanSpec;
+  requests: string[];
+}
+
+interface Answered {
+  record: RunRecord;
+  spec: PlanSpec;
+  round: RoundName;
+  reviewer: Reviewer;
+  review: Review;
+}
+
+/** This reviewer's approval of the same question in the run or one that it follows, if it holds for these checks too. */
+export async function earlierApproval(
+  earlier: RunRecord,
+  question: Question,
+  reviewer: Reviewer,
+  checks: Checks,
+): Promise<{ run: string; job: string; reply: AdvisorReply } | null> {
+  const last = answersTo(earlier, question).find((answer) => answer.reviewer === reviewer);
+  if (!last) return null;
+  // The advisor pass rules by number. The first release asked it for no rulings.
+  const { toJudge = checks.toJudge } = readEvidence(last.record, last.round, 'checks') ?? {};
+  if (reviewer === 'advisor' && !isDeepStrictEqual(toJudge, checks.toJudge)) return null;
+  const { run = last.record.id, job } = last.review;
+  const reply = await replyBehind(last.record, last.review);
+  return reply && approves(reviewAsItCounts(checks, reviewer, reply).reply) ? { run, job, reply } : null;
+}
+
+/** The last word on the same question under the same waivers, if it was a rejection. */
+export function earlierRejection(earlier: RunRecord, question: Question): Answered | undefined {
+  const waived = ({ existing }: PlanSpec): string[] => (existing?.waivers ?? []).map(({ what }) => what).sort();
+  const answers = answersTo(earlier, question).filter(({ spec }) =>
+    isDeepStrictEqual(waived(spec), waived(question.spec)),
+  );
+  return REVIEWERS.flatMap((reviewer) => answers.find((answer) => answer.reviewer === reviewer) ?? []).find(
+    ({ review }) => !approves(review.reply),
+  );
+}
+
+/** Newest first. */
+function answersTo(earlier: RunRecord, { tree, spec: { base, hash }, requests }: Question): Answered[] {
+  return lineageOf(earlier).flatMap((record) => {
+    const spec = record.spec<PlanSpec>();
+    if (spec.base !== base || spec.hash !== hash) return [];
+    const rounds = ROUND_NAMES.filter((round) => isDeepStrictEqual(requestsOf(record, spec, round), requests));
+    return rounds.toReversed().flatMap((round) =>
+      REVIEWERS.flatMap((reviewer) => {
+        const review = readEvidence(record, round, reviewer);
+        return review?.tree === tree ? [{ record, spec, round, reviewer, review }] : [];
+      }),
+    );
+  });
+}

@@ -1,0 +1,115 @@
+// What `recheck` and `amend` share: a new run that inherits from an earlier one, and takes over its branch and worktree.
+
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { Refusal } from '../../base/errors.js';
+import { readIfPresent, writeJson, writeOnce } from '../../base/files.js';
+import { safeText } from '../../base/safe-text.js';
+import { type Project, withAdmissionLock } from '../../engine/project.js';
+import { commandFor } from '../../model/moves.js';
+import type { OwnerOptions } from '../../model/options.js';
+import { NO_PLAN_FILE, ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
+import type { PlanFile } from '../../system/backlog/folder.js';
+import { type Capture, pin, pinAside } from '../../system/git/candidate.js';
+import { setRefs } from '../../system/git/worktree.js';
+import { RunRecord } from '../../system/store/records.js';
+import { createRun, newRunId } from '../execute/admit.js';
+import { commandsOf } from '../execute/commands.js';
+import { draftRun, type ExistingWork, laneUsedBy, type PlanSpec } from '../execute/draft.js';
+import { readEvidence, readReport, roundPath, saveReport } from '../execute/evidence.js';
+import { lineageOf } from '../execute/lineage.js';
+import { planFromText } from '../execute/task.js';
+
+/** A run that may be admitted. Making one changes nothing. */
+export interface FollowUp {
+  project: Project;
+  /** The run that has the branch and the worktree. */
+  earlier: RunStatus;
+  /** The run whose work it goes on with. For an amendment, that may be further back. */
+  source: RunRecord;
+  spec: PlanSpec & { existing: ExistingWork };
+  /** What the worktree holds now. */
+  found: Capture;
+  sinceThen: string[];
+}
+
+/** The earlier run's plan and settings as they are now, with the flags that it was given unless there are new ones. */
+export async function redraft(project: Project, before: PlanSpec, options: OwnerOptions): Promise<PlanSpec> {
+  const unflagged = await commandsOf(before.plan, before.settings, project.files);
+  const hadSetupFlag = !!unflagged.noSetup || !isDeepStrictEqual(unflagged.setup, before.setup);
+  return draftRun(project, planNow(project, before), {
+    ...options,
+    lane: options.lane ?? laneUsedBy(before),
+    setup: options.setup ?? (hadSetupFlag ? before.setup : undefined),
+    grants: [...new Set([...before.grants, ...(options.grants ?? [])])],
+    scrutinize: false,
+  });
+}
+
+export function describeChanges(before: PlanSpec, now: PlanSpec): string[] {
+  const differs = (key: 'gates' | 'setup'): boolean => !isDeepStrictEqual(before.settings[key], now.settings[key]);
+  return [
+    before.hash !== now.hash && 'The plan was edited.',
+    before.base !== now.base && `The base moved from ${before.base.slice(0, 10)} to ${now.base.slice(0, 10)}.`,
+    (differs('gates') || differs('setup')) && 'The configured gates or setup changed.',
+  ].filter((change) => change !== false);
+}
+
+/** The paths beyond the scope that an advisor pass has accepted, and none has refused since. */
+export function acceptedPathsOf(record: RunRecord, { existing }: PlanSpec): string[] {
+  const rulings = ROUND_NAMES.flatMap((round) => readEvidence(record, round, 'advisor')?.rulings ?? []);
+  const accepted = new Map([
+    ...(existing?.acceptedPaths ?? []).map((path) => [path, true] as const),
+    ...rulings.filter(({ about }) => about === 'path').map(({ text, verdict }) => [text, verdict === 'MET'] as const),
+  ]);
+  return [...accepted.keys()].filter((path) => accepted.get(path));
+}
+
+/** Makes the run's record. The earlier run must have ended. */
+export function admitFollowUp(followUp: FollowUp, budget: number | null): Promise<RunStatus> {
+  const { project, earlier, source, spec, found, sinceThen } = followUp;
+  const { home, repository } = project;
+  const { command, tree, tip, waivers, thread } = spec.existing;
+  const before = new RunRecord(home, earlier.id);
+  const record = new RunRecord(home, newRunId(spec));
+
+  return withAdmissionLock(project, async () => {
+    const rival = before.successor()?.id;
+    if (rival || before.status()?.revision !== earlier.revision || !forestallRepair(before, earlier)) {
+      const look = commandFor('status', rival ?? earlier.id);
+      throw new Refusal(
+        'refused',
+        `${earlier.id} has just been taken up by another command. To see that, run: ${look}`,
+      );
+    }
+    // The checkpoint may replace commits made by hand, and an amendment what the worktree holds. Neither is lost.
+    await pinAside(repository, before.workName, [found.head, found.tree]);
+    await pin(repository, before.workName, tree);
+    await setRefs(repository, [{ ref: `refs/heads/${before.branch}`, id: tip }]);
+
+    const report = readReport(source);
+    if (report) saveReport(record, report);
+    if (command === 'recheck') writeJson(roundPath(record, '1', 'candidate.json'), found);
+    const paid = thread && lineageOf(before).flatMap((one) => one.threadUsage(thread.id) ?? [])[0];
+    if (paid) record.inheritThread(thread.id, paid);
+    record.takeOver(before);
+    return createRun(home, record.id, spec, repository.env, {
+      ...{ command, budget, follows: earlier.id },
+      earlierCheckpoint: earlier.checkpoint ?? earlier.earlierCheckpoint,
+      sinceThen: sinceThen.map((change) => safeText(repository, change)),
+      waivers: waivers.map((waiver) => ({ ...waiver, what: safeText(repository, waiver.what, 300) })),
+    });
+  });
+}
+
+/** A repair would work in the same worktree. It claims this file before it starts, so only one of the two can. */
+function forestallRepair(record: RunRecord, { moves }: RunStatus): boolean {
+  const [file, claim] = [record.path('repair-execution'), 'taken over'];
+  return !moves.includes('repair') || writeOnce(file, claim) || String(readIfPresent(file)) === claim;
+}
+
+function planNow({ backlog }: Project, { path, text }: PlanSpec): PlanFile {
+  const file = resolve(backlog.root, path);
+  return path !== NO_PLAN_FILE && existsSync(file) ? backlog.read(file) : planFromText(text, path);
+}

@@ -1,0 +1,109 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Refusal } from '../../base/errors.js';
+import type { Env } from '../../base/programs.js';
+import { listOf, oneLine } from '../../base/text/plain.js';
+import { openProject } from '../../engine/project.js';
+import { commandFor } from '../../model/moves.js';
+import type { OwnerOptions } from '../../model/options.js';
+import { ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
+import { changedPaths } from '../../system/git/diff.js';
+import { mergeBase } from '../../system/git/history.js';
+import { mergeCommits } from '../../system/git/merge.js';
+import { isAncestor, openRepository, type Repository, requireCommit } from '../../system/git/repository.js';
+import type { Home } from '../../system/store/home.js';
+import { RunRecord } from '../../system/store/records.js';
+import type { ExistingWork, PlanSpec } from '../execute/draft.js';
+import { earlierRejection } from '../execute/earlier-reviews.js';
+import { readEvidence } from '../execute/evidence.js';
+import { lastCheckpointed, requestsOf } from '../execute/lineage.js';
+import { describeObjections } from '../execute/objections.js';
+import { acceptedPathsOf, describeChanges, type FollowUp, redraft } from './follow-up.js';
+import { applyWaivers, resolveWaivers, type WaiverRequest } from './waivers.js';
+import { workLeftBy } from './work.js';
+
+/** A run of the worktree as it is, under the plan as it is. If nothing has changed since a checkpoint, that one's run. */
+export async function draftRecheck(
+  { home, env }: { home: Home; env: Env },
+  earlier: RunStatus,
+  request: WaiverRequest & OwnerOptions,
+): Promise<FollowUp | RunStatus> {
+  const source = new RunRecord(home, earlier.id);
+  const before = source.spec<PlanSpec>();
+  const repository = await openRepository(earlier.repository, env);
+  const found = await workLeftBy(source, earlier, repository);
+  if (!found) throw nothingToCheck(earlier, 'has no branch and no worktree');
+  const { head, tree } = found;
+  const base = await baseFor(repository, before.base, head);
+  const changed = await changedPaths(repository, base, tree);
+  if (!changed.length)
+    throw nothingToCheck(earlier, `holds no change${base === before.base ? '' : ' that your HEAD lacks'}`);
+
+  const project = await openProject(home, repository.root, env, base);
+  const draft = await redraft(project, before, request);
+  const asked = resolveWaivers(draft, changed, request, env);
+  const { gates, waivers } = applyWaivers(draft.gates, [...(before.existing?.waivers ?? []), ...asked]);
+  const requests = requestsOf(source, before, '2');
+
+  const standing = lastCheckpointed(source);
+  const { checkpoint = null, base: itsBase, candidate } = standing?.status<RunStatus>() ?? {};
+  const isOnCheckpoint = !!checkpoint && itsBase === base && (await isAncestor(repository, checkpoint, head));
+  if (standing && head === checkpoint && tree === candidate?.tree) {
+    const then = standing.spec<PlanSpec>();
+    if (!describeChanges(then, draft).length && isDeepStrictEqual(then.existing?.waivers ?? [], waivers))
+      return standing.status() as RunStatus;
+  }
+
+  const existing: ExistingWork = {
+    ...{ command: 'recheck', follows: earlier.id, tree, tip: head, requests, waivers },
+    // Other work may stand on the checkpoint already. Commits made by hand were never reviewed, and are replaced.
+    parent: isOnCheckpoint ? checkpoint : base,
+    acceptedPaths: acceptedPathsOf(source, before),
+    objections: lastObjections(source, before),
+  };
+  const spec = { ...draft, gates, existing };
+  refuseIfRejected(source, earlier, spec);
+
+  const edited = await changedPaths(repository, earlier.candidate?.tree ?? before.base, tree).catch(() => changed);
+  // After a rebase, the new base's files differ too.
+  const files = base === before.base ? edited : edited.filter((path) => changed.includes(path));
+  const sinceThen = [
+    ...(files.length ? [`${earlier.candidate ? 'Edited' : 'Not checked before'}: ${listOf(files)}.`] : []),
+    ...describeChanges(before, draft),
+    ...(head === existing.parent
+      ? []
+      : [`A checkpoint will replace the branch's commits, now at ${head.slice(0, 10)}.`]),
+  ];
+  return { project, earlier, source, spec, found, sinceThen };
+}
+
+/** The old base, with whatever of the user's HEAD the work has been rebased onto or merged with since. */
+async function baseFor(repository: Repository, old: string, head: string): Promise<string> {
+  const shared = await mergeBase(repository, head, await requireCommit(repository));
+  if (!shared) return old;
+  if (!(await isAncestor(repository, old, head))) return shared;
+  const both = await mergeCommits(repository, [old, shared]);
+  return 'commit' in both ? both.commit : shared;
+}
+
+function lastObjections(record: RunRecord, { existing }: PlanSpec): string | undefined {
+  const reviewed = ROUND_NAMES.findLast((round) => readEvidence(record, round, 'critic'));
+  return reviewed ? describeObjections(record, reviewed) : existing?.objections;
+}
+
+function refuseIfRejected(source: RunRecord, { id, worktree }: RunStatus, spec: FollowUp['spec']): void {
+  const rejection = earlierRejection(source, { ...spec.existing, spec });
+  if (!rejection) return;
+  const { problem } = rejection.review.reply.findings.find(({ severity }) => severity !== 'MINOR') ?? {};
+  throw new Refusal(
+    'already_rejected',
+    `The ${rejection.reviewer} has rejected this very tree under this plan${problem ? ` ("${oneLine(problem)}")` : ''}, ` +
+      `and is not asked twice. Fix that in ${worktree}, or change the plan. Then run: ${commandFor('recheck', id)}`,
+  );
+}
+
+function nothingToCheck({ id, checkpoint, plan }: RunStatus, state: string): Refusal {
+  const next = checkpoint
+    ? `To have the executor change it, run: ${commandFor('amend', id)} "WHAT TO CHANGE"`
+    : `Do the work in its worktree first, or execute ${plan.id} again with --again.`;
+  return new Refusal('no_work', `${id} ${state}, so there is nothing to check. ${next}`);
+}

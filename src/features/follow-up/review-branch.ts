@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Refusal } from '../../base/errors.js';
+import { writeJson } from '../../base/files.js';
+import { newId, sha256 } from '../../base/ids.js';
+import type { Env } from '../../base/programs.js';
+import { head, listOf, oneLine } from '../../base/text/plain.js';
+import { openProject, type Project, withAdmissionLock } from '../../engine/project.js';
+import { quote, renderPrompt } from '../../engine/prompts.js';
+import type { OwnerOptions } from '../../model/options.js';
+import { isRun, NO_PLAN_FILE, type RunStatus } from '../../model/status/run.js';
+import type { PlanFile } from '../../system/backlog/folder.js';
+import { refNamed } from '../../system/git/branches.js';
+import type { Capture } from '../../system/git/candidate.js';
+import { defaultBranch, mergeBase, messagesBetween } from '../../system/git/history.js';
+import { findCommit, openRepository, requireCommit, treeOf } from '../../system/git/repository.js';
+import type { Home } from '../../system/store/home.js';
+import { listStatuses, RunRecord } from '../../system/store/records.js';
+import { createRun } from '../execute/admit.js';
+import { draftRun, type PlanSpec } from '../execute/draft.js';
+import { roundPath } from '../execute/evidence.js';
+import { planFromText } from '../execute/task.js';
+
+const MAX_MESSAGES = 16_384;
+
+export interface BranchReview {
+  project: Project;
+  branch: string;
+  spec: PlanSpec;
+  candidate: Capture;
+}
+
+/** A run that judges a person's commits against their merge base. It changes nothing. */
+export async function draftBranchReview(
+  { home, env, cwd }: { home: Home; env: Env; cwd: string },
+  { branch: named = 'HEAD', plan, ...options }: OwnerOptions & { branch?: string; plan?: string },
+): Promise<BranchReview> {
+  const repository = await openRepository(cwd, env);
+  const tip = await requireCommit(repository, named);
+  const branch = (await refNamed(repository, named))?.replace(/^refs\/\w+\//, '') ?? tip.slice(0, 10);
+  const target = options.base
+    ? { name: options.base, commit: await requireCommit(repository, options.base) }
+    : await defaultBranch(repository);
+  if (!target) throw new Refusal('no_base', 'No default branch is known here. Name the base with --base.');
+  const [base, tree] = await Promise.all([mergeBase(repository, tip, target.commit), treeOf(repository, tip)]);
+  if (!base) throw new Refusal('no_base', `${branch} and ${target.name} share no history. Name another --base.`);
+  if (tree === (await treeOf(repository, base))) {
+    const fix = 'Commit your work first, or name another branch or --base.';
+    throw new Refusal('no_work', `${branch} has no change against ${target.name}. ${fix}`);
+  }
+
+  const project = await openProject(home, repository.root, env, base);
+  const { backlog, uncommitted } = project;
+  const file = plan ? backlog.read(backlog.locate(plan, cwd)) : await standInPlan(project, branch, tip);
+  const draft = await draftRun({ ...project, uncommitted: [] }, file, { ...options, scrutinize: false });
+  const isDirty = uncommitted.length > 0 && tip === (await findCommit(repository, 'HEAD'));
+  const warnings = [
+    ...draft.warnings,
+    ...(isDirty ? [`Only commits are reviewed, and not your uncommitted edits to ${listOf(uncommitted)}.`] : []),
+  ];
+  const spec: PlanSpec = {
+    ...{ ...draft, warnings, indexCell: null },
+    existing: {
+      command: 'review',
+      follows: null,
+      tree,
+      parent: base,
+      tip,
+      requests: [],
+      waivers: [],
+      acceptedPaths: [],
+    },
+  };
+  return { project, branch, spec, candidate: { head: tip, tree, uncaptured: [] } };
+}
+
+/** Makes its record, or returns the review that is putting, or has put, the same question to the reviewers. */
+export function admitBranchReview(review: BranchReview, budget: number | null): Promise<RunStatus> {
+  const { project, branch, spec, candidate } = review;
+  const { home, repository } = project;
+  const questionOf = ({ base, existing, hash, settings }: PlanSpec): unknown => [
+    base,
+    existing?.tree,
+    hash,
+    settings.gates,
+  ];
+  return withAdmissionLock(project, () => {
+    const same = listStatuses(home)
+      .filter(isRun)
+      .filter((run) => run.command === 'review' && run.repository === repository.root && run.base === spec.base)
+      .filter(({ phase, outcome, cause }) => phase !== 'finished' || outcome === 'APPROVE' || cause === 'review')
+      .find(({ id }) => isDeepStrictEqual(questionOf(new RunRecord(home, id).spec()), questionOf(spec)));
+    if (same) return same;
+    const record = new RunRecord(home, newId(`review-${branch}`));
+    writeJson(roundPath(record, '1', 'candidate.json'), candidate);
+    return createRun(home, record.id, spec, repository.env, { command: 'review', branch, worktree: '', budget });
+  });
+}
+
+/** The messages are only quoted, never read as a plan: whoever wrote them does not get to name gates or a launcher. */
+async function standInPlan({ repository, spec }: Project, branch: string, tip: string): Promise<PlanFile> {
+  const messages = quote('messages', head(await messagesBetween(repository, spec.base, tip), MAX_MESSAGES));
+  const text = renderPrompt('branch-without-plan', { messages });
+  const { plan } = planFromText('# Review', NO_PLAN_FILE);
+  const title = `Review of ${oneLine(branch)}`;
+  return { path: NO_PLAN_FILE, text, hash: sha256(text), plan: { ...plan, id: 'review', title } };
+}

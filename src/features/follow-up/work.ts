@@ -1,0 +1,54 @@
+// What a run has left in its repository, as a person may have changed it since.
+
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../base/errors.js';
+import { shellWord } from '../../base/text/plain.js';
+import type { RunStatus } from '../../model/status/run.js';
+import { listCheckouts } from '../../system/git/branches.js';
+import { type Capture, capture, lastPinned } from '../../system/git/candidate.js';
+import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
+import { openWorktree } from '../../system/git/worktree.js';
+import type { RunRecord } from '../../system/store/records.js';
+import type { PlanSpec } from '../execute/draft.js';
+
+const UNFINISHED = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+/** The worktree's state, or if that is gone what would rebuild it. Null if the branch is gone too. It changes nothing. */
+export async function workLeftBy(record: RunRecord, run: RunStatus, repository: Repository): Promise<Capture | null> {
+  const [path, ref] = [record.worktree(repository.root), `refs/heads/${record.branch}`];
+  const [worktree, tip, checkouts] = await Promise.all([
+    openWorktree(repository, path),
+    findCommit(repository, ref),
+    listCheckouts(repository),
+  ]);
+  const inWorktree = `git -C ${shellWord(path)}`;
+  const [, operation] =
+    Object.entries(UNFINISHED).find(([file]) => worktree && existsSync(join(worktree.gitDir, file))) ?? [];
+  if (operation) {
+    const fix = `Finish it, or run: ${inWorktree} ${operation} --abort`;
+    throw new Refusal('refused', `A ${operation} is under way in the worktree of ${run.id}. ${fix}`);
+  }
+  const holder = checkouts.find(({ branch }) => branch === ref)?.path;
+  if (holder && holder !== path) {
+    const fix = 'Improve would move the branch under it, so switch that checkout to another branch first.';
+    throw new Refusal('refused', `${record.branch} is checked out in ${holder}. ${fix}`);
+  }
+  if (worktree && !holder) {
+    const fix = `To put the branch where the worktree is, run: ${inWorktree} switch -C ${record.branch}`;
+    throw new Refusal('refused', `The worktree of ${run.id} is not on its branch. ${fix}`);
+  }
+  if (worktree) return capture(worktree);
+  if (!tip) return null;
+
+  const { base, existing } = record.spec<PlanSpec>();
+  const hasMoved = tip !== (existing?.tip ?? base);
+  const tree = (!hasMoved && (await lastPinned(repository, record.workName))) || (await treeOf(repository, tip));
+  return { head: tip, tree, uncaptured: [] };
+}

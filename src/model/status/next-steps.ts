@@ -1,0 +1,100 @@
+// What a person can do about a run that waits or has ended, cheapest first. No ending is without one.
+
+import { shellWord } from '../../base/text/plain.js';
+import { commandFor } from '../moves.js';
+import { hasReached, type Status } from './common.js';
+import { isRun, NO_PLAN_FILE, type RunStatus } from './run.js';
+
+export interface NextStep {
+  /** Reads on with ", run:" and the command. */
+  purpose: string;
+  command: string;
+}
+
+/** None for an approved run, and for one that is at work. */
+export function nextSteps(run: RunStatus): NextStep[] {
+  const steps = run.phase === 'waiting' ? whileWaiting(run) : run.phase === 'finished' ? afterItsEnd(run) : [];
+  return steps.flatMap((step) => (step ? [{ purpose: step[0], command: step[1] }] : []));
+}
+
+/** The `next` of a status that has just finished. */
+export function nextCommand(status: Status): string | null {
+  return isRun(status) ? (nextSteps(status)[0]?.command ?? null) : status.next;
+}
+
+type Offer = [purpose: string, command: string] | false | undefined;
+
+function whileWaiting({ id, reason, moves, command, next }: RunStatus): Offer[] {
+  const on = (move: string, rest = ''): string => `${commandFor(move, id)}${rest}`;
+  if (moves.includes('approve')) {
+    return [
+      [reason === 'held' ? 'To commit it' : 'To commit it once that is fixed', on('approve')],
+      moves.includes('revise') && ['To send it back to the executor', on('revise', ' "WHAT TO CHANGE"')],
+      ['To have your own edits to its worktree checked', on('recheck')],
+      ['To give it up', on('reject')],
+    ];
+  }
+  if (reason === 'environment_preflight_failed') {
+    return [
+      ['To go on once that is fixed', on('resume')],
+      command === 'recheck' || command === 'amend'
+        ? ['To start over after changing the plan or improve.json', `${on('cancel')} && ${repeat({ id, command })}`]
+        : ['To be able to start over with another plan or other settings', on('cancel')],
+    ];
+  }
+  if (reason === 'provider_refused') {
+    return [
+      ['To go on once the provider accepts it', on('recover')],
+      ['To go on with the key and the models that you have set since', on('recover', ' --refresh-env')],
+    ];
+  }
+  return [!!next && ['To go on', next]];
+}
+
+function afterItsEnd(run: RunStatus): Offer[] {
+  const { id, outcome, reason, cause, command, plan, rounds, branch } = run;
+  if (outcome === 'APPROVE') return [];
+  if (command === 'review')
+    return [[cause ? 'After you have committed a fix' : 'To try again', commandFor('review', branch)]];
+
+  const recheck = commandFor('recheck', id);
+  const waive = (what: string): string => `${recheck} --waive ${shellWord(what)} --reason "WHY"`;
+  const hasPlan = plan.path !== NO_PLAN_FILE;
+  const execute = hasPlan ? commandFor('execute', plan.path) : 'improve execute --task "THE TASK"';
+  const replan: Offer = hasPlan && ['To have the plan corrected', commandFor('review-plan', plan.path)];
+  const startOver: Offer = run.earlierCheckpoint
+    ? ['To ask for something else, from the last checkpoint', repeat({ id, command: 'amend' })]
+    : ['To pay for a new start', outcome === 'CANCELLED' && !run.follows ? execute : `${execute} --again`];
+  const byHand: Offer = ['After you have finished the work in its worktree', recheck];
+  const { gates = [], outOfScope: [stray] = [] } = rounds.at(-1) ?? {};
+  const failed = gates.find(({ passed }) => !passed);
+
+  if (command !== 'recheck' && !hasReached(run, 'executing')) {
+    if (command === 'amend') return [['To try again', repeat(run)]];
+    if (reason === 'plan_rejected') return [replan, ['To overrule the plan critic', execute]];
+    return [[outcome === 'CANCELLED' ? 'To start it again' : 'To start it again once that is fixed', execute]];
+  }
+  if (run.diffstat?.files === 0 && cause) return [byHand, startOver];
+  if (cause === 'gate' || cause === 'scope') {
+    return [
+      [`After you have fixed its worktree, or corrected the ${cause}`, recheck],
+      failed && ['If the gate is wrong', waive(failed.command)],
+      !!stray && ['If the path belongs to the work', waive(stray)],
+    ];
+  }
+  if (cause === 'review') {
+    const split: Offer = ['To have the plan split', commandFor('reconcile --split', id)];
+    return [
+      ['After you have fixed that in its worktree', recheck],
+      hasPlan && !run.earlierCheckpoint ? split : startOver,
+    ];
+  }
+  if (reason === 'executor_stopped' && command === 'execute') return [replan, byHand, !hasPlan && startOver];
+  if (reason === 'executor_stopped' || cause) return [startOver, byHand];
+  if (reason === 'rejected') return [['After you have changed its worktree', recheck], startOver];
+  return [['To have its worktree checked and reviewed, as it is or as you finish it', recheck], startOver];
+}
+
+function repeat({ id, command }: Pick<RunStatus, 'id' | 'command'>): string {
+  return `${commandFor(command, id)}${command === 'amend' ? ' "WHAT TO CHANGE"' : ''}`;
+}
