@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { execa } from 'execa';
+import { FOLLOW_UP_POINTS, followUpThroughKills } from '../tests/crashes/follow-ups.js';
 import {
   assertUnharmed,
   MOMENTS,
@@ -21,6 +22,7 @@ import { inPool, percentile, withCleanup } from './support.js';
 const { values } = parseArgs({
   options: {
     runs: { type: 'string', default: '14' },
+    'follow-ups': { type: 'string', default: '9' },
     lanes: { type: 'string', default: '3' },
     seed: { type: 'string', default: '1' },
   },
@@ -30,13 +32,18 @@ const kills = [];
 let harmed = 0;
 
 // Each run is killed at every step. Over nine runs, each step meets each combination.
-await inPool(Number(values.runs), Number(values.lanes), async (run) => {
-  const planned = Object.keys(POINTS).map((point, index) => ({
-    point,
-    ...combinations[(run + 4 * index) % combinations.length],
-  }));
+const [plain, all] = [Number(values.runs), Number(values.runs) + Number(values['follow-ups'])];
+await inPool(all, Number(values.lanes), async (run) => {
+  const killsAt = (points) =>
+    points.map((point, index) => ({ point, ...combinations[(run + 4 * index) % combinations.length] }));
+  const random = seeded(Number(values.seed) * 7919 + run);
+  const ofEachCommand = Object.entries(FOLLOW_UP_POINTS).map(([command, points]) => [command, killsAt(points)]);
+  const scenario = (t) =>
+    run < plain
+      ? runThroughKills(t, killsAt(Object.keys(POINTS)), random)
+      : followUpThroughKills(t, Object.fromEntries(ofEachCommand), random);
   try {
-    kills.push(...(await withCleanup((t) => runThroughKills(t, planned, seeded(Number(values.seed) * 7919 + run)))));
+    kills.push(...(await withCleanup(scenario)));
     console.error(`run ${run + 1}: unharmed`);
   } catch (error) {
     harmed++;
@@ -53,7 +60,7 @@ for (const victim of VICTIMS) {
       `| ${victim} | ${own.length} | ${percentile(delays, 0.5).toFixed(1)} s | ${percentile(delays, 1).toFixed(1)} s |`,
     );
 }
-console.log(`\n${kills.length} kills in ${values.runs} runs; ${harmed} runs harmed.`);
+console.log(`\n${kills.length} kills in ${all} runs; ${harmed} runs harmed.`);
 for (const kill of kills.filter(({ heldUpMs }) => heldUpMs > 10_000)) console.log('Slow:', JSON.stringify(kill));
 for (const phase of ['preflight', 'executing', 'checking', 'reviewing', 'committing']) {
   console.log(`Disk full for 10 s from "${phase}": ${await withCleanup((t) => fillDisk(t, phase))}`);

@@ -108,9 +108,15 @@ async function takeUp(
   // Drafted before an open run is ended, so that a refusal leaves it as it is.
   const draft = await rules.draft(earlier);
   if (!('spec' in draft)) return viewOf(draft);
-  if (!isOpen) return launch(caller, draft.project, () => admitFollowUp(draft, options.budget ?? null));
-
-  await (await import('./steer.js')).cancel(caller, earlier.id);
+  if (isOpen) await (await import('./steer.js')).cancel(caller, earlier.id);
+  else {
+    try {
+      return await launch(caller, draft.project, () => admitFollowUp(draft, options.budget ?? null));
+    } catch (error) {
+      // Another command was quicker. It may have been the same one.
+      if (!(error instanceof Refusal && new RunRecord(caller.home, earlier.id).successor())) throw error;
+    }
+  }
   return takeUp(caller, await latestRun(caller, earlier.id), options, rules);
 }
 

@@ -54,7 +54,7 @@ test('a diamond merges, an overlap stacks, and a block stops only what is behind
   assert.equal(batch.usage.inputTokens, lab.model.responses() * 1000);
   assert.deepEqual(lab.read('plans/README.md').match(/(?<=\d \| ).*(?= \|\r)/g), [
     ...Array(4).fill('IMPLEMENTED'),
-    'BLOCKED (round cap)',
+    'BLOCKED (failed gate)',
     'TODO',
   ]);
 

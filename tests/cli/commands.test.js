@@ -51,10 +51,9 @@ test('a lockfile with packages needs a declared setup, which init proposes', asy
   lab.commit();
 
   await assert.rejects(lab.run(), /--setup "npm ci", or add "setup": \["npm ci"\]/);
-  assertFields(await lab.improve.init({ run: false }), {
-    config: { setup: ['npm ci'], gates: ['npm run test'] },
-    written: ['improve.json', 'plans/example.md'],
-  });
+  const { config, written } = await lab.improve.init({ run: false });
+  assertFields(config, { setup: ['npm ci'], gates: ['npm run test'] });
+  assert.deepEqual(written, ['improve.json', 'plans/example.md']);
 
   assertFields((await lab.improve.check(['plans/example.md']))[0], { setup: ['npm ci'], problems: [] });
   lab.config({ setup: [] });

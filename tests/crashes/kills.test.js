@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { followUpThroughKills } from './follow-ups.js';
 import { MOMENTS, POINTS, runThroughKills, seeded, VICTIMS } from './scenario.js';
 
 // A fixed sample of the matrix. `npm run bench:crashes` runs all of it.
@@ -18,4 +19,14 @@ test('a run ends the same whenever the worker and the server are killed', async 
   }));
 
   assert.equal((await runThroughKills(t, [...chosen, ...sampled], random)).length, 4);
+});
+
+test('so do a recheck, an amendment and a review', async (t) => {
+  const kills = {
+    recheck: [{ point: 'checkpoint', moment: 'after', victim: 'worker' }],
+    amend: [{ point: 'executor', moment: 'during', victim: 'both' }],
+    review: [{ point: 'advisor 1', moment: 'during', victim: 'worker' }],
+  };
+
+  assert.equal((await followUpThroughKills(t, kills, seeded(12))).length, 3);
 });

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { assertFields, eventually, openLab, processExists } from '../support/lab.js';
+import { assertFields, eventually, openLab, processExists, troubles } from '../support/lab.js';
 import { approves, FIX, objects, PLAN, works } from '../support/plays.js';
 
 /** Every step of a run with two rounds: how to know its activity, and about how long that takes, in ms. */
 export const POINTS = {
-  open: ['^openRun', 10],
+  open: ['^open(Run|TakenUp)', 10],
   index: ['^markInProgress', 10],
   preflight: ['^preflight', 900],
   executor: ['^execute .*executor-1', 900],
@@ -52,21 +52,33 @@ export async function openCrashLab(t, { holdExecutor, env } = {}) {
 /** Runs the plan through these kills, asserts that it ends as without them, and returns how long each held it up. */
 export async function runThroughKills(t, kills, random) {
   const lab = await openCrashLab(t);
+  await upWithTraps(lab);
+  await assertUnharmed(lab, await throughKills(lab, kills, random, () => lab.improve.execute({ plans: [PLAN] })));
+  return heldUpBy(lab);
+}
+
+export async function upWithTraps(lab) {
   const traps = join(lab.root, 'traps');
   mkdirSync(traps);
+  Object.assign(lab.env, { CRASH_TRAPS: traps, NODE_OPTIONS: `--import=${new URL('./traps.js', import.meta.url)}` });
+  await lab.improve.up();
+  lab.env.NODE_OPTIONS = undefined;
+}
+
+/** Follows what `start` starts to its end, through every one of these kills. */
+export async function throughKills(lab, kills, random, start) {
+  const traps = lab.env.CRASH_TRAPS;
   for (const [index, kill] of kills.entries()) {
     const [pattern, typicalMs] = POINTS[kill.point];
     lab.write(join(traps, String(index)), JSON.stringify({ ...kill, pattern, delayMs: random() * typicalMs }));
   }
-  Object.assign(lab.env, { CRASH_TRAPS: traps, NODE_OPTIONS: `--import=${new URL('./traps.js', import.meta.url)}` });
-  await lab.improve.up();
-  lab.env.NODE_OPTIONS = undefined;
-
-  const { id } = await lab.improve.execute({ plans: [PLAN] });
+  const { id } = await start();
   const run = await lab.improve.follow(id, { signal: AbortSignal.timeout(60_000 * (kills.length + 2)) });
   await eventually('the last trap', () => !readdirSync(traps).length);
-  await assertUnharmed(lab, run);
+  return run;
+}
 
+export function heldUpBy(lab) {
   const events = lab.read('../crashes.log').trim().split('\n').map(JSON.parse);
   return events.flatMap((kill, index) => {
     // A trap is sprung by an activity at work, so the next kill also shows that the run had gone on.
@@ -79,7 +91,8 @@ export async function runThroughKills(t, kills, random) {
 
 /** No lost run, no turn repeated, no token counted twice, one commit, no process left. */
 export async function assertUnharmed(lab, run) {
-  assertFields(run, { phase: 'finished', outcome: 'APPROVE', warnings: [] });
+  assertFields(run, { phase: 'finished', outcome: 'APPROVE' });
+  assert.deepEqual(troubles(run), []);
   assert.deepEqual(
     ['executor', 'advisor', 'critic'].map((role) => lab.turns(role).length),
     [2, 2, 2],

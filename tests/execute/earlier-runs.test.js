@@ -24,7 +24,7 @@ test("a plan's checkpoint outlasts a small edit, and not a rewrite that was bloc
 
   await assert.rejects(lab.run({ plans: ['002'] }), /depends on 001, which is neither DONE nor checkpointed/);
   assertFields((await lab.improve.dryRun()).skipped[0], { reason: 'dependency_not_approved' });
-  assertFields((await lab.improve.reconcile())[0], { state: 'blocked', to: 'BLOCKED (round cap)' });
+  assertFields((await lab.improve.reconcile())[0], { state: 'blocked', to: 'BLOCKED (failed gate)' });
 
   lab.edit('Try it another way.');
   const { stdout } = await lab.cli(['execute', '--dry-run']);

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { Home } from '../../dist/src/system/store/home.js';
 import { forgetSchedule, saveSchedule } from '../../dist/src/system/store/schedules.js';
-import { assertFields, eventually, latch, openLab } from '../support/lab.js';
+import { assertFields, eventually, latch, openLab, troubles } from '../support/lab.js';
 import { historyText, temporalClient } from '../support/temporal.js';
 import { installGh } from './gh.js';
 import { BUG, CHECK, drafts, finds, LOOP, lead, quoted, surveys, vets } from './plays.js';
@@ -27,7 +27,7 @@ test('improve run goes from an audit to a commit, and the next night does not pa
   const { parent, runs } = await lab.improve.status(loop.batch);
   assert.equal(parent, loop.id);
   assert.equal(lab.git('show', `${runs[0].checkpoint}:src/double.js`), 'exports.double = (n) => n * 2;');
-  assert.deepEqual(runs[0].warnings, []);
+  assert.deepEqual(troubles(runs[0]), []);
   assert.deepEqual([lab.git('rev-parse', 'HEAD'), lab.git('status', '--porcelain')], [head, '?? plans/']);
   assert.match(lab.read('plans/README.md'), /\[001\]\(001-make-double-multiply.md\).*IMPLEMENTED/);
   assert.match(stdout, /src\/double.js:1.*Not audited.*Nobody chose.*READY.*improve report batch-/s);

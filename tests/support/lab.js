@@ -119,6 +119,11 @@ export function assertFields(actual, expected) {
   return actual;
 }
 
+/** A run's warnings, without the one about the default models. */
+export function troubles({ warnings }) {
+  return warnings.filter((warning) => !warning.includes('marks as legacy'));
+}
+
 export async function eventually(what, probe, seconds = 90) {
   for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(100)) {
     const found = await probe();

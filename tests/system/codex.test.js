@@ -67,7 +67,10 @@ test('failures are told apart', () => {
     'shared rollout token budget exhausted': 'token_budget_exhausted',
     'stream disconnected before completion: Incomplete response returned, reason: content_filter': 'failed',
     'budget reached': 'token_budget_exhausted',
-    'The model gpt-401 does not exist': 'failed',
+    'The model gpt-401 does not exist': null,
+    'unexpected status 429: Request too large for gpt on tokens per min (TPM). Rate limit docs': 'provider_refused',
+    'To use Codex with your ChatGPT plan, upgrade to Plus': 'provider_refused',
+    'unexpected status 402 Payment Required': 'provider_refused',
   };
   for (const [message, kind] of Object.entries(kinds)) assert.equal(classifyFailure(message), kind, message);
 });

@@ -37,12 +37,17 @@ export async function tryProposal(
   const withBuild = { ...proposed, setup: [...proposed.setup, String(build)] };
   const afterBuild = asProposed.length && build ? await failuresOf(withBuild) : asProposed;
   const buildHelps = typeof afterBuild !== 'string' && afterBuild.length < asProposed.length;
-  const [{ setup, gates }, failed] = buildHelps ? [withBuild, afterBuild] : [proposed, asProposed];
+  const { setup, gates } = buildHelps ? withBuild : proposed;
+  // What a gate says after the build is nearer to what is really wrong with it.
+  const isBuilt = typeof afterBuild !== 'string' && afterBuild !== asProposed;
+  const told = (first: GateResult): GateResult =>
+    (isBuilt && afterBuild.find(({ command }) => command === first.command)) || first;
+  const failed = buildHelps ? afterBuild : asProposed.map(told);
 
   const notes = [
     ...(buildHelps ? [`The gates need a build first, so setup has \`${build}\`.`] : []),
     ...failed.map(({ command, detail, output }) =>
-      `\`${command}\` is left out, since it fails on HEAD and would stop every plan: it ${detail}.\n${excerpt(output, 600, 8)}`.trim(),
+      `\`${command}\` is left out, since it fails on HEAD${isBuilt ? `, also after \`${build}\`,` : ''} and would stop every plan: it ${detail}.\n${excerpt(output, 600, 8)}`.trim(),
     ),
   ];
   return {
