@@ -187,13 +187,13 @@ export class Session<S extends Status> {
   private async finish(ending: Ending): Promise<void> {
     const { outcome, reason, cause, detail } = ending;
     const released = this.activities('End its processes and clean up').release({ outcome, reason, cause, detail });
-    const { usage, warnings } = await released.catch((error: ActivityFailure) => ({
+    const { usage, warnings, ...measured } = await released.catch((error: ActivityFailure) => ({
       usage: this.current.usage,
       warnings: [`Cleaning up failed: ${error.cause?.message}`],
     }));
     this.noteUsage(usage);
     this.warn(warnings);
-    const last = { ...WORKING, ...ending, phase: 'finished' as const, outage: null };
+    const last = { ...WORKING, ...ending, ...measured, phase: 'finished' as const, outage: null };
     this.publish({ ...last, next: nextCommand({ ...this.current, ...last }) });
     await this.recorded;
   }

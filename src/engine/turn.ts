@@ -139,10 +139,10 @@ interface Diagnosis {
 function diagnose(context: StepContext, folder: string, exit: JobExit, log: TurnLog): Diagnosis {
   const { failure, complaint, produced } = log;
   if (failure) {
-    const { kind, resetsAt } = agentOf(folder).classify(failure, new Date(exit.endedAt), context.env);
+    const { kind, message, resetsAt } = agentOf(folder).classify(failure, new Date(exit.endedAt), context.env);
     // Whatever its words, a refusal before the model has done anything says nothing about the work.
     const known = kind ?? (produced ? 'failed' : 'provider_refused');
-    return { kind: known, resetsAt, what: `was ${known === 'provider_refused' ? 'refused' : 'stopped'}: ${failure}` };
+    return { kind: known, resetsAt, what: `was ${known === 'provider_refused' ? 'refused' : 'stopped'}: ${message}` };
   }
   if (exit.end === 'timeout')
     return { kind: 'timeout', what: `did not finish within ${context.spec.settings.agentTimeoutSeconds} s` };

@@ -35,7 +35,10 @@ test('the morning', async (t) => {
       ['Ready to land (1)', '002'],
       ['Landed (1)', '001'],
     ]);
-    assert.match(stdout, new RegExp(`BLOCK: failed gate.*\n.*test -f other.*\n.*improve recheck ${blocked.id}`));
+    assert.match(
+      stdout,
+      new RegExp(`BLOCK: failed gate.*\n.*test -f other.*\n.*Worktree.*\n.*improve recheck ${blocked.id}`),
+    );
     assert.ok(stdout.includes(`git merge ${ready.branch}`));
 
     lab.write('plans/README.md', '| Plan | Status |\n|---|---|\n| 003 | REJECTED |\n');

@@ -83,7 +83,7 @@ test('a serious finding outweighs APPROVE, and blocks after round 2 with no way 
     [false, true],
   );
   assert.equal(lab.git('rev-parse', run.branch), run.base);
-  assert.match(lab.read('plans/README.md'), /\| BLOCKED \(failed gate\) \|/);
+  assert.match(lab.read('plans/README.md'), /\| BLOCKED \(review finding\) \|/);
   for (const move of ['resume', 'recover', 'repair', 'approve'])
     await assert.rejects(lab.improve.move(run.id, move), /Cannot/);
   await assert.rejects(lab.improve.move(run.id, 'revise', { text: 'Again.' }), /never a third/);

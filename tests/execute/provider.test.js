@@ -23,7 +23,7 @@ test('a refusal waits for a person, in any words, and never uses up the recovery
 
   assert.match(
     assertFields(await lab.run({ unattended: true }), refused).detail,
-    /executor was refused.*resting today/,
+    /^The executor was refused: Accounts of this kind are resting today\.$/,
   );
   assertFields(await goOn(), refused);
   assertFields(await goOn(), refused);

@@ -101,7 +101,7 @@ test('a plan that hit the round cap is split into plans that carry its findings,
   });
   lab.plan();
   const run = assertFields(await lab.run(), { reason: 'round_cap' });
-  await assert.rejects(lab.improve.reviewPlan({ plans: [PLAN] }), /would be a third.*reconcile --split/);
+  await assert.rejects(lab.improve.reviewPlan({ plans: [PLAN] }), /would be a third.*recheck.*reconcile --split/s);
 
   const { code, stdout, stderr } = await lab.cli(['reconcile', '--split', run.id]);
 

@@ -32,6 +32,7 @@ export function renderOverview(overview: Overview, all: boolean): string {
       const [step = { purpose: 'To go on', command: String(view.next) }] = isRun(view) ? nextSteps(view) : [];
       return [
         !!view.detail && style.dim(oneLine(view.detail, 160)),
+        isRun(view) && step.command.includes(' recheck ') && style.dim(`Worktree: ${view.worktree}`),
         `${step.purpose}, run: ${style.bold(step.command)}`,
       ];
     }),

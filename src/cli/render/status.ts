@@ -8,7 +8,7 @@ import { nextSteps } from '../../model/status/next-steps.js';
 import { isPlanning } from '../../model/status/planning.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/run.js';
 import type { Answer } from '../command.js';
-import { elapsed, indent, state, table, tokens } from './format.js';
+import { elapsed, fit, indent, state, table, tokens } from './format.js';
 import { gateLines } from './gate.js';
 import { integrationLines } from './integrate.js';
 import { planningLines } from './planning.js';
@@ -33,7 +33,7 @@ function renderStatus(view: View, style: Style): string {
     ].map((text) => plain(text ?? '')),
     view.live.map(({ label, doing }) => oneLine(`${label}${doing && `: ${doing}`}`)),
     ...(isRun(view) ? runParagraphs(view, style) : []),
-    isBatchView(view) ? table(view.runs.map((run) => batchRow(run, style))) : [],
+    isBatchView(view) ? batchTable(view, style) : [],
     ...[planningLines, refineLines, integrationLines].map((linesOf) => linesOf(view, style)),
     view.warnings.map((warning) => `${style.yellow('warning:')} ${plain(warning)}`),
     stepsToShow(view).map(([purpose, command]) => `${purpose}, run: ${style.bold(command)}`),
@@ -42,6 +42,14 @@ function renderStatus(view: View, style: Style): string {
     .map((lines) => lines.filter(Boolean).join('\n'))
     .filter(Boolean)
     .join('\n\n');
+}
+
+/** Where a terminal would break a row in the middle of its id or branch, that goes on a line of its own. */
+function batchTable({ runs }: BatchView, style: Style): string[] {
+  const rows = runs.map((run) => batchRow(run, style));
+  const [whole, columns] = [table(rows), process.stdout.columns];
+  if (!columns || whole.every((line) => fit(line, columns) === line)) return whole;
+  return table(rows.map((row) => row.slice(0, -1))).flatMap((line, at) => [line, indent(String(rows[at]?.at(-1)), 5)]);
 }
 
 export function batchRow(run: BatchView['runs'][number], style: Style, titleWidth = 40): string[] {

@@ -1,17 +1,42 @@
 import { safeText } from '../../base/safe-text.js';
 import type { StepContext } from '../../engine/context.js';
 import { release } from '../../engine/release.js';
-import type { Status, Stop } from '../../model/status/common.js';
+import { captureCandidate } from '../../engine/worktree.js';
+import { hasReached, type Status, type Stop } from '../../model/status/common.js';
 import { nextCommand } from '../../model/status/next-steps.js';
+import { type Diffstat, isRun } from '../../model/status/run.js';
 import type { Usage } from '../../model/usage.js';
+import { changesBetween, diffstatOf } from '../../system/git/diff.js';
 import type { PlanContext } from './draft.js';
+import { lastRound } from './evidence.js';
 import { markIndex } from './index-status.js';
 
+export interface Closed {
+  usage: Usage;
+  warnings: string[];
+  /** Of what an executor left, if no round has measured it. */
+  diffstat?: Diffstat;
+}
+
 /** What the end of any workflow does on disk. A plan's run also marks its row in the index. */
-export async function closeRun(context: StepContext, ending: Stop): Promise<{ usage: Usage; warnings: string[] }> {
-  const plan = context.record.status()?.kind === 'run' ? (context as PlanContext) : null;
+export async function closeRun(context: StepContext, ending: Stop): Promise<Closed> {
+  const status = context.record.status();
+  const plan = status && isRun(status) ? (context as PlanContext) : null;
   const warnings = await release(context, { keepsCache: plan?.spec.plan.environment.cacheScope === 'worktree' });
-  return { usage: context.record.usage(), warnings: [...warnings, ...(plan ? await markIndex(plan, ending) : [])] };
+  if (!plan) return { usage: context.record.usage(), warnings };
+  const isUnmeasured =
+    ending.outcome !== 'APPROVE' && hasReached(status as Status, 'executing') && !lastRound(plan.record);
+  return {
+    usage: context.record.usage(),
+    warnings: [...warnings, ...(await markIndex(plan, ending))],
+    // It only chooses the advice, so a repository that is away must not keep the run open.
+    diffstat: isUnmeasured ? await measureWork(plan).catch(() => undefined) : undefined,
+  };
+}
+
+async function measureWork(context: PlanContext): Promise<Diffstat> {
+  const { tree } = await captureCandidate(context);
+  return diffstatOf(await changesBetween(context.repository, context.spec.base, tree));
 }
 
 /** Finishes a record whose workflow has ended without doing so: with its result if it has one, or else as cancelled. */
@@ -22,13 +47,14 @@ export async function closeRecord(context: StepContext, end: { result: Status } 
   if ('result' in end) return record.update(end.result);
 
   const ending: Stop = { outcome: 'CANCELLED', reason: 'cancelled', detail: safeText(context, end.detail) };
-  const { usage } = await closeRun(context, ending);
+  const { usage, diffstat } = await closeRun(context, ending);
   const at = new Date().toISOString();
   const closed: Status = {
     ...status,
     ...ending,
     ...{ moves: [], next: null, retryAt: null, outage: null },
     phase: 'finished',
+    ...(diffstat && { diffstat }),
     usage,
     timeline: [...status.timeline, { phase: 'finished', at }],
     updatedAt: at,

@@ -29,8 +29,8 @@ export async function execute(
   const worktree = await worktreeOf(context);
   if (!worktree.notes.setUp) await setUpAgain(context, worktree, turn);
   const result = await executorFor(context, turn)(context, { turn, revision, worktree });
-  // The run may now wait for days, or end, so the unfinished work is pinned.
-  if ('failure' in result || result.reply.status === 'STOPPED') await captureCandidate(context);
+  // The run may now wait for days, so the unfinished work is pinned.
+  if ('failure' in result) await captureCandidate(context);
   return digest(result, (report) => {
     saveReport(context.record, report);
     const stopped = report.status === 'STOPPED';

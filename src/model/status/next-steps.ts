@@ -71,10 +71,11 @@ function afterItsEnd(run: RunStatus): Offer[] {
 
   if (command !== 'recheck' && !hasReached(run, 'executing')) {
     if (command === 'amend') return [['To try again', repeat(run)]];
-    if (reason === 'plan_rejected') return [replan, ['To overrule the plan critic', execute]];
+    if (reason === 'plan_rejected') return [replan, ['To overrule the plan critic, with "scrutinize" off', execute]];
     return [[outcome === 'CANCELLED' ? 'To start it again' : 'To start it again once that is fixed', execute]];
   }
-  if (run.diffstat?.files === 0 && cause) return [byHand, startOver];
+  if (run.diffstat?.files === 0 && reason !== 'executor_stopped')
+    return [startOver, ['After you have done the work in its worktree yourself', recheck]];
   if (cause === 'gate' || cause === 'scope') {
     return [
       [`After you have fixed its worktree, or corrected the ${cause}`, recheck],

@@ -32,7 +32,11 @@ export interface AgentCli extends Tool {
   /** What the agent did and said, for a person, in flat memory. */
   transcript(job: string): AsyncIterable<string>;
   /** Sorts the provider's message for a failed turn. The kind is null for a message that it does not know. */
-  classify(failure: string, failedAt: Date, env: Env): { kind: FailureKind | null; resetsAt: string | null };
+  classify(
+    failure: string,
+    failedAt: Date,
+    env: Env,
+  ): { kind: FailureKind | null; message: string; resetsAt: string | null };
 }
 
 export interface CatalogueEntry {

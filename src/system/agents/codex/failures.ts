@@ -22,6 +22,13 @@ export function classifyFailure(message: string): FailureKind | null {
   return KINDS.find(([, pattern]) => pattern.test(message))?.[0] ?? null;
 }
 
+/** Codex passes some of the provider's answers on as their JSON. */
+export function inPlainWords(message: string): string {
+  return message.replace(/\{"error": ?\{.*?"message": ?"((?:[^"\\]|\\.)*)".*\}/s, (_, said: string) =>
+    said.replace(/\\(["\\/])/g, '$1'),
+  );
+}
+
 /** When a usage limit ends. Codex prints "try again at 10:39 AM", with the date if it is not today, in its own zone. */
 export function resetTime(message: string, failedAt: Date, timeZone?: string): string | null {
   const match = /try again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)/i.exec(message);

@@ -7,7 +7,7 @@ import type { Confinement } from '../confinement.js';
 import type { Tool } from '../launch.js';
 import { agentArgv, commandArgv } from './arguments.js';
 import { describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './events.js';
-import { classifyFailure, resetTime } from './failures.js';
+import { classifyFailure, inPlainWords, resetTime } from './failures.js';
 import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory } from './installation.js';
 import { mostOf, usageSoFar } from './rollout.js';
 import { usableVersion } from './version.js';
@@ -65,6 +65,7 @@ export const codexCli: AgentCli = {
   },
   classify: (failure, failedAt, env) => ({
     kind: classifyFailure(failure),
+    message: inPlainWords(failure),
     resetsAt: resetTime(failure, failedAt, env.TZ),
   }),
 };
