@@ -10,6 +10,7 @@ import { draftRecheck } from '../features/follow-up/recheck.js';
 import { admitBranchReview, draftBranchReview } from '../features/follow-up/review-branch.js';
 import { commandFor, MAX_FINDINGS_TEXT } from '../model/moves.js';
 import { ownerOptions } from '../model/options.js';
+import { hasReached } from '../model/status/common.js';
 import { isRun, type RunStatus } from '../model/status/run.js';
 import { RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
@@ -130,7 +131,11 @@ async function latestRun(caller: Caller, id: string, canTake?: CanTake): Promise
   return latestAfter(caller.home, named);
 }
 
-const mayBeTakenUp: CanTake = (run) => isRun(run) && run.command !== 'review' && !run.followedBy;
+const mayBeTakenUp: CanTake = (run) =>
+  isRun(run) &&
+  run.command !== 'review' &&
+  !run.followedBy &&
+  (run.follows !== null || (hasReached(run, 'executing') && run.diffstat?.files !== 0));
 
 function waitsWithWork({ phase, outcome, follows }: RunStatus): boolean {
   return phase === 'waiting' && (outcome === 'APPROVE' || (outcome === 'STOPPED' && follows !== null));

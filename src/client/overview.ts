@@ -42,16 +42,20 @@ export async function overview(caller: Caller): Promise<Overview> {
   return result;
 }
 
-/** The finished runs that nothing has replaced: of each plan the last, and the checkpoint that it builds on. */
+/** The finished runs that nothing has replaced: of each plan the last, and a checkpoint that it leaves standing. */
 function standing(runs: Run[]): Run[] {
   const planOf = ({ plan }: Run): string => (plan.path === NO_PLAN_FILE ? plan.hash : plan.path);
   // A cancelled run leaves its plan as it was, unless it took over another's work.
   const counted = runs.filter(({ outcome, follows }) => outcome !== 'CANCELLED' || follows);
   const last = new Map(counted.toReversed().map((run) => [planOf(run), run]));
+  const lastPassed = new Map(counted.toReversed().flatMap((run) => (run.checkpoint ? [[planOf(run), run]] : [])));
+  const stillStands = (run: Run, latest?: Run): boolean =>
+    run === lastPassed.get(planOf(run)) &&
+    (latest?.earlierCheckpoint === run.checkpoint || latest?.plan.hash === run.plan.hash);
   return counted.filter((run) => {
     const latest = last.get(planOf(run));
     if (run.phase !== 'finished' || (run.outcome === 'CANCELLED' && run.earlierCheckpoint)) return false;
-    return run === latest || (!!run.checkpoint && !latest?.checkpoint && latest?.earlierCheckpoint === run.checkpoint);
+    return run === latest || stillStands(run, latest);
   });
 }
 

@@ -53,8 +53,8 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
   return null;
 }
 
-function whyNoRevision({ id, checkpoint, command, rounds }: RunStatus): string | null {
-  if (checkpoint) return `To have the executor change a checkpoint, run: ${commandFor('amend', id)} "WHAT TO CHANGE"`;
+function whyNoRevision({ checkpoint, command, rounds }: RunStatus): string | null {
+  if (checkpoint) return 'A checkpoint is changed with "improve amend"';
   if (command === 'recheck') return 'A recheck has no executor';
   return rounds.length > 1 ? 'Both rounds are spent, and there is never a third' : null;
 }

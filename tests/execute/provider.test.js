@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { delimiter, dirname } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { findProgram } from '../../dist/src/base/programs.js';
 import { assertFields, openLab } from '../support/lab.js';
@@ -59,4 +59,19 @@ test('preflight and doctor turn down a Codex that could not take a turn, and nam
   assert.match((await lab.run()).warnings.join(), legacy);
   await lab.improve.init({ run: false });
   assert.match((await lab.cli(['doctor'])).stdout, /✓ models/);
+});
+
+test("the provider's own compaction is counted", async (t) => {
+  const lab = await openLab(t, { roles: { executor: () => works() } });
+  const config = join(lab.env.CODEX_HOME, 'config.toml');
+  // Codex leaves compaction to a provider of this name, and here needs it before the revision.
+  lab.write(
+    config,
+    `model_auto_compact_token_limit = 500\n${lab.read(config).replace('name = "scripted"', 'name = "OpenAI"')}`,
+  );
+  lab.plan();
+
+  const { usage } = await lab.run();
+
+  assert.deepEqual([lab.turns().length, lab.model.responses(), usage.inputTokens], [2, 3, 3000]);
 });

@@ -56,7 +56,7 @@ for (const commit of RELEASES) {
       const id = planOf(turn);
       if (id === '004' && turnsOf(id) === 1) return usageLimit(7200);
       if (id === '005') await executing.released;
-      return works(id === '002' ? 'touch stray.txt' : `echo ${id} > ${id}.txt`);
+      return works(id === '002' ? 'touch stray.txt' : `echo ${id} >> ${id}.txt`);
     };
     const critic = async (turn) => {
       if (planOf(turn) === '007') await reviewing.released;
@@ -71,11 +71,12 @@ for (const commit of RELEASES) {
     install(await builtRelease(commit), folder);
     lab.config({ setup: ['mkdir -p node_modules'] });
 
-    const [approved, blocked, held, limited] = await Promise.all([
+    const [approved, blocked, held, limited, toRecheck] = await Promise.all([
       improve('execute', plan('001')),
       improve('execute', plan('002')),
       improve('execute', plan('003'), '--hold'),
       improve('execute', plan('004')),
+      improve('execute', plan('008'), '--hold'),
     ]);
     const batch = await improve('execute', plan('005'), plan('006', '005'), plan('007'), '--detach');
     await eventually('two turns to be under way', () => turnsOf('005') && turnsOf('007', 'critic'));
@@ -107,5 +108,14 @@ for (const commit of RELEASES) {
       [1, 2, 1, 2, 1, 1, 1],
     );
     assert.equal(turnsOf('007', 'critic'), 1);
+
+    for (const run of await Promise.all([
+      improve('recheck', toRecheck.id),
+      improve('amend', approved.id, 'Once more.'),
+    ])) {
+      assertFields(await improve('verify', String(run.checkpoint)), { verified: true });
+    }
+    const threads = lab.turns('executor').flatMap((turn) => (planOf(turn) === '001' ? turn.thread : []));
+    assert.deepEqual([turnsOf('008', 'critic'), threads], [1, [threads[0], threads[0]]]);
   });
 }

@@ -71,6 +71,10 @@ export async function startScriptedModel(
 
   async function respond(body: unknown, response: ServerResponse): Promise<void> {
     const { model, reasoning, client_metadata, input } = requestSchema.parse(body);
+    if (input.some(({ type }) => type === 'compaction_trigger')) {
+      responses++;
+      return send(response, [{ type: 'compaction', encrypted_content: 'scripted' }]);
+    }
     const meta = metadataSchema.parse(JSON.parse(client_metadata['x-codex-turn-metadata']));
     let current = plays.get(meta.turn_id);
     if (!current) {
