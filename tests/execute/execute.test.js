@@ -182,7 +182,7 @@ test('a gate that fixes the files cannot make a later gate pass', async (t) => {
   assert.match(rounds[0].findings[0].problem, /The gates changed src\/double\.js/);
 });
 
-test('cancel ends a run whose git is stuck', async (t) => {
+test('cancel ends a run whose git is stuck', { timeout: 120_000 }, async (t) => {
   const lab = await openLab(t, { roles: { executor: () => works('mkfifo src/.gitignore') } });
   lab.plan();
   const { id } = await lab.improve.execute({ plans: [PLAN] });

@@ -1,15 +1,18 @@
 import { safeText } from '../../base/safe-text.js';
 import type { StepContext } from '../../engine/context.js';
 import { release } from '../../engine/release.js';
-import { captureCandidate } from '../../engine/worktree.js';
 import { hasReached, type Status, type Stop } from '../../model/status/common.js';
 import { nextCommand } from '../../model/status/next-steps.js';
 import { type Diffstat, isRun } from '../../model/status/run.js';
 import type { Usage } from '../../model/usage.js';
+import { capture, pin } from '../../system/git/candidate.js';
 import { changesBetween, diffstatOf } from '../../system/git/diff.js';
+import { openWorktree } from '../../system/git/worktree.js';
 import type { PlanContext } from './draft.js';
 import { lastRound } from './evidence.js';
 import { markIndex } from './index-status.js';
+
+const MEASURING_DEADLINE_MS = 3000;
 
 export interface Closed {
   usage: Usage;
@@ -34,9 +37,14 @@ export async function closeRun(context: StepContext, ending: Stop): Promise<Clos
   };
 }
 
-async function measureWork(context: PlanContext): Promise<Diffstat> {
-  const { tree } = await captureCandidate(context);
-  return diffstatOf(await changesBetween(context.repository, context.spec.base, tree));
+async function measureWork({ record, spec, ...context }: PlanContext): Promise<Diffstat | undefined> {
+  // The run may have been cancelled because git hangs in this very worktree.
+  const repository = { ...context.repository, signal: AbortSignal.timeout(MEASURING_DEADLINE_MS) };
+  const worktree = await openWorktree(repository, record.worktree(repository.root));
+  if (!worktree) return undefined;
+  const { tree } = await capture(worktree);
+  await pin(repository, record.workName, tree);
+  return diffstatOf(await changesBetween(repository, spec.base, tree));
 }
 
 /** Finishes a record whose workflow has ended without doing so: with its result if it has one, or else as cancelled. */
