@@ -1,5 +1,6 @@
 import { Refusal } from '../base/errors.js';
-import { hasLanded } from '../features/execute/landed.js';
+import type { Checkpointed } from '../features/execute/earlier-runs.js';
+import { hasLanded, untouchedBy } from '../features/execute/landed.js';
 import { isRun, NO_PLAN_FILE, type RunStatus } from '../model/status/run.js';
 import { listRefs } from '../system/git/branches.js';
 import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
@@ -60,20 +61,32 @@ function standing(runs: Run[]): Run[] {
 }
 
 async function groupEnded(repository: Repository, runs: Run[]): Promise<Map<string, Group>> {
-  const [head, branches, merged, isClosed] = await Promise.all([
+  const refsThat = (...filter: string[]): Promise<Map<string, string>> =>
+    // There may be no HEAD.
+    listRefs(repository, ...filter, 'refs/heads/improve').catch(() => new Map());
+  const [head, branches, merged, ahead, isClosed] = await Promise.all([
     findCommit(repository, 'HEAD'),
-    listRefs(repository, 'refs/heads/improve'),
-    listRefs(repository, '--merged=HEAD', 'refs/heads/improve').catch(() => new Map<string, string>()),
+    refsThat(),
+    refsThat('--merged=HEAD'),
+    refsThat('--contains=HEAD'),
     runs.some(({ checkpoint }) => !checkpoint) ? closedPlans(repository) : () => false,
   ]);
-  const groups = new Map<string, Group>();
-  let cleaned = 0;
-  for (const { id, branch, checkpoint, plan } of runs) {
-    const ref = `refs/heads/${branch}`;
-    if (!checkpoint && branches.has(ref) && !isClosed(plan.path)) groups.set(id, 'needsYou');
-    if (!checkpoint || !head || (!branches.has(ref) && cleaned++ >= MAX_CLEANED)) continue;
-    if (merged.get(ref) === checkpoint || (await hasLanded(repository, checkpoint, head))) groups.set(id, 'landed');
-    else if (branches.has(ref)) groups.set(id, 'readyToLand');
+  const refOf = ({ branch }: Run): string => `refs/heads/${branch}`;
+  const isKept = (run: Run): boolean => branches.has(refOf(run));
+  const blocked = runs.filter((run) => !run.checkpoint && isKept(run) && !isClosed(run.plan.path));
+  const groups = new Map<string, Group>(blocked.map(({ id }) => [id, 'needsYou']));
+  if (!head) return groups;
+
+  // Finding a squash takes a dozen git commands, so it is tried only where nothing quicker tells.
+  const approved = runs.filter((run): run is Run & Checkpointed => run.checkpoint !== null);
+  const isIn = (refs: Map<string, string>, run: Run): boolean => refs.get(refOf(run)) === run.checkpoint;
+  const inDoubt = approved.filter((run) => isKept(run) && !isIn(merged, run) && !isIn(ahead, run));
+  const untouched = inDoubt.length ? await untouchedBy(repository, inDoubt, head).catch(() => null) : null;
+  for (const run of [...approved.filter(isKept), ...approved.filter((one) => !isKept(one)).slice(0, MAX_CLEANED)]) {
+    const mayHaveLanded = !isIn(ahead, run) && !untouched?.has(run.checkpoint);
+    if (isIn(merged, run) || (mayHaveLanded && (await hasLanded(repository, run.checkpoint, head))))
+      groups.set(run.id, 'landed');
+    else if (isKept(run)) groups.set(run.id, 'readyToLand');
   }
   return groups;
 }

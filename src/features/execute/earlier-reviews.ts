@@ -1,12 +1,13 @@
 // A review is paid for once. An approval is reused, and a rejected tree is not shown to the reviewers again.
 
 import { isDeepStrictEqual } from 'node:util';
+import { readIfPresent } from '../../base/files.js';
 import { type AdvisorReply, approves } from '../../model/replies.js';
 import { REVIEWERS, type Reviewer, ROUND_NAMES, type RoundName } from '../../model/status/run.js';
 import type { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from './draft.js';
-import { type Checks, type Review, readEvidence, replyBehind, reviewAsItCounts } from './evidence.js';
-import { lineageOf, requestsOf } from './lineage.js';
+import { type Checks, type Review, readEvidence, replyBehind, reviewAsItCounts, roundPath } from './evidence.js';
+import { lineageOf } from './lineage.js';
 
 /** What the reviewers are asked about. */
 export interface Question {
@@ -49,6 +50,12 @@ export function earlierRejection(earlier: RunRecord, question: Question): Answer
   return REVIEWERS.flatMap((reviewer) => answers.find((answer) => answer.reviewer === reviewer) ?? []).find(
     ({ review }) => !approves(review.reply),
   );
+}
+
+/** What the owner had asked for beyond the plan, by that round. A held run may be sent back after its first. */
+export function requestsOf(record: RunRecord, spec: PlanSpec, round: RoundName): string[] {
+  const sentBack = round === '1' ? null : readIfPresent(roundPath(record, '1', 'request.md'));
+  return [...(spec.existing?.requests ?? []), ...(sentBack ? [sentBack.toString()] : [])];
 }
 
 /** Newest first. */

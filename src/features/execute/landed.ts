@@ -1,5 +1,6 @@
 import { type Commit, readCommit } from '../../system/git/commit.js';
 import { hasMessageLine, holdsChanges, tipsAbove } from '../../system/git/contained.js';
+import { changedAgainst } from '../../system/git/diff.js';
 import { mergeTrees } from '../../system/git/merge.js';
 import { findCommit, type Repository } from '../../system/git/repository.js';
 import { branchOf } from '../../system/store/records.js';
@@ -16,6 +17,22 @@ export async function hasLanded(repository: Repository, checkpoint: string, targ
     (await landedAfterRebase(repository, commit, target)) ||
     landedInAStack(repository, checkpoint, target)
   );
+}
+
+/** Those of many checkpoints that cannot have landed, since `target` has touched none of their paths. It is quick. */
+export async function untouchedBy(
+  repository: Repository,
+  runs: { checkpoint: string; base: string }[],
+  target: string,
+): Promise<Set<string>> {
+  const [own, since] = await Promise.all([
+    changedAgainst(repository, new Map(runs.map(({ checkpoint, base }) => [checkpoint, base]))),
+    changedAgainst(repository, new Map(runs.map(({ base }) => [base, target]))),
+  ]);
+  const touched = new Map([...since].map(([base, paths]) => [base, new Set(paths)]));
+  const isUntouched = ({ checkpoint, base }: (typeof runs)[number]): boolean =>
+    !own.get(checkpoint)?.some((path) => touched.get(base)?.has(path));
+  return new Set(runs.filter(isUntouched).map(({ checkpoint }) => checkpoint));
 }
 
 /** A rebase that resolved a conflict changed the work, and kept its message. */

@@ -1,11 +1,9 @@
 // Runs that follow one another share a branch and a worktree. The last has them, and the last checkpoint counts.
 
-import { readIfPresent } from '../../base/files.js';
-import type { RoundName, RunStatus } from '../../model/status/run.js';
+import type { RunStatus } from '../../model/status/run.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from './draft.js';
-import { roundPath } from './evidence.js';
 
 /** This run and those that it follows, newest first. */
 export function lineageOf(record: RunRecord): RunRecord[] {
@@ -39,12 +37,6 @@ export function speakerFor(home: Home, run: RunStatus): RunStatus {
 
 export function lastCheckpointed(record: RunRecord): RunRecord | undefined {
   return lineageOf(record).find((one) => one.status<RunStatus>()?.checkpoint);
-}
-
-/** What the owner had asked for beyond the plan, by that round. A held run may be sent back after its first. */
-export function requestsOf(record: RunRecord, spec: PlanSpec, round: RoundName): string[] {
-  const sentBack = round === '1' ? null : readIfPresent(roundPath(record, '1', 'request.md'));
-  return [...(spec.existing?.requests ?? []), ...(sentBack ? [sentBack.toString()] : [])];
 }
 
 function predecessorOf(record: RunRecord): string | null {

@@ -13,9 +13,9 @@ import { isAncestor, openRepository, type Repository, requireCommit } from '../.
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { ExistingWork, PlanSpec } from '../execute/draft.js';
-import { earlierRejection } from '../execute/earlier-reviews.js';
+import { earlierRejection, requestsOf } from '../execute/earlier-reviews.js';
 import { readEvidence } from '../execute/evidence.js';
-import { lastCheckpointed, requestsOf } from '../execute/lineage.js';
+import { lastCheckpointed } from '../execute/lineage.js';
 import { describeObjections } from '../execute/objections.js';
 import { acceptedPathsOf, describeChanges, type FollowUp, redraft } from './follow-up.js';
 import { applyWaivers, resolveWaivers, type WaiverRequest } from './waivers.js';

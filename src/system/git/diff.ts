@@ -32,22 +32,28 @@ export async function changedSince(place: GitPlace, commits: string[], head: str
   if (!names.length) return new Map();
   const input = names.map((name) => `${name}^{commit}\n`).join('');
   const answers = (await git(place, ['cat-file', '--batch-check=%(objectname)'], { input })).split('\n');
-  const byId = new Map(answers.filter((answer) => !answer.includes(' ')).map((id) => [id, [] as string[]]));
-
-  const pairs = [...byId.keys()].map((id) => `${id} ${objectId(head)}\n`).join('');
-  const args = ['diff-tree', '--stdin', '-r', '-z', '--name-only', '--no-renames'];
-  let paths: string[] = [];
-  for (const field of fields(await git(place, args, { input: pairs }))) {
-    const heading = byId.get(field);
-    if (heading) paths = heading;
-    else paths.push(field);
-  }
+  const known = answers.filter((answer) => !answer.includes(' '));
+  const byId = await changedAgainst(place, new Map(known.map((id) => [id, head])));
   return new Map(
     names.flatMap((name, index) => {
       const changed = byId.get(String(answers[index]));
       return changed ? [[name, changed]] : [];
     }),
   );
+}
+
+/** The paths in which each commit differs from the one that it maps to, in one git call. */
+export async function changedAgainst(place: GitPlace, pairs: Map<string, string>): Promise<Map<string, string[]>> {
+  const changed = new Map([...pairs.keys()].map((id) => [id, [] as string[]]));
+  const input = [...pairs].map(([id, other]) => `${objectId(id)} ${objectId(other)}\n`).join('');
+  const args = ['diff-tree', '--stdin', '-r', '-z', '--name-only', '--no-renames'];
+  let paths: string[] = [];
+  for (const field of fields(await git(place, args, { input }))) {
+    const heading = changed.get(field);
+    if (heading) paths = heading;
+    else paths.push(field);
+  }
+  return changed;
 }
 
 export function diffstatOf(changes: Change[]): Diffstat {
