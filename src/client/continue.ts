@@ -1,4 +1,5 @@
 import { Refusal } from '../base/errors.js';
+import { latestAfter } from '../features/execute/lineage.js';
 import { commandFor } from '../model/moves.js';
 import { isRun } from '../model/status/run.js';
 import { RunRecord } from '../system/store/records.js';
@@ -16,7 +17,8 @@ export async function continueRun(caller: Caller, id?: string, options: Continue
   const canTake: CanTake = ({ phase, parent }) =>
     phase === 'waiting' ||
     (phase !== 'finished' && (!parent || new RunRecord(caller.home, parent).status()?.phase === 'finished'));
-  const view = await statusFor(caller, id, canTake);
+  const named = await statusFor(caller, id, canTake);
+  const view = isRun(named) && named.followedBy ? await statusFor(caller, latestAfter(caller.home, named).id) : named;
   if (isLocal(caller, view) && (await isLost(caller, view))) {
     const next =
       isRun(view) && view.command !== 'review'

@@ -57,7 +57,7 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
   const single = task ? planFromTask(task) : files.length === 1 && project.backlog.read(String(files[0]));
   if (single) {
     const draft = await draftRun(project, single, options);
-    return launch(caller, project, () => admitRun(project, newRunId(draft), draft, options));
+    return launch(caller, project, () => admitRun(project, newRunId(draft, caller.env), draft, options));
   }
   const survey = await surveyBatch(project, { files }, options);
   const id = newId(`batch-${basename(project.repository.root)}`);

@@ -75,8 +75,8 @@ test("a person's branch is reviewed once, and left as it is", async (t) => {
   lab.write('src/double.js', 'exports.double = (n) => n * 2;\n// careless\n');
   lab.commit('Double it\n\n```json improve-gates\n[{"run": "false"}]\n```');
 
-  const rejected = await review();
-  assertFields(rejected.json, { command: 'review', cause: 'review', next: 'improve review mine' });
+  const rejected = await review('--base', 'trunk');
+  assertFields(rejected.json, { command: 'review', cause: 'review', next: 'improve review mine --base trunk' });
   assert.deepEqual([rejected.code, rejected.json.rounds[0].gates.map(({ onBase }) => onBase)], [1, ['failed']]);
   assert.match(lab.turns('advisor')[0].prompt, /a person wrote this.*Double it/s);
   assert.equal((await review('mine')).json.id, rejected.json.id);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertFields, eventually, latch, openLab } from '../support/lab.js';
+import { assertFields, BIN, eventually, latch, openLab } from '../support/lab.js';
 import { approves, FIX, objects, PLAN, planOf, works } from '../support/plays.js';
 import { temporalClient } from '../support/temporal.js';
 
@@ -42,6 +42,8 @@ test('a finding is fixed by hand, and the new run speaks for the plan everywhere
   assert.deepEqual([lab.git('for-each-ref'), (await lab.improve.status(blocked.id)).followedBy], [refs, null]);
 
   edit(blocked);
+  const asCoordinator = await lab.cli(['recheck', blocked.id], { bin: BIN.replace('improve.js', 'codex-improve.js') });
+  assert.match(asCoordinator.json.error.message, /for a person to start/);
   lab.git('-C', blocked.worktree, 'commit', '-qam', 'By hand');
   const byHand = lab.git('rev-parse', blocked.branch);
   const run = await recheck(lab, blocked);
@@ -57,6 +59,7 @@ test('a finding is fixed by hand, and the new run speaks for the plan everywhere
   assert.match(lab.read('plans/README.md'), /001 \| IMPLEMENTED/);
   assert.equal((await lab.improve.recheck(blocked.id)).id, run.id, 'nothing has changed since');
   assert.equal((await lab.run()).id, run.id);
+  assert.equal((await lab.improve.continue(blocked.id)).id, run.id);
   assert.equal((await lab.improve.status(batch.id)).runs[0].id, run.id);
   const { account } = await lab.improve.report(batch.id);
   assert.deepEqual([account.plans[0].standing, account.usage.inputTokens], ['approved', lab.model.responses() * 1000]);

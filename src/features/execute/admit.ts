@@ -35,8 +35,8 @@ export function admitRun(
   });
 }
 
-export function newRunId({ path, plan }: PlanSpec): string {
-  return newId(path === NO_PLAN_FILE ? plan.title : basename(path, '.md'));
+export function newRunId({ path, plan }: PlanSpec, env: Env): string {
+  return newId(path === NO_PLAN_FILE ? safeText({ env }, plan.title) : basename(path, '.md'));
 }
 
 export function createRun(
@@ -44,7 +44,7 @@ export function createRun(
   id: string,
   spec: PlanSpec,
   env: Env,
-  known: Partial<Pick<RunStatus, 'budget' | 'parent' | 'worktree' | 'branch' | keyof Origin>>,
+  known: Partial<Pick<RunStatus, 'budget' | 'parent' | 'worktree' | 'branch' | 'against' | keyof Origin>>,
 ): RunStatus {
   const record = new RunRecord(home, id);
   const { plan, path, hash, base, warnings, repository } = spec;

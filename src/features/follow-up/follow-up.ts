@@ -12,6 +12,7 @@ import type { OwnerOptions } from '../../model/options.js';
 import { NO_PLAN_FILE, ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
 import { type Capture, pin, pinAside } from '../../system/git/candidate.js';
+import { findCommit } from '../../system/git/repository.js';
 import { setRefs } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
 import { createRun, newRunId } from '../execute/admit.js';
@@ -72,7 +73,7 @@ export function admitFollowUp(followUp: FollowUp, budget: number | null): Promis
   const { home, repository } = project;
   const { command, tree, tip, waivers, thread } = spec.existing;
   const before = new RunRecord(home, earlier.id);
-  const record = new RunRecord(home, newRunId(spec));
+  const record = new RunRecord(home, newRunId(spec, repository.env));
 
   return withAdmissionLock(project, async () => {
     const rival = before.successor()?.id;
@@ -86,7 +87,8 @@ export function admitFollowUp(followUp: FollowUp, budget: number | null): Promis
     // The checkpoint may replace commits made by hand, and an amendment what the worktree holds. Neither is lost.
     await pinAside(repository, before.workName, [found.head, found.tree]);
     await pin(repository, before.workName, tree);
-    await setRefs(repository, [{ ref: `refs/heads/${before.branch}`, id: tip }]);
+    const ref = `refs/heads/${before.branch}`;
+    if (!(await findCommit(repository, ref))) await setRefs(repository, [{ ref, id: tip }]);
 
     const report = readReport(source);
     if (report) saveReport(record, report);

@@ -25,6 +25,7 @@ const MAX_MESSAGES = 16_384;
 export interface BranchReview {
   project: Project;
   branch: string;
+  against?: string;
   spec: PlanSpec;
   candidate: Capture;
 }
@@ -70,12 +71,12 @@ export async function draftBranchReview(
       acceptedPaths: [],
     },
   };
-  return { project, branch, spec, candidate: { head: tip, tree, uncaptured: [] } };
+  return { project, branch, against: options.base, spec, candidate: { head: tip, tree, uncaptured: [] } };
 }
 
 /** Makes its record, or returns the review that is putting, or has put, the same question to the reviewers. */
 export function admitBranchReview(review: BranchReview, budget: number | null): Promise<RunStatus> {
-  const { project, branch, spec, candidate } = review;
+  const { project, branch, against, spec, candidate } = review;
   const { home, repository } = project;
   const questionOf = ({ base, existing, hash, settings }: PlanSpec): unknown => [
     base,
@@ -92,7 +93,13 @@ export function admitBranchReview(review: BranchReview, budget: number | null): 
     if (same) return same;
     const record = new RunRecord(home, newId(`review-${branch}`));
     writeJson(roundPath(record, '1', 'candidate.json'), candidate);
-    return createRun(home, record.id, spec, repository.env, { command: 'review', branch, worktree: '', budget });
+    return createRun(home, record.id, spec, repository.env, {
+      command: 'review',
+      branch,
+      against,
+      worktree: '',
+      budget,
+    });
   });
 }
 

@@ -52,14 +52,17 @@ function whileWaiting({ id, reason, moves, command, next }: RunStatus): Offer[] 
 }
 
 function afterItsEnd(run: RunStatus): Offer[] {
-  const { id, outcome, reason, cause, command, plan, rounds, branch } = run;
+  const { id, outcome, reason, cause, command, plan, rounds, branch, against } = run;
   if (outcome === 'APPROVE') return [];
-  if (command === 'review')
-    return [[cause ? 'After you have committed a fix' : 'To try again', commandFor('review', branch)]];
+  const hasPlan = plan.path !== NO_PLAN_FILE;
+  if (command === 'review') {
+    const flags = [against && `--base ${shellWord(against)}`, hasPlan && `--plan ${shellWord(plan.path)}`];
+    const again = [commandFor('review', branch), ...flags].filter(Boolean).join(' ');
+    return [[cause ? 'After you have committed a fix' : 'To try again', again]];
+  }
 
   const recheck = commandFor('recheck', id);
   const waive = (what: string): string => `${recheck} --waive ${shellWord(what)} --reason "WHY"`;
-  const hasPlan = plan.path !== NO_PLAN_FILE;
   const execute = hasPlan ? commandFor('execute', plan.path) : 'improve execute --task "THE TASK"';
   const replan: Offer = hasPlan && ['To have the plan corrected', commandFor('review-plan', plan.path)];
   const startOver: Offer = run.earlierCheckpoint

@@ -12,6 +12,8 @@ export interface RunStatus extends Status, Shown, Origin {
   worktree: string;
   branch: string;
   base: string;
+  /** For a review: its `--base`, as it was typed. */
+  against?: string;
   candidate: Candidate | null;
   checkpoint: string | null;
   rounds: Round[];
