@@ -12,6 +12,7 @@ import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-file
 import { revealed } from '../system/process/log-writer.js';
 import { launchOf } from './checkouts.js';
 import type { StepContext } from './context.js';
+import { pointedAt } from './own-checkout.js';
 
 const KEPT_BYTES = 512 * 1024;
 const MAX_DEATHS = 3;
@@ -39,16 +40,17 @@ export async function runCommand(context: StepContext, command: Command): Promis
   const timeoutSeconds = command.timeoutSeconds ?? settings.gateTimeoutSeconds;
   const describe = async (folder: string): Promise<JobSpec> => {
     const launch = await launchOf(context, CONFINEMENT);
+    const { env, wrapper } = pointedAt(command.sandbox.checkout, context);
     return {
       label: safeText(context, command.label, 200),
       argv: CONFINEMENT.commandLine(
         launch,
         command.sandbox,
-        [...ANNOUNCE, ...command.argv],
+        [...ANNOUNCE, ...wrapper, ...command.argv],
         makeFolder(join(folder, 'start')),
       ),
       cwd: launch.cwd,
-      env: without(context.env, withheldNames(context.env, settings.passEnv)),
+      env: without(env, withheldNames(context.env, settings.passEnv)),
       timeoutSeconds,
       nice: settings.nice,
       conceal: secretValues(context.env),

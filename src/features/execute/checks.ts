@@ -12,6 +12,7 @@ import { isPlanIndex } from '../../plan/paths.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
 import { type Change, changesBetween, diffstatOf, patchBetween } from '../../system/git/diff.js';
+import { needingAFilter } from '../../system/git/filters.js';
 import { entryChanges } from '../../system/git/mix.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
 import { commandOf, type PlanContext } from './draft.js';
@@ -76,6 +77,9 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   const hidden =
     gatesPassed || commandOf(spec) === 'review' ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
   await restore(checkout, tree);
+  // A person's own commits have been through their filters.
+  const written = changes.map(({ path }) => path).filter((path) => entryAt(join(checkout.root, path)));
+  const unfiltered = commandOf(spec) === 'review' ? [] : await needingAFilter(repository, checkout, written);
 
   const finding = (severity: Finding['severity'], file: string | undefined, problem: string, fix: string): Finding => ({
     source: 'checks',
@@ -101,6 +105,13 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
         uncaptured[0],
         `A commit cannot hold the edits in ${listOf(uncaptured)}: that is a submodule or a nested repository.`,
         'Undo them, or stop if the plan needs them.',
+      ),
+    unfiltered[0] &&
+      finding(
+        'BLOCKER',
+        unfiltered[0].path,
+        `${listOf(unfiltered.map(({ path }) => path))} must pass the git filter "${unfiltered[0].filter}", which Improve does not run, and would be committed without it.`,
+        "Undo that change, and leave it to the plan's owner.",
       ),
     rewritten.length &&
       finding(

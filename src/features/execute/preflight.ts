@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { writeAtomically } from '../../base/files.js';
 import { sideCheckout } from '../../engine/checkouts.js';
+import { checkOwnCheckout } from '../../engine/own-checkout.js';
 import { type Needs, type PreflightResult, requireReady, runPreflight } from '../../engine/preflight.js';
 import { worktreeOf } from '../../engine/worktree.js';
 import { programsFor } from '../../plan/gates/programs.js';
@@ -36,6 +37,7 @@ export async function preflight(
       tree: isSpare ? undefined : spec.existing?.tree,
       isSpare,
     };
+    if (spec.gates.length) warnings.push(...checkOwnCheckout(context, checkout.root));
     await Promise.all([requireReady(context, needs, warnings), noteRisks(context, warnings)]);
     await settleGates(context, attempt);
     warnings.push(...(spec.trial?.warnings ?? []));

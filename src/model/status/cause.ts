@@ -14,7 +14,7 @@ const CAUSES: Record<Cause, string> = {
 /** The first that applies. */
 export function causeOf(round: Round | undefined): Cause {
   if (round?.gates.some(({ passed }) => !passed)) return 'gate';
-  // Of code's own findings, only the one about edits that no commit can hold names a file.
+  // Of code's own findings, only those about edits that no commit may hold name a file.
   const cannotBeHeld = round?.findings.some((found) => found.source === 'checks' && isSerious(found) && found.file);
   if (round?.outOfScope.length || cannotBeHeld) return 'scope';
   return round?.reviewed ? 'review' : 'empty';

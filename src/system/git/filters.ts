@@ -3,7 +3,7 @@ import { Refusal } from '../../base/errors.js';
 import { entryAt } from '../../base/files.js';
 import { findProgram } from '../../base/programs.js';
 import { remembering } from '../../base/remember.js';
-import { fields, type GitPlace, gitOrNull, objectId } from './git.js';
+import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
 import type { Repository } from './repository.js';
 
 // A filter is a command that git runs in the worktree, outside any sandbox, on the word of a .gitattributes file.
@@ -35,4 +35,27 @@ export async function checkFilters(place: GitPlace, commit: string): Promise<str
     throw new Refusal('no_git_lfs', 'This repository uses Git LFS, and git-lfs is not on PATH. Install git-lfs.');
   }
   return names.filter((name) => !TRUSTED.test(name));
+}
+
+/** Those of the paths that must pass a filter which Improve does not run, each with its name. */
+export async function needingAFilter(
+  repository: Repository,
+  checkout: GitPlace,
+  paths: string[],
+): Promise<{ path: string; filter: string }[]> {
+  const settings = await gitOrNull(repository, ['config', '-z', '--bool', '--get-regexp', '^filter\\..*\\.required$']);
+  const required = fields(settings ?? '')
+    .flatMap((setting) => /^filter\.(.*)\.required\ntrue$/s.exec(setting)?.[1] ?? [])
+    .filter((name) => !TRUSTED.test(name));
+  if (!required.length || !paths.length) return [];
+
+  const found = new Map<string, string>();
+  // The change may itself add or drop the attribute.
+  for (const place of [repository, checkout]) {
+    const answers = fields(await git(place, ['check-attr', '-z', '--stdin', 'filter'], { input: paths.join('\0') }));
+    for (let at = 0; at < answers.length; at += 3) {
+      if (required.includes(String(answers[at + 2]))) found.set(String(answers[at]), String(answers[at + 2]));
+    }
+  }
+  return [...found].map(([path, filter]) => ({ path, filter }));
 }

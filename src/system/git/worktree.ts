@@ -57,6 +57,8 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
 
   const place = await placeOf(repository, spec.path);
   if (!place) throw new Error(`git did not register the worktree ${spec.path}.`);
+  // Git gives a new worktree the user's sparse patterns, and a gate must see the whole commit.
+  rmSync(join(place.gitDir, 'info', 'sparse-checkout'), { force: true });
   await resetTo(place, spec.commit);
   const submodules = await checkOutSubmodules(repository, place);
   const neverCaptured = spec.include ? await copyIncludedFiles(repository, spec.path) : [];

@@ -1,0 +1,93 @@
+// A shell that is set up for the user's checkout, as by an active virtual environment, would make a gate test that
+// code instead of the candidate.
+
+import { delimiter, isAbsolute, join, relative } from 'node:path';
+import { withheldNames } from '../base/environment.js';
+import { entryAt, isInside, listFolder, readSlice, realPathOrNull } from '../base/files.js';
+import type { Env } from '../base/programs.js';
+import { listOf } from '../base/text/plain.js';
+import type { StepContext } from './context.js';
+
+/** These say where code is loaded from. Another variable may well name an ignored file, such as a certificate. */
+const LOADS_CODE =
+  /^(?:(?:\w*[A-Z\d]|\w*(?:NODE|GEM|LIBRARY|LOAD)_)?PATH|\w+LIBS?|VIRTUAL_ENV|CONDA_PREFIX|GEM_HOME|UV_PROJECT_ENVIRONMENT)$/;
+const OF_THE_SHELL = ['PWD', 'OLDPWD', '_', 'INIT_CWD'];
+
+/** The environment to start a sandboxed command with, and words that point it at its own checkout once it is inside. */
+export function pointedAt(checkout: string, context: StepContext): { env: Env; wrapper: string[] } {
+  const changes = redirections(context, checkout);
+  const { PATH: path, ...others } = Object.fromEntries(changes);
+  const assignments = Object.entries(others).map(
+    ([name, entries]) => `${name}=${entries.map(({ was, now = was }) => now).join(delimiter)}`,
+  );
+  const wrapper = assignments.length ? ['env', ...assignments] : [];
+  if (!path) return { env: context.env, wrapper };
+
+  // Outside the sandbox PATH must not lead into a checkout that an agent has written, and a launcher may add to it.
+  const kept = path.filter(({ now }) => !now).map(({ was }) => was);
+  const moved = path.flatMap(({ now }) => now ?? []).join(delimiter);
+  return {
+    env: { ...context.env, PATH: kept.join(delimiter) },
+    wrapper: [...wrapper, '/bin/sh', '-c', 'PATH="$0:$PATH"; exec "$@"', moved],
+  };
+}
+
+/** Throws if gates would load the user's code anyway. Otherwise it says which variables they will see changed. */
+export function checkOwnCheckout(context: StepContext, checkout: string): string[] {
+  const editable = editableInstall(context);
+  if (editable) {
+    throw new Error(
+      `${editable} loads Python code from your own checkout, so the gates would test that and not the change. ` +
+        'Deactivate that environment, and resume with --refresh-env. If the gates need one, have "setup" make it.',
+    );
+  }
+  // `npx` and `npm run` put that folder on PATH, and setup makes it.
+  const isNews = ({ now }: Entry): boolean => !!now && !entryAt(now) && !now.endsWith('/node_modules/.bin');
+  const absent = redirections(context, checkout).flatMap(([name, entries]) =>
+    entries.filter(isNews).map(({ now }) => `${name} (${relative(checkout, String(now))})`),
+  );
+  const fix = 'Setup and gates get the same paths in their own checkout, so "setup" has to make them there.';
+  return absent.length ? [`Your environment points into your checkout: ${listOf(absent)}. ${fix}`] : [];
+}
+
+/** One path of a variable's value, and its counterpart if it has to be replaced. */
+interface Entry {
+  was: string;
+  now?: string;
+}
+
+function redirections({ env, repository: { root }, home, spec }: StepContext, checkout: string): [string, Entry[]][] {
+  const leftAlone = [...OF_THE_SHELL, ...withheldNames(env, spec.settings.passEnv)];
+  // A home folder may be a repository, and every tool is below it.
+  if (isInside(root, realPathOrNull(env.HOME ?? '/') ?? '/')) return [];
+  const entryOf = (name: string, was: string): Entry => {
+    const real = isAbsolute(was) && (isInside(root, was) ? was : realPathOf(was));
+    const now = real && isInside(root, real) && !isInside(home.root, real) && join(checkout, relative(root, real));
+    return now && (LOADS_CODE.test(name) || entryAt(now)) ? { was, now } : { was };
+  };
+  return Object.entries(env)
+    .filter(([name]) => !leftAlone.includes(name) && !name.startsWith('npm_'))
+    .map(([name, value = '']): [string, Entry[]] => [name, value.split(delimiter).map((was) => entryOf(name, was))])
+    .filter(([, entries]) => entries.some(({ now }) => now));
+}
+
+/** An active environment that lies elsewhere, as Poetry's does, may have the checkout installed in place. */
+function editableInstall({ env, repository: { root } }: StepContext): string | undefined {
+  const prefixes = [env.VIRTUAL_ENV, env.CONDA_PREFIX].flatMap((prefix) => (prefix && realPathOf(prefix)) || []);
+  const namesRoot = (text: string): boolean => ['/', '\n', "'"].some((after) => `${text}\n`.includes(root + after));
+  return prefixes
+    .filter((prefix) => !isInside(root, prefix))
+    .flatMap((prefix) => listFolder(join(prefix, 'lib')).map((name) => join(prefix, 'lib', name, 'site-packages')))
+    .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
+    .filter((file) => /\.pth$|\/__editable__[^/]*\.py$/.test(file))
+    .find((file) => namesRoot(readSlice(file, 0, 65_536).toString()));
+}
+
+/** A variable may name anything, also what this user may not look at. */
+function realPathOf(path: string): string | null {
+  try {
+    return realPathOrNull(path);
+  } catch {
+    return null;
+  }
+}
