@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';

@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { readIfPresent, writeOnce } from '../src/base/files.js';
 import { validate } from '../src/base/validate.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { isInside } from '../src/base/files.js';
 import { validate } from '../src/base/validate.js';

@@ -1,18 +1,8 @@
 // Installs what is missing and builds what is stale, so that a fresh clone needs one command.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import {
-  chmodSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname } from 'node:path';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -63,16 +53,23 @@ function digestOf(folders, files) {
 /** Loading 150 small modules would be a third of a command's start. The chunks stay as lazy as the imports are. */
 async function bundleCommand() {
   const { build } = await import('esbuild');
-  await build({
+  // These are over a hundred modules more.
+  const inlined = ['zod', 'markdown-it', 'unbash', 'jsonc-parser'];
+  const { metafile } = await build({
     entryPoints: Object.values(manifest.bin),
     outdir: 'dist/src/cli',
-    // zod alone is 95 modules more.
-    external: Object.keys(manifest.dependencies).filter((name) => name !== 'zod'),
+    external: Object.keys(manifest.dependencies).filter((name) => !inlined.includes(name)),
+    mainFields: ['module', 'main'],
     minifyWhitespace: true,
     chunkNames: 'chunk-[hash]',
-    ...{ bundle: true, splitting: true, allowOverwrite: true, platform: 'node', format: 'esm' },
+    ...{ bundle: true, splitting: true, allowOverwrite: true, metafile: true, platform: 'node', format: 'esm' },
   });
-  copyFileSync('node_modules/zod/LICENSE', 'dist/src/cli/LICENSE-zod');
+  const folders = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/[^/]+/.exec(path) ?? []);
+  const licences = [...new Set(folders)].sort().map((folder) => {
+    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `# ${basename(folder)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
+  });
+  writeFileSync('dist/src/cli/LICENSES', licences.join('\n'));
 }
 
 /** A worker or a command that outlives an upgrade in place starts these programs where its own release had them. */

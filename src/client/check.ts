@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../base/errors.js';
 import { validate } from '../base/validate.js';
 import type { Attempt } from '../engine/context.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import { validate } from '../base/validate.js';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../base/errors.js';
 import { newId, sha256 } from '../base/ids.js';
 import { oneLine, shellWord } from '../base/text/plain.js';

@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../base/errors.js';
 import { newId } from '../base/ids.js';
 import { validate } from '../base/validate.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { secretValues } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
 import { redact } from '../base/secrets.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { validate } from '../base/validate.js';
 import type { Account } from '../features/report/account.js';
 import { gatherAccount } from '../features/report/gather.js';

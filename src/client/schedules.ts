@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Client, ScheduleAlreadyRunning, type ScheduleHandle, ScheduleNotFoundError } from '@temporalio/client';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal, rootMessage } from '../base/errors.js';
 import { markdownText } from '../base/text/markdown.js';
 import { validate } from '../base/validate.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
-import { z } from 'zod';
+import * as z from 'zod';
 import { portableEnvironment, secretValues } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
 import { redact } from '../base/secrets.js';

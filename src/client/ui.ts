@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../base/errors.js';
 import { validate } from '../base/validate.js';
 import { repositoryKeyword } from '../model/search-attributes.js';

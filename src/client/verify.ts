@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { validate } from '../base/validate.js';
 import type { Attempt } from '../engine/context.js';
 import { rerunGates } from '../features/verify/rerun.js';

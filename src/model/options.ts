@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const GRANTS = ['.agents', '.codex'] as const;
 export type Grant = (typeof GRANTS)[number];

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Field } from './fields.js';
 import { blockObject, readJsonBlock } from './json-block.js';
 import type { Code } from './markdown/blocks.js';

@@ -1,5 +1,5 @@
 import { findNodeAtLocation, type JSONPath, type Node, type ParseError, parseTree } from 'jsonc-parser';
-import { z } from 'zod';
+import * as z from 'zod';
 import { offsetBeyondDepth } from '../base/text/json.js';
 import type { Code } from './markdown/blocks.js';
 import type { Problem } from './types.js';

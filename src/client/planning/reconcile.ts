@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { validate } from '../../base/validate.js';
 import { type Reconciled, reconcile as reconcileIndex } from '../../features/planning/reconcile.js';
 import { Backlog } from '../../system/backlog/folder.js';

@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { newId } from '../../base/ids.js';
 import { validate } from '../../base/validate.js';
 import { openProject, type Project } from '../../engine/project.js';

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { safeText } from '../../base/safe-text.js';
 import { digest } from '../../engine/agent.js';
 import type { StepContext } from '../../engine/context.js';

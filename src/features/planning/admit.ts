@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';

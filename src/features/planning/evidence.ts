@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { withoutSecrets } from '../../base/safe-text.js';
 import { redact } from '../../base/secrets.js';
 import { findQuote } from '../../base/text/find-quote.js';

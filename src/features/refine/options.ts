@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { tokenBudget } from '../../model/options.js';
 import { STRICTNESS } from '../../model/status/refine.js';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listFolder, readIfPresent } from '../../base/files.js';
 import { toolchainsToInstall } from '../../system/backlog/lockfiles.js';
 

@@ -1,7 +1,7 @@
 // Gates that are stated as data, in a plan's block or in the settings. Nothing about them is guessed.
 
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fence } from '../../base/text/markdown.js';
 import { blockObject, readJsonBlock } from '../json-block.js';
 import type { Code } from '../markdown/blocks.js';

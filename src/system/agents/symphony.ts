@@ -1,6 +1,6 @@
 // All that Improve knows of Symphony and Clanker: a repository's own npm scripts, which carry out a plan unsandboxed.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { fileAt, findCommit, type Repository } from '../git/repository.js';
 
 const COMPILER = 'improve-codex:clanker';

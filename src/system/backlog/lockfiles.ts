@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { shellWord } from '../../base/text/plain.js';
 import { foldersAbove } from '../../plan/paths.js';
 import type { CommitFiles } from '../git/commit-files.js';

@@ -1,6 +1,6 @@
 // The only file that knows `gh`.
 import { execa } from 'execa';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { findProgram } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';

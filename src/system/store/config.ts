@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, readSlice } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';

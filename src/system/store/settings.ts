@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Env } from '../../base/programs.js';
 import { validate } from '../../base/validate.js';
 import type { Lane, Model } from '../../model/options.js';

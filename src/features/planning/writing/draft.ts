@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CATEGORIES } from '../../../model/audit-arguments.js';
 import { LANES } from '../../../model/options.js';
 import { EFFORTS, LEVELS } from '../../../model/status/planning.js';

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../../../base/errors.js';
 import { redact } from '../../../base/secrets.js';
 import { listOf, oneLine } from '../../../base/text/plain.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { findQuote } from '../../../base/text/find-quote.js';
 import { squeeze } from '../../../base/text/plain.js';
 import { readDocument } from '../../../plan/markdown/document.js';

@@ -1,5 +1,5 @@
 import { basename, join, relative, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { entryAt, isInside, readSlice, realPathOrNull } from '../../../base/files.js';
 import { sha256 } from '../../../base/ids.js';
 import { safeText } from '../../../base/safe-text.js';

@@ -1,7 +1,7 @@
 // A folder under `.agent/work`, with its meta.json, its execplan.md and perhaps a decision.md.
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readSlice, realPathOrNull } from '../../../base/files.js';
 import { decodeText } from '../../../base/text/decode.js';
 import { encodeLike } from '../../../base/text/stored-text.js';

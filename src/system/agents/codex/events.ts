@@ -1,5 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readSlice } from '../../../base/files.js';
 import { oneLine } from '../../../base/text/plain.js';
 import type { Usage } from '../../../model/usage.js';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../../../base/errors.js';
 import { entryAt, listFolder, readIfPresent, realPathOrNull } from '../../../base/files.js';
 import { type Env, findProgram } from '../../../base/programs.js';

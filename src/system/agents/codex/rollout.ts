@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listFolder, readSlice } from '../../../base/files.js';
 import type { Usage } from '../../../model/usage.js';
 import { usageSchema } from './events.js';
