@@ -49,6 +49,8 @@ test('amendments build on the last checkpoint, and a failed one leaves it standi
   assert.match(empty.sinceThen.join(), /left in stray is set aside/);
   assert.equal(lab.turns().length, paid + 2, 'an amendment that changes nothing is not reviewed');
 
+  const original = lab.read('plans/001-task.md');
+  lab.write('plans/001-task.md', `${original}\nA late thought.\n`);
   const third = assertFields(await amend('ibex'), { outcome: 'APPROVE', follows: empty.id });
   assert.equal(existsSync(join(third.worktree, 'stray')), false);
   assert.equal(lab.git('rev-parse', `${third.checkpoint}^`), second.checkpoint);
@@ -59,6 +61,10 @@ test('amendments build on the last checkpoint, and a failed one leaves it standi
       .prompt.match(/Please: \w+/g),
     ['Please: okapi', 'Please: ibex'],
   );
+  assert.match(lab.turns('executor').at(-1).prompt, /It has been edited.*A late thought/s);
+  lab.write('plans/001-task.md', original);
+  const dependent = await lab.improve.execute({ plans: [lab.plan({ id: '002', needs: '001' })] });
+  assert.equal(dependent.base, third.checkpoint);
   for (const { checkpoint } of [first, second, third])
     assertFields(await lab.improve.verify({ commit: checkpoint }), { verified: true });
 });

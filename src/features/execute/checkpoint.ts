@@ -67,6 +67,7 @@ function messageFor(context: PlanContext, message: string | null): string {
     proof,
     ...rulings,
     deferred: deferredOf(spec, env),
+    // They are among the trailers.
     waivers: [],
     rounds: [{ gates }],
   });

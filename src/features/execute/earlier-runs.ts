@@ -47,8 +47,10 @@ export function checkpointedRun(
   backlog: Backlog,
   { path, hash }: PlanFile,
 ): Checkpointed | undefined {
-  const ofThisText = runs.filter(hasCheckpoint).find(({ plan }) => plan.hash === hash);
-  if (ofThisText) return ofThisText;
+  const approved = runs.filter(hasCheckpoint);
+  const ofThisText = approved.find(({ plan }) => plan.hash === hash);
+  // A run that followed it has its branch, also if the plan read otherwise at the time.
+  if (ofThisText) return approved.find(({ branch }) => branch === ofThisText.branch);
   const last = runs.find((run) => run.plan.path === path && counts(run));
   const isImplemented = ['IMPLEMENTED', 'DONE'].includes(String(backlog.rowOf(path)?.status));
   return last && hasCheckpoint(last) && isImplemented ? last : undefined;

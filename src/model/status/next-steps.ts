@@ -84,6 +84,7 @@ function afterItsEnd(run: RunStatus): Offer[] {
       [`After you have fixed its worktree, or corrected the ${cause}`, recheck],
       failed && ['If the gate is wrong', waive(failed.command)],
       !!stray && ['If the path belongs to the work', waive(stray)],
+      !!run.earlierCheckpoint && startOver,
     ];
   }
   if (cause === 'review') {
