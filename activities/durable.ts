@@ -17,6 +17,7 @@ export function reportProgress(text: string): void {
 export function durable<Activities extends Record<string, Activity>>(
   activities: Activities,
   clean: (message: string) => string,
+  homeHasMoved: () => boolean,
 ): Activities {
   const attempts = new Map<string, Promise<unknown>>();
 
@@ -28,7 +29,12 @@ export function durable<Activities extends Record<string, Activity>>(
       // Heartbeats are how the server notices a dead worker within seconds, and how we hear of a cancellation.
       const pulse = setInterval(() => temporal.heartbeat(progress.get(temporal)), HEARTBEAT_MS);
       // An attempt that the server gave up on may still be running here. Its retry waits for it.
-      const attempt = Promise.allSettled([attempts.get(key)]).then(() => activity(...args));
+      const attempt = Promise.allSettled([attempts.get(key)])
+        .then(() => homeHasMoved() || activity(...args))
+        .finally(() => {
+          // Whatever it read or wrote was in the wrong place. The next worker does it again.
+          if (homeHasMoved()) throw ApplicationFailure.retryable('IMPROVE_HOME has moved.', 'HomeMoved');
+        });
       attempts.set(key, attempt);
       try {
         return await attempt;

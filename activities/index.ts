@@ -25,7 +25,7 @@ export function createActivities(dependencies: Dependencies) {
     const env = new RunRecord(dependencies.home, currentId()).environment() ?? dependencies.env;
     return safeText({ env }, message, 2000);
   };
-  return durable(activities, withoutSecrets);
+  return durable(activities, withoutSecrets, dependencies.home.watchPlace());
 }
 
 export type Activities = ReturnType<typeof createActivities>;

@@ -3,11 +3,13 @@ import * as z from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { readIfPresent, writeOnce } from '../src/base/files.js';
 import { validate } from '../src/base/validate.js';
+import { announcingFailure } from '../src/engine/notify.js';
 import { requireRegistered } from '../src/engine/project.js';
 import { type Offer, offerFor } from '../src/features/execute/offer.js';
 import type { Status } from '../src/model/status/common.js';
 import { pollingHosts } from '../src/system/server/hosts.js';
 import { RunRecord } from '../src/system/store/records.js';
+import { readSchedule } from '../src/system/store/schedules.js';
 import { currentId, type Dependencies } from './dependencies.js';
 
 export const workInput = z.object({
@@ -44,6 +46,17 @@ export async function openRecord<S extends Status>(
     throw new Refusal('id_taken', `The id ${record.id} belongs to an earlier run. Choose another workflow id.`);
   }
   return { status, searchable };
+}
+
+/** Admits work that Temporal started. If that is a schedule's firing, its owner hears of a failure. */
+export function admitFiring(
+  { home }: Dependencies,
+  id: string,
+  input: unknown,
+  admit: () => Promise<void>,
+): Promise<void> {
+  const name = z.object({ schedule: z.string() }).safeParse(input).data?.schedule;
+  return announcingFailure(name ? readSchedule(home, name) : null, id, admit);
 }
 
 export function claimOnce(file: string, execution: string): boolean {

@@ -23,7 +23,7 @@ import type { PlanningKind } from '../src/model/status/words.js';
 import type { Turn } from '../src/model/turn.js';
 import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
 import { currentContext, type Dependencies } from './dependencies.js';
-import { type Opened, openRecord, workInput } from './opening.js';
+import { admitFiring, type Opened, openRecord, workInput } from './opening.js';
 
 const auditInput = workInput
   .extend({
@@ -62,7 +62,7 @@ export function createPlanningActivities(dependencies: Dependencies) {
 
   return {
     async openAdvisor(kind: PlanningKind, input: unknown, execution: string): Promise<OpenedPlanning> {
-      const admit = (id: string) => admitFromTemporal(id, kind, input);
+      const admit = (id: string) => admitFiring(dependencies, id, input, () => admitFromTemporal(id, kind, input));
       const opened = await openRecord<PlanningStatus>(dependencies, kind, execution, admit);
       const { spec, record } = context();
       return { ...opened, policy: spec.policy, folder: record.path() };

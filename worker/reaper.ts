@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Env } from '../src/base/programs.js';
 import { loadContext } from '../src/engine/context.js';
+import { removeUnusedCaches } from '../src/features/clean/space.js';
 import { closeRecord } from '../src/features/execute/close.js';
-import type { Status } from '../src/model/status/common.js';
+import { isSettled, type Status } from '../src/model/status/common.js';
+import { sleepBlocker } from '../src/system/process/keep-awake.js';
 import { endOf } from '../src/system/server/workflows.js';
 import type { Home } from '../src/system/store/home.js';
 import { isPosted } from '../src/system/store/outbox.js';
@@ -12,17 +14,24 @@ import { RunRecord, unfinishedRecords } from '../src/system/store/records.js';
 const INTERVAL_MS = 5000;
 /** A waiting run has no processes, so there is less hurry. */
 const SWEEPS_PER_FULL_SWEEP = 12;
+const SWEEPS_AN_HOUR = 720;
 const NEVER_STARTED_MS = 5 * 60_000;
 const NEVER_STARTED = { detail: 'Its workflow was never started.' };
 
 /** A terminated workflow runs no clean-up of its own, and its agents would spend on. This ends them. */
 export async function reapForever(home: Home, env: Env, client: Client): Promise<never> {
+  const keepAwake = sleepBlocker(env);
   for (let sweep = 0; ; sweep++) {
-    for (const record of unfinishedRecords(home)) {
+    const records = unfinishedRecords(home);
+    keepAwake(records.some(isAtWork));
+    if (sweep % SWEEPS_AN_HOUR === 0) await removeUnusedCaches(home).catch((error) => console.warn(String(error)));
+    for (const record of records) {
       try {
         const status = record.status();
         if (!status || (status.phase === 'waiting' && sweep % SWEEPS_PER_FULL_SWEEP !== 0)) continue;
-        const end = (await endOf(client, status.id)) ?? (isNeverToStart(home, status) && NEVER_STARTED);
+        const known = await endOf(client, status.id);
+        record.noteLost(!known && status.phase !== 'queued');
+        const end = known ?? (isNeverToStart(home, status) && NEVER_STARTED);
         if (end && end !== 'running') await closeRecord(loadContext(home, record.id, {}, env), end);
       } catch (error) {
         console.warn(`${record.id} could not be looked after: ${error}`);
@@ -32,8 +41,14 @@ export async function reapForever(home: Home, env: Env, client: Client): Promise
   }
 }
 
-/** A run that has begun and is unknown to Temporal belongs to another server. `improve cancel` closes it. */
+function isAtWork(record: RunRecord): boolean {
+  const status = record.statusIfWhole();
+  return !!status && !isSettled(status);
+}
+
 function isNeverToStart(home: Home, { id, phase, parent, startedAt }: Status): boolean {
-  const isExpected = isPosted(home, id) || (!!parent && new RunRecord(home, parent).status()?.phase !== 'finished');
+  const starter = parent ? new RunRecord(home, parent).status() : null;
+  const isExpected =
+    isPosted(home, id) || (!!parent && starter?.phase !== 'finished' && starter?.reason !== 'workflow_lost');
   return phase === 'queued' && !isExpected && Date.now() - Date.parse(startedAt) > NEVER_STARTED_MS;
 }

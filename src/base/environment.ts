@@ -1,4 +1,5 @@
 import { delimiter } from 'node:path';
+import { realPathIfAllowed } from './files.js';
 import { type Env, searchPath } from './programs.js';
 
 const SECRET_WORD = /TOKEN(?!IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|WEBHOOK/i;
@@ -16,7 +17,9 @@ const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DI
 /** The caller's environment as a run may use it in other folders. */
 export function portableEnvironment(env: Env): Env {
   const kept = Object.entries(env).filter(([name, value]) => value !== undefined && !GIT_LOCATION.test(name));
-  return { ...Object.fromEntries(kept), PATH: searchPath(env).join(delimiter) };
+  // A version manager's link may be gone after a reboot, and what it leads to after an upgrade. So both are kept.
+  const folders = searchPath(env).flatMap((folder) => [realPathIfAllowed(folder) ?? folder, folder]);
+  return { ...Object.fromEntries(kept), PATH: [...new Set(folders)].join(delimiter) };
 }
 
 /** The variables that sandboxed commands must not see. */
@@ -30,6 +33,23 @@ export function secretValues(env: Env): string[] {
     .filter(([name, value = '']) => isSecret(name, env) && !(ABOUT_A_SECRET.test(name) && /^[a-z_.-]+$/i.test(value)))
     .flatMap(([, value = '']) => [value, URL_PASSWORD.exec(value)?.[1] ?? ''])
     .filter((value) => value.length >= 8 && !PLACEHOLDER.test(value) && !/^(\d{1,9}|(\/[\w.@-]+){2,})$/.test(value));
+}
+
+/** For a host, with or without its port. */
+export function isLoopback(address: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i.test(address);
+}
+
+/** Variables that keep a program's requests to this machine from going to the user's proxy. */
+export function loopbackWithoutProxy(env: Env): Record<string, string> {
+  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return {};
+  const own = env.no_proxy ?? env.NO_PROXY;
+  const hosts = own === '*' ? own : [own, 'localhost,127.0.0.1,::1'].filter(Boolean).join();
+  return { no_proxy: hosts, NO_PROXY: hosts };
+}
+
+export function isTurnedOff(value = ''): boolean {
+  return /^(0|off|false|no)$/i.test(value);
 }
 
 export function without(env: Env, names: string[]): Env {

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
-import { hasCode } from './errors.js';
+import { hasCode, Refusal } from './errors.js';
 
 export function makeFolder(path: string): string {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -30,7 +30,21 @@ export function writeJson(path: string, value: unknown): void {
 /** Reads a file that Improve itself wrote, or null if there is none. */
 export function readJson<T>(path: string): T | null {
   const bytes = readIfPresent(path);
-  return bytes && (JSON.parse(bytes.toString()) as T);
+  try {
+    return bytes && (JSON.parse(bytes.toString()) as T);
+  } catch {
+    throw new Refusal('damaged_record', `${path} is damaged. Restore it from a backup, or remove it.`);
+  }
+}
+
+/** For a file that is made again when it is missing, and so also when it is damaged. */
+export function readJsonIfWhole<T>(path: string): T | null {
+  try {
+    return readJson<T>(path);
+  } catch (error) {
+    if (error instanceof Refusal) return null;
+    throw error;
+  }
 }
 
 export function readIfPresent(path: string): Buffer | null {
@@ -42,12 +56,16 @@ export function listFolder(path: string): string[] {
 }
 
 /** What is at this path itself, not where a link leads. */
-export function entryAt(path: string): fs.Stats | null {
+export function entryAt(path: fs.PathLike): fs.Stats | null {
   return unlessAbsent(() => fs.lstatSync(path));
 }
 
+export function linkTarget(path: fs.PathLike): string | null {
+  return entryAt(path)?.isSymbolicLink() ? unlessAbsent(() => fs.readlinkSync(path)) : null;
+}
+
 /** Up to `length` bytes from `start`, which counts from the end if it is negative. */
-export function readSlice(path: string, start: number, length: number): Buffer {
+export function readSlice(path: fs.PathLike, start: number, length: number): Buffer {
   const descriptor = unlessAbsent(() => fs.openSync(path, 'r'));
   if (descriptor === null) return Buffer.alloc(0);
   try {
@@ -60,8 +78,34 @@ export function readSlice(path: string, start: number, length: number): Buffer {
   }
 }
 
-export function remove(path: string): Promise<void> {
-  return fs.promises.rm(path, { recursive: true, force: true, maxRetries: 3 });
+export function remove(path: string | Buffer): Promise<void> {
+  return despiteReadOnlyFolders(path, () => fs.promises.rm(path, { recursive: true, force: true, maxRetries: 3 }));
+}
+
+/** A test or a package manager may leave a folder that not even its owner can write. Work that fails is tried again. */
+export async function despiteReadOnlyFolders<T>(folder: string | Buffer, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(await openFolders(Buffer.from(folder)))) throw error;
+    return work();
+  }
+}
+
+/** Returns whether there was one to open. Names stay bytes, since they need not be UTF-8. */
+async function openFolders(path: Buffer): Promise<boolean> {
+  const entry = entryAt(path);
+  if (!entry?.isDirectory() || entry.uid !== process.getuid?.()) return false;
+  let opened = (entry.mode & 0o700) !== 0o700;
+  if (opened) fs.chmodSync(path, entry.mode | 0o700);
+  for (const name of await fs.promises.readdir(path, 'buffer'))
+    opened = (await openFolders(Buffer.concat([path, Buffer.from('/'), name]))) || opened;
+  return opened;
+}
+
+/** The path of a name that was read as Latin-1, so that its bytes are kept whatever they are. */
+export function rawPath(folder: string, name: string): Buffer {
+  return Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')]);
 }
 
 export function isInside(folder: string, path: string): boolean {
@@ -71,6 +115,15 @@ export function isInside(folder: string, path: string): boolean {
 
 export function realPathOrNull(path: string): string | null {
   return unlessAbsent(() => fs.realpathSync(path));
+}
+
+/** For the value of a variable, which may name anything, also what this user may not look at. */
+export function realPathIfAllowed(path: string): string | null {
+  try {
+    return fs.realpathSync(path);
+  } catch {
+    return null;
+  }
 }
 
 function unlessAbsent<T>(read: () => T): T | null {

@@ -39,6 +39,8 @@ export interface Answer {
   json: unknown;
   /** Text from plans and models must have passed through `plain` or a style. */
   text: () => string;
+  /** Printed before the text, for an answer of any size. */
+  stream?: AsyncIterable<string | Buffer>;
   code?: number;
 }
 

@@ -86,7 +86,8 @@ export function exitCodeOf(view: View, coordinator: boolean): number {
   const succeeded = (run: (typeof runs)[number]): boolean =>
     isWaiting(run)
       ? coordinator && run.reason === 'held'
-      : run.outcome === 'DONE' || ('checkpoint' in run && (run.checkpoint !== null || run.outcome === 'APPROVE'));
+      : run.outcome === 'DONE' ||
+        ('checkpoint' in run && (run.checkpoint !== null || (run.outcome === 'APPROVE' && !run.reason)));
   if (view.outcome !== 'CANCELLED' && runs.every(succeeded)) return EXIT.ok;
   return runs.some(isWaiting) ? EXIT.waiting : EXIT.failed;
 }

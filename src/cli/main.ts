@@ -13,7 +13,10 @@ export async function main(argv: string[], { coordinator }: { coordinator: boole
   const json = coordinator || argv.includes('--json');
   const answer = await answerTo(argv, json, coordinator).catch((error) => failure(error, json));
   const text = json ? jsonText(answer.json) : answer.text();
+  // The callback of the write that failed hears of it too.
+  process.stdout.on('error', () => {});
   try {
+    for await (const part of answer.stream ?? []) await print(part);
     if (text) await print(text.endsWith('\n') ? text : `${text}\n`);
   } catch (error) {
     // Whoever reads our output may stop early, as `head` does.
@@ -25,11 +28,11 @@ export async function main(argv: string[], { coordinator }: { coordinator: boole
   process.exit(answer.code ?? EXIT.ok);
 }
 
-async function print(text: string): Promise<void> {
+async function print(text: string | Buffer): Promise<void> {
   // Node's stream for a file takes a partial write for a whole one.
   if (fstatSync(STDOUT).isFile()) return writeFileSync(STDOUT, text);
   await new Promise<void>((resolve, reject) => {
-    process.stdout.on('error', reject).write(text, (error) => (error ? reject(error) : resolve()));
+    process.stdout.write(text, (error) => (error ? reject(error) : resolve()));
   });
 }
 

@@ -5,11 +5,13 @@ import { validate } from '../base/validate.js';
 import type { Spec } from '../engine/context.js';
 import { type Cleaning, carryOut, mergeTargets, planCleaning } from '../features/clean/clean.js';
 import { type BranchedStatus, hasBranch, readRepositoryState } from '../features/clean/leftovers.js';
+import { type Area, freeSpace, type SpaceOptions } from '../features/clean/space.js';
 import { withSuccessors } from '../features/execute/lineage.js';
 import { isBatch } from '../model/status/batch.js';
 import { openRepository } from '../system/git/repository.js';
-import { listStatuses, RunRecord } from '../system/store/records.js';
+import { RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
+import { currentStatuses } from './records.js';
 import { localStatus } from './status.js';
 
 const cleanRequest = z.strictObject({
@@ -30,7 +32,7 @@ export async function clean(caller: Caller, request: CleanRequest = {}): Promise
   const { home, env } = caller;
   const cwd = realPathOrNull(caller.cwd) ?? caller.cwd;
   const repository = await openRepository(cwd, env);
-  const ours = listStatuses(home)
+  const ours = (await currentStatuses(caller))
     .filter(hasBranch)
     .filter(({ id }) => new RunRecord(home, id).spec<Spec>().repository.commonDir === repository.commonDir)
     .reverse();
@@ -39,6 +41,14 @@ export async function clean(caller: Caller, request: CleanRequest = {}): Promise
   const current = await readRepositoryState({ home, repository, cwd, targets: await mergeTargets(repository, into) });
   const plan = await planCleaning(current, ids.length ? ours.filter(({ id }) => named.has(id)) : ours, force);
   return dryRun ? plan : carryOut(current, plan);
+}
+
+const flag = z.boolean().default(false);
+const spaceRequest = z.strictObject({ caches: flag, logs: flag, records: flag, dryRun: flag });
+
+/** Measures the home's caches, logs, records and demos, and removes what is past its limit. */
+export async function space({ home }: Caller, request: Partial<SpaceOptions> = {}): Promise<Area[]> {
+  return freeSpace(home, validate(spaceRequest, request, 'clean'));
 }
 
 async function runsNamedBy(caller: Caller, prefix: string, ours: BranchedStatus[]): Promise<string[]> {

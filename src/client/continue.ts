@@ -1,6 +1,6 @@
 import { Refusal } from '../base/errors.js';
 import { latestAfter } from '../features/execute/lineage.js';
-import { commandFor } from '../model/moves.js';
+import { asLost } from '../model/status/lost.js';
 import { isRun } from '../model/status/run.js';
 import { RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
@@ -20,11 +20,7 @@ export async function continueRun(caller: Caller, id?: string, options: Continue
   const named = await statusFor(caller, id, canTake);
   const view = isRun(named) && named.followedBy ? await statusFor(caller, latestAfter(caller.home, named).id) : named;
   if (isLocal(caller, view) && (await isLost(caller, view))) {
-    const next =
-      isRun(view) && view.command !== 'review'
-        ? `To take up its work, run: ${commandFor('recheck', view.id)}`
-        : `To close its record, run: ${commandFor('cancel', view.id)}`;
-    throw new Refusal('refused', `Temporal has lost the workflow of ${view.id}. ${next}`);
+    throw new Refusal('refused', `Temporal has lost the workflow of ${view.id}. To go on, run: ${asLost(view).next}`);
   }
   const name = view.moves.find((offered) => offered === 'resume' || offered === 'recover');
   return name ? move(caller, view.id, name, options) : view;

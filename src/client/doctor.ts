@@ -12,8 +12,9 @@ import { requireSandbox } from '../engine/sandbox-check.js';
 import { AGENT, locateTools } from '../system/agents/index.js';
 import type { Launch } from '../system/agents/launch.js';
 import { hasIdentity } from '../system/git/history.js';
-import { findRepository, gitVersion } from '../system/git/repository.js';
-import { findTemporal } from '../system/server/binary.js';
+import { findRepository } from '../system/git/repository.js';
+import { gitVersion, whyTooOld } from '../system/git/version.js';
+import { findTemporal, keptTemporal } from '../system/server/binary.js';
 import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import type { Home } from '../system/store/home.js';
@@ -40,12 +41,11 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
 
   const checks: Record<string, () => Promise<Finding>> = {
     async git() {
-      const version = await gitVersion(env);
-      if (version.localeCompare('2.38', 'en', { numeric: true }) < 0)
-        return { warning: `${version}. Merging dependencies needs 2.38 or later.` };
+      const warning = await whyTooOld(env);
+      if (warning) return { warning };
       if (repository && !(await hasIdentity(repository)))
         throw new Error('It has no identity to commit with. Set user.name and user.email with "git config".');
-      return version;
+      return gitVersion(env);
     },
     configuration: async () => `standard lane: ${Object.values(settings().lanes.standard).join(', ')}`,
     [AGENT.name]: () => AGENT.version(launch()),
@@ -110,7 +110,7 @@ async function tryTemporal(caller: Caller): Promise<Finding> {
   const state = readState(home);
   if (state && isServing(state)) return `serving at ${state.address}`;
   if (state?.failure) throw new Error(`${state.failure}. Fix that, then run: improve up`);
-  const binary = findTemporal(env);
+  const binary = keptTemporal(home, env) ?? findTemporal(env);
   return binary
     ? `${binary}, started on demand`
     : { warning: 'Not fetched yet. The first run does that, and so does: improve up' };

@@ -5,8 +5,9 @@ import { listOf } from '../base/text/plain.js';
 import type { Status } from '../model/status/common.js';
 import { isRun } from '../model/status/run.js';
 import { findRepository } from '../system/git/repository.js';
-import { listStatuses, RunRecord, withSuccessor } from '../system/store/records.js';
+import { RunRecord, readRecords, withSuccessor } from '../system/store/records.js';
 import type { Caller } from './caller.js';
+import { currentStatus, currentStatuses } from './records.js';
 
 /** Whether a command could act on this run. Commands that only look have no such rule. */
 export type CanTake = (status: Status & { followedBy: string | null }) => boolean;
@@ -18,10 +19,12 @@ export async function findLocal(
   canTake?: CanTake,
 ): Promise<Status | undefined> {
   if (id === '') return undefined;
-  const exact = id && new RunRecord(caller.home, id).status();
+  const exact = id && (await currentStatus(caller, id));
   if (exact) return exact;
-  const all = listStatuses(caller.home);
+  const all = await currentStatuses(caller);
   const matches = all.filter((status) => status.id.startsWith(id ?? ''));
+  const damaged = id && !matches.length && readRecords(caller.home).damaged.find((record) => record.id.startsWith(id));
+  if (damaged) return (await currentStatus(caller, damaged.id)) ?? undefined;
   if (id && matches.length < 2) return matches[0];
 
   const root = await currentRepository(caller, all);

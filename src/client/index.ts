@@ -6,6 +6,7 @@ import type { Caller } from './caller.js';
 export { Refusal } from '../base/errors.js';
 export type { PlanCheck } from '../features/check/check.js';
 export type { Cleaning } from '../features/clean/clean.js';
+export type { Area, SpaceOptions } from '../features/clean/space.js';
 export type { Account } from '../features/report/account.js';
 export type { Verification } from '../features/verify/verify.js';
 export { type BatchStatus, isBatch } from '../model/status/batch.js';
@@ -84,6 +85,7 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
     follow: lazy(async () => (await import('./follow.js')).follow),
     logs: lazy(async () => (await import('./logs.js')).logs),
     diff: lazy(async () => (await import('./worktrees.js')).diff),
+    diffStream: lazy(async () => (await import('./worktrees.js')).diffStream),
     diffStat: lazy(async () => (await import('./worktrees.js')).diffStat),
 
     continue: lazy(async () => (await import('./continue.js')).continueRun),
@@ -109,6 +111,7 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
     integrate: lazy(async () => (await import('./integrate.js')).integrate),
     verify: lazy(async () => (await import('./verify.js')).verify),
     clean: lazy(async () => (await import('./clean.js')).clean),
+    space: lazy(async () => (await import('./clean.js')).space),
 
     addSchedule: lazy(async () => (await import('./schedules.js')).addSchedule),
     schedules: lazy(async () => (await import('./schedules.js')).schedules),

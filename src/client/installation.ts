@@ -51,7 +51,7 @@ export async function down(
   const stopped = await shutDown(home);
   const records = unfinishedRecords(home);
   if (force) await Promise.all(records.map((record) => endJobs(record.path('jobs'))));
-  return { stopped, agentsLeft: records.flatMap((record) => record.live()).length };
+  return { stopped, agentsLeft: records.flatMap((record) => record.live()).filter(({ waiting }) => !waiting).length };
 }
 
 async function register({ home, cwd, env }: Caller, paths: string[]): Promise<void> {

@@ -1,5 +1,6 @@
-// A record can outlive its workflow, as when Temporal's database is deleted. It then looks open for ever.
+// A record can outlive its workflow, as when Temporal's database is deleted. The worker notes that within a minute.
 
+import { isServiceJob } from '../engine/services.js';
 import type { Status } from '../model/status/common.js';
 import { isAlive } from '../system/process/identity.js';
 import { listJobs } from '../system/process/job.js';
@@ -17,5 +18,7 @@ export async function isLost(caller: Caller, { id, phase }: Status): Promise<boo
 
 /** Jobs need no workflow, so an agent may be in the middle of a turn that is paid for. */
 export function isStillAtWork({ home }: Caller, { id }: Status): boolean {
-  return listJobs(new RunRecord(home, id).path('jobs')).some(({ exit, claim }) => !exit && isAlive(claim.runner));
+  return listJobs(new RunRecord(home, id).path('jobs')).some(
+    (job) => !job.exit && !isServiceJob(job) && isAlive(job.claim.runner),
+  );
 }

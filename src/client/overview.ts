@@ -1,9 +1,12 @@
 import { Refusal } from '../base/errors.js';
+import { listFolder } from '../base/files.js';
+import { safeName } from '../base/ids.js';
 import type { Checkpointed } from '../features/execute/earlier-runs.js';
 import { hasLanded, untouchedBy } from '../features/execute/landed.js';
 import { isRun, NO_PLAN_FILE, type RunStatus } from '../model/status/run.js';
 import { listRefs } from '../system/git/branches.js';
 import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
+import { RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
 import { currentRepository } from './ids.js';
 import { list, type View } from './status.js';
@@ -21,9 +24,11 @@ export interface Overview {
   landed: View[];
   /** What later work replaced, what was cancelled or cleaned away, and other repositories' work. */
   rest: View[];
+  /** Status files that cannot be read, nor rebuilt at the moment. */
+  damaged: string[];
 }
 
-type Group = Exclude<keyof Overview, 'repository'>;
+type Group = Exclude<keyof Overview, 'repository' | 'damaged'>;
 type Run = View<RunStatus>;
 
 /** Needs no server. */
@@ -35,7 +40,21 @@ export async function overview(caller: Caller): Promise<Overview> {
   const runs = views.filter((view): view is Run => isHere(view) && isRun(view) && view.command !== 'review');
   const ended = repository ? await groupEnded(repository, standing(runs)) : new Map<string, Group>();
 
-  const result: Overview = { repository: root, needsYou: [], working: [], readyToLand: [], landed: [], rest: [] };
+  const listed = new Set(views.map(({ id }) => safeName(id)));
+  const unlisted = listFolder(caller.home.path('runs')).flatMap((name) =>
+    listed.has(name) ? [] : new RunRecord(caller.home, name),
+  );
+  const damaged = unlisted.filter((record) => record.isDamaged()).map((record) => record.path('status.json'));
+
+  const result: Overview = {
+    repository: root,
+    damaged,
+    needsYou: [],
+    working: [],
+    readyToLand: [],
+    landed: [],
+    rest: [],
+  };
   for (const view of views) {
     const open = view.phase === 'waiting' && !view.retryAt ? 'needsYou' : 'working';
     result[!isHere(view) ? 'rest' : view.phase === 'finished' ? (ended.get(view.id) ?? 'rest') : open].push(view);

@@ -48,7 +48,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
     ...options
   } = validate(scheduleRequest, request, 'schedule add');
   if (audit) parseAuditArguments(audit);
-  const { repository } = await openProject(home, resolve(cwd, path), env, options.base);
+  const { repository, spec } = await openProject(home, resolve(cwd, path), env, options.base);
   const { client, taskQueue } = await withOwnWorker(caller);
   const taken = new Refusal(
     'id_taken',
@@ -67,6 +67,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
     options: { ...options, unattended: true },
     audit: audit ?? null,
     env: repository.env,
+    notify: spec.settings.notify,
   });
   try {
     await client.schedule.create({

@@ -1,17 +1,22 @@
+import { join } from 'node:path';
 import { Refusal } from '../base/errors.js';
+import { entryAt } from '../base/files.js';
 import { speakerFor } from '../features/execute/lineage.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
 import { isSettled, type Status } from '../model/status/common.js';
+import { asGone } from '../model/status/lost.js';
 import { isRun, type PlanName, type RunStatus, withLaterFields } from '../model/status/run.js';
 import type { SkipReason } from '../model/status/words.js';
 import { sumUsage } from '../model/usage.js';
+import { findCommit, findRepository } from '../system/git/repository.js';
 import { isAlive } from '../system/process/identity.js';
 import { readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import { startFailureOf } from '../system/store/outbox.js';
-import { type LiveJob, listStatuses, RunRecord, withSuccessor } from '../system/store/records.js';
+import { type LiveJob, RunRecord, withSuccessor } from '../system/store/records.js';
 import type { Caller } from './caller.js';
 import { type CanTake, findLocal } from './ids.js';
+import { currentStatuses } from './records.js';
 
 /** A status, with what only this moment knows. */
 export type View<S extends Status = Status> = S & {
@@ -40,8 +45,8 @@ export interface BatchView extends View<BatchStatus> {
  * From the run's record, so it is instant and needs no server. Only another host's run is asked of Temporal.
  * Of several runs that fit a prefix, or with no id, it gives the current repository's newest.
  */
-export function status(caller: Caller, id?: string): Promise<View> {
-  return statusFor(caller, id);
+export async function status(caller: Caller, id?: string): Promise<View> {
+  return unlessGone(caller, await statusFor(caller, id));
 }
 
 /** Like `status`, for a command that acts: of several runs, it takes the one that it can act on, and never guesses. */
@@ -56,12 +61,14 @@ export async function statusFor(caller: Caller, id: string | undefined, canTake?
 
 /** Newest first. */
 export async function list(caller: Caller): Promise<View[]> {
-  const local = listStatuses(caller.home);
+  const local = await currentStatuses(caller);
   const remote = usesCluster(caller.home, caller.env)
     ? await (await import('./remote.js')).remoteStatuses(caller, local)
     : [];
   const all = new Map([...local, ...remote].map((known) => [known.id, known]));
-  const views = await Promise.all([...all.values()].map((known) => viewOf(caller, known, all)));
+  const views = await Promise.all(
+    [...all.values()].map(async (known) => unlessGone(caller, await viewOf(caller, known, all), 'if given up')),
+  );
   return views.sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1));
 }
 
@@ -110,6 +117,18 @@ async function viewOf(caller: Caller, known: Status, others?: Map<string, Status
   return batch;
 }
 
+/** Finding out takes git, so of many runs only those are asked about whose unmerged work `clean` has removed. */
+async function unlessGone({ home, env }: Caller, view: View, when?: 'if given up'): Promise<View> {
+  if (!isRun(view) || !view.checkpoint || view.followedBy || view.phase !== 'finished') return view;
+  const record = new RunRecord(home, view.id);
+  const wasGivenUp = ['unmerged', 'uncommitted'].includes(String(record.cleanedAs()));
+  if (!wasGivenUp && (when || entryAt(join(view.repository, '.git/refs/heads', view.branch)))) return view;
+  const repository = entryAt(record.path()) && (await findRepository(view.repository, env));
+  const { isGone } = await import('../features/execute/landed.js');
+  if (repository?.root !== view.repository || !(await isGone(repository, record, view.checkpoint))) return view;
+  return asGone(view, !!(await findCommit(repository, view.checkpoint)));
+}
+
 async function runOf(caller: Caller, entry: Entry, others?: Map<string, Status>): Promise<BatchView['runs'][number]> {
   const { plan, run, state, reason, checkpoint } = entry;
   if (state === 'pending' || state === 'skipped') {
@@ -118,12 +137,12 @@ async function runOf(caller: Caller, entry: Entry, others?: Map<string, Status>)
       outcome: state === 'skipped' ? 'SKIPPED' : null,
       reason,
       checkpoint,
-      earlier: reason === 'already_checkpointed' || reason === 'already_attempted' ? run : null,
+      earlier: ['already_checkpointed', 'already_attempted', 'checkpoint_gone'].includes(String(reason)) ? run : null,
     };
   }
   const listed = others?.get(run);
-  const view = await (listed ? viewOf(caller, listed) : status(caller, run)).catch(() => null);
-  if (view && isRun(view)) return view;
+  const view = await (listed ? viewOf(caller, listed) : statusFor(caller, run)).catch(() => null);
+  if (view && isRun(view)) return (await unlessGone(caller, view, 'if given up')) as View<RunStatus>;
   // On another host, a run is known only once its workflow has opened.
   if (state === 'working') return { plan, outcome: null, reason: null, checkpoint, earlier: null };
   return { plan, outcome: 'SKIPPED', reason: 'record_unavailable', checkpoint, earlier: run };

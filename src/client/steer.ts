@@ -56,7 +56,7 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
   if (granted && isRun(view)) for (const root of granted) grantedRoot(view.worktree, root);
   const changes: Staged = {
     grants: isRun(view) ? granted : undefined,
-    models: refreshEnv && view.reason === 'provider_refused' ? modelsNow(caller, record) : undefined,
+    settings: refreshEnv ? settingsThatMayCure(caller, record, view.reason) : undefined,
     env: local && (refreshEnv || name === 'repair') ? portableEnvironment(caller.env) : undefined,
   };
 
@@ -100,10 +100,19 @@ export async function cancel(caller: Caller, id: string): Promise<View> {
   });
 }
 
-/** A model that is refused would be refused for ever, so the owner may name another. */
-function modelsNow({ env }: Caller, record: RunRecord): Staged['models'] {
+/** A run keeps the settings that it started with, but for those that would stop it for ever. */
+function settingsThatMayCure({ env }: Caller, record: RunRecord, reason: View['reason']): Staged['settings'] {
+  if (reason !== 'provider_refused' && reason !== 'environment_preflight_failed') return undefined;
   const spec = record.spec<Spec | PlanSpec>();
-  const { lanes, critic } = resolveSettings(spec.repository.root, env);
+  const {
+    lanes,
+    critic,
+    passEnv,
+    network,
+    services = {},
+    gateTimeoutSeconds,
+  } = resolveSettings(spec.repository.root, env);
+  if (reason === 'environment_preflight_failed') return { passEnv, network, services, gateTimeoutSeconds };
   return { lanes, critic, executor: 'executor' in spec ? lanes[laneUsedBy(spec)] : undefined };
 }
 

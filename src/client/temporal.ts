@@ -1,4 +1,5 @@
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import { isLoopback } from '../base/environment.js';
 import { messageOf, Refusal, rootMessage } from '../base/errors.js';
 import { oneLine } from '../base/text/plain.js';
 import { isAlive } from '../system/process/identity.js';
@@ -26,7 +27,8 @@ export async function temporalOf(caller: Caller): Promise<Temporal> {
       : (await import('../system/server/cluster.js')).clusterSettings(env);
     // The embedded server is known to be there, however busy the machine is.
     const connectTimeout = state ? '1 minute' : '5 seconds';
-    const connected = await Connection.connect({ ...connection, connectTimeout }).catch((error) => {
+    const channelArgs = isLoopback(address) ? { 'grpc.enable_http_proxy': 0 } : {};
+    const connected = await Connection.connect({ ...connection, connectTimeout, channelArgs }).catch((error) => {
       throw new Refusal(
         'no_server',
         `Temporal at ${address} does not answer (${oneLine(rootMessage(error))}). To find the cause, run: improve doctor`,

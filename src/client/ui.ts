@@ -1,10 +1,11 @@
 import * as z from 'zod';
+import { isTurnedOff } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
 import { validate } from '../base/validate.js';
 import { repositoryKeyword } from '../model/search-attributes.js';
 import { openRepository } from '../system/git/repository.js';
 import { ensureUp } from '../system/server/control.js';
-import { isServing, isUiOff, readState } from '../system/server/state.js';
+import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import type { Caller } from './caller.js';
 import { status, type View } from './status.js';
@@ -60,7 +61,7 @@ async function workflowsPage({ home, env, say }: Caller): Promise<string> {
     );
   }
   const running = readState(home);
-  const isOff = isUiOff(env);
+  const isOff = isTurnedOff(env.IMPROVE_UI);
   const state = isOff && !(running && isServing(running)) ? null : await ensureUp(home, env, say);
   if (state?.ui) return page(state.ui, state.namespace);
   throw new Refusal(

@@ -6,7 +6,7 @@ import type { PlanSpec } from '../features/execute/draft.js';
 import { commandFor, whyRefused } from '../model/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../model/status/run.js';
 import { capture, captureAny, lastPinned } from '../system/git/candidate.js';
-import { type Change, changesBetween, patchBetween } from '../system/git/diff.js';
+import { type Change, changesBetween, keptPatch, patchBetween } from '../system/git/diff.js';
 import { openRepository, type Repository, requireCommit } from '../system/git/repository.js';
 import { openWorktree } from '../system/git/worktree.js';
 import { listStatuses } from '../system/store/records.js';
@@ -45,9 +45,19 @@ export async function checkpoint(caller: Caller, worktree: string, tree: string,
 }
 
 /** A run's change: its checkpoint, else the candidate that it is held with, else its worktree as it is now. */
-export async function diff(caller: Caller, id?: string): Promise<{ base: string; tree: string; patch: string }> {
+export async function diff(
+  caller: Caller,
+  id?: string,
+): Promise<{ base: string; tree: string; patch: string; truncated: boolean }> {
   const { repository, base, tree } = await changeOf(caller, id);
-  return { base, tree, patch: await patchBetween(repository, base, tree) };
+  const { bytes, cut } = await keptPatch(repository, base, tree);
+  return { base, tree, patch: bytes.toString().replace(/\n$/, ''), truncated: cut };
+}
+
+/** The same patch, of any size. */
+export async function diffStream(caller: Caller, id?: string): Promise<AsyncIterable<Buffer>> {
+  const { repository, base, tree } = await changeOf(caller, id);
+  return patchBetween(repository, base, tree);
 }
 
 /** The same change, as its files. */

@@ -7,6 +7,7 @@ import type { WorktreeSpec } from '../system/git/worktree.js';
 import { sideCheckout } from './checkouts.js';
 import type { StepContext } from './context.js';
 import { writableSandbox } from './sandbox.js';
+import { startServices } from './services.js';
 import { type AgentQuestion, nonceOf, runTurn } from './turn.js';
 
 export interface WritingAgent<T> extends AgentQuestion<T> {
@@ -21,12 +22,18 @@ export interface ReadOnlyAgent<T> extends AgentQuestion<T> {
   checkout?: Pick<WorktreeSpec, 'tree' | 'include'>;
 }
 
-export function runWritingAgent<T>(
+export async function runWritingAgent<T>(
   context: StepContext,
   turn: Turn,
   { checkout, grants, ...agent }: WritingAgent<T>,
 ): Promise<AgentResult<T>> {
-  return runTurn(context, turn, { ...agent, sandbox: writableSandbox(context, checkout, 'executor', grants) });
+  // Preflight has seen them start. If one fails now, the agent's own work may be the cause, and is for it to fix.
+  const { sandbox, stop } = await startServices(
+    context,
+    turn.key,
+    writableSandbox(context, checkout, 'executor', grants),
+  );
+  return runTurn(context, turn, { ...agent, sandbox }).finally(stop);
 }
 
 /**

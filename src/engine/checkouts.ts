@@ -8,8 +8,8 @@ export const SIDE_CHECKOUTS = ['clean', 'proof', 'base', 'symphony'] as const;
 
 export type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
 
-export function sidePath({ home, record, repository }: StepContext, side: SideCheckout): string {
-  return home.worktree(repository.root, `${record.name}.${side}`);
+export function sidePath({ record, repository }: StepContext, side: SideCheckout): string {
+  return record.checkout(repository.root, `${record.name}.${side}`);
 }
 
 export function sideCheckout(

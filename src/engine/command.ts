@@ -12,7 +12,9 @@ import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-file
 import { revealed } from '../system/process/log-writer.js';
 import { launchOf } from './checkouts.js';
 import type { StepContext } from './context.js';
+import { queueFor } from './limits.js';
 import { pointedAt } from './own-checkout.js';
+import { prepareForSandbox } from './sandbox.js';
 
 const KEPT_BYTES = 512 * 1024;
 const MAX_DEATHS = 3;
@@ -27,45 +29,70 @@ export interface Command {
   sandbox: Sandbox;
   argv: string[];
   timeoutSeconds?: number;
+  /** Whether it counts towards "maxGates". */
+  isHeavy?: boolean;
+  /** Only for what the owner's settings ask that for. It then gets their whole environment. */
+  unsandboxed?: { afterwards?: string[] };
 }
 
+/** One of the repository's own commands has failed. */
+export class CommandFailure extends Error {}
+
 export interface CommandResult extends GateOutput {
+  end: JobExit['end'];
   /** Why there is no exit code, or else "exited with N". */
   ending: string;
 }
 
 /** Runs a command as a sandboxed job. Commands are free, so one that died, as in a reboot, is simply run again. */
 export async function runCommand(context: StepContext, command: Command): Promise<CommandResult> {
-  const { settings } = context.spec;
-  const timeoutSeconds = command.timeoutSeconds ?? settings.gateTimeoutSeconds;
-  const describe = async (folder: string): Promise<JobSpec> => {
-    const launch = await launchOf(context, CONFINEMENT);
-    const { env, wrapper } = pointedAt(command.sandbox.checkout, context);
-    return {
-      label: safeText(context, command.label, 200),
-      argv: CONFINEMENT.commandLine(
-        launch,
-        command.sandbox,
-        [...ANNOUNCE, ...wrapper, ...command.argv],
-        makeFolder(join(folder, 'start')),
-      ),
-      cwd: launch.cwd,
-      env: without(env, withheldNames(context.env, settings.passEnv)),
-      timeoutSeconds,
-      nice: settings.nice,
-      conceal: secretValues(context.env),
-      numberMarks: true,
-      keepBytes: KEPT_BYTES,
-    };
-  };
-
   context.report?.(safeText(context, command.label, 200));
   for (let deaths = 0; ; deaths++) {
-    const folder = context.record.job(deaths ? `${command.key}-again-${deaths}` : command.key);
-    const exit = await runJob(folder, () => describe(folder), { signal: context.signal });
-    if (exit.end === 'died' && deaths < MAX_DEATHS) continue;
-    return resultOf(folder, exit, timeoutSeconds);
+    const key = deaths ? `${command.key}-again-${deaths}` : command.key;
+    const result = await runOnce(context, { ...command, key });
+    if (result.end !== 'died' || deaths === MAX_DEATHS) return result;
   }
+}
+
+export async function runOnce(context: StepContext, command: Command): Promise<CommandResult> {
+  const { settings } = context.spec;
+  const timeoutSeconds = command.timeoutSeconds ?? settings.gateTimeoutSeconds;
+  const [folder, label] = [context.record.job(command.key), safeText(context, command.label, 200)];
+  const describe = async (): Promise<JobSpec> => ({
+    label,
+    ...(await (command.unsandboxed ? unconfined(context, command) : confined(context, command, folder))),
+    timeoutSeconds,
+    nice: settings.nice,
+    conceal: secretValues(context.env),
+    numberMarks: true,
+    keepBytes: KEPT_BYTES,
+  });
+  const queue = command.isHeavy ? queueFor(context, 'maxGates', label) : undefined;
+  const exit = await runJob(folder, describe, { signal: context.signal, queue });
+  return resultOf(folder, exit, timeoutSeconds);
+}
+
+type Start = Pick<JobSpec, 'argv' | 'cwd' | 'env' | 'afterwards'>;
+
+async function confined(context: StepContext, { sandbox, argv }: Command, job: string): Promise<Start> {
+  const launch = await launchOf(context, CONFINEMENT);
+  await prepareForSandbox(context, sandbox);
+  const { env, wrapper } = pointedAt(sandbox.checkout, context);
+  return {
+    argv: CONFINEMENT.commandLine(launch, sandbox, [...ANNOUNCE, ...wrapper, ...argv], makeFolder(join(job, 'start'))),
+    cwd: launch.cwd,
+    env: without(env, withheldNames(context.env, context.spec.settings.passEnv)),
+  };
+}
+
+function unconfined({ spec, env }: StepContext, { sandbox, argv, unsandboxed }: Command): Start {
+  const afterwards = unsandboxed?.afterwards && [...spec.launcher, ...unsandboxed.afterwards];
+  return {
+    argv: [...spec.launcher, ...ANNOUNCE, ...argv],
+    cwd: sandbox.checkout,
+    env: { ...env, ...sandbox.variables },
+    afterwards,
+  };
 }
 
 export function describeEnd({ end, exitCode }: JobExit, timeoutSeconds: number): string {
@@ -78,6 +105,7 @@ function resultOf(folder: string, exit: JobExit, timeoutSeconds: number): Comman
   const [stdout, stderr] = [split(files.stdout), split(files.stderr)];
   const ending = describeEnd(exit, timeoutSeconds);
   return {
+    end: exit.end,
     exitCode: stdout.began ? exit.exitCode : null,
     ending: stdout.began || exit.end !== 'exited' ? ending : `was never started: its launcher or sandbox ${ending}`,
     stdout: stdout.own,
@@ -106,7 +134,7 @@ export function unredacted({ env }: StepContext, result: CommandResult): Command
 }
 
 export function shell(line: string): string[] {
-  return ['bash', '-c', line];
+  return ['bash', '--norc', '-c', line];
 }
 
 /** What a command printed, fit to show. Secrets go first, since half of one would no longer be recognised. */

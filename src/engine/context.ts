@@ -12,6 +12,10 @@ export interface Spec extends ToolPaths {
   base: string;
   settings: Settings;
   launcher: string[];
+  /** The folder of its checkouts and caches, if that is not in the home. */
+  checkouts?: string;
+  /** Files whose edits in the worktree are not part of a candidate. */
+  leftOut?: string[];
 }
 
 /** How a step hears that its attempt is over, and says what it is doing. */

@@ -1,7 +1,7 @@
 // One pass of gates: a checkout that holds a tree and what setup makes of it, and nothing that an earlier pass built.
 
 import { join } from 'node:path';
-import { listFolder, readJson, writeJson } from '../base/files.js';
+import { listFolder, readJsonIfWhole, writeJson } from '../base/files.js';
 import { safeName } from '../base/ids.js';
 import { safeText } from '../base/safe-text.js';
 import type { GateResult } from '../model/status/run.js';
@@ -12,11 +12,14 @@ import type { Sandbox } from '../system/agents/confinement.js';
 import { copyIncludedFiles } from '../system/git/included.js';
 import { removeWorktree, resetTo, saveNotes, type Worktree, wipe } from '../system/git/worktree.js';
 import { withSharedUse, withSoleUse } from '../system/process/lock.js';
+import { resetCache } from './caches.js';
 import { type SideCheckout, sideCheckout } from './checkouts.js';
 import { type CommandResult, outputOf, runCommand, shell, unredacted } from './command.js';
 import type { StepContext } from './context.js';
 import { writableSandbox } from './sandbox.js';
+import { type Services, startServices, stopServices } from './services.js';
 import { setUp } from './setup.js';
+import { linkSiblings } from './siblings.js';
 
 const MAX_OUTPUT = 8000;
 
@@ -40,6 +43,7 @@ interface Progress {
 
 export class GatePass {
   private readonly sandbox: Sandbox;
+  private services: Services | null = null;
 
   private constructor(
     private readonly context: StepContext,
@@ -53,13 +57,15 @@ export class GatePass {
   static async open(context: StepContext, request: PassRequest): Promise<GatePass> {
     const { key, side = 'clean' } = request;
     const found = await sideCheckout(context, side, { include: true });
-    const resumed = readJson<Progress>(progressFile(found, key));
+    const resumed = readJsonIfWhole<Progress>(progressFile(found, key));
     if (resumed) return new GatePass(context, request, found, resumed);
 
     const earlier = listFolder(context.record.path('jobs')).filter(
       (job) => job.startsWith(`${key}-`) && !job.endsWith('-sandbox'),
     ).length;
     const checkout = await asNew(context, side, found, request.tree);
+    // Setup does this itself.
+    if (!request.setup.length) await resetCache(context, 'gates');
     const pass = new GatePass(context, request, checkout, { jobs: earlier ? `${key}-anew-${earlier}` : key });
     pass.note({});
     return pass;
@@ -69,14 +75,23 @@ export class GatePass {
     writeJson(progressFile(this.checkout, this.request.key), Object.assign(this.progress, progress));
   }
 
-  /** Returns why it failed, or null. */
-  async setUp(): Promise<string | null> {
+  /** Runs setup and starts the services. Returns why that failed, or null. */
+  async prepare(): Promise<string | null> {
     const { context, checkout, sandbox, progress } = this;
     const { tree, setup: commands } = this.request;
-    if (progress.isSetUp || !commands.length) return null;
-    const { failure } = await setUp(context, { key: `${progress.jobs}-setup`, commands, checkout, sandbox, tree });
-    this.note({ isSetUp: !failure });
-    return failure;
+    await linkSiblings(context, checkout.root);
+    if (!progress.isSetUp && commands.length) {
+      const key = `${progress.jobs}-setup`;
+      const { failure } = await setUp(context, { key, commands, checkout, sandbox, tree, freshCacheOf: 'gates' });
+      if (failure) return failure;
+      this.note({ isSetUp: true });
+    }
+    this.services = await startServices(context, progress.jobs, sandbox);
+    return this.services.failure;
+  }
+
+  async close(): Promise<void> {
+    await (this.services?.stop() ?? stopServices(this.context));
   }
 
   /** With `alone`, it waits until no other run of the repository is running a gate, and keeps them waiting. */
@@ -85,9 +100,11 @@ export class GatePass {
     key: string,
     { label = 'gate', alone = false } = {},
   ): Promise<{ result: GateResult; ran: CommandResult }> {
-    const { context, sandbox } = this;
+    const { context } = this;
+    const { sandbox } = this.services ?? { sandbox: this.sandbox };
     const line = commandLineOf(gate);
-    const job = () => runCommand(context, { key, label: `${label}: ${line}`, sandbox, argv: shell(line) });
+    const job = () =>
+      runCommand(context, { key, label: `${label}: ${line}`, sandbox, argv: shell(line), isHeavy: true });
     const lock = context.home.lock('gates', context.repository.commonDir);
     const ran = await (alone ? withSoleUse : withSharedUse)(lock, job, context.signal);
     const { passed, detail } =

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readJson, writeJson } from '../base/files.js';
+import { readJsonIfWhole, writeJson } from '../base/files.js';
 import { safeName } from '../base/ids.js';
 import { safeText } from '../base/safe-text.js';
 import type { GateResult } from '../model/status/run.js';
@@ -9,6 +9,8 @@ import { editedPaths } from '../system/git/candidate.js';
 import { resetTo } from '../system/git/worktree.js';
 import type { StepContext } from './context.js';
 import { GatePass, type PassRequest } from './gate-pass.js';
+import { despitePortClashes } from './port-clashes.js';
+import { hasServices } from './services.js';
 
 export interface GateRequest extends PassRequest {
   gates: Gate[];
@@ -31,8 +33,19 @@ export interface GateReport {
 
 /** Runs gates as CI would: after setup, with HEAD at the base and the files at `tree`. Asking again runs nothing. */
 export async function runGates(context: StepContext, request: GateRequest): Promise<GateReport> {
+  const first = await runOnePass(context, request);
+  if (request.alone) return first;
+  const again = (attempt: number) =>
+    runOnePass(context, { ...request, key: `${request.key}-port-${attempt}`, alone: true });
+  return despitePortClashes(context, first, ({ results }) => results, again);
+}
+
+async function runOnePass(context: StepContext, request: GateRequest): Promise<GateReport> {
   const file = context.record.path('gates', `${safeName(request.key)}.json`);
-  const report = readJson<GateReport>(file) ?? (await runPass(context, request));
+  const known = readJsonIfWhole<GateReport>(file);
+  if (known) return known;
+  const pass = await GatePass.open(context, request);
+  const report = await runPass(context, request, pass).finally(() => pass.close());
   writeJson(file, report);
   return report;
 }
@@ -66,12 +79,15 @@ export async function runGatesTwice(context: StepContext, request: GateRequest):
   };
 }
 
-async function runPass(context: StepContext, request: GateRequest): Promise<GateReport> {
+async function runPass(context: StepContext, request: GateRequest, pass: GatePass): Promise<GateReport> {
   const { gates, tree } = request;
-  const pass = await GatePass.open(context, request);
-  const setupFailure = gates.length ? await pass.setUp() : null;
+  const setupFailure = gates.length ? await pass.prepare() : null;
   if (setupFailure) {
-    const notRun = { passed: false, detail: 'not run, because setup failed', output: '' };
+    const notRun = {
+      passed: false,
+      detail: `not run, because ${hasServices(context) ? 'setup or a service' : 'setup'} failed`,
+      output: '',
+    };
     const results = gates.map((gate) => ({ command: safeText(context, commandLineOf(gate)), ...notRun }));
     return { results, unfinished: [], setupFailure, rewritten: [] };
   }

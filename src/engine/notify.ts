@@ -1,28 +1,81 @@
+import { existsSync } from 'node:fs';
 import { execa } from 'execa';
-import { messageOf } from '../base/errors.js';
+import { isDiskFull, messageOf } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
+import type { Env } from '../base/programs.js';
 import { safeText } from '../base/safe-text.js';
 import type { Status } from '../model/status/common.js';
+import type { SavedSchedule } from '../system/store/schedules.js';
+import { resolveSettings, type Settings } from '../system/store/settings.js';
+import { fetchAs } from '../system/web/fetch.js';
 import type { StepContext } from './context.js';
 
 const DEADLINE_MS = 15_000;
 
 /** Tells the configured command and webhook, at most once an event. Failures come back as warnings. */
-export async function notify(context: StepContext, status: Status): Promise<string[]> {
-  const { command, webhook } = context.spec.settings.notify;
-  if (!writeOnce(context.record.path('notified', String(Number(status.revision))), '')) return [];
-  const { id, kind, title, repository, phase, outcome, reason, detail, next } = status;
+export async function notify({ spec, record, env, repository }: StepContext, status: Status): Promise<string[]> {
+  if (!writeOnce(record.path('notified', String(Number(status.revision))), '')) return [];
+  const event = status.phase === 'waiting' ? 'waiting' : `${status.kind}_finished`;
+  return send(spec.settings.notify, { env, cwd: repository.root }, event, status);
+}
+
+/** A firing that cannot start has no record, and nobody is there to see it fail. */
+export async function announcingFailure(
+  schedule: SavedSchedule | null,
+  id: string,
+  start: () => Promise<void>,
+): Promise<void> {
+  try {
+    await start();
+  } catch (error) {
+    if (!schedule || isDiskFull(error)) throw error;
+    const { name, repository, env } = schedule;
+    const detail = safeText({ env }, messageOf(error));
+    const failed = { id, title: `Schedule ${name}`, repository, detail, next: 'improve schedule list' };
+    await send(targetsOf(schedule), { env, cwd: repository }, 'schedule_failed', {
+      ...failed,
+      phase: 'finished',
+      outcome: 'STOPPED',
+      reason: 'environment_preflight_failed',
+    });
+    throw error;
+  }
+}
+
+/** The settings may be the very thing that is broken. */
+function targetsOf({ repository, env, notify: saved = {} }: SavedSchedule): Settings['notify'] {
+  try {
+    return { ...(existsSync(repository) ? {} : saved), ...resolveSettings(repository, env).notify };
+  } catch {
+    return saved;
+  }
+}
+
+async function send(
+  { command, webhook }: Settings['notify'],
+  { env, cwd }: { env: Env; cwd: string },
+  event: string,
+  {
+    id,
+    title,
+    repository,
+    phase,
+    outcome,
+    reason,
+    detail,
+    next,
+  }: Pick<Status, 'id' | 'title' | 'repository' | 'phase' | 'outcome' | 'reason' | 'detail' | 'next'>,
+): Promise<string[]> {
   const text = [`Improve: ${id} is ${phase} (${reason ?? outcome}).`, detail, next && `Next: ${next}`]
     .filter(Boolean)
     .join(' ');
-  const event = phase === 'waiting' ? 'waiting' : `${kind}_finished`;
   const body = JSON.stringify({ event, text, id, title, repository, phase, outcome, reason, detail, next });
 
   const sent = await Promise.allSettled([
     command &&
       execa('/bin/sh', ['-c', command], {
-        cwd: context.repository.root,
-        env: { ...context.env, IMPROVE_EVENT: event, IMPROVE_RUN_ID: id, IMPROVE_MESSAGE: text },
+        cwd: existsSync(cwd) ? cwd : '/',
+        env: { ...env, IMPROVE_EVENT: event, IMPROVE_RUN_ID: id, IMPROVE_MESSAGE: text },
         extendEnv: false,
         input: body,
         stdout: 'ignore',
@@ -31,22 +84,22 @@ export async function notify(context: StepContext, status: Status): Promise<stri
       }).catch((error: { exitCode?: number }) => {
         throw new Error(error.exitCode ? `its command exited with ${error.exitCode}` : 'its command did not finish');
       }),
-    webhook && post(webhook, body),
+    webhook && post(env, webhook, body),
   ]);
   return sent.flatMap((result) =>
-    result.status === 'rejected' ? safeText(context, `A notification failed: ${messageOf(result.reason)}.`) : [],
+    result.status === 'rejected' ? safeText({ env }, `A notification failed: ${messageOf(result.reason)}.`) : [],
   );
 }
 
 /** The address is often a credential, so no error repeats it. */
-async function post(url: string, body: string): Promise<void> {
+async function post(env: Env, url: string, body: string): Promise<void> {
   const request = {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
     body,
     signal: AbortSignal.timeout(DEADLINE_MS),
   };
-  const response = await fetch(url, request).catch(() => null);
+  const response = await fetchAs(env, url, request).catch(() => null);
   await response?.body?.cancel();
   if (!response?.ok)
     throw new Error(response ? `its webhook answered ${response.status}` : 'its webhook could not be reached');

@@ -3,7 +3,7 @@
 
 import { delimiter, isAbsolute, join, relative } from 'node:path';
 import { withheldNames } from '../base/environment.js';
-import { entryAt, isInside, listFolder, readSlice, realPathOrNull } from '../base/files.js';
+import { entryAt, isInside, listFolder, readSlice, realPathIfAllowed, realPathOrNull } from '../base/files.js';
 import type { Env } from '../base/programs.js';
 import { listOf } from '../base/text/plain.js';
 import type { StepContext } from './context.js';
@@ -61,7 +61,7 @@ function redirections({ env, repository: { root }, home, spec }: StepContext, ch
   // A home folder may be a repository, and every tool is below it.
   if (isInside(root, realPathOrNull(env.HOME ?? '/') ?? '/')) return [];
   const entryOf = (name: string, was: string): Entry => {
-    const real = isAbsolute(was) && (isInside(root, was) ? was : realPathOf(was));
+    const real = isAbsolute(was) && (isInside(root, was) ? was : realPathIfAllowed(was));
     const now = real && isInside(root, real) && !isInside(home.root, real) && join(checkout, relative(root, real));
     return now && (LOADS_CODE.test(name) || entryAt(now)) ? { was, now } : { was };
   };
@@ -73,7 +73,7 @@ function redirections({ env, repository: { root }, home, spec }: StepContext, ch
 
 /** An active environment that lies elsewhere, as Poetry's does, may have the checkout installed in place. */
 function editableInstall({ env, repository: { root } }: StepContext): string | undefined {
-  const prefixes = [env.VIRTUAL_ENV, env.CONDA_PREFIX].flatMap((prefix) => (prefix && realPathOf(prefix)) || []);
+  const prefixes = [env.VIRTUAL_ENV, env.CONDA_PREFIX].flatMap((prefix) => (prefix && realPathIfAllowed(prefix)) || []);
   const namesRoot = (text: string): boolean => ['/', '\n', "'"].some((after) => `${text}\n`.includes(root + after));
   return prefixes
     .filter((prefix) => !isInside(root, prefix))
@@ -81,13 +81,4 @@ function editableInstall({ env, repository: { root } }: StepContext): string | u
     .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
     .filter((file) => /\.pth$|\/__editable__[^/]*\.py$/.test(file))
     .find((file) => namesRoot(readSlice(file, 0, 65_536).toString()));
-}
-
-/** A variable may name anything, also what this user may not look at. */
-function realPathOf(path: string): string | null {
-  try {
-    return realPathOrNull(path);
-  } catch {
-    return null;
-  }
 }

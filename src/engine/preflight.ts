@@ -11,12 +11,16 @@ import type { Launch } from '../system/agents/launch.js';
 import { capture } from '../system/git/candidate.js';
 import { changedPaths } from '../system/git/diff.js';
 import type { Worktree } from '../system/git/worktree.js';
+import type { CacheOwner } from './caches.js';
 import { launchOf } from './checkouts.js';
-import { describeCommand, runCommand } from './command.js';
+import { CommandFailure, describeCommand, runCommand } from './command.js';
 import type { StepContext } from './context.js';
-import { type SandboxOwner, writableSandbox } from './sandbox.js';
+import { cureFor } from './cures.js';
+import { writableSandbox } from './sandbox.js';
 import { requireSandbox } from './sandbox-check.js';
-import { setUp } from './setup.js';
+import { hasServices, startServices } from './services.js';
+import { setUp, undoSideEffects } from './setup.js';
+import { linkSiblings } from './siblings.js';
 
 export interface PreflightResult {
   /** `mutated` means that a probe changed the checkout. */
@@ -29,7 +33,7 @@ export interface Needs {
   /** Begins its jobs' keys. */
   key: string;
   checkout: Worktree;
-  owner: SandboxOwner;
+  owner: CacheOwner;
   setup: string[];
   probes: Environment['probes'];
   programs: string[];
@@ -38,10 +42,8 @@ export interface Needs {
   tree?: string;
   /** Nobody will work in the checkout, so setup is only for the probes and the programs. */
   isSpare?: boolean;
+  triesServices?: boolean;
 }
-
-const READ_ONLY_HINT =
-  'The sandbox can write only the checkout and its caches. If a tool needs a home folder, start its command with HOME=$XDG_CACHE_HOME.';
 
 class Mutation extends Error {}
 
@@ -57,8 +59,11 @@ export async function runPreflight(
   } catch (error) {
     context.signal?.throwIfAborted();
     if (isDiskFull(error)) throw error;
-    const hint = /EROFS|Read-only file system/.test(messageOf(error)) ? `\n\n${READ_ONLY_HINT}` : '';
-    failure = { mutated: error instanceof Mutation, detail: safeText(context, messageOf(error), 2500) + hint };
+    const cure = error instanceof CommandFailure ? cureFor(context, error.message) : '';
+    failure = {
+      mutated: error instanceof Mutation,
+      detail: `${safeText(context, messageOf(error), 2500)}\n\n${cure}`.trim(),
+    };
   }
   return { failure, warnings: warnings.map((warning) => safeText(context, warning)) };
 }
@@ -74,14 +79,29 @@ export async function requireReady(context: StepContext, needs: Needs, warnings:
     requireSandbox(context, `${key}-sandbox`, sandbox, programs),
     requireSignIn(launch),
     legacyWarning(launch, needs.models),
+    (needs.setup.length > 0 || programs.length > 0) && linkSiblings(context, checkout.root),
   ]);
   if (outdated) warnings.push(outdated);
   if (owner === 'executor') warnings.push(...(await AGENT.warnings(launch, context.spec.settings.execRules)));
 
-  const setup = needs.isSpare && !needs.probes.length && !missing.length ? [] : needs.setup;
-  const setUpResult = await setUp(context, { key: `${key}-setup`, commands: setup, checkout, sandbox, tree });
+  const triesServices = needs.triesServices && hasServices(context);
+  const setup = needs.isSpare && !needs.probes.length && !missing.length && !triesServices ? [] : needs.setup;
+  const setUpResult = await setUp(context, {
+    key: `${key}-setup`,
+    commands: setup,
+    checkout,
+    sandbox,
+    tree,
+    freshCacheOf: owner,
+  });
   warnings.push(...setUpResult.warnings);
-  if (setUpResult.failure) throw new Error(setUpResult.failure);
+  if (setUpResult.failure) throw new CommandFailure(setUpResult.failure);
+  if (triesServices) {
+    const { failure, stop } = await startServices(context, key, sandbox);
+    await stop();
+    if (failure) throw new CommandFailure(failure);
+    warnings.push(...(await undoSideEffects(checkout, tree, 'A service')));
+  }
 
   await runProbes(context, needs, sandbox, tree);
   // Setup may have brought what was missing.
@@ -124,6 +144,6 @@ async function runProbes(
     const changed = await changedPaths(checkout, tree, (await capture(checkout)).tree);
     if (changed.length)
       throw new Mutation(`${name} changed ${listOf(changed)}. A probe must leave the worktree as it is.`);
-    if (result.exitCode !== 0) throw new Error(describeCommand(context, name, result));
+    if (result.exitCode !== 0) throw new CommandFailure(describeCommand(context, name, result));
   }
 }

@@ -1,5 +1,6 @@
 import { Refusal } from '../base/errors.js';
-import { realPathOrNull } from '../base/files.js';
+import { isInside, realPathOrNull } from '../base/files.js';
+import { once } from '../base/once.js';
 import type { Env } from '../base/programs.js';
 import { locateTools } from '../system/agents/index.js';
 import { Backlog } from '../system/backlog/folder.js';
@@ -8,8 +9,10 @@ import { checkFilters } from '../system/git/filters.js';
 import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPaths } from '../system/git/repository.js';
 import { withLock } from '../system/process/lock.js';
 import type { Home } from '../system/store/home.js';
+import { type RunRecord, readRecords } from '../system/store/records.js';
 import { resolveSettings } from '../system/store/settings.js';
 import type { Spec } from './context.js';
+import { followMovedRepository } from './moved-repository.js';
 
 /** Where work is admitted: one repository as its caller sees it now. Opening it refuses what would fail any run. */
 export interface Project {
@@ -22,10 +25,13 @@ export interface Project {
   uncommitted: string[];
   /** Git filters that the base asks for and Improve does not run. */
   filters: string[];
+  /** The home's records whose status cannot be read. */
+  damaged: () => Promise<RunRecord[]>;
 }
 
 export async function openProject(home: Home, path: string, env: Env, baseRef?: string): Promise<Project> {
   const repository = await openRepository(path, env);
+  await followMovedRepository(home, repository);
   const settings = resolveSettings(repository.root, env);
   const committed = requireCommit(repository, baseRef);
   const [base, uncommitted, filters] = await Promise.all([
@@ -34,7 +40,13 @@ export async function openProject(home: Home, path: string, env: Env, baseRef?: 
     committed.then((commit) => checkFilters(repository, commit)),
   ]);
   const tools = locateTools(repository.env);
-  const spec = { repository: pathsOf(repository), base, settings, ...tools, launcher: ['env'] };
+  const checkouts = home.worktreesElsewhere(repository.root, settings.worktrees, env);
+  if (checkouts && settings.worktrees && isInside(repository.root, checkouts))
+    throw new Refusal(
+      'bad_input',
+      `"worktrees" in improve.json is inside ${repository.root}. Name a folder outside it.`,
+    );
+  const spec = { repository: pathsOf(repository), base, settings, ...tools, launcher: ['env'], checkouts };
   return {
     home,
     repository,
@@ -43,6 +55,7 @@ export async function openProject(home: Home, path: string, env: Env, baseRef?: 
     files: new CommitFiles(repository, base),
     uncommitted,
     filters,
+    damaged: once(async () => readRecords(home).damaged),
   };
 }
 

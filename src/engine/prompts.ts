@@ -4,6 +4,7 @@ import { sha256 } from '../base/ids.js';
 import { packagePath } from '../base/package.js';
 import { remembering } from '../base/remember.js';
 import { head } from '../base/text/plain.js';
+import type { Plan } from '../plan/types.js';
 import { AGENT } from '../system/agents/index.js';
 import { fileAt } from '../system/git/repository.js';
 import type { StepContext } from './context.js';
@@ -28,6 +29,13 @@ export function renderPrompt(name: string, values: Record<string, string>): stri
 export function quote(label: string, text: string): string {
   const tag = `${label}-${sha256(text).slice(0, 12)}`;
   return `<${tag}>\n${text}\n</${tag}>`;
+}
+
+/** A plan, and where its paths begin if that is not the root. */
+export function quotePlan({ text, plan: { folder } }: { text: string; plan: Plan }): string {
+  return [folder && renderPrompt('parts/package', { folder: JSON.stringify(folder) }), quote('plan', text)]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function bullets(items: string[], whenEmpty = 'None.'): string {

@@ -1,8 +1,8 @@
 import { isDiskFull, messageOf } from '../base/errors.js';
-import { remove } from '../base/files.js';
 import { safeText } from '../base/safe-text.js';
 import { removeWorktree } from '../system/git/worktree.js';
 import { closeJobs } from '../system/process/job.js';
+import { releaseCaches } from './caches.js';
 import { SIDE_CHECKOUTS, sidePath } from './checkouts.js';
 import type { StepContext } from './context.js';
 
@@ -16,7 +16,7 @@ export async function release(context: StepContext, { keepsCache = false } = {})
     await Promise.all(
       SIDE_CHECKOUTS.map((side) => removeWorktree(context.home, context.repository, sidePath(context, side))),
     );
-    await remove(keepsCache ? record.path('cache', 'gates') : record.path('cache'));
+    await releaseCaches(context, { keepsExecutors: keepsCache });
   } catch (error) {
     if (context.signal?.aborted || isDiskFull(error)) throw error;
     warnings.push(safeText(context, `Some temporary files are left: ${messageOf(error)}`));

@@ -1,76 +1,63 @@
-import { existsSync, symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { loopbackWithoutProxy } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
-import { entryAt, isInside, makeFolder, realPathOrNull } from '../base/files.js';
+import { entryAt, isInside, linkTarget, makeFolder, realPathOrNull } from '../base/files.js';
 import type { Grant } from '../model/options.js';
 import type { Sandbox } from '../system/agents/confinement.js';
+import { CONFINEMENT } from '../system/agents/index.js';
+import { linkBehind, standInForLink } from '../system/git/stand-ins.js';
+import { openWorktree } from '../system/git/worktree.js';
+import { type CacheOwner, privateCache } from './caches.js';
 import type { StepContext } from './context.js';
+import { toolchainVariables } from './toolchains.js';
 
-/** The user's own caches are read-only in the sandbox, so each package manager is pointed at a private one. */
-const CACHES = {
-  XDG_CACHE_HOME: 'xdg',
-  npm_config_cache: 'npm',
-  PNPM_HOME: 'pnpm',
-  YARN_CACHE_FOLDER: 'yarn',
-  YARN_GLOBAL_FOLDER: 'yarn-global',
-  COREPACK_HOME: 'corepack',
-  BUN_INSTALL_CACHE_DIR: 'bun',
-  DENO_DIR: 'deno',
-  PIP_CACHE_DIR: 'pip',
-  UV_CACHE_DIR: 'uv',
-  POETRY_CACHE_DIR: 'poetry',
-  GOCACHE: 'go-build',
-  GOMODCACHE: 'go-mod',
-  CARGO_HOME: 'cargo',
-  GRADLE_USER_HOME: 'gradle',
-  NUGET_PACKAGES: 'nuget',
-  COMPOSER_CACHE_DIR: 'composer',
-};
-
-export type SandboxOwner = 'executor' | 'gates';
-
-/** The executor and the gates have separate caches, so that one cannot plant what the other trusts. */
 export function writableSandbox(
   context: StepContext,
   checkout: string,
-  owner: SandboxOwner,
+  owner: CacheOwner,
   grants: Grant[] = [],
 ): Sandbox {
-  const cache = makeFolder(context.record.path('cache', owner));
+  const cache = privateCache(context, owner);
   const temporary = ['/tmp', context.env.TMPDIR].flatMap((folder) => (folder && realPathOrNull(folder)) || []);
-  const guarded = [context.repository.root, context.repository.commonDir, context.home.root];
+  const guarded = [context.repository.root, context.repository.commonDir, context.home.root, dirname(checkout)];
   const tmp = !temporary.some((folder) => guarded.some((path) => isInside(folder, path)));
-  keepCargoConfig(context, join(cache, CACHES.CARGO_HOME));
+  const granted = grants.flatMap((grant) => grantedRoot(checkout, grant) ?? []);
   return {
     checkout,
-    writes: { roots: [cache, ...grants.map((grant) => makeFolder(grantedRoot(checkout, grant)))], tmp },
+    writes: { roots: [cache, ...granted.map(makeFolder)], tmp },
     network: context.spec.settings.network,
     variables: {
-      ...Object.fromEntries(Object.entries(CACHES).map(([name, folder]) => [name, join(cache, folder)])),
+      ...toolchainVariables(context, cache),
       ...(!tmp && { TMPDIR: makeFolder(join(cache, 'tmp')) }),
+      // With a list of hosts, the sandbox has a proxy of its own.
+      ...(context.spec.settings.network === true && loopbackWithoutProxy(context.env)),
       IMPROVE_EXECUTION_ID: context.record.id,
       CI: 'true',
       NO_COLOR: '1',
-      // Husky's install step writes git's config, which is read-only.
-      HUSKY: '0',
-      // Go's module cache is otherwise read-only, and could not be removed.
-      GOFLAGS: `${context.env.GOFLAGS ?? ''} -modcacherw`.trim(),
+      // A first-level bash whose input is a socket takes itself for a remote shell, and reads ~/.bashrc.
+      SHLVL: '2',
+      BASH_ENV: '',
     },
   };
 }
 
-/** A link could open any folder to the executor. */
-export function grantedRoot(checkout: string, grant: Grant): string {
+/** Null for a link within the checkout, whose target is writable anyway. Any other could open any folder. */
+export function grantedRoot(checkout: string, grant: Grant): string | null {
   const root = join(checkout, grant);
-  if (entryAt(root)?.isDirectory() === false) {
-    throw new Refusal('bad_grant', `${root} is a link or a file. --grant needs it to be absent or a real folder.`);
+  const target = linkBehind(root);
+  if (target && isInside(checkout, realPathOrNull(resolve(checkout, target)) ?? '/')) return null;
+  if (target || entryAt(root)?.isDirectory() === false) {
+    throw new Refusal(
+      'bad_grant',
+      `${root} is a file or leads out of the repository. --grant needs it to be absent or a real folder.`,
+    );
   }
   return root;
 }
 
-/** Cargo keeps its registry settings in the same folder as its cache. */
-function keepCargoConfig({ env }: StepContext, cargoHome: string): void {
-  const original = join(env.CARGO_HOME ?? join(env.HOME ?? homedir(), '.cargo'), 'config.toml');
-  if (existsSync(original) && !entryAt(cargoHome)) symlinkSync(original, join(makeFolder(cargoHome), 'config.toml'));
+/** Comes before each job in a sandbox. */
+export async function prepareForSandbox({ repository }: StepContext, { checkout, writes }: Sandbox): Promise<void> {
+  const links = writes ? CONFINEMENT.guardedFolders.filter((name) => linkTarget(join(checkout, name))) : [];
+  const worktree = links.length ? await openWorktree(repository, checkout) : null;
+  if (worktree) for (const name of links) await standInForLink(worktree, name);
 }

@@ -27,6 +27,7 @@ export function withScratchContext<S extends Spec, T>(
   const inTurn = async (): Promise<T> => {
     // One that was killed leaves its checkout and its results behind.
     await discard();
+    record.placeCheckouts(known.spec.checkouts);
     try {
       return await work(context);
     } finally {

@@ -3,7 +3,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { secretValues } from '../base/environment.js';
-import { entryAt, listFolder, readJson, writeJson } from '../base/files.js';
+import { entryAt, listFolder, readJsonIfWhole, writeJson } from '../base/files.js';
 import { sha256 } from '../base/ids.js';
 import { once } from '../base/once.js';
 import { withoutSecrets } from '../base/safe-text.js';
@@ -22,9 +22,11 @@ import { holderOf, withLock } from '../system/process/lock.js';
 import { revealed } from '../system/process/log-writer.js';
 import type { Home } from '../system/store/home.js';
 import { sideCheckout } from './checkouts.js';
-import type { CommandResult } from './command.js';
+import { CommandFailure, type CommandResult } from './command.js';
 import type { StepContext } from './context.js';
 import { GatePass, type PassRequest } from './gate-pass.js';
+import { despitePortClashes, hasPortClash } from './port-clashes.js';
+import { stopServices } from './services.js';
 
 const KEPT_MS = 24 * 3_600_000;
 const MAX_MATCHES = 50;
@@ -63,14 +65,16 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
   const conditions = conditionsOf(context, request, checkout);
   const needsBuild = await Promise.all(gates.map((gate) => dependsOnABuild(gate, checkout)));
 
+  let opened: GatePass | undefined;
   const open = once(async (): Promise<GatePass> => {
     forgetOldTrials(home);
-    return GatePass.open(context, { ...request, tree: spec.base });
+    opened = await GatePass.open(context, { ...request, tree: spec.base });
+    return opened;
   });
   const prepare = once(async (): Promise<GatePass> => {
     const pass = await open();
-    const failure = await pass.setUp();
-    if (failure) throw new Error(failure);
+    const failure = await pass.prepare();
+    if (failure) throw new CommandFailure(failure);
     return pass;
   });
   const run = async (at: number): Promise<{ tried: Tried; ran: CommandResult }> => {
@@ -81,10 +85,16 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
       position && isFirstTry
         ? `${request.configuredKey}-gate-${position}`
         : `${pass.progress.jobs}-plan-gate-${at + 1}`;
-    const { result, ran } = await pass.run(gate, job, { label: 'gate on the base' });
+    const label = 'gate on the base';
+    const { result, ran } = await despitePortClashes(
+      context,
+      await pass.run(gate, job, { label }),
+      (outcome) => [outcome.result],
+      (attempt) => pass.run(gate, `${job}-port-${attempt}`, { label, alone: true }),
+    );
     if (position && !result.passed) {
       const failed = `The configured gate \`${result.command}\` fails on the base, so no plan could pass: it ${result.detail}.`;
-      throw new Error(`${failed}\n${excerpt(result.output, 1500)}`.trim());
+      throw new CommandFailure(`${failed}\n${excerpt(result.output, 1500)}`.trim());
     }
     const tried = await examine(context, gate, pass.checkout, result, ran);
     // A change may teach the build to make a folder that git ignores.
@@ -100,8 +110,7 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
     return { ran, tried };
   };
 
-  const results: Tried[] = [];
-  for (const [at, gate] of gates.entries()) {
+  const tryOrRecall = (at: number, gate: Gate): Promise<Tried> => {
     const builders = [...gates.slice(0, needsBuild[at] ? at : 0).entries()].filter(
       ([, { command }]) => !onlyLooks(command),
     );
@@ -109,20 +118,29 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
     const id = sha256(conditions + gateKey(gate));
     const file = home.path('trials', `${id}.json`);
     const tryOnce = async (): Promise<Tried> => {
-      const known = request.afresh || isOld(file) ? null : readJson<Stored>(file);
+      const known = request.afresh || isOld(file) ? null : readJsonIfWhole<Stored>(file);
       if (known && (known.tried.passed || (known.after === after && !configured.includes(gateKey(gate)))))
         return known.tried;
       // A job that has run is not run again, so this costs only those whose result was taken from an earlier trial.
       for (const [position] of builders) await run(position);
       const { tried, ran } = await run(at);
-      // A timeout or a missing program says nothing that will still hold for the next run.
-      if (ran.exitCode !== null && ran.exitCode < 126) writeJson(file, { tried, after } satisfies Stored);
+      // A timeout, a missing program or a port that is taken says nothing that will still hold for the next run.
+      if (ran.exitCode !== null && ran.exitCode < 126 && !hasPortClash(tried))
+        writeJson(file, { tried, after } satisfies Stored);
       return tried;
     };
-    results.push(await withLock(home.path('trials', `${id}.lock`), tryOnce, signal));
+    return withLock(home.path('trials', `${id}.lock`), tryOnce, signal);
+  };
+
+  try {
+    const results: Tried[] = [];
+    for (const [at, gate] of gates.entries()) results.push(await tryOrRecall(at, gate));
+    if (request.provesSetup && !needsBuild.includes(true)) await prepare();
+    return results;
+  } finally {
+    // After a crash the results may all be known, and the services of the attempt before still running.
+    await (opened?.close() ?? stopServices(context));
   }
-  if (request.provesSetup && !needsBuild.includes(true)) await prepare();
-  return results;
 }
 
 /** A search of the sources needs neither setup nor an earlier gate, and so need not wait for them. */
@@ -165,7 +183,7 @@ async function examine(
 
 /** All that a gate's result on the base depends on, as far as code can know. */
 function conditionsOf({ repository, spec, env }: StepContext, { setup }: TrialRequest, { notes }: Worktree): string {
-  const { network, passEnv, gateTimeoutSeconds } = spec.settings;
+  const { network, passEnv, gateTimeoutSeconds, services } = spec.settings;
   const variables = Object.entries(env)
     .filter(([name]) => !OF_THE_TERMINAL.test(name))
     .sort();
@@ -180,6 +198,7 @@ function conditionsOf({ repository, spec, env }: StepContext, { setup }: TrialRe
     gateTimeoutSeconds,
     variables,
     included,
+    services,
   ]);
 }
 

@@ -19,7 +19,9 @@ import type { JobExit, JobSpec } from '../system/process/job-files.js';
 import type { RunRecord } from '../system/store/records.js';
 import { launchOf } from './checkouts.js';
 import type { StepContext } from './context.js';
+import { queueFor } from './limits.js';
 import { renderPrompt } from './prompts.js';
+import { prepareForSandbox } from './sandbox.js';
 
 export interface TurnOrder<T> extends AgentQuestion<T> {
   model: Model;
@@ -45,6 +47,7 @@ export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOr
   const exit = await runJob(folder, () => describeJob(context, turn, order), {
     signal: context.signal,
     onTick: progressReporter(context, turn, order),
+    queue: queueFor(context, 'maxAgents', order.role),
   });
   const log = await agentOf(folder).read(folder);
   noteUsage(context, log);
@@ -98,6 +101,7 @@ async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder
   noteAgent(folder, AGENT);
 
   const launch = await launchOf(context, AGENT);
+  await prepareForSandbox(context, sandbox);
   const request: TurnRequest = {
     ...model,
     sandbox,
@@ -118,6 +122,8 @@ async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder
     env,
     stdin: sandbox.writes ? prompt : `${prompt}\n\nReview nonce: ${nonceOf(folder)}\n`,
     timeoutSeconds: settings.agentTimeoutSeconds,
+    silenceSeconds: settings.agentSilenceSeconds,
+    lastLine: AGENT.lastEvent,
     nice: settings.nice,
     conceal: [...secretValues(env), ...(order.secrets ?? [])].filter((value) => !isPartOfTheForm(value)),
   };
@@ -144,6 +150,11 @@ function diagnose(context: StepContext, folder: string, exit: JobExit, log: Turn
     const known = kind ?? (produced ? 'failed' : 'provider_refused');
     return { kind: known, resetsAt, what: `was ${known === 'provider_refused' ? 'refused' : 'stopped'}: ${message}` };
   }
+  if (exit.silent)
+    return {
+      kind: 'timeout',
+      what: `was silent for ${context.spec.settings.agentSilenceSeconds} s ("agentSilenceSeconds")`,
+    };
   if (exit.end === 'timeout')
     return { kind: 'timeout', what: `did not finish within ${context.spec.settings.agentTimeoutSeconds} s` };
   if (exit.end !== 'exited') return { kind: 'failed', what: 'was killed, perhaps by a reboot' };

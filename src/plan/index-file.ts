@@ -1,12 +1,10 @@
 import { type StoredLine, StoredText } from '../base/text/stored-text.js';
 import { readDependencies } from './dependencies.js';
 import { idKey, sameId } from './ids.js';
-import { type Column, type IndexTable, readIndexTables } from './index-rows.js';
+import { type Column, type IndexStatus, type IndexTable, readIndexTables, statusOf } from './index-rows.js';
 import { cellSpans } from './markdown/cells.js';
 import { plainText } from './markdown/prose.js';
 import { priorityOf } from './priority.js';
-
-export type IndexStatus = 'TODO' | 'IN PROGRESS' | 'IMPLEMENTED' | 'DONE' | 'BLOCKED' | 'REJECTED' | 'UNKNOWN';
 
 export interface IndexEntry {
   id: string;
@@ -28,14 +26,6 @@ export interface NewIndexRow {
   dependsOn: string[];
 }
 
-const STATUS_WORDS: [IndexStatus, RegExp][] = [
-  ['TODO', /^(?:to[ -]?do|planned|not started)\b/i],
-  ['IN PROGRESS', /^(?:in[ _-]progress|wip)\b/i],
-  ['IMPLEMENTED', /^implemented\b/i],
-  ['DONE', /^(?:done|landed|merged|shipped|completed?)\b/i],
-  ['BLOCKED', /^blocked\b/i],
-  ['REJECTED', /^(?:rejected|superseded|dropped|abandoned|cancell?ed|obsolete|won'?t (?:do|fix))\b/i],
-];
 const NEW_TABLE = '| Plan | Title | Priority | Effort | Depends on | Status |\n|---|---|---|---|---|---|\n';
 
 /** One entry for each plan that the index lists. */
@@ -43,7 +33,7 @@ export function readIndex(bytes: Uint8Array): IndexEntry[] {
   const entries = new Map<string, IndexEntry>();
   for (const { ids, cells, line, columns } of rowsOf(bytes)) {
     const cell = plainText(cells[columns.status] ?? '');
-    const status = STATUS_WORDS.find(([, word]) => word.test(cell.replace(/^\P{L}+/u, '')))?.[0] ?? 'UNKNOWN';
+    const status = statusOf(cell);
     const title = plainText(cells[columns.title] ?? '');
     const priority = priorityOf(cells[columns.priority] ?? '');
     const { dependsOn } = readDependencies(cells[columns.dependsOn] ?? '');

@@ -1,7 +1,9 @@
 import { Refusal } from '../base/errors.js';
 import { decodeText } from '../base/text/decode.js';
 import { expandRange } from './dependencies.js';
-import type { Table } from './markdown/blocks.js';
+import { idKey } from './ids.js';
+import type { Block, Table } from './markdown/blocks.js';
+import { cellsOf } from './markdown/cells.js';
 import { readDocument } from './markdown/document.js';
 import { exceededLimit } from './markdown/limits.js';
 import { plainText } from './markdown/prose.js';
@@ -15,6 +17,17 @@ const COLUMNS = {
   dependsOn: /^(?:dep|blocked by|requires|závis|依赖)/i,
   file: /^(?:file|link|path)$/i,
 };
+
+const STATUS_WORDS: [IndexStatus, RegExp][] = [
+  ['TODO', /^(?:to[ -]?do|planned|not started)\b/i],
+  ['IN PROGRESS', /^(?:in[ _-]progress|wip)\b/i],
+  ['IMPLEMENTED', /^implemented\b/i],
+  ['DONE', /^(?:done|landed|merged|shipped|completed?)\b/i],
+  ['BLOCKED', /^blocked\b/i],
+  ['REJECTED', /^(?:rejected|superseded|dropped|abandoned|cancell?ed|obsolete|won'?t (?:do|fix))\b/i],
+];
+
+export type IndexStatus = 'TODO' | 'IN PROGRESS' | 'IMPLEMENTED' | 'DONE' | 'BLOCKED' | 'REJECTED' | 'UNKNOWN';
 
 export type Column = keyof typeof COLUMNS;
 
@@ -31,12 +44,47 @@ export function readIndexTables(bytes: Uint8Array): IndexTable[] {
   const text = decodeText(bytes, 'The plan index');
   const problem = exceededLimit(text);
   if (problem) throw new Refusal('bad_index', `The plan index cannot be read. ${problem.message}`);
-  const tables = readDocument(text)
-    .blocks.flatMap((block) => (block.kind === 'table' ? [indexTable(block)] : []))
+  const { blocks } = readDocument(text);
+  const tables = blocks
+    .flatMap((block) => (block.kind === 'table' ? [indexTable(block)] : []))
     .filter(({ columns }) => columns.id >= 0);
   // A table of findings counts 1, 2, 3 under "#" too, and its rows are not the plans 001, 002, 003.
   const certain = tables.filter(isAboutPlans);
-  return certain.length > 0 ? certain : tables;
+  const found = certain.length > 0 ? certain : tables;
+  refuseStrayRows(blocks, found);
+  return found;
+}
+
+/** A plan that no row lists is TODO, so a row that is not read as one would have finished work done again. */
+function refuseStrayRows(blocks: Block[], tables: IndexTable[]): void {
+  const listed = new Set(tables.flatMap(({ rows }) => rows.flatMap(({ ids }) => ids.map(idKey))));
+  const isRead = new Set<Block>(tables.flatMap(({ table, columns }) => (columns.status < 0 ? [] : table)));
+  for (const block of blocks) {
+    for (const { cells, line } of rowLikeLines(block, isRead.has(block))) {
+      const id = cells
+        .slice(0, 2)
+        .flatMap(idsIn)
+        .find((one) => one.length >= 3);
+      const hasStatus = cells.some((cell) => statusOf(plainText(cell.slice(0, 200))) !== 'UNKNOWN');
+      if (!id || !hasStatus || listed.has(idKey(id))) continue;
+      const fix =
+        'Its table needs a header with "Plan" and "Status", and below that a line such as |---|---| with as many cells.';
+      throw new Refusal('bad_index', `Line ${line} of the plan index is not read as the row of plan ${id}. ${fix}`);
+    }
+  }
+}
+
+function rowLikeLines(block: Block, isRead: boolean): Table['rows'] {
+  if (block.kind === 'table') return isRead ? [] : [{ cells: block.header, line: block.line }, ...block.rows];
+  // A closed fence is an example.
+  if (block.kind === 'code' && block.info !== null && !block.isUnclosed) return [];
+  const first = block.line + Number(block.kind === 'code' && block.info !== null);
+  const lines = (block.kind === 'code' ? block.text : block.source).split('\n');
+  return lines.flatMap((text, at) => (text.includes('|') ? [{ cells: cellsOf(text), line: first + at }] : []));
+}
+
+export function statusOf(cell: string): IndexStatus {
+  return STATUS_WORDS.find(([, word]) => word.test(cell.replace(/^\P{L}+/u, '')))?.[0] ?? 'UNKNOWN';
 }
 
 function isAboutPlans({ table, columns, rows }: IndexTable): boolean {

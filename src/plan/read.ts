@@ -35,11 +35,20 @@ export function readPlan(bytes: Uint8Array, path: string): { plan: Plan; text: s
     if (tooLarge) return refuse(tooLarge);
     const document = readDocument(text);
     if (document.blocks.length === 0) return refuse(error(`${path} is empty. Write the task in it.`));
-    const problem = exceededNesting(document.blocks) ?? openFenceProblem(document);
+    const problem = exceededNesting(document.blocks) ?? openFenceProblem(document) ?? onlyHeadings(document);
     return problem ? refuse(problem) : { plan: understand(document, path), text };
   } catch (cause) {
     return refuse(error(messageOf(cause)));
   }
+}
+
+/** A title alone may be a whole task. More headings with nothing under them are a template that was not filled in. */
+function onlyHeadings({ blocks }: Document): Problem | null {
+  const isBlank = (block: Block): boolean =>
+    block.kind === 'heading' || (block.kind === 'paragraph' && !/[\p{L}\p{N}]/u.test(block.source));
+  const empty = blocks.filter(({ kind }) => kind === 'heading')[1];
+  if (!empty || !blocks.every(isBlank)) return null;
+  return { ...error('This plan has only headings. Write the task under them.'), line: empty.line };
 }
 
 function understand(document: Document, path: string): Plan {

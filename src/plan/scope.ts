@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import { anyOf } from './any-of.js';
-import { folderOf, isPlanIndex } from './paths.js';
+import { folderOf, foldersAbove, isPlanIndex } from './paths.js';
 import { compilePatterns, matches, mayMeet, type Pattern } from './patterns.js';
 import type { Plan, Scope } from './types.js';
 
@@ -53,13 +54,10 @@ export function checkScope(plan: Plan, changedPaths: string[], declared: string[
   };
 
   const sorted = changedPaths.map((path) => ({ path, sort: sortOf(path) }));
-  const manifests = [...scope.in.map((path) => ({ path, sort: 'in' as const })), ...sorted].filter(({ path }) =>
-    isManifest(path),
-  );
+  const ofManifests = sortsByLockfile([...scope.in.map((path) => ({ path, sort: 'in' as const })), ...sorted]);
   const result: ScopeCheck = { outOfScope: [], undecided: [], unlisted: [] };
   for (const { path, sort } of sorted) {
-    const ofItsManifests =
-      sort === 'excluded' ? [] : manifests.flatMap((manifest) => (locks(path, manifest.path) ? manifest.sort : []));
+    const ofItsManifests = sort === 'excluded' ? [] : [...(ofManifests.get(pairingOf(path)) ?? [])];
     if (sort === 'in' || ofItsManifests.includes('in')) continue;
     // A lockfile stands or falls with its manifest.
     const follows = ofItsManifests.includes('undecided') || ofItsManifests.includes('unlisted');
@@ -106,15 +104,19 @@ function endsLike(patterns: Pattern[], path: string): boolean {
   return names.some((_, at) => patterns.some((pattern) => matches(pattern, names.slice(at).join('/'))));
 }
 
-function isManifest(path: string): boolean {
-  return LOCKFILES.some(([kind]) => kind.test(path.slice(folderOf(path).length)));
+/** How the manifests of each possible lockfile were sorted. A workspace keeps one lockfile above all its manifests. */
+function sortsByLockfile(sorted: { path: string; sort: string }[]): Map<string, Set<string>> {
+  const sorts = new Map<string, Set<string>>();
+  for (const { path, sort } of sorted) {
+    const kind = LOCKFILES.findIndex(([manifest]) => manifest.test(posix.basename(path)));
+    const keys = kind < 0 ? [] : foldersAbove(path).map((folder) => `${kind}:${folder}`);
+    for (const key of keys) sorts.set(key, (sorts.get(key) ?? new Set<string>()).add(sort));
+  }
+  return sorts;
 }
 
-/** A workspace keeps one lockfile above all its manifests. */
-function locks(path: string, manifest: string): boolean {
-  const [name, manifestName] = [path.slice(folderOf(path).length), manifest.slice(folderOf(manifest).length)];
-  const isPair = LOCKFILES.some(([kind, lockfile]) => lockfile.test(name) && kind.test(manifestName));
-  return isPair && manifest.startsWith(folderOf(path));
+function pairingOf(path: string): string {
+  return `${LOCKFILES.findIndex(([, lockfile]) => lockfile.test(posix.basename(path)))}:${folderOf(path)}`;
 }
 
 /** A batch compares every pair of plans, so each scope is compiled once. */

@@ -16,6 +16,8 @@ export interface Plan {
   runsAfter: string[];
   /** Whether it says anything of its dependencies, if only "none". If not, the index speaks for it. */
   statesDependencies: boolean;
+  /** The package that it was written for, if not the repository's root. Its paths and commands here are from the root. */
+  folder?: string;
   scope: Scope;
   /** The commands of the Install row. */
   setup: string[];

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { makeFolder } from '../../dist/src/base/files.js';
+import { listFolder, makeFolder } from '../../dist/src/base/files.js';
 import { ensureTemporal } from '../../dist/src/system/server/binary.js';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
@@ -11,6 +11,11 @@ export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 /** Not under /tmp: Codex keeps no home there, and its sandbox treats that folder specially. */
 export const SCRATCH = join(homedir(), '.cache', 'improve-tests');
 const TEMPORAL = await ensureTemporal(process.env, console.error);
+
+export const NPM_PROGRAMS = join(PROJECT, 'node_modules/.bin');
+/** Tests skip the Node script that npm puts in front of Codex, which would be a tenth of their time. Benchmarks do not. */
+const VENDOR = join(PROJECT, `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`);
+const CODEX_BINARY = listFolder(VENDOR).map((target) => join(VENDOR, target, 'bin'));
 
 export function scratchFolder() {
   return realpathSync(mkdtempSync(join(makeFolder(SCRATCH), 't-')));
@@ -23,11 +28,12 @@ export function removeFolder(path) {
 /** Built from nothing, so that no key, sign-in or setting of the developer's reaches Codex, git or Improve. */
 export function cleanEnv() {
   return {
-    PATH: [join(PROJECT, 'node_modules/.bin'), process.env.PATH].join(delimiter),
+    PATH: [...(process.env.NODE_TEST_CONTEXT ? CODEX_BINARY : []), NPM_PROGRAMS, process.env.PATH].join(delimiter),
     HOME: makeFolder(join(SCRATCH, 'user')),
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',
     IMPROVE_TEMPORAL_BIN: TEMPORAL,
+    IMPROVE_KEEP_AWAKE: 'off',
   };
 }
 

@@ -3,8 +3,8 @@ import { Refusal } from '../errors.js';
 
 const MAX_DEPTH = 20;
 
-/** Takes comments, trailing commas and these keys in any letter case, as people type them. */
-export function parseLenientJson(text: string, path: string, keys: string[]): unknown {
+/** Takes comments, trailing commas and these keys in any letter case, as people type them. The keys of `maps` are names. */
+export function parseLenientJson(text: string, path: string, keys: string[], maps: string[] = []): unknown {
   const refuse = (offset: number, fault: string): never => {
     const line = text.slice(0, offset).split('\n').length;
     throw new Refusal('bad_input', `${path}:${line} ${fault}. Correct it and try again.`);
@@ -16,15 +16,15 @@ export function parseLenientJson(text: string, path: string, keys: string[]): un
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   if (errors[0]) refuse(errors[0].offset, `is not valid JSON (${printParseErrorCode(errors[0].error)})`);
 
-  const read = (node: Node | undefined): unknown => {
+  const read = (node: Node | undefined, isMap = false): unknown => {
     if (node?.type === 'array') return node.children?.map((child) => read(child));
     if (node?.type !== 'object') return node?.value;
     const entries = new Map<string, unknown>();
     for (const { children: [name, value] = [], offset } of node.children ?? []) {
       const typed = String(name?.value);
-      const known = keys.find((candidate) => candidate.toLowerCase() === typed.toLowerCase()) ?? typed;
+      const known = keys.find((candidate) => !isMap && candidate.toLowerCase() === typed.toLowerCase()) ?? typed;
       if (entries.has(known)) refuse(offset, `sets "${known}" twice`);
-      entries.set(known, read(value));
+      entries.set(known, read(value, !isMap && maps.includes(known)));
     }
     return Object.fromEntries(entries);
   };

@@ -44,13 +44,17 @@ export const AFTERWARDS: CommandSpec[] = [
   },
   {
     usage: 'clean [ids...]',
-    summary: 'Remove the worktrees and branches of merged or abandoned runs',
-    details: 'It shows what it would remove, and asks. Records stay, and so do unfinished runs.',
+    summary: 'Remove merged or abandoned runs, and free disk space',
+    details:
+      'It shows what it would remove, and asks: the worktrees and branches of such runs, demos, and caches and logs older than 30 days. Records stay, and so do unfinished runs.',
     options: [
       { flags: '--yes', description: 'do not ask; outside a terminal nothing is removed without this' },
       { flags: '--dry-run', description: 'only show what would be removed' },
       { flags: '--force', description: 'remove unmerged and uncommitted work too' },
       { flags: '--into <branch>', description: 'what counts as merged (default: your branch, or origin/HEAD)' },
+      { flags: '--caches', description: 'remove all package caches' },
+      { flags: '--logs', description: 'remove the logs of every finished run' },
+      { flags: '--records', description: 'remove records older than 90 days; their commits can no longer be verified' },
     ],
     examples: ['clean', 'clean --into origin/main --yes', 'clean 003-cache --force'],
   },

@@ -35,5 +35,6 @@ export const GRANT: OptionSpec = {
 };
 export const REFRESH_ENV: OptionSpec = {
   flags: '--refresh-env',
-  description: "replace the run's saved environment with this shell's, and after a refusal its models",
+  description:
+    "replace the run's saved environment with this shell's, and reread the settings that may have stopped it",
 };

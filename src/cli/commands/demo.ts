@@ -1,6 +1,7 @@
 import { plain, shellWord } from '../../base/text/plain.js';
 import { connect } from '../../client/index.js';
 import { setStage } from '../../features/demo/stage.js';
+import { Home } from '../../system/store/home.js';
 import { type Answer, type Call, EXIT } from '../command.js';
 import { type FollowFlags, followRun } from '../following.js';
 import { statusAnswer } from '../render/status.js';
@@ -10,7 +11,7 @@ const SCRIPTED =
 
 export default async function demo(call: Call<FollowFlags & { live?: boolean; audit?: boolean }>): Promise<Answer> {
   const { improve, options, say } = call;
-  const stage = await setStage(improve.home, process.env, options);
+  const stage = await setStage(new Home({ IMPROVE_HOME: improve.home }), process.env, options);
   try {
     say(options.live ? 'This uses your own Codex sign-in, and spends tokens.' : SCRIPTED);
     // With the caller's own environment, since the worker outlives the demo.

@@ -1,25 +1,50 @@
+import { StringDecoder } from 'node:string_decoder';
 import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import { type Change, diffstatOf } from '../../system/git/diff.js';
 import type { Answer, Call } from '../command.js';
 import { table } from '../render/format.js';
 import { styleFor } from '../render/style.js';
 
+const MAX_HELD_CHARACTERS = 100_000;
+
 export default async function diff({
   improve,
   args: [id],
   options,
+  json,
   say,
 }: Call<{ raw?: boolean; stat?: boolean }>): Promise<Answer> {
   if (options.stat) {
     const stat = await improve.diffStat(id);
     return { json: stat, text: () => renderStat(stat.files) };
   }
-  const change = await improve.diff(id);
-  if (!change.patch) say('It has changed nothing.');
+  if (json) return { json: await improve.diff(id), text: () => '' };
+  const patch = await improve.diffStream(id);
+  async function* stream(): AsyncGenerator<string | Buffer> {
+    let isEmpty = true;
+    for await (const part of options.raw ? patch : painted(patch)) {
+      isEmpty = false;
+      yield part;
+    }
+    if (isEmpty) say('It has changed nothing.');
+  }
+  return { json: null, text: () => '', stream: stream() };
+}
+
+async function* painted(patch: AsyncIterable<Buffer>): AsyncGenerator<string> {
   const { green, red, cyan } = styleFor(process.stdout);
   const paints: Record<string, typeof plain> = { '+': green, '-': red, '@': cyan };
   const paint = (line: string): string => (paints[line.charAt(0)] ?? plain)(line);
-  return { json: change, text: () => (options.raw ? change.patch : change.patch.split(/\r?\n/).map(paint).join('\n')) };
+  const decoder = new StringDecoder();
+  let unfinished = '';
+  for await (const chunk of patch) {
+    const lines = (unfinished + decoder.write(chunk)).split(/\r?\n/);
+    unfinished = String(lines.pop());
+    // A minified file may be one endless line.
+    const overflow = unfinished.length > MAX_HELD_CHARACTERS ? plain(unfinished) : '';
+    if (overflow) unfinished = '';
+    yield lines.map((line) => `${paint(line)}\n`).join('') + overflow;
+  }
 }
 
 function renderStat(files: Change[]): string {

@@ -29,7 +29,9 @@ export function state(
   if (!outcome) return phase ? style.cyan(phase) : style.dim('pending');
   if (phase === 'waiting') return style.yellow(`waiting: ${reason}`);
   const paint =
-    { APPROVE: style.green, DONE: style.green, SKIPPED: style.dim, CANCELLED: style.dim }[outcome] ?? style.red;
+    { APPROVE: style.green, DONE: style.green, SKIPPED: style.dim, CANCELLED: style.dim }[
+      reason === 'checkpoint_gone' ? '' : outcome
+    ] ?? style.red;
   return paint(reason && outcome !== 'CANCELLED' ? `${outcome}: ${reason}` : outcome);
 }
 

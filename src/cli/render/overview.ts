@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path';
 import { duration } from '../../base/text/duration.js';
 import { oneLine } from '../../base/text/plain.js';
 import type { Overview, View } from '../../client/index.js';
@@ -45,6 +46,12 @@ export function renderOverview(overview: Overview, all: boolean): string {
     all && group('The rest', rest),
     isIdle && `${rest.length ? 'Nothing here is open' : 'No runs yet'}. To start a run, run: improve execute PLAN`,
     hidden > 0 && `To list ${hidden} more, run: improve status --all`,
+    overview.damaged
+      .map(
+        (file) =>
+          `${style.yellow('warning:')} ${oneLine(file, 1000)} is damaged. To rebuild it, run: improve status ${oneLine(basename(dirname(file)))}`,
+      )
+      .join('\n'),
     working.find(({ stalled }) => stalled)?.stalled,
   ];
   return parts.filter(Boolean).join('\n\n');

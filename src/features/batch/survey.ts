@@ -11,9 +11,11 @@ import { NO_USAGE } from '../../model/usage.js';
 import { findCycle } from '../../plan/order.js';
 import { scopesOverlap } from '../../plan/scope.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
+import { RunRecord } from '../../system/store/records.js';
 import { resolveDependencies, tipFor } from '../execute/dependencies.js';
 import { draftRun, type PlanSpec } from '../execute/draft.js';
 import { checkpointedRun, runOfText, runsOf } from '../execute/earlier-runs.js';
+import { isGone } from '../execute/landed.js';
 import { arrange, type Unplaced } from './arrange.js';
 import { briefOf } from './watch.js';
 
@@ -117,6 +119,8 @@ export async function surveyBatch(project: Project, selection: Selection, option
 async function alreadyRun(project: Project, file: PlanFile, run: RunStatus, runs: RunStatus[]): Promise<Member> {
   if (run.phase !== 'finished') return notRun(file, briefOf(run));
   const { id, checkpoint } = checkpointedRun(runs, project.backlog, file) ?? run;
+  if (checkpoint && (await isGone(project.repository, new RunRecord(project.home, id), checkpoint)))
+    return notRun(file, { run: id, state: 'skipped', reason: 'checkpoint_gone' });
   const reason = checkpoint ? 'already_checkpointed' : 'already_attempted';
   return notRun(file, {
     run: id,

@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from '../../base/errors.js';
-import { remove } from '../../base/files.js';
+import { remove, writeAtomically } from '../../base/files.js';
 import { deleteRefs, refNamed } from '../../system/git/branches.js';
 import type { Repository } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
@@ -41,6 +41,7 @@ export async function carryOut({ home, repository }: RepositoryState, plan: Clea
       // The refs go last: if this is cut short, they still hold the work, and the next clean finds them.
       if (worktree) await removeWorktree(home, repository, worktree);
       if (cache) await remove(cache);
+      if (refs.length) writeAtomically(record.path('cleaned'), leftover.state);
       await deleteRefs(repository, refs);
       result.remove.push(leftover);
     } catch (error) {

@@ -7,6 +7,7 @@ import { capture } from '../../system/git/candidate.js';
 import { holdsChanges } from '../../system/git/contained.js';
 import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
 import { openWorktree } from '../../system/git/worktree.js';
+import { diskUsage } from '../../system/process/disk-usage.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import { hasLanded } from '../execute/landed.js';
@@ -27,6 +28,8 @@ export interface Leftover {
   commits: string[];
   worktree: string | null;
   cache: string | null;
+  /** What those two take on disk. */
+  bytes: number;
   /** Its branch and pinned candidates, each with the object that it was judged at. */
   refs: [ref: string, id: string][];
 }
@@ -61,11 +64,20 @@ export async function readRepositoryState(
 /** Null if the run has left nothing. */
 export async function leftoverOf(current: RepositoryState, run: BranchedStatus): Promise<Leftover | null> {
   const record = new RunRecord(current.home, run.id);
-  const cache = entryAt(record.path('cache')) ? record.path('cache') : null;
+  const cache = entryAt(record.cache()) ? record.cache() : null;
   // The last of several runs answers for the branch and the worktree that they share.
   if (record.successor())
     return cache
-      ? { id: run.id, state: 'abandoned', why: 'a later run took over', commits: [], worktree: null, cache, refs: [] }
+      ? {
+          id: run.id,
+          state: 'abandoned',
+          why: 'a later run took over',
+          commits: [],
+          worktree: null,
+          cache,
+          refs: [],
+          bytes: await diskUsage([cache]),
+        }
       : null;
 
   const [branch, pins] = [branchRef(record), `refs/improve/${record.workName}/`];
@@ -77,7 +89,15 @@ export async function leftoverOf(current: RepositoryState, run: BranchedStatus):
 
   const user = whoUses(current, run, path);
   const judgement: Judgement = user ? { state: 'in_use', why: user } : await judgeWork(current, run, path);
-  return { id: run.id, commits: [], ...judgement, worktree, cache, refs };
+  return {
+    id: run.id,
+    commits: [],
+    ...judgement,
+    worktree,
+    cache,
+    refs,
+    bytes: await diskUsage([path, record.cache()]),
+  };
 }
 
 function whoUses(

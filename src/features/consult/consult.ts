@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod';
+import { writeAtomically } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { digest } from '../../engine/agent.js';
 import type { StepContext } from '../../engine/context.js';
@@ -8,7 +9,7 @@ import { guidance, quote, quoteDiff, renderPrompt } from '../../engine/prompts.j
 import { approves, reviewReply } from '../../model/replies.js';
 import type { Consultant, ConsultStatus } from '../../model/status/consult.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
-import { patchBetween } from '../../system/git/diff.js';
+import { keptPatch } from '../../system/git/diff.js';
 
 const MAX_FINDINGS = 40;
 
@@ -53,7 +54,7 @@ export async function consult(context: StepContext<ConsultSpec>, turn: Turn): Pr
 
 async function describeChange({ repository, record, spec }: StepContext<ConsultSpec>): Promise<string> {
   const file = record.path('candidate.diff');
-  await patchBetween(repository, spec.base, spec.tree, file);
+  writeAtomically(file, (await keptPatch(repository, spec.base, spec.tree)).bytes);
   if (statSync(file).size > 0) return quoteDiff(file);
   return 'There is none: the tree is that of HEAD. Judge the code that the dossier points to.';
 }

@@ -1,12 +1,15 @@
 import { cpSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { loopbackWithoutProxy } from '../../base/environment.js';
 import { makeFolder, readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { newId } from '../../base/ids.js';
 import { packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
 import { AGENT } from '../../system/agents/index.js';
 import { createRepository } from '../../system/git/repository.js';
+import type { Home } from '../../system/store/home.js';
 import { resolveSettings } from '../../system/store/settings.js';
+import { removeOlderDemos } from '../clean/space.js';
 import { currentModels } from '../setup/current-models.js';
 import { auditScript } from './audit-script.js';
 import { demoScript } from './script.js';
@@ -14,6 +17,7 @@ import { startScriptedModel } from './scripted-model.js';
 
 /** Slow enough to watch. */
 const REPLY_MS = 500;
+const EARLIER_DEMOS_KEPT = 2;
 
 export interface Stage {
   repository: string;
@@ -22,11 +26,12 @@ export interface Stage {
 }
 
 /** A fresh copy of the example repository and, unless `live`, a Codex home that leads to the scripted model. */
-export async function setStage(home: string, callerEnv: Env, { live = false, audit = false }): Promise<Stage> {
+export async function setStage(home: Home, callerEnv: Env, { live = false, audit = false }): Promise<Stage> {
   // A clone of Improve has Codex among its development dependencies.
   const env = { ...callerEnv, PATH: [callerEnv.PATH, packagePath('node_modules/.bin')].join(delimiter) };
   AGENT.locate(env);
-  const folder = makeFolder(join(home, 'demos', newId('demo')));
+  await removeOlderDemos(home, EARLIER_DEMOS_KEPT);
+  const folder = makeFolder(home.path('demos', newId('demo')));
   const repository = join(folder, 'bill-splitter');
   cpSync(packagePath('examples/demo/repository'), repository, { recursive: true });
   const config = join(repository, 'improve.json');
@@ -39,5 +44,5 @@ export async function setStage(home: string, callerEnv: Env, { live = false, aud
   writeAtomically(join(folder, 'codex', 'config.toml'), model.codexConfig);
   // Codex will not live under the temporary folder, so that is moved out of its way.
   const scripted = { CODEX_HOME: join(folder, 'codex'), TMPDIR: makeFolder(join(folder, 'tmp')) };
-  return { repository, env: { ...env, ...scripted }, close: model.close };
+  return { repository, env: { ...env, ...loopbackWithoutProxy(env), ...scripted }, close: model.close };
 }

@@ -48,6 +48,7 @@ export function createRun(
 ): RunStatus {
   const record = new RunRecord(home, id);
   const { plan, path, hash, base, warnings, repository } = spec;
+  record.placeCheckouts(spec.checkouts);
   const title = safeText({ env }, plan.title, 200);
   const status: RunStatus = {
     ...newStatus({ kind: 'run', id, title, repository: repository.root, host: home.host(), warnings }),

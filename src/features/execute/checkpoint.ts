@@ -6,13 +6,13 @@ import { worktreeOf } from '../../engine/worktree.js';
 import { commandFor } from '../../model/moves.js';
 import { type Assurance, assurancesOf } from '../../model/status/assurance.js';
 import type { RoundName } from '../../model/status/run.js';
-import { capture } from '../../system/git/candidate.js';
-import { alignIndex, commitTree, readCommit } from '../../system/git/commit.js';
+import { capture, putBackLeftOut } from '../../system/git/candidate.js';
+import { alignIndex, commitTree, readCommit, signOff } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { deferredOf, type PlanContext } from './draft.js';
 import { type Checks, lastRound, readEvidence, whyUnapproved } from './evidence.js';
 import { safeRulings } from './rulings.js';
-import { proofTrailer, TRAILERS, verdictsTrailer, waiverTrailers } from './trailers.js';
+import { proofTrailer, splitTrailers, TRAILERS, verdictsTrailer, waiverTrailers } from './trailers.js';
 
 const MAX_LISTED = 10;
 
@@ -53,12 +53,13 @@ async function commitApproved(context: PlanContext, tree: string, message: strin
   }
   const commit = isOurs
     ? tip.id
-    : await commitTree(repository, { branch, parent, expected, tree, message: messageFor(context, message) });
+    : await commitTree(repository, { branch, parent, expected, tree, message: await messageFor(context, message) });
   await alignIndex(worktree, commit);
+  await putBackLeftOut(worktree);
   return commit;
 }
 
-function messageFor(context: PlanContext, message: string | null): string {
+async function messageFor(context: PlanContext, message: string | null): Promise<string> {
   const { record, spec, env } = context;
   const round = lastRound(record) as RoundName;
   const { gates, proof = null } = readEvidence(record, round, 'checks') as Checks;
@@ -71,7 +72,10 @@ function messageFor(context: PlanContext, message: string | null): string {
     waivers: [],
     rounds: [{ gates }],
   });
+  const own = splitTrailers(message ?? '');
+  const signed = spec.settings.signOff ? [await signOff(context.repository)] : [];
   const trailers = [
+    ...new Set([...own.trailers, ...signed]),
     `${TRAILERS.plan}: ${oneLine(spec.path, 1000)}`,
     `${TRAILERS.hash}: ${spec.hash}`,
     runTrailer(context),
@@ -81,7 +85,7 @@ function messageFor(context: PlanContext, message: string | null): string {
   ];
   const title = oneLine(safeText(context, spec.plan.title), 120);
   const { command, parent = spec.base, requests = [] } = spec.existing ?? {};
-  const subject = message?.trim() || (parent === spec.base ? title : `Amend "${title}"`);
+  const subject = own.text || (parent === spec.base ? title : `Amend "${title}"`);
   const request = command === 'amend' ? [`Asked for: ${oneLine(String(requests.at(-1)), 500)}`] : [];
   return `${[subject, ...request, ...assurances.map(paragraphOf), trailers.join('\n')].join('\n\n')}\n`;
 }

@@ -11,7 +11,7 @@ import type { Candidate, Finding, GateResult, RoundName } from '../../model/stat
 import { isPlanIndex } from '../../plan/paths.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
-import { type Change, changesBetween, diffstatOf, patchBetween } from '../../system/git/diff.js';
+import { type Change, changesBetween, diffstatOf, keptPatch } from '../../system/git/diff.js';
 import { needingAFilter } from '../../system/git/filters.js';
 import { entryChanges } from '../../system/git/mix.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
@@ -60,12 +60,12 @@ async function roundCapture(context: PlanContext, round: RoundName): Promise<Cap
 async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   const { repository, record, spec } = context;
   const { tree, uncaptured } = await roundCapture(context, round);
-  const patch = roundPath(record, round, 'candidate.diff');
-  writeAtomically(patch, '');
   const [changes, { results: ran, setupFailure, rewritten }] = await Promise.all([
     changesBetween(repository, spec.base, tree),
     runGatesTwice(context, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates }),
-    patchBetween(repository, spec.base, tree, patch),
+    keptPatch(repository, spec.base, tree).then(({ bytes }) =>
+      writeAtomically(roundPath(record, round, 'candidate.diff'), bytes),
+    ),
   ]);
   const results = ran.map((result, at): GateResult => {
     const tried = spec.trial?.onBase[at];

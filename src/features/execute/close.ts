@@ -10,9 +10,10 @@ import { changesBetween, diffstatOf } from '../../system/git/diff.js';
 import { openWorktree } from '../../system/git/worktree.js';
 import type { PlanContext } from './draft.js';
 import { lastRound } from './evidence.js';
+import { handBack } from './hand-back.js';
 import { markIndex } from './index-status.js';
 
-const MEASURING_DEADLINE_MS = 3000;
+const GIT_DEADLINE_MS = 3000;
 
 export interface Closed {
   usage: Usage;
@@ -27,19 +28,23 @@ export async function closeRun(context: StepContext, ending: Stop): Promise<Clos
   const plan = status && isRun(status) ? (context as PlanContext) : null;
   const warnings = await release(context, { keepsCache: plan?.spec.plan.environment.cacheScope === 'worktree' });
   if (!plan) return { usage: context.record.usage(), warnings };
+  // The run may have been cancelled because git hangs in this very worktree, or the repository may be away.
+  const hurried = (): PlanContext => ({
+    ...plan,
+    repository: { ...plan.repository, signal: AbortSignal.timeout(GIT_DEADLINE_MS) },
+  });
+  await handBack(hurried()).catch(() => {});
   const isUnmeasured =
     ending.outcome !== 'APPROVE' && hasReached(status as Status, 'executing') && !lastRound(plan.record);
   return {
     usage: context.record.usage(),
     warnings: [...warnings, ...(await markIndex(plan, ending))],
     // It only chooses the advice, so a repository that is away must not keep the run open.
-    diffstat: isUnmeasured ? await measureWork(plan).catch(() => undefined) : undefined,
+    diffstat: isUnmeasured ? await measureWork(hurried()).catch(() => undefined) : undefined,
   };
 }
 
-async function measureWork({ record, spec, ...context }: PlanContext): Promise<Diffstat | undefined> {
-  // The run may have been cancelled because git hangs in this very worktree.
-  const repository = { ...context.repository, signal: AbortSignal.timeout(MEASURING_DEADLINE_MS) };
+async function measureWork({ record, spec, repository }: PlanContext): Promise<Diffstat | undefined> {
   const worktree = await openWorktree(repository, record.worktree(repository.root));
   if (!worktree) return undefined;
   const { tree } = await capture(worktree);

@@ -2,8 +2,9 @@ import type { Project } from '../../engine/project.js';
 import type { RunStatus } from '../../model/status/run.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
 import { findCommit } from '../../system/git/repository.js';
+import { RunRecord } from '../../system/store/records.js';
 import { checkpointedRun } from './earlier-runs.js';
-import { hasLanded } from './landed.js';
+import { hasLanded, isGone } from './landed.js';
 
 export interface Dependencies {
   /** Commits that the plan's base must contain. */
@@ -22,7 +23,9 @@ export async function resolveDependencies(
   const resolved: Dependencies = { tips: [], unmet: [] };
   for (const id of ids) {
     const { files, row } = backlog.neighbour(from, id);
-    const [checkpoint] = files.flatMap((file) => checkpointedRun(runs, backlog, backlog.read(file))?.checkpoint ?? []);
+    const [run] = files.flatMap((file) => checkpointedRun(runs, backlog, backlog.read(file)) ?? []);
+    const checkpoint =
+      run && !(await isGone(project.repository, new RunRecord(project.home, run.id), run.checkpoint)) && run.checkpoint;
     const tip = row?.status === 'DONE' ? project.spec.base : checkpoint && (await tipFor(project, checkpoint));
     if (tip) resolved.tips.push(tip);
     else resolved.unmet.push(id);

@@ -1,17 +1,23 @@
+import { dirname, isAbsolute, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../base/errors.js';
+import { readJsonIfWhole } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import type { Spec, StepContext } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
+import { commandFor } from '../../model/moves.js';
 import { type Grant, LANES, type Lane, type Model, type OwnerOptions } from '../../model/options.js';
 import { NO_PLAN_FILE, type Waiver } from '../../model/status/run.js';
 import type { RunCommand } from '../../model/status/words.js';
+import { planIdOf } from '../../plan/ids.js';
+import { isPlanIndex } from '../../plan/paths.js';
 import { inScope } from '../../plan/scope.js';
 import type { Gate } from '../../plan/types.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
+import { indexFileIn } from '../../system/backlog/index-file.js';
 import { commandsOf } from './commands.js';
 import type { Trial } from './trial.js';
 
@@ -71,6 +77,8 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
   const error = plan.problems.find(({ severity }) => severity === 'error');
   if (error) throw new Refusal('bad_plan', `${name}${error.line ? `:${error.line}` : ''}: ${error.message}`);
 
+  await refuseIfDamaged(project, file);
+
   const laneName = options.lane ?? plan.lane ?? 'standard';
   const lane = laneOf(laneName);
   if (!lane)
@@ -110,9 +118,32 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
       scrutinize: options.scrutinize ?? settings.scrutinize,
       holdUnproven: settings.proof === 'require',
     },
+    leftOut: bookkeepingOf(project, file),
     indexCell: project.backlog.rowOf(path)?.cell ?? null,
     warnings: warnings.slice(0, 20).map((warning) => safeText(project.repository, warning, 500)),
   };
+}
+
+/** A run that cannot be read may have paid for this very plan. */
+async function refuseIfDamaged({ damaged, repository }: Project, { hash }: PlanFile): Promise<void> {
+  for (const record of await damaged()) {
+    const spec = readJsonIfWhole<PlanSpec>(record.path('spec.json'));
+    if (spec?.hash !== hash || spec.repository.root !== repository.root) continue;
+    const fix = `To rebuild it, run: ${commandFor('status', record.id)}\nIf that fails, restore it, or remove its folder.`;
+    throw new Refusal('damaged_record', `${record.path('status.json')}, of a run of this plan, is damaged. ${fix}`);
+  }
+}
+
+/** The plan and its index are written in the user's checkout, where git would refuse to merge an edit of either. */
+function bookkeepingOf({ backlog }: Project, { path, plan }: PlanFile): string[] {
+  if (path === NO_PLAN_FILE || isAbsolute(path)) return [];
+  const index = planIdOf(path) ? indexFileIn(join(backlog.root, dirname(path))) : null;
+  const indexPath = index ? backlog.nameOf(index) : join(dirname(path), 'README.md');
+  // Beside a plan that lies elsewhere, a README is an ordinary file.
+  const isIndex = isPlanIndex(indexPath) || !!backlog.rowOf(path);
+  const files = [path, ...(isIndex && !isAbsolute(indexPath) ? [indexPath] : [])];
+  const isTheWork = plan.scope.in.length > 0 && plan.scope.in.every((entry) => files.includes(entry));
+  return isTheWork ? [] : files;
 }
 
 export function commandOf({ existing }: PlanSpec): RunCommand {

@@ -1,6 +1,6 @@
 import { writeAtomically } from '../../base/files.js';
 import { runWritingAgent } from '../../engine/agent.js';
-import { bullets, guidance, quote, renderPrompt } from '../../engine/prompts.js';
+import { bullets, guidance, quote, quotePlan, renderPrompt } from '../../engine/prompts.js';
 import { GRANTS } from '../../model/options.js';
 import { type ExecutorReport, executorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
@@ -39,19 +39,22 @@ export const agentExecutor: Executor = (context, { turn, revision, worktree }) =
 };
 
 async function executorPrompt(context: PlanContext): Promise<string> {
-  const { plan, text, origin, base, setup, settings, grants } = context.spec;
+  const { plan, origin, base, setup, settings, grants } = context.spec;
   const network = Array.isArray(settings.network)
     ? `reaches only ${settings.network.join(', ') || 'nothing'}`
     : settings.network
       ? 'is on'
       : 'is off';
   return renderPrompt('executor', {
-    plan: quote('plan', text),
+    plan: quotePlan(context.spec),
     guidance: await guidance(context),
     drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
     gates: describeGates(context.spec),
     scope: renderPrompt(`parts/scope-${settings.scope ?? 'strict'}`, {}),
     setup: bullets(setup.map((command) => `\`${command}\``)),
+    services: bullets(
+      Object.entries(settings.services ?? {}).map(([name, { env = {} }]) => `${name}: ${Object.keys(env).join(', ')}`),
+    ),
     network,
     readOnly: ['.git', ...GRANTS.filter((root) => !grants.includes(root))].join(', '),
   });
@@ -62,7 +65,7 @@ function amendmentPrompt({ spec }: PlanContext): string {
     request: quote('request', spec.existing?.requests.at(-1) ?? ''),
     gates: describeGates(spec),
     waivers: describeWaivers(spec),
-    plan: spec.existing?.thread?.hasOldPlan ? `It has been edited.\n\n${quote('plan', spec.text)}` : 'It is unchanged.',
+    plan: spec.existing?.thread?.hasOldPlan ? `It has been edited.\n\n${quotePlan(spec)}` : 'It is unchanged.',
   });
 }
 

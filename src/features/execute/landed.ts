@@ -1,9 +1,10 @@
+import { listRefs } from '../../system/git/branches.js';
 import { type Commit, readCommit } from '../../system/git/commit.js';
 import { hasMessageLine, holdsChanges, tipsAbove } from '../../system/git/contained.js';
 import { changedAgainst } from '../../system/git/diff.js';
 import { mergeTrees } from '../../system/git/merge.js';
 import { findCommit, type Repository } from '../../system/git/repository.js';
-import { branchOf } from '../../system/store/records.js';
+import { branchOf, type RunRecord } from '../../system/store/records.js';
 import { TRAILERS, trailerOf } from './trailers.js';
 
 const MAX_BRANCHES_TRIED = 20;
@@ -17,6 +18,22 @@ export async function hasLanded(repository: Repository, checkpoint: string, targ
     (await landedAfterRebase(repository, commit, target)) ||
     landedInAStack(repository, checkpoint, target)
   );
+}
+
+/** Whether a run's approved work is nowhere any more: on no branch or tag, and not merged. */
+export async function isGone(repository: Repository, record: RunRecord, checkpoint: string): Promise<boolean> {
+  if (record.cleanedAs() === 'merged' || (await findCommit(repository, `refs/heads/${record.branch}`))) return false;
+  if (!(await findCommit(repository, checkpoint))) return true;
+  const holders = await listRefs(
+    repository,
+    `--contains=${checkpoint}`,
+    '--count=1',
+    'refs/heads',
+    'refs/remotes',
+    'refs/tags',
+  );
+  const head = await findCommit(repository, 'HEAD');
+  return !holders.size && !(head && (await hasLanded(repository, checkpoint, head)));
 }
 
 /** Those of many checkpoints that cannot have landed, since `target` has touched none of their paths. It is quick. */

@@ -36,6 +36,7 @@ export async function preflight(
       models: [...(isSpare ? [] : [spec.executor]), spec.settings.critic],
       tree: isSpare ? undefined : spec.existing?.tree,
       isSpare,
+      triesServices: true,
     };
     if (spec.gates.length) warnings.push(...checkOwnCheckout(context, checkout.root));
     await Promise.all([requireReady(context, needs, warnings), noteRisks(context, warnings)]);
@@ -73,8 +74,10 @@ async function noteRisks(context: PlanContext, warnings: string[]): Promise<void
   ]);
   warnings.push(...drift, ...(command === 'execute' ? await chooseExecutor(context) : []));
   for (const hook of hooks) {
-    warnings.push(
-      `Improve runs no git hooks, so your ${hook} hook is passed over. To keep its check, add it to "gates".`,
-    );
+    const cure =
+      hook === 'pre-commit'
+        ? 'To keep its check, add it to "gates".'
+        : 'For a sign-off, set "signOff". For another message, use --hold and "approve --message".';
+    warnings.push(`Improve runs no git hooks, so your ${hook} hook is passed over. ${cure}`);
   }
 }

@@ -1,7 +1,7 @@
 import { excerpt } from '../../base/text/excerpt.js';
 import { oneLine } from '../../base/text/plain.js';
 import { askReadOnlyAgent, digest } from '../../engine/agent.js';
-import { bullets, guidance, quote, quoteDiff, renderPrompt } from '../../engine/prompts.js';
+import { bullets, guidance, quote, quoteDiff, quotePlan, renderPrompt } from '../../engine/prompts.js';
 import { advisorReply, approves, type ReviewReply, reviewReply } from '../../model/replies.js';
 import { describeProof } from '../../model/status/assurance.js';
 import type { Finding, Reviewer, RoundName, Ruling } from '../../model/status/run.js';
@@ -75,14 +75,14 @@ export async function review(
 
 /** A hostile reading of the plan itself, against the base commit, before any executor token is spent. */
 export async function scrutinize(context: PlanContext, turn: Turn): Promise<AgentResult<Verdict>> {
-  const { plan, text, origin, base } = context.spec;
+  const { plan, origin, base } = context.spec;
   const result = await askReadOnlyAgent(context, turn, {
     role: 'plan critic',
     checkout: { include: true },
     schema: reviewReply,
     prompt: async () =>
       renderPrompt('scrutiny', {
-        plan: quote('plan', text),
+        plan: quotePlan(context.spec),
         guidance: await guidance(context),
         drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
       }),
@@ -128,7 +128,7 @@ async function reviewPrompt(
   const earlier = round === '1' ? spec.existing?.objections : describeObjections(record, '1');
   const requests = requestsOf(record, spec, round).map((request) => quote('request', request));
   return renderPrompt(reviewer === 'advisor' ? 'advisor-pass' : 'critic', {
-    plan: quote('plan', spec.text),
+    plan: quotePlan(spec),
     guidance: await guidance(context),
     files: quote(
       'files',

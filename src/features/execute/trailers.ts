@@ -18,6 +18,15 @@ export function trailerOf({ message }: Commit, name: string): string | undefined
   return line?.slice(name.length + 2).trim();
 }
 
+/** Git reads only the last paragraph as trailers, so those of the owner's message have to join Improve's. */
+export function splitTrailers(message: string): { text: string; trailers: string[] } {
+  const paragraphs = message.trim().split(/\r?\n\s*\n/);
+  const last = String(paragraphs.at(-1)).split(/\r?\n(?![ \t])/);
+  const isTrailer = (line: string): boolean => /^(?:[\w-]+|BREAKING CHANGE): +\S/.test(line);
+  if (paragraphs.length < 2 || !last.every(isTrailer)) return { text: message.trim(), trailers: [] };
+  return { text: paragraphs.slice(0, -1).join('\n\n'), trailers: last };
+}
+
 /** Stored in commits that `verify` compares with it, so its wording is fixed. */
 export function verdictsTrailer({ gates, plan, existing }: PlanSpec): string {
   const all = gates.length + (existing?.waivers.filter(({ kind }) => kind === 'gate').length ?? 0);

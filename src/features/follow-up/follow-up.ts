@@ -95,7 +95,7 @@ export function admitFollowUp(followUp: FollowUp, budget: number | null): Promis
     if (command === 'recheck') writeJson(roundPath(record, '1', 'candidate.json'), found);
     const paid = thread && lineageOf(before).flatMap((one) => one.threadUsage(thread.id) ?? [])[0];
     if (paid) record.inheritThread(thread.id, paid);
-    record.takeOver(before);
+    record.takeOver(before, repository.root);
     return createRun(home, record.id, spec, repository.env, {
       ...{ command, budget, follows: earlier.id },
       earlierCheckpoint: earlier.checkpoint ?? earlier.earlierCheckpoint,

@@ -58,6 +58,7 @@ export async function admitIntegration(project: Project, id: string, sources: St
   const record = new RunRecord(home, id);
   const without = found.filter(({ run }) => !run?.checkpoint).map(({ plan }) => plan.id);
   const [only] = sources.length === 1 ? sources : [];
+  record.placeCheckouts(spec.checkouts);
   const status: IntegrationStatus = {
     ...newStatus({
       kind: 'integration',

@@ -9,6 +9,11 @@ export interface Proposal {
 }
 
 const CHECK_SCRIPTS = ['typecheck', 'type-check', 'lint', 'test'];
+/** These would fetch packages as their gates run, but only what setup fetches is kept for the next run. */
+const SELF_FETCHING = new Map<string, Proposal>([
+  ['Cargo.toml', { setup: ['cargo fetch'], gates: ['cargo test'] }],
+  ['go.mod', { setup: ['go mod download'], gates: ['go vet ./...', 'go test ./...'] }],
+]);
 const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string()).default({}),
   dependencies: z.object({}).loose().default({}),
@@ -27,8 +32,7 @@ export async function proposeConfig(root: string): Promise<{ config: Proposal; b
     { setup: installs, gates: [] },
     node,
     forPython(names, read),
-    { setup: [], gates: names.includes('Cargo.toml') ? ['cargo test'] : [] },
-    { setup: [], gates: names.includes('go.mod') ? ['go vet ./...', 'go test ./...'] : [] },
+    ...names.flatMap((name) => SELF_FETCHING.get(name) ?? []),
   ];
   const gates = proposals.flatMap((proposal) => proposal.gates);
   const fallback = /^test\s*:/m.test(read('Makefile')) ? ['make test'] : [];

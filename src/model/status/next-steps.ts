@@ -24,8 +24,13 @@ export function nextCommand(status: Status): string | null {
 
 type Offer = [purpose: string, command: string] | false | undefined;
 
-function whileWaiting({ id, reason, moves, command, next }: RunStatus): Offer[] {
+function whileWaiting(run: RunStatus): Offer[] {
+  const { id, reason, moves, command, next } = run;
   const on = (move: string, rest = ''): string => `${commandFor(move, id)}${rest}`;
+  if (reason === 'workflow_lost') {
+    const hasWork = command !== 'review' && (run.follows !== null || hasReached(run, 'executing'));
+    return [hasWork && ['To take up its work', on('recheck')], ['To close its record', on('cancel')]];
+  }
   if (moves.includes('approve')) {
     return [
       [reason === 'held' ? 'To commit it' : 'To commit it once that is fixed', on('approve')],
@@ -37,6 +42,10 @@ function whileWaiting({ id, reason, moves, command, next }: RunStatus): Offer[] 
   if (reason === 'environment_preflight_failed') {
     return [
       ['To go on once that is fixed', on('resume')],
+      [
+        'To go on with this shell\'s variables, and "passEnv" or "services" as they are now',
+        on('resume', ' --refresh-env'),
+      ],
       command === 'recheck' || command === 'amend'
         ? ['To start over after changing the plan or improve.json', `${on('cancel')} && ${repeat({ id, command })}`]
         : ['To be able to start over with another plan or other settings', on('cancel')],
@@ -53,7 +62,7 @@ function whileWaiting({ id, reason, moves, command, next }: RunStatus): Offer[] 
 
 function afterItsEnd(run: RunStatus): Offer[] {
   const { id, outcome, reason, cause, command, plan, rounds, branch, against } = run;
-  if (outcome === 'APPROVE') return [];
+  if (outcome === 'APPROVE' && reason !== 'checkpoint_gone') return [];
   const hasPlan = plan.path !== NO_PLAN_FILE;
   if (command === 'review') {
     const flags = [against && `--base ${shellWord(against)}`, hasPlan && `--plan ${shellWord(plan.path)}`];
@@ -68,6 +77,7 @@ function afterItsEnd(run: RunStatus): Offer[] {
   const startOver: Offer = run.earlierCheckpoint
     ? ['To ask for something else, from the last checkpoint', repeat({ id, command: 'amend' })]
     : ['To pay for a new start', outcome === 'CANCELLED' && !run.follows ? execute : `${execute} --again`];
+  if (reason === 'checkpoint_gone') return [startOver];
   const byHand: Offer = ['After you have finished the work in its worktree', recheck];
   const { gates = [], outOfScope: [stray] = [] } = rounds.at(-1) ?? {};
   const failed = gates.find(({ passed }) => !passed);

@@ -51,7 +51,7 @@ export type Reason =
   | (Outage | 'token_budget_exhausted' | 'step_failed' | 'cancelled' | 'review_inconclusive')
   | ('environment_preflight_failed' | 'environment_preflight_mutated_candidate' | 'plan_rejected')
   | ('executor_timeout' | 'executor_failed' | 'executor_report_invalid' | 'executor_stopped')
-  | ('held' | 'checkpoint_failed' | 'rejected' | 'round_cap')
+  | ('held' | 'checkpoint_failed' | 'checkpoint_gone' | 'workflow_lost' | 'rejected' | 'round_cap')
   | ('merge_conflict' | 'gates_failed')
   | ('choice' | 'launcher_approval' | 'sensitive_issue' | 'question')
   | ('audit_inconclusive' | 'plan_inconclusive' | 'plan_blocked' | 'retired')
@@ -60,7 +60,7 @@ export type Reason =
 /** Why a batch did not run a plan. */
 export type SkipReason =
   | ('already_checkpointed' | 'already_attempted' | 'dependency_not_approved' | 'dependency_conflict')
-  | (Outage | 'token_budget_exhausted' | 'cancelled' | 'refused' | 'record_unavailable');
+  | (Outage | 'token_budget_exhausted' | 'cancelled' | 'refused' | 'record_unavailable' | 'checkpoint_gone');
 
 export function isOutage(word: string): word is Outage {
   return OUTAGES.some((outage) => outage === word);

@@ -67,6 +67,8 @@ export function placeAtManifests(plan: Plan, files: ReadonlySet<string>): Plan {
     if (!home || other || saysWhere || isCreated) return command;
     return commandLineOf({ command, cwd: home.slice(0, -1), expect: { kind: 'succeeds' }, line: null });
   };
-  const gates = plan.gates.map((gate) => (gate.declared ? gate : { ...gate, command: placed(gate.command) }));
+  const gates = plan.gates.map((gate) =>
+    gate.declared || gate.cwd ? gate : { ...gate, command: placed(gate.command) },
+  );
   return { ...plan, setup: plan.setup.map(placed), gates };
 }

@@ -13,6 +13,8 @@ export interface AgentCli extends Tool {
   signInAdvice: string;
   /** The fixed words of its events. Concealing one of them as a secret would make the events unreadable. */
   eventWords: string;
+  /** A regular expression for the line with which it ends a turn. */
+  lastEvent: string;
 
   /** Throws, with the cure, if this version cannot take a turn's flags. */
   version(launch: Launch): Promise<string>;

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { isInside, listFolder, readSlice, realPathOrNull } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
 import { idKey, planIdOf, sameId } from '../../plan/ids.js';
+import { placeInPackage } from '../../plan/package.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
 import type { Plan } from '../../plan/types.js';
 import { type IndexRow, readIndexIn } from './index-file.js';
@@ -59,7 +60,8 @@ export class Backlog {
   read(file: string): PlanFile {
     const path = this.nameOf(file);
     const { plan, text } = readPlan(readSlice(file, 0, MAX_PLAN_BYTES + 1), path);
-    return { path, text, hash: sha256(text), plan };
+    const exists = (inside: string): boolean => existsSync(join(this.root, inside));
+    return { path, text, hash: sha256(text), plan: isAbsolute(path) ? plan : placeInPackage(plan, path, exists) };
   }
 
   /** Every numbered plan, in order. */

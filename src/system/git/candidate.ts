@@ -1,11 +1,14 @@
 import { copyFileSync, existsSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { entryAt, makeFolder, remove } from '../../base/files.js';
+import { entryAt, makeFolder, rawPath, remove } from '../../base/files.js';
 import type { Candidate } from '../../model/status/run.js';
-import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
+import { fields, type GitPlace, git, gitOrNull, objectId, RAW, shown } from './git.js';
+import { withoutUntouched } from './line-endings.js';
 import type { Repository } from './repository.js';
-import { editedSubmodules } from './submodules.js';
+import { editedSubmodules, filledSubmodules } from './submodules.js';
 import { setRefs, type Worktree } from './worktree.js';
+
+const UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
 
 export interface Capture extends Candidate {
   /** Edited submodules and nested repositories: work that the tree cannot hold. */
@@ -20,27 +23,35 @@ export async function capture(worktree: Worktree): Promise<Capture> {
   const scratch = mkdtempSync(join(worktree.gitDir, 'improve-capture-'));
   try {
     const place = withPrivateIndex(worktree, join(scratch, 'index'));
+    const list = async (...args: string[]): Promise<string[]> => fields(await git(place, args, RAW));
     const [head, modified, untracked, submodules] = await Promise.all([
       git(place, ['rev-parse', 'HEAD']),
-      git(place, ['diff-files', '-z', '--name-only', '--ignore-submodules=dirty']).then(fields),
-      untrackedPaths(place).then(withoutSetupFiles(worktree)),
+      list('diff-files', '-z', '--name-only', '--ignore-submodules=dirty'),
+      list(...UNTRACKED),
       editedSubmodules(worktree, worktree.notes.submodules),
     ]);
-    const nested = untracked.filter((path) => path.endsWith('/'));
+    const leftOut = new Set([...submodules, ...(worktree.notes.leftOut ?? [])]);
+    const isNew = isNotFromSetup(worktree);
+    const found = untracked.filter((name) => isNew(shown(name)) && !leftOut.has(shown(name)));
     const added: string[] = [];
-    for (const path of untracked) {
-      if (!path.endsWith('/') && !(await isLinkToIgnoredFolder(place, path, scratch))) added.push(path);
+    for (const name of found) {
+      if (!name.endsWith('/') && !(await isLinkToIgnoredFolder(place, shown(name), scratch))) added.push(name);
     }
-    const changed = modified.filter((path) => !submodules.includes(path));
-    if (changed.length + added.length > 0) {
-      // Removals first, so that a folder can take a file's name.
-      const gone = changed.filter((path) => !isStillTracked(worktree, path));
-      if (gone.length)
-        await git(place, ['update-index', '--force-remove', '-z', '--stdin'], { input: gone.join('\0') });
-      const present = [...changed.filter((path) => isStillTracked(worktree, path)), ...added];
-      await git(place, ['update-index', '--add', '--replace', '-z', '--stdin'], { input: present.join('\0') });
-    }
-    return { head, tree: await git(place, ['write-tree']), uncaptured: [...submodules, ...nested] };
+    const changed = modified.filter((name) => !leftOut.has(shown(name)));
+    const gone = new Set(changed.filter((name) => !isStillTracked(worktree, name)));
+    const edited = await withoutUntouched(
+      place,
+      changed.filter((name) => !gone.has(name)),
+    );
+    const update = (names: string[], ...options: string[]): Promise<string> | false =>
+      names.length > 0 &&
+      git(place, ['update-index', ...options, '-z', '--stdin'], { ...RAW, input: names.join('\0') });
+    // Removals first, so that a folder can take a file's name.
+    await update([...gone], '--force-remove');
+    await update([...edited, ...added], '--add', '--replace');
+    const nested = found.filter((name) => name.endsWith('/')).map(shown);
+    const uncaptured = [...submodules, ...filledSubmodules(worktree, worktree.notes.unfetched ?? []), ...nested];
+    return { head, tree: await git(place, ['write-tree']), uncaptured };
   } finally {
     await remove(scratch);
   }
@@ -49,6 +60,13 @@ export async function capture(worktree: Worktree): Promise<Capture> {
 /** For a checkout that Improve did not make. */
 export function captureAny(place: GitPlace): Promise<Capture> {
   return capture({ ...place, notes: { submodules: [], neverCaptured: [], leftovers: {}, setUp: false } });
+}
+
+/** Undoes the edits that were left out of the candidate, which would stand in the way of a rebase by hand. */
+export async function putBackLeftOut(worktree: Worktree): Promise<void> {
+  const paths = (worktree.notes.leftOut ?? []).filter((path) => entryAt(join(worktree.root, path)));
+  // It fails for those that git does not track, and goes on with the others.
+  if (paths.length) await gitOrNull(worktree, ['checkout-index', '--force', '--quiet', '--', ...paths]);
 }
 
 /** Keeps a candidate from garbage collection, and notes it as the one to rebuild a lost worktree from. */
@@ -73,23 +91,22 @@ export function lastPinned(repository: Repository, run: string): Promise<string 
 
 /** Tracked files whose content differs from the index. */
 export async function editedPaths(place: GitPlace): Promise<string[]> {
-  return fields(
-    await git(place, ['diff', '-z', '--name-only', '--no-ext-diff', '--no-textconv', '--ignore-submodules']),
-  );
+  const args = ['diff', '-z', '--name-only', '--no-ext-diff', '--no-textconv', '--ignore-submodules'];
+  return (await withoutUntouched(place, fields(await git(place, args, RAW)))).map(shown);
 }
 
 /** Untracked files that git does not ignore. A nested repository, and with `--directory` a folder, ends in a slash. */
 export async function untrackedPaths(place: GitPlace, ...options: string[]): Promise<string[]> {
-  return fields(await git(place, ['ls-files', '-z', '--others', '--exclude-standard', ...options]));
+  return fields(await git(place, [...UNTRACKED, ...options]));
 }
 
-export function withoutSetupFiles({ root, notes }: Worktree): (paths: string[]) => string[] {
+export function isNotFromSetup({ root, notes }: Worktree): (path: string) => boolean {
   const neverCaptured = new Set(notes.neverCaptured);
   const isNeverCaptured = (path: string): boolean =>
     neverCaptured.has(path) || parentsOf(path).some((parent) => neverCaptured.has(`${parent}/`));
   const isLeftover = (path: string): boolean =>
     Object.hasOwn(notes.leftovers, path) && notes.leftovers[path] === entryAt(join(root, path))?.mtimeMs;
-  return (paths) => paths.filter((path) => !isNeverCaptured(path) && !isLeftover(path));
+  return (path) => !isNeverCaptured(path) && !isLeftover(path);
 }
 
 function withPrivateIndex(place: GitPlace, index: string): GitPlace {
@@ -101,10 +118,10 @@ function withPrivateIndex(place: GitPlace, index: string): GitPlace {
   return { ...place, env: { ...place.env, GIT_INDEX_FILE: index } };
 }
 
-function isStillTracked({ root, notes }: Worktree, path: string): boolean {
-  if (parentsOf(path).some((parent) => !entryAt(join(root, parent))?.isDirectory())) return false;
-  const entry = entryAt(join(root, path));
-  return entry !== null && (!entry.isDirectory() || notes.submodules.some((submodule) => submodule.path === path));
+function isStillTracked({ root, notes }: Worktree, name: string): boolean {
+  if (parentsOf(name).some((parent) => !entryAt(rawPath(root, parent))?.isDirectory())) return false;
+  const entry = entryAt(rawPath(root, name));
+  return entry !== null && (!entry.isDirectory() || notes.submodules.some(({ path }) => path === shown(name)));
 }
 
 /** `node_modules/` in .gitignore does not match a link of that name. Git is asked as if the link were the folder. */

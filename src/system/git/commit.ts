@@ -34,6 +34,11 @@ export async function writeCommit(place: GitPlace, tree: string, parents: string
   });
 }
 
+/** The trailer that `git commit --signoff` adds. */
+export async function signOff(place: GitPlace): Promise<string> {
+  return `Signed-off-by: ${(await git(place, ['var', 'GIT_COMMITTER_IDENT'])).replace(/(?<=>) \d+ \S+$/, '')}`;
+}
+
 export interface Commit {
   id: string;
   tree: string;

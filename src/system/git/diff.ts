@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { makeFolder } from '../../base/files.js';
 import type { Diffstat } from '../../model/status/run.js';
-import { fields, type GitPlace, git, objectId } from './git.js';
+import { fields, type GitPlace, git, gitStream, objectId } from './git.js';
+
+const MAX_KEPT_PATCH_BYTES = 16 * 1024 * 1024;
 
 export interface Change {
   path: string;
@@ -61,14 +63,28 @@ export function diffstatOf(changes: Change[]): Diffstat {
   return { files: changes.length, insertions: sum('insertions'), deletions: sum('deletions') };
 }
 
-/** The patch from one tree to another, returned or, if a file is named, written there. */
-export function patchBetween(place: GitPlace, from: string, to: string, toFile?: string): Promise<string> {
-  const args = ['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', ...(toFile ? [`--output=${toFile}`] : [])];
-  return withoutAttributes(place, (bare) => git(bare, [...args, objectId(from), objectId(to)]));
+/** The patch from one tree to another, in flat memory. */
+export function patchBetween(place: GitPlace, from: string, to: string): AsyncGenerator<Buffer> {
+  const args = ['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', objectId(from), objectId(to)];
+  return withoutAttributes(place, (bare) => gitStream(bare, args));
+}
+
+/** As much of the patch as a record keeps. */
+export async function keptPatch(place: GitPlace, from: string, to: string): Promise<{ bytes: Buffer; cut: boolean }> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of patchBetween(place, from, to)) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_KEPT_PATCH_BYTES) break;
+  }
+  if (size <= MAX_KEPT_PATCH_BYTES) return { bytes: Buffer.concat(chunks), cut: false };
+  const note = `\n[Cut at 16 MiB. For the rest, run: git diff ${from} ${to} -- PATH]\n`;
+  return { bytes: Buffer.concat([Buffer.concat(chunks, MAX_KEPT_PATCH_BYTES), Buffer.from(note)]), cut: true };
 }
 
 /** With no files and no index, git finds no .gitattributes that could hide a diff or name a merge driver. */
-export function withoutAttributes<T>(place: GitPlace, work: (place: GitPlace) => Promise<T>): Promise<T> {
+export function withoutAttributes<T>(place: GitPlace, work: (place: GitPlace) => T): T {
   // Not in the temporary folder, where a sandbox could write one.
   const root = makeFolder(join(place.gitDir, 'improve-empty'));
   return work({ ...place, root, env: { ...place.env, GIT_INDEX_FILE: join(root, 'no-index') } });

@@ -1,6 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import type { Env } from '../../base/programs.js';
 import { tail } from '../../base/text/plain.js';
-import { type Output, runForOutput } from '../process/output.js';
+import { type Output, type OutputOptions, runForOutput } from '../process/output.js';
+import { whyTooOld } from './version.js';
 
 /** Where a git command runs. Both folders are pinned, so a missing or redirected `.git` file misleads nothing. */
 export interface GitPlace {
@@ -13,11 +18,7 @@ export interface GitPlace {
   signal?: AbortSignal;
 }
 
-export interface GitOptions {
-  input?: string;
-  env?: Env;
-  timeoutMs?: number;
-}
+export type GitOptions = Partial<Pick<OutputOptions, 'input' | 'encoding' | 'env' | 'timeoutMs'>>;
 
 export class GitError extends Error {
   override readonly name = 'GitError';
@@ -36,7 +37,7 @@ const SAFE_CONFIG = [
 /** Runs git and returns its stdout without the final newline. */
 export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<string> {
   const { exitCode, stdout, stderr } = await tryGit(place, args, options);
-  if (exitCode !== 0) throw new GitError(`git ${args[0]} failed: ${tail(stderr.trim(), 1000)}`);
+  if (exitCode !== 0) throw await gitFailure(place, args, stderr);
   return stdout;
 }
 
@@ -47,13 +48,55 @@ export async function gitOrNull(place: GitPlace, args: string[], options: GitOpt
 }
 
 export function tryGit(place: GitPlace, args: string[], { env, ...options }: GitOptions = {}): Promise<Output> {
+  return runForOutput('git', argumentsAt(place, args), { ...options, ...optionsAt(place, env) });
+}
+
+/** For output of any size. Git is ended if the reader stops early. */
+export async function* gitStream(place: GitPlace, args: string[]): AsyncGenerator<Buffer> {
+  const child = spawn('git', argumentsAt(place, args), { ...optionsAt(place), stdio: ['ignore', 'pipe', 'pipe'] });
+  const ended = Promise.all([once(child, 'close'), text(child.stderr)]).catch(
+    (error) => [[null], String(error)] as const,
+  );
+  try {
+    yield* child.stdout;
+    const [[exitCode], stderr] = await ended;
+    if (exitCode !== 0) throw await gitFailure(place, args, stderr);
+  } finally {
+    child.kill();
+  }
+}
+
+export async function gitFailure(place: GitPlace, args: string[], stderr: string): Promise<GitError> {
+  if (!existsSync(place.gitDir)) return repositoryAway(place.gitDir);
+  const cure = /^usage: |unknown (option|switch|rev)/m.test(stderr) && (await whyTooOld(place.env));
+  return new GitError(cure || `git ${args[0]} failed: ${tail(stderr.trim(), 1000)}`);
+}
+
+export function repositoryAway(gitDir: string): GitError {
+  return new GitError(
+    `The repository is not there: ${gitDir} is gone. Bring it back or, if you have moved it, go on from its new folder.`,
+  );
+}
+
+function argumentsAt(place: GitPlace, args: string[]): string[] {
   const config = [...SAFE_CONFIG, ...(place.config ?? [])].flatMap((setting) => ['-c', setting]);
-  return runForOutput('git', [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args], {
-    ...options,
-    cwd: place.root,
-    signal: place.signal,
-    env: { ...place.env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...env },
-  });
+  return [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args];
+}
+
+function optionsAt({ root, signal, env }: GitPlace, more?: Env): Pick<OutputOptions, 'cwd' | 'env' | 'signal'> {
+  return {
+    cwd: root,
+    signal,
+    env: { ...env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...more },
+  };
+}
+
+/** For file names that go back to git or to the disk. They need not be UTF-8. */
+export const RAW: GitOptions = { encoding: 'latin1' };
+
+/** A raw name as text. */
+export function shown(name: string): string {
+  return Buffer.from(name, 'latin1').toString();
 }
 
 /** The fields of `-z` output. */

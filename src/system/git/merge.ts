@@ -1,5 +1,5 @@
 import { withoutAttributes } from './diff.js';
-import { fields, GitError, type GitPlace, git, objectId, tryGit } from './git.js';
+import { fields, type GitPlace, git, gitFailure, objectId, tryGit } from './git.js';
 
 export type Merge<T> = T | { conflicts: string[] };
 
@@ -24,6 +24,6 @@ export async function mergeTrees(place: GitPlace, ours: string, theirs: string):
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', objectId(ours), objectId(theirs)];
   const { exitCode, stdout, stderr } = await withoutAttributes(place, (bare) => tryGit(bare, args));
   const [tree, ...conflicts] = fields(stdout);
-  if (!tree) throw new GitError(`git merge-tree failed, and it needs git 2.38 or later: ${stderr}`);
+  if (!tree) throw await gitFailure(place, args, stderr);
   return exitCode === 0 ? { tree } : { conflicts };
 }

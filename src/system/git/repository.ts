@@ -3,9 +3,10 @@ import { resolve } from 'node:path';
 import { portableEnvironment } from '../../base/environment.js';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, realPathOrNull } from '../../base/files.js';
-import { type Env, findProgram, isExecutable } from '../../base/programs.js';
+import { type Env, isExecutable } from '../../base/programs.js';
 import { runForOutput } from '../process/output.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
+import { requireGit, whyTooOld } from './version.js';
 
 /** Where a user's checkout is. Real paths, so that a symlinked route gives the same repository. */
 export interface RepositoryPaths {
@@ -61,6 +62,10 @@ export function findCommit(place: GitPlace, ref: string): Promise<string | null>
 export async function requireCommit(repository: Repository, ref = 'HEAD'): Promise<string> {
   const commit = await findCommit(repository, ref);
   if (commit) return commit;
+  const tooOld =
+    (await gitOrNull(repository, ['rev-parse', '--verify', ref.replace(/^-+/, '')])) &&
+    (await whyTooOld(repository.env));
+  if (tooOld) throw new Refusal('no_git', tooOld);
   if (ref === 'HEAD') throw new Refusal('no_commit', `${repository.root} has no commit yet. Make a first commit.`);
   throw new Refusal('no_commit', `"${ref}" is not a commit in ${repository.root}. Check the name, or fetch it.`);
 }
@@ -73,8 +78,11 @@ export async function isAncestor(place: GitPlace, ancestor: string, commit: stri
   return (await gitOrNull(place, ['merge-base', '--is-ancestor', objectId(ancestor), objectId(commit)])) !== null;
 }
 
-export function fileAt(place: GitPlace, treeish: string, path: string): Promise<string | null> {
-  return gitOrNull(place, ['cat-file', 'blob', `${objectId(treeish)}:${path}`]);
+/** Links are followed as long as they stay inside the tree. */
+export async function fileAt(place: GitPlace, treeish: string, path: string): Promise<string | null> {
+  const input = `${objectId(treeish)}:${path}\n`;
+  const answer = await gitOrNull(place, ['cat-file', '--batch=%(objecttype)', '--follow-symlinks'], { input });
+  return answer?.startsWith('blob\n') ? answer.slice('blob\n'.length).replace(/\n$/, '') : null;
 }
 
 export async function filesAt(place: GitPlace, treeish: string): Promise<string[]> {
@@ -92,13 +100,7 @@ export async function commitHooks(repository: Repository): Promise<string[]> {
   // The last value is the one by which Improve turns hooks off.
   const folder = fields(await git(repository, ['config', '-z', '--path', '--get-all', 'core.hooksPath'])).at(-2);
   const hooks = resolve(repository.root, folder ?? resolve(repository.commonDir, 'hooks'));
-  return ['pre-commit', 'commit-msg'].filter((name) => isExecutable(resolve(hooks, name)));
-}
-
-export async function gitVersion(env: Env): Promise<string> {
-  requireGit(env);
-  const { stdout } = await runForOutput('git', ['--version'], { env });
-  return /\d[\d.]*\d/.exec(stdout)?.[0] ?? stdout;
+  return ['pre-commit', 'prepare-commit-msg', 'commit-msg'].filter((name) => isExecutable(resolve(hooks, name)));
 }
 
 /** Makes a repository with one commit of the folder's files, whatever the user's own git settings are. */
@@ -110,8 +112,4 @@ export async function createRepository(root: string, env: Env): Promise<void> {
   for (const setting of Object.entries(settings)) await git(place, ['config', ...setting]);
   await git(place, ['add', '--all']);
   await git(place, ['commit', '--quiet', '--message', 'Start']);
-}
-
-function requireGit(env: Env): void {
-  if (!findProgram('git', env)) throw new Refusal('no_git', 'git is not on PATH. Install git 2.38 or later.');
 }

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { entryAt } from '../../base/files.js';
+import { join, resolve } from 'node:path';
+import { entryAt, listFolder } from '../../base/files.js';
 import { fields, type GitPlace, git, gitOrNull } from './git.js';
-import type { Repository } from './repository.js';
 
 export interface Submodule {
   path: string;
@@ -10,9 +9,13 @@ export interface Submodule {
   commit: string;
 }
 
-/** Checks out a new worktree's submodules, from the user's own copies where there are any: those need no network. */
-export async function checkOutSubmodules(repository: Repository, place: GitPlace): Promise<Submodule[]> {
-  if (!existsSync(join(place.root, '.gitmodules'))) return [];
+/** Checks out the submodules that the user has, from their copies, which needs no network. The others stay empty. */
+export async function checkOutSubmodules(
+  userCopy: string,
+  place: GitPlace,
+): Promise<{ submodules: Submodule[]; unfetched: string[] }> {
+  const found = { submodules: [] as Submodule[], unfetched: [] as string[] };
+  if (!existsSync(join(place.root, '.gitmodules'))) return found;
   const listed = await gitOrNull(place, [
     'config',
     '-z',
@@ -21,21 +24,33 @@ export async function checkOutSubmodules(repository: Repository, place: GitPlace
     '--get-regexp',
     '^submodule\\..*\\.path$',
   ]);
-  const localSources = fields(listed ?? '').flatMap((entry) => {
-    const [key = '', path = ''] = entry.split('\n');
-    const source = join(repository.root, path);
-    return existsSync(join(source, '.git')) ? [`${key.replace(/path$/, 'url')}=${source}`] : [];
-  });
-  const local = localSources.length ? ['protocol.file.allow=always', ...localSources] : [];
-  const config = [...(place.config ?? []), 'submodule.active=.', ...local];
-  await git({ ...place, config }, ['submodule', '--quiet', 'update', '--init', '--recursive', '--checkout']);
+  for (const [key = '', path = ''] of fields(listed ?? '').map((entry) => entry.split('\n'))) {
+    const [source, pathspec] = [join(userCopy, path), `:(literal)${path}`];
+    // The file may list one that has been removed.
+    const [mode, commit = ''] = ((await gitOrNull(place, ['ls-files', '--stage', '--', pathspec])) ?? '').split(' ');
+    if (mode !== '160000') continue;
+    if (!existsSync(join(source, '.git'))) {
+      found.unfetched.push(path);
+      continue;
+    }
+    const local = ['submodule.active=.', 'protocol.file.allow=always', `${key.replace(/path$/, 'url')}=${source}`];
+    const config = [...(place.config ?? []), ...local];
+    await git({ ...place, config }, ['submodule', '--quiet', 'update', '--init', '--checkout', '--', pathspec]);
+    const root = join(place.root, path);
+    const gitDir = resolve(root, await git(place, ['rev-parse', '--resolve-git-dir', join(root, '.git')]));
+    const inner = await checkOutSubmodules(source, { ...place, root, gitDir });
+    found.submodules.push(
+      { path, gitDir, commit },
+      ...inner.submodules.map((one) => ({ ...one, path: join(path, one.path) })),
+    );
+    found.unfetched.push(...inner.unfetched.map((one) => join(path, one)));
+  }
+  return found;
+}
 
-  const describe = `printf '%s\\0' "$displaypath" "$(git rev-parse --absolute-git-dir)" "$sha1"`;
-  const values = fields(await git({ ...place, config }, ['submodule', '--quiet', 'foreach', '--recursive', describe]));
-  return Array.from({ length: values.length / 3 }, (_, index) => {
-    const [path = '', gitDir = '', commit = ''] = values.slice(index * 3);
-    return { path, gitDir, commit };
-  });
+/** Git does not see what is written into a submodule that was never fetched. */
+export function filledSubmodules({ root }: GitPlace, unfetched: string[]): string[] {
+  return unfetched.filter((path) => listFolder(join(root, path)).length > 0);
 }
 
 /** The submodules with edits inside, which a commit of the outer repository cannot hold. */

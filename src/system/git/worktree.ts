@@ -1,10 +1,18 @@
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { entryAt, listFolder, readIfPresent, readJson, remove, writeJson } from '../../base/files.js';
+import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import {
+  despiteReadOnlyFolders,
+  entryAt,
+  listFolder,
+  readIfPresent,
+  readJsonIfWhole,
+  remove,
+  writeJson,
+} from '../../base/files.js';
 import { withLock } from '../process/lock.js';
 import type { Home } from '../store/home.js';
 import { filtersOff } from './filters.js';
-import { type GitPlace, git, objectId } from './git.js';
+import { GitError, type GitPlace, git, objectId, repositoryAway } from './git.js';
 import { copyIncludedFiles } from './included.js';
 import { findCommit, type Repository } from './repository.js';
 import { checkOutSubmodules, type Submodule } from './submodules.js';
@@ -16,6 +24,10 @@ export interface Worktree extends GitPlace {
 /** Kept in the worktree's git folder, which no sandbox can write. Its presence says that creation finished. */
 export interface WorktreeNotes {
   submodules: Submodule[];
+  /** Submodules that the user never fetched. */
+  unfetched?: string[];
+  /** Files whose edits are not part of a candidate. */
+  leftOut?: string[];
   /** Included files, and large folders that setup made. They are never part of a candidate. */
   neverCaptured: string[];
   /** Other untracked files that setup left, with their times. One becomes part of a candidate when it is written again. */
@@ -42,6 +54,12 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   const existing = await openWorktree(repository, spec.path);
   if (existing) return existing;
 
+  if (!entryAt(repository.commonDir)) throw repositoryAway(repository.commonDir);
+  // Another repository may stand in its place.
+  if (spec.branch && entryAt(spec.path) && !(await findCommit(repository, spec.commit)))
+    throw new GitError(
+      `${repository.root} no longer has the commit ${spec.commit}. Fetch it, or bring the repository back.`,
+    );
   // A folder that git no longer knows, as after a fresh clone of the repository, may hold the only copy of its work.
   if (spec.branch && entryAt(spec.path) && !gitDirOf(repository, spec.path))
     renameSync(spec.path, `${spec.path}.lost-${Date.now()}`);
@@ -49,7 +67,7 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   await withLock(home.lock('worktrees', repository.commonDir), async () => {
     // No --track and no branch name as the start, so git has no reason to write the shared config.
     if (spec.branch && !(await findCommit(repository, `refs/heads/${spec.branch}`))) {
-      await setRefs(repository, [{ ref: `refs/heads/${spec.branch}`, id: spec.commit }]);
+      await createBranch(repository, spec.branch, spec.commit);
     }
     const start = spec.branch ? [spec.path, spec.branch] : ['--detach', spec.path, objectId(spec.commit)];
     await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', ...start]);
@@ -59,11 +77,14 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   if (!place) throw new Error(`git did not register the worktree ${spec.path}.`);
   // Git gives a new worktree the user's sparse patterns, and a gate must see the whole commit.
   rmSync(join(place.gitDir, 'info', 'sparse-checkout'), { force: true });
+  // git-crypt looks for its keys in the worktree's own git folder.
+  const keys = [repository.gitDir, repository.commonDir].map((folder) => join(folder, 'git-crypt')).find(entryAt);
+  if (keys) symlinkSync(relative(place.gitDir, keys), join(place.gitDir, 'git-crypt'));
   await resetTo(place, spec.commit);
-  const submodules = await checkOutSubmodules(repository, place);
+  const submodules = await checkOutSubmodules(repository.root, place);
   const neverCaptured = spec.include ? await copyIncludedFiles(repository, spec.path) : [];
   if (spec.tree) await resetTo(place, spec.tree);
-  const worktree = { ...place, notes: { submodules, neverCaptured, leftovers: {}, setUp: false } };
+  const worktree = { ...place, notes: { ...submodules, neverCaptured, leftovers: {}, setUp: false } };
   saveNotes(worktree, {});
   return worktree;
 }
@@ -71,8 +92,14 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
 /** Null unless Improve finished creating a worktree there and it is still there. */
 export async function openWorktree(repository: Repository, path: string): Promise<Worktree | null> {
   const place = entryAt(path)?.isDirectory() ? await placeOf(repository, path) : null;
-  const stored = place && readJson<StoredNotes>(notesFile(place));
-  if (!place || !stored) return null;
+  if (!place || !entryAt(notesFile(place))) return null;
+  // Damaged notes are no reason to rebuild a worktree that may hold work.
+  const stored = readJsonIfWhole<StoredNotes>(notesFile(place)) ?? {
+    submodules: [],
+    furniture: [],
+    leftovers: {},
+    setUp: true,
+  };
   repairLink(place);
   const { furniture: neverCaptured, ...notes } = stored;
   return { ...place, notes: { ...notes, neverCaptured } };
@@ -87,19 +114,20 @@ export function saveNotes(worktree: Worktree, changes: Partial<WorktreeNotes>): 
 /** Sets the index and the tracked files to a tree. HEAD stays. */
 export async function resetTo(place: GitPlace, treeish: string): Promise<void> {
   clearIndexLock(place);
-  await git(place, ['read-tree', '--reset', '-u', objectId(treeish)]);
+  await despiteReadOnlyFolders(place.root, () => git(place, ['read-tree', '--reset', '-u', objectId(treeish)]));
 }
 
 /** Like `resetTo`, and removes untracked files too. Ignored ones, the build caches, stay. */
 export async function restore(place: GitPlace, treeish: string, spared: string[] = []): Promise<void> {
   await resetTo(place, treeish);
-  await git(place, ['clean', '-ffdq', '--', '.', ...spared.map((path) => `:(exclude,literal)${path}`)]);
+  const args = ['clean', '-ffdq', '--', '.', ...spared.map((path) => `:(exclude,literal)${path}`)];
+  await despiteReadOnlyFolders(place.root, () => git(place, args));
 }
 
 /** Like `resetTo`, and leaves no other file at all. */
 export async function wipe(place: GitPlace, treeish: string): Promise<void> {
   await resetTo(place, treeish);
-  await git(place, ['clean', '-ffdxq']);
+  await despiteReadOnlyFolders(place.root, () => git(place, ['clean', '-ffdxq']));
 }
 
 /** Not `git worktree prune`, which would also forget the user's own worktrees on an unmounted disk. */
@@ -127,8 +155,19 @@ export function clearIndexLock(place: GitPlace): void {
   rmSync(join(place.gitDir, 'index.lock'), { force: true });
 }
 
+async function createBranch(repository: Repository, branch: string, commit: string): Promise<void> {
+  try {
+    await setRefs(repository, [{ ref: `refs/heads/${branch}`, id: commit }]);
+  } catch (error) {
+    const above = dirname(branch);
+    if (!(await findCommit(repository, `refs/heads/${above}`))) throw error;
+    const cure = `To rename yours, run: git branch -m ${above} ${above}-work`;
+    throw new GitError(`Git cannot have a branch ${branch} beside your branch "${above}". ${cure}`);
+  }
+}
+
 async function placeOf(repository: Repository, path: string): Promise<GitPlace | null> {
-  const gitDir = gitDirOf(repository, path);
+  const gitDir = gitDirOf(repository, path) ?? followMove(repository, path);
   return gitDir
     ? { root: path, gitDir, env: repository.env, signal: repository.signal, config: await filtersOff(repository) }
     : null;
@@ -145,6 +184,17 @@ function gitDirOf(repository: Repository, path: string): string | undefined {
       const link = readIfPresent(join(gitDir, 'gitdir'))?.toString().replace(/\n$/, '');
       return link !== undefined && dirname(resolve(gitDir, link)) === path;
     });
+}
+
+/** A worktree moves with IMPROVE_HOME, and git's note of it then leads nowhere. */
+function followMove({ commonDir }: Repository, path: string): string | undefined {
+  const gitDir = join(commonDir, 'worktrees', basename(path));
+  const old = readIfPresent(join(gitDir, 'gitdir'))?.toString().trim();
+  const hasMoved =
+    old && !entryAt(resolve(gitDir, old)) && entryAt(notesFile({ gitDir })) && entryAt(join(path, '.git'));
+  if (!hasMoved) return undefined;
+  writeFileSync(join(gitDir, 'gitdir'), `${join(path, '.git')}\n`);
+  return gitDir;
 }
 
 function repairLink({ root, gitDir }: GitPlace): void {

@@ -18,17 +18,26 @@ export interface JobSpec {
   numberMarks?: boolean;
   /** Keep only this many bytes from the start, and from the end, of each stream. */
   keepBytes?: number;
+  /** It is ended after this long without output on stdout. */
+  silenceSeconds?: number;
+  /** A regular expression for the line of stdout that says its work is done. If it then lingers, it is ended. */
+  lastLine?: string;
+  /** A command to run once it has ended, however that came about. */
+  afterwards?: string[];
 }
 
 export interface JobClaim {
   runner: ProcessIdentity;
   label: string;
   startedAt: string;
+  isWatchedForSilence?: boolean;
 }
 
 export interface JobExit {
   /** "died" means that the job was killed from outside, as by a reboot. */
   end: 'exited' | 'timeout' | 'stopped' | 'died';
+  /** Whether the timeout was that for silence. */
+  silent?: boolean;
   exitCode: number | null;
   stdoutLines: number;
   truncated: boolean;
@@ -43,6 +52,9 @@ export function jobFiles(folder: string) {
     stdout: join(folder, 'stdout'),
     stderr: join(folder, 'stderr'),
     exit: join(folder, 'exit.json'),
+    waiting: join(folder, 'waiting.json'),
+    /** Says that its end was asked for. */
+    dismissed: join(folder, 'dismissed'),
     /** While this exists, none of the run's jobs may start. */
     closed: closedMarker(join(folder, '..')),
   };

@@ -1,19 +1,23 @@
 import type { ChildProcess } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { listFolder, makeFolder, readJson, writeAtomically, writeOnce } from '../../base/files.js';
+import { listFolder, makeFolder, readJson, readJsonIfWhole, writeAtomically, writeOnce } from '../../base/files.js';
 import { isAlive, killTree, type ProcessIdentity, terminate } from './identity.js';
 import { closedMarker, exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
+import { type Queue, takePlace } from './queue.js';
 import { takeRunner } from './spare-runners.js';
 
 const POLL_MS = 100;
 const TICK_MS = 500;
+const DISMISSAL_MS = 70_000;
 
 export interface Watch {
   /** Ends the watching. The job goes on. */
   signal?: AbortSignal;
   /** Called about twice a second while the job runs. */
   onTick?: () => void;
+  /** What it must wait its turn in. */
+  queue?: Queue;
 }
 
 /**
@@ -21,6 +25,16 @@ export interface Watch {
  * However many callers do this, at once or across crashes, the command runs once.
  */
 export async function runJob(folder: string, describe: () => Promise<JobSpec>, watch: Watch = {}): Promise<JobExit> {
+  const isNew = !existsSync(jobFiles(folder).claim);
+  const leave = isNew && watch.queue ? await takePlace(watch.queue, folder, watch.signal) : null;
+  try {
+    return await startOrAttach(folder, describe, watch);
+  } finally {
+    leave?.();
+  }
+}
+
+async function startOrAttach(folder: string, describe: () => Promise<JobSpec>, watch: Watch): Promise<JobExit> {
   const files = jobFiles(folder);
   const runner = existsSync(files.claim) ? null : await start(folder, describe, watch.signal);
   // The files are polled, since the runner may be an earlier worker's. One of our own also wakes us as it ends.
@@ -28,7 +42,7 @@ export async function runJob(folder: string, describe: () => Promise<JobSpec>, w
   runner?.once('exit', () => wake());
 
   for (let tickAt = Date.now() + TICK_MS; ; ) {
-    const exit = readJson<JobExit>(files.exit);
+    const exit = exitOf(folder);
     if (exit) return exit;
     if (Date.now() >= tickAt) {
       const claim = readJson<JobClaim>(files.claim);
@@ -63,6 +77,13 @@ export async function endJobs(jobsFolder: string): Promise<void> {
   );
 }
 
+/** Ends a job that is no longer needed, and leaves it time for what it runs afterwards. */
+export async function dismissJob({ folder, claim }: Job): Promise<void> {
+  writeAtomically(jobFiles(folder).dismissed, '');
+  await terminate(claim.runner, DISMISSAL_MS);
+  markDead(folder);
+}
+
 export interface Job {
   key: string;
   folder: string;
@@ -74,17 +95,23 @@ export interface Job {
 export function listJobs(jobsFolder: string): Job[] {
   const jobs = listFolder(jobsFolder).flatMap((key) => {
     const folder = join(jobsFolder, key);
-    const claim = readJson<JobClaim>(jobFiles(folder).claim);
-    return claim ? [{ key, folder, claim, exit: readJson<JobExit>(jobFiles(folder).exit) }] : [];
+    const claim = readJsonIfWhole<JobClaim>(jobFiles(folder).claim);
+    return claim ? [{ key, folder, claim, exit: exitOf(folder) }] : [];
   });
   return jobs.sort((a, b) => a.claim.startedAt.localeCompare(b.claim.startedAt));
+}
+
+/** If the note of its end is damaged, it counts as killed: a command is run again, and an agent's events still tell. */
+function exitOf(folder: string): JobExit | null {
+  const { exit } = jobFiles(folder);
+  return existsSync(exit) ? (readJsonIfWhole<JobExit>(exit) ?? exitWithoutOutput('died')) : null;
 }
 
 /** Settles a job whose runner is gone, unless the runner did so as its last act. */
 function markDead(folder: string): void {
   const files = jobFiles(folder);
   if (existsSync(files.exit)) return;
-  const group = readJson<ProcessIdentity>(files.group);
+  const group = readJsonIfWhole<ProcessIdentity>(files.group);
   if (group) killTree(group);
   writeOnce(files.exit, JSON.stringify(exitWithoutOutput('died')));
 }

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import type { Env } from '../../base/programs.js';
 import { identify, killGroup } from './identity.js';
 
@@ -15,6 +15,8 @@ export interface OutputOptions {
   cwd?: string;
   env: Env;
   input?: string;
+  /** Of the input and stdout. Latin-1 keeps every byte, as of a file name that is not UTF-8. */
+  encoding?: 'utf8' | 'latin1';
   /** After this it is killed, with all that it started. Without it, the command alone is killed after an hour. */
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -24,7 +26,7 @@ const HOUR_MS = 3_600_000;
 
 /** Runs a short command. A run asks git some forty questions, and execa would double the cost of each. */
 export async function runForOutput(program: string, args: string[], options: OutputOptions): Promise<Output> {
-  const { cwd, env, input = '', timeoutMs, signal } = options;
+  const { cwd, env, input = '', encoding = 'utf8', timeoutMs, signal } = options;
   signal?.throwIfAborted();
   const child = spawn(program, args, { cwd, env, detached: timeoutMs !== undefined });
   const group = timeoutMs !== undefined && child.pid ? identify(child.pid) : null;
@@ -43,9 +45,13 @@ export async function runForOutput(program: string, args: string[], options: Out
       resolve(null);
     });
   });
-  child.stdin.on('error', () => {}).end(input);
-  const read = (stream: Readable): Promise<string> => text(stream).catch(() => '');
-  const [exitCode, stdout, stderr] = await Promise.all([ended, read(child.stdout), read(child.stderr)]);
+  child.stdin.on('error', () => {}).end(input, encoding);
+  const read = (stream: Readable, as?: BufferEncoding): Promise<string> =>
+    buffer(stream).then(
+      (bytes) => bytes.toString(as),
+      () => '',
+    );
+  const [exitCode, stdout, stderr] = await Promise.all([ended, read(child.stdout, encoding), read(child.stderr)]);
   clearTimeout(deadline);
   signal?.removeEventListener('abort', giveUp);
   signal?.throwIfAborted();

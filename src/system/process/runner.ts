@@ -1,17 +1,29 @@
 // The detached process that owns one job: it claims the key, runs the command, enforces the deadline and records the
 // end. It needs neither the worker nor the server, which is why they may die.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { getPriority, setPriority } from 'node:os';
-import { writeAtomically, writeJson, writeOnce } from '../../base/files.js';
+import { readSlice, writeAtomically, writeJson, writeOnce } from '../../base/files.js';
+import { awakeClock } from './awake-clock.js';
 import { identify, killTree } from './identity.js';
 import { exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
 import { LogWriter, whenThereIsRoom } from './log-writer.js';
 
+type Ending = Pick<JobExit, 'end' | 'exitCode' | 'silent'>;
+
+const LOOK_MS = 250;
+const LINGER_SECONDS = 3;
+const AFTERWARDS_MS = 60_000;
+
 const spec = JSON.parse(readFileSync(0, 'utf8')) as JobSpec & { folder?: string };
 // The first release's worker names the folder as an argument.
 const files = jobFiles(String(spec.folder ?? process.argv[2]));
-const claim: JobClaim = { runner: identify(process.pid), label: spec.label, startedAt: new Date().toISOString() };
+const claim: JobClaim = {
+  runner: identify(process.pid),
+  label: spec.label,
+  startedAt: new Date().toISOString(),
+  isWatchedForSilence: !!spec.silenceSeconds,
+};
 
 if (await whenThereIsRoom(() => writeOnce(files.claim, JSON.stringify(claim)))) {
   await whenThereIsRoom(() => writeAtomically(files.stdin, spec.stdin ?? ''));
@@ -22,12 +34,14 @@ if (await whenThereIsRoom(() => writeOnce(files.claim, JSON.stringify(claim)))) 
 process.exit(0);
 
 async function run(): Promise<JobExit> {
-  let end: JobExit['end'] = 'exited';
-  const stop = (why: JobExit['end']): void => {
-    end = why;
+  let ending: Ending | null = null;
+  const stop = (why: Ending): void => {
+    ending ??= why;
     killTree(group);
   };
-  process.on('SIGTERM', () => stop(existsSync(files.closed) ? 'stopped' : 'died'));
+  process.on('SIGTERM', () =>
+    stop({ end: [files.closed, files.dismissed].some(existsSync) ? 'stopped' : 'died', exitCode: null }),
+  );
   setPriority(Math.min(19, getPriority() + spec.nice));
 
   // The shell waits for a first line, so that the command cannot start before its group is on record.
@@ -41,21 +55,43 @@ async function run(): Promise<JobExit> {
   await whenThereIsRoom(() => writeJson(files.group, group));
   child.stdin.on('error', () => {}).end(`\n${spec.stdin ?? ''}`);
 
-  const deadline = setTimeout(() => stop('timeout'), spec.timeoutSeconds * 1000);
+  const watch = watchOver(stdout, stop);
   const exitCode = await exited;
-  clearTimeout(deadline);
+  clearInterval(watch);
+  const outcome: Ending = ending ?? { end: exitCode === null ? 'died' : 'exited', exitCode };
   killTree(group);
   // A grandchild that left the group may hold the pipes open for ever.
   setInterval(() => {
     if (stdout.idle && stderr.idle) for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
   }, 2000);
   await logged;
+  if (spec.afterwards) {
+    const options = { cwd: spec.cwd, env: spec.env, stdio: 'ignore', timeout: AFTERWARDS_MS } as const;
+    spawnSync('env', spec.afterwards, options);
+  }
 
   return {
-    end: end === 'exited' && exitCode === null ? 'died' : end,
-    exitCode: end === 'exited' ? exitCode : null,
+    ...outcome,
     stdoutLines: stdout.lines,
     truncated: stdout.truncated,
     endedAt: new Date().toISOString(),
   };
+}
+
+/** Ends a command that is past its deadline, has been silent for too long, or lingers after its last line. */
+function watchOver(stdout: LogWriter, stop: (why: Ending) => void): NodeJS.Timeout {
+  const clock = awakeClock();
+  const lastLine = spec.lastLine && new RegExp(spec.lastLine);
+  let [lines, spokeAt, isDone] = [0, 0, false];
+  return setInterval(() => {
+    const now = clock();
+    // While the disk is full, the silence is not the command's.
+    if (stdout.lines !== lines || !stdout.idle) {
+      [lines, spokeAt] = [stdout.lines, now];
+      isDone = !!lastLine && lastLine.test(readSlice(files.stdout, -32_768, 32_768).toString());
+    }
+    if (isDone && now - spokeAt > LINGER_SECONDS) stop({ end: 'exited', exitCode: 0 });
+    else if (now > spec.timeoutSeconds) stop({ end: 'timeout', exitCode: null });
+    else if (now - spokeAt > (spec.silenceSeconds ?? Infinity)) stop({ end: 'timeout', exitCode: null, silent: true });
+  }, LOOK_MS);
 }

@@ -1,16 +1,24 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { link } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { Refusal, rootMessage } from '../../base/errors.js';
-import { makeFolder, remove } from '../../base/files.js';
+import { entryAt, makeFolder, readJsonIfWhole, remove, writeJson } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
 import { type Env, findProgram, isExecutable } from '../../base/programs.js';
 import { oneLine } from '../../base/text/plain.js';
 import { withLock } from '../process/lock.js';
-import { platformFolder } from '../store/home.js';
+import { type Home, platformFolder } from '../store/home.js';
+import { fetchAs } from '../web/fetch.js';
+import { databaseOf } from './dev-server.js';
 
 const RELEASE = '1.7.0';
 const RELEASES = 'https://github.com/temporalio/cli/releases/download';
+
+interface Kept {
+  path: string;
+  inode: number;
+}
 
 /** The Temporal CLI, if this machine has it already. */
 export function findTemporal(env: Env): string | null {
@@ -20,6 +28,33 @@ export function findTemporal(env: Env): string | null {
   }
   const { binary, complete } = cachePaths(env);
   return chosen || findProgram('temporal', env) || (existsSync(complete) && isExecutable(binary) ? binary : null);
+}
+
+/** Temporal's development server cannot migrate its database, so a home keeps to the binary that made it. */
+export async function temporalFor(home: Home, env: Env, say: (news: string) => void): Promise<string> {
+  const kept = keptTemporal(home, env);
+  if (kept) return kept;
+  const found = await ensureTemporal(env, say);
+  const path = realpathSync(found);
+  // A version manager's shim goes by the name that it is called by.
+  if (!basename(path).startsWith('temporal')) return found;
+  const spare = spareOf(home);
+  await remove(spare);
+  // A second name costs no space, and outlasts an upgrade in place. It cannot be had on another disk.
+  await link(path, join(makeFolder(dirname(spare)), basename(spare))).catch(() => {});
+  writeJson(home.path('server', 'temporal.json'), { path, inode: statSync(path).ino } satisfies Kept);
+  return found;
+}
+
+export function keptTemporal(home: Home, env: Env): string | null {
+  const kept = readJsonIfWhole<Kept>(home.path('server', 'temporal.json'));
+  if (!kept || env.IMPROVE_TEMPORAL_BIN || !existsSync(databaseOf(home))) return null;
+  const inOrder = entryAt(kept.path)?.ino === kept.inode ? [kept.path] : [spareOf(home), kept.path];
+  return inOrder.find(isExecutable) ?? null;
+}
+
+function spareOf(home: Home): string {
+  return home.path('server', 'bin', 'temporal');
 }
 
 /** Fetches it into the user's cache if need be: from conda-forge, or else the official release. */
@@ -65,7 +100,7 @@ function installers(env: Env, prefix: string): [string, () => Promise<unknown>][
 async function download(env: Env, folder: string): Promise<void> {
   const get = async (name: string): Promise<Buffer> => {
     const url = `${env.IMPROVE_TEMPORAL_MIRROR || RELEASES}/v${RELEASE}/${name}`;
-    const response = await fetch(url, { signal: AbortSignal.timeout(600_000) });
+    const response = await fetchAs(env, url, { signal: AbortSignal.timeout(600_000) });
     if (!response.ok) throw new Error(`${name}: HTTP ${response.status}`);
     return Buffer.from(await response.arrayBuffer());
   };

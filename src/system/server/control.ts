@@ -23,7 +23,8 @@ type Say = (news: string) => void;
 export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerState> {
   const state = readState(home);
   if (state && isAlive(state.supervisor)) await requireSameServer(home, env, state);
-  if (state && isServing(state) && state.digest === buildInfo().digest) return state;
+  const isElsewhere = (known: ServerState): boolean => (known.home ?? home.root) !== home.root;
+  if (state && isServing(state) && state.digest === buildInfo().digest && !isElsewhere(state)) return state;
 
   return withLock(controlLock(home), async () => {
     refuseDowngrade(home);
@@ -32,6 +33,7 @@ export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerSt
       say('Replacing the worker of another Improve version. Running agents go on.');
       await terminate(running.supervisor);
     }
+    if (running && isElsewhere(running)) await terminate(running.supervisor);
     if (holderOf(supervisorLock(home))) return untilServing(home);
     return untilServing(home, startDaemon(home, env, await backendFor(home, env, say)));
   });
@@ -49,7 +51,7 @@ export function shutDown(home: Home): Promise<boolean> {
 }
 
 export async function backendFor(home: Home, env: Env, say: Say): Promise<Backend> {
-  if (!usesCluster(home, env)) return { temporal: await (await import('./binary.js')).ensureTemporal(env, say) };
+  if (!usesCluster(home, env)) return { temporal: await (await import('./binary.js')).temporalFor(home, env, say) };
   const { address, namespace } = (await import('./cluster.js')).clusterSettings(env);
   return { address, namespace };
 }

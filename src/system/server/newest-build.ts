@@ -1,5 +1,5 @@
 import { Refusal } from '../../base/errors.js';
-import { readJson, writeJson } from '../../base/files.js';
+import { readJsonIfWhole, writeJson } from '../../base/files.js';
 import { buildInfo, packagePath } from '../../base/package.js';
 import { countOf } from '../../base/text/plain.js';
 import { PATCHES } from '../../model/patches.js';
@@ -19,7 +19,7 @@ interface Served {
  * Once that one is stopped and every run has finished, going back is safe.
  */
 export function refuseDowngrade(home: Home): void {
-  const served = readJson<Served>(fileOf(home));
+  const served = readJsonIfWhole<Served>(fileOf(home));
   if (!served || !isNewer(served)) return;
   const open = unfinishedRecords(home).length;
   if (!open && !holderOf(supervisorLock(home))) return;

@@ -1,5 +1,4 @@
-import { readJson } from '../../base/files.js';
-import type { Env } from '../../base/programs.js';
+import { readJsonIfWhole } from '../../base/files.js';
 import { isAlive, type ProcessIdentity } from '../process/identity.js';
 import type { Home } from '../store/home.js';
 
@@ -12,6 +11,8 @@ export interface ServerState {
   supervisor: ProcessIdentity;
   /** The build of Improve that is running. */
   digest: string;
+  /** Where the home was when it started. The first release did not say. */
+  home?: string;
   /** False if the server is the user's own cluster. */
   embedded: boolean;
   address: string;
@@ -33,16 +34,12 @@ export function supervisorLock(home: Home): string {
 }
 
 export function readState(home: Home): ServerState | null {
-  return readJson<ServerState>(stateFile(home));
+  return readJsonIfWhole<ServerState>(stateFile(home));
 }
 
 export function isServing(state: ServerState): boolean {
   const services = state.embedded ? [state.server, state.worker] : [state.worker];
   return isAlive(state.supervisor) && services.every((service) => service?.ready && isAlive(service));
-}
-
-export function isUiOff(env: Env): boolean {
-  return /^(0|off|false|no)$/i.test(env.IMPROVE_UI ?? '');
 }
 
 /** Held by whoever starts, replaces or stops the supervisor. */

@@ -1,16 +1,18 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, openSync, renameSync } from 'node:fs';
+import { closeSync, openSync, truncateSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { entryAt, readSlice, writeJson } from '../../base/files.js';
+import { isTurnedOff } from '../../base/environment.js';
+import { entryAt, readSlice, writeAtomically, writeJson } from '../../base/files.js';
 import { buildInfo, packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
 import { oneLine } from '../../base/text/plain.js';
 import { identify, isAlive, killGroup } from '../process/identity.js';
 import { tryLock } from '../process/lock.js';
 import { whenThereIsRoom } from '../process/log-writer.js';
+import { isListening } from '../process/ports.js';
 import type { Home } from '../store/home.js';
-import { addressOf, choosePorts, devServerArguments, isListening } from './dev-server.js';
-import { isUiOff, readState, type ServerState, stateFile, supervisorLock } from './state.js';
+import { addressOf, choosePorts, devServerArguments } from './dev-server.js';
+import { readState, type ServerState, stateFile, supervisorLock } from './state.js';
 import { taskQueueOf } from './target.js';
 
 /** The Temporal CLI to run a server with, or the cluster that takes its place. */
@@ -19,23 +21,25 @@ export type Backend = { temporal: string } | { address: string; namespace: strin
 type ServiceName = 'server' | 'worker';
 
 const FAILED_STARTS_TO_REPORT = 3;
+const UPKEEP_MS = 1000;
 const MAX_LOG_BYTES = 5 * 1024 * 1024;
 
 /**
  * Keeps a server and a worker alive until the signal, because nobody is there at night to restart them.
  * Both are built to survive SIGKILL, so that is also how they are stopped. False if another supervisor has the home.
  */
-export async function supervise(home: Home, env: Env, backend: Backend, signal: AbortSignal): Promise<boolean> {
+export async function supervise(home: Home, env: Env, backend: Backend, asked: AbortSignal): Promise<boolean> {
   const release = tryLock(supervisorLock(home));
   if (!release) return false;
   // A second server on one database starts without complaint and then hangs, so a dead supervisor's pair goes first.
   await stopServices(readState(home));
 
   const embedded = 'temporal' in backend;
-  const withUi = embedded && !isUiOff(env);
+  const withUi = embedded && !isTurnedOff(env.IMPROVE_UI);
   const state: ServerState = {
     supervisor: identify(process.pid),
     digest: buildInfo().digest,
+    home: home.root,
     embedded,
     ...(embedded ? { address: '', namespace: 'default' } : backend),
     taskQueue: taskQueueOf(env),
@@ -45,6 +49,14 @@ export async function supervise(home: Home, env: Env, backend: Backend, signal: 
     failure: null,
   };
   const publish = (): Promise<void> => whenThereIsRoom(() => writeJson(stateFile(home), state));
+  const [hasMoved, moved] = [home.watchPlace(), new AbortController()];
+  const signal = AbortSignal.any([asked, moved.signal]);
+  const upkeep = setInterval(() => {
+    // The next command starts another pair where the home is now.
+    if (hasMoved()) return moved.abort();
+    if (!readState(home)) void publish();
+    for (const name of ['server', 'worker'] as const) void whenThereIsRoom(() => limitLog(home, name));
+  }, UPKEEP_MS);
 
   async function keepAlive(
     name: ServiceName,
@@ -115,6 +127,7 @@ export async function supervise(home: Home, env: Env, backend: Backend, signal: 
   if (embedded) await placeServer();
   signal.addEventListener('abort', () => void stopServices(state));
   await Promise.all([embedded && keepAlive('server', startServer(backend.temporal)), keepAlive('worker', startWorker)]);
+  clearInterval(upkeep);
   await stopServices(state);
   release();
   return true;
@@ -127,9 +140,16 @@ export async function stopServices(state: ServerState | null): Promise<void> {
 }
 
 function openLog(home: Home, name: ServiceName): number {
+  return openSync(home.path('server', `${name}.log`), 'a', 0o600);
+}
+
+/** In place, since its writer keeps it open. */
+function limitLog(home: Home, name: ServiceName): void {
   const file = home.path('server', `${name}.log`);
-  if ((entryAt(file)?.size ?? 0) > MAX_LOG_BYTES) renameSync(file, `${file}.1`);
-  return openSync(file, 'a', 0o600);
+  if ((entryAt(file)?.size ?? 0) <= MAX_LOG_BYTES) return;
+  const end = readSlice(file, -MAX_LOG_BYTES, MAX_LOG_BYTES);
+  truncateSync(file);
+  writeAtomically(`${file}.1`, end);
 }
 
 function lastWords(home: Home, name: ServiceName): string {

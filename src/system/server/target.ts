@@ -1,4 +1,4 @@
-import { readJson } from '../../base/files.js';
+import { readJsonIfWhole } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
 import type { Home } from '../store/home.js';
 
@@ -17,7 +17,7 @@ export function portsFile(home: Home): string {
  * it was likely made for something else.
  */
 export function usesCluster(home: Home, env: Env): boolean {
-  const embeddedPort = readJson<Ports>(portsFile(home))?.grpc;
+  const embeddedPort = readJsonIfWhole<Ports>(portsFile(home))?.grpc;
   if ([`127.0.0.1:${embeddedPort}`, `localhost:${embeddedPort}`].includes(String(env.TEMPORAL_ADDRESS))) return false;
   return !!(env.TEMPORAL_ADDRESS || env.TEMPORAL_PROFILE || env.TEMPORAL_CONFIG_FILE);
 }

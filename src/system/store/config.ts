@@ -27,6 +27,22 @@ const model = z.strictObject({ model: modelName.optional(), effort: effortName.o
 const commands = z.array(command).max(50);
 const webhook = z.url({ protocol: /^https?$/ });
 
+const service = z
+  .strictObject({
+    run: command.describe('Runs it in the foreground, on $PORT, with its data in the empty folder $DATA.'),
+    ready: command.optional().describe('Succeeds once it is ready. By default that is when its port answers.'),
+    readySeconds: z.int().min(1).max(3600).optional().describe('How long it may take to become ready.'),
+    env: z
+      .record(z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable'), z.string().max(4096))
+      .optional()
+      .describe('Variables for the executor and the gates. $PORT and $DATA are filled in.'),
+    sandbox: z.boolean().optional().describe('With false it runs unsandboxed, in a checkout of the base.'),
+    stop: command.optional().describe('Removes what an unsandboxed service leaves behind, such as containers.'),
+  })
+  .refine(({ stop, sandbox }) => !stop || sandbox === false, '"stop" is only for a service with "sandbox": false');
+
+export type Service = z.infer<typeof service>;
+
 export const configSchema = z
   .strictObject({
     $schema: z.string(),
@@ -57,6 +73,21 @@ export const configSchema = z
       .enum(SCOPE_MODES)
       .describe('With "strict", no path beyond a plan\'s scope is accepted, whatever its reason.'),
     gateTimeoutSeconds: z.int().min(1).max(86_400).describe('The deadline of each setup command and gate.'),
+    services: z
+      .record(
+        z.string().regex(/^[a-z][a-z0-9_-]{0,29}$/, 'expected a name of up to 30 small letters, digits, "-" and "_"'),
+        service,
+      )
+      .refine((services) => Object.keys(services).length <= 10, 'expected at most 10 services')
+      .describe('Servers that the tests need, by name. Each step gets its own.'),
+    agentSilenceSeconds: z.int().min(1).max(604_800).describe('An agent that says nothing for this long is ended.'),
+    maxAgents: z.int().min(1).max(256).describe('How many agents may work at once, in all repositories together.'),
+    maxGates: z.int().min(1).max(256).describe('How many gates and setup commands may run at once, likewise.'),
+    worktrees: z
+      .string()
+      .regex(/^~?\//, 'expected a folder that begins with / or ~/')
+      .describe('The folder for new checkouts.'),
+    signOff: z.boolean().describe('Add a Signed-off-by trailer to each checkpoint.'),
     network: z
       .union([z.boolean(), z.array(z.string().regex(/^[\w*.:-]+$/, 'expected a host name such as *.example.com'))])
       .describe('Whether sandboxed commands may use the network, or the only hosts that they may reach.'),
@@ -84,6 +115,7 @@ const KEYS = [
   'webhook',
   'targetBranch',
   ...Object.keys(declaredGate.shape),
+  ...Object.keys(service.shape),
 ];
 
 export type Config = z.infer<typeof configSchema>;
@@ -99,5 +131,5 @@ function readConfig(path: string): Config {
   const bytes = readSlice(path, 0, MAX_CONFIG_BYTES + 1);
   if (bytes.length > MAX_CONFIG_BYTES) throw new Refusal('bad_input', `${path} is over 256 KiB. Shorten it.`);
   const text = decodeText(bytes, path);
-  return text.trim() ? validate(configSchema, parseLenientJson(text, path, KEYS), path) : {};
+  return text.trim() ? validate(configSchema, parseLenientJson(text, path, KEYS, ['services', 'env']), path) : {};
 }

@@ -1,8 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { realpathSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { listFolder, makeFolder, readIfPresent, readJson, realPathOrNull, writeOnce } from '../../base/files.js';
+import {
+  entryAt,
+  listFolder,
+  readIfPresent,
+  readJsonIfWhole,
+  realPathOrNull,
+  writeAtomically,
+  writeJson,
+  writeOnce,
+} from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import { slug } from '../../base/text/plain.js';
@@ -16,6 +25,13 @@ export class Home {
     this.root = realPathOrNull(root) ?? root;
   }
 
+  /** Returns a test of whether the folder has been moved or removed since this call. */
+  watchPlace(): () => boolean {
+    const inode = (): number | undefined => entryAt(this.root)?.ino;
+    const first = inode();
+    return () => inode() !== first;
+  }
+
   path(...parts: string[]): string {
     return join(this.root, ...parts);
   }
@@ -23,12 +39,37 @@ export class Home {
   /** Names this installation to Temporal. It is kept, since a laptop's host name changes with its network. */
   host(): string {
     const file = this.path('host');
-    if (!readIfPresent(file)) writeOnce(file, `${slug(hostname(), 24) || 'host'}-${randomBytes(2).toString('hex')}`);
+    const stored = readIfPresent(file)?.toString();
+    if (stored && /-[0-9a-f]{4}$/.test(stored)) return stored;
+    // Open runs wait for a worker of the name that they started with.
+    const inRecords = this.hostInRecords();
+    if (inRecords && stored !== inRecords) writeAtomically(file, inRecords);
+    else if (!stored)
+      (stored === undefined ? writeOnce : writeAtomically)(
+        file,
+        `${slug(hostname(), 24) || 'host'}-${randomBytes(2).toString('hex')}`,
+      );
     return String(readIfPresent(file));
   }
 
-  worktree(repository: string, name: string): string {
-    return join(realpathSync(makeFolder(this.path('worktrees', repositoryKey(repository)))), name);
+  worktrees(repository: string): string {
+    return this.path('worktrees', repositoryKey(repository));
+  }
+
+  /** Where a repository's new checkouts go, if not there. Makefiles and node-gyp fail on a path with a space. */
+  worktreesElsewhere(repository: string, setting: string | undefined, env: Env): string | undefined {
+    const user = env.HOME || homedir();
+    const plain = [join(user, FOLDERS.state.linux, 'improve-worktrees')].find(
+      (path) => /\s/.test(this.root) && !/\s/.test(path),
+    );
+    const folder = setting?.replace(/^~/, () => user) ?? plain;
+    // Two homes may serve one repository.
+    return folder && resolve(folder, `${repositoryKey(repository)}-${sha256(this.root).slice(0, 4)}`);
+  }
+
+  /** What setup has downloaded for a repository. */
+  caches(repository: string): string {
+    return this.path('caches', repositoryKey(repository));
   }
 
   lock(purpose: string, path: string): string {
@@ -37,16 +78,28 @@ export class Home {
 
   /** The worker serves only repositories that its owner has used Improve in. */
   register(repository: string): void {
-    if (!this.isRegistered(repository)) writeOnce(this.registration(repository), JSON.stringify(repository));
+    if (!this.isRegistered(repository)) writeJson(this.registration(repository), repository);
+  }
+
+  unregister(repository: string): void {
+    rmSync(this.registration(repository), { force: true });
   }
 
   isRegistered(repository: string): boolean {
-    return readJson<string>(this.registration(repository)) === repository;
+    return readJsonIfWhole<string>(this.registration(repository)) === repository;
   }
 
   repositories(): string[] {
     const files = listFolder(this.path('repositories')).filter((name) => name.endsWith('.json'));
-    return files.flatMap((name) => readJson<string>(this.path('repositories', name)) ?? []);
+    return files.flatMap((name) => readJsonIfWhole<string>(this.path('repositories', name)) ?? []);
+  }
+
+  private hostInRecords(): string | undefined {
+    for (const name of [...listFolder(this.path('unfinished')), ...listFolder(this.path('runs'))]) {
+      const host = readJsonIfWhole<{ host: string }>(this.path('runs', name, 'status.json'))?.host;
+      if (host) return host;
+    }
+    return undefined;
   }
 
   private registration(repository: string): string {

@@ -1,14 +1,27 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { realpathSync, rmSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve } from 'node:path';
 import { Refusal } from '../../base/errors.js';
-import { entryAt, listFolder, readIfPresent, readJson, writeAtomically, writeJson } from '../../base/files.js';
+import {
+  entryAt,
+  listFolder,
+  makeFolder,
+  readIfPresent,
+  readJson,
+  readJsonIfWhole,
+  writeAtomically,
+  writeJson,
+  writeOnce,
+} from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import { commandFor } from '../../model/moves.js';
 import { RECORD_FORMAT, type Status } from '../../model/status/common.js';
+import { asLost } from '../../model/status/lost.js';
 import { withLaterFields } from '../../model/status/run.js';
 import { NO_USAGE, sumUsage, type Usage, usageSince } from '../../model/usage.js';
 import { listJobs } from '../process/job.js';
+import { jobFiles } from '../process/job-files.js';
+import { waitingJobs } from '../process/queue.js';
 import type { Home } from './home.js';
 
 /** What a job is doing at this moment. */
@@ -16,7 +29,11 @@ export interface LiveJob {
   label: string;
   doing: string;
   startedAt: string;
+  /** Set until its turn has come. */
+  waiting?: boolean;
 }
+
+const SILENCE_TO_SHOW_MS = 2 * 60_000;
 
 /** A run's folder. It outlives Temporal's retention and needs no server. See docs/records.md. */
 export class RunRecord {
@@ -43,11 +60,31 @@ export class RunRecord {
   }
 
   worktree(repository: string): string {
-    return this.home.worktree(repository, this.workName);
+    return this.checkout(repository, this.workName);
+  }
+
+  checkout(repository: string, name: string): string {
+    return join(realpathSync(makeFolder(resolve(this.home.root, this.checkouts(repository)))), name);
+  }
+
+  /** Its private package caches. They need a path without a space as much as its checkouts do. */
+  cache(...parts: string[]): string {
+    const folder = this.notedCheckouts();
+    return join(folder && isAbsolute(folder) ? join(folder, `${this.name}.cache`) : this.path('cache'), ...parts);
+  }
+
+  /** Fixes where its checkouts go. A folder in the home is noted relative to that, so that the home can move. */
+  placeCheckouts(folder: string | undefined): void {
+    if (folder) writeOnce(this.path('checkouts'), folder);
+  }
+
+  checkouts(repository: string): string {
+    return this.notedCheckouts() || relative(this.home.root, this.home.worktrees(repository));
   }
 
   /** Comes before `create`. If that never follows, the earlier run has no successor after all. */
-  takeOver(earlier: RunRecord): void {
+  takeOver(earlier: RunRecord, repository: string): void {
+    this.placeCheckouts(earlier.checkouts(repository));
     writeAtomically(this.path('work-name'), earlier.workName);
     writeAtomically(earlier.path('followed-by'), this.id);
   }
@@ -64,18 +101,29 @@ export class RunRecord {
   }
 
   /** The status is written last: until then there is no run. */
-  create(status: Status, spec: object, env: Env): void {
+  create<Spec extends { checkouts?: string }>(status: Status, spec: Spec, env: Env): void {
+    this.placeCheckouts(spec.checkouts);
     writeJson(this.path('spec.json'), spec);
     this.saveEnvironment(env);
     this.save(status);
   }
 
   status<S extends Status = Status>(): S | null {
-    return readStatus<S>(this.path('status.json'));
+    return readStatus<S>(this.home, this.path());
+  }
+
+  /** For those who look after many runs, and must not stop at one. */
+  statusIfWhole(): Status | null {
+    try {
+      return this.status();
+    } catch (error) {
+      if (error instanceof Refusal) return null;
+      throw error;
+    }
   }
 
   save(status: Status): void {
-    if (status.revision <= (this.status()?.revision ?? -1)) return;
+    if (!this.isDamaged() && status.revision <= (this.status()?.revision ?? -1)) return;
     const marker = this.home.path('unfinished', this.name);
     if (status.phase !== 'finished' && !readIfPresent(marker)) writeAtomically(marker, this.id);
     writeJson(this.path('status.json'), status);
@@ -84,8 +132,31 @@ export class RunRecord {
 
   /** Saves a status that has come through Temporal, which does not get to say whose record this is. */
   update(status: Status): void {
-    const { id, kind, repository, host } = this.status() ?? {};
+    const known = this.isDamaged()
+      ? {
+          ...status,
+          id: this.id,
+          repository: this.spec<{ repository: { root: string } }>().repository.root,
+          host: this.home.host(),
+        }
+      : this.status();
+    const { id, kind, repository, host } = known ?? {};
     if (id && kind && repository && host) this.save({ ...status, id, kind, repository, host });
+  }
+
+  /** How `clean` judged its work when it removed the branch. */
+  cleanedAs(): string | undefined {
+    return readIfPresent(this.path('cleaned'))?.toString();
+  }
+
+  isDamaged(): boolean {
+    return !!entryAt(this.path('status.json')) && !readJsonIfWhole(this.path('status.json'));
+  }
+
+  /** Only a note beside the status, since the workflow may be on a server that comes back. */
+  noteLost(isLost: boolean): void {
+    if (!isLost) rmSync(this.path('lost'), { force: true });
+    else if (!entryAt(this.path('lost'))) writeAtomically(this.path('lost'), '');
   }
 
   spec<T>(): T {
@@ -110,11 +181,11 @@ export class RunRecord {
   /** An agent counts a thread's tokens cumulatively, so the latest figure of each thread counts each token once. */
   noteUsage(thread: string, usage: Usage): void {
     const file = this.path('threads', `${safeName(thread)}.json`);
-    if (usage.inputTokens > (readJson<Usage>(file)?.inputTokens ?? 0)) writeJson(file, usage);
+    if (usage.inputTokens > (readJsonIfWhole<Usage>(file)?.inputTokens ?? 0)) writeJson(file, usage);
   }
 
   threadUsage(thread: string): Usage | null {
-    return readJson<Usage>(this.path('threads', `${safeName(thread)}.json`));
+    return readJsonIfWhole<Usage>(this.path('threads', `${safeName(thread)}.json`));
   }
 
   /** For a thread that this run continues: these tokens were paid by an earlier run. */
@@ -125,22 +196,36 @@ export class RunRecord {
 
   usage(): Usage {
     const files = listFolder(this.path('threads')).filter((name) => name.endsWith('.json'));
-    const total = sumUsage(files.flatMap((name) => readJson<Usage>(this.path('threads', name)) ?? []));
-    return usageSince(readJson<Usage>(this.path('inherited-usage.json')) ?? NO_USAGE, total);
+    const total = sumUsage(files.flatMap((name) => readJsonIfWhole<Usage>(this.path('threads', name)) ?? []));
+    return usageSince(readJsonIfWhole<Usage>(this.path('inherited-usage.json')) ?? NO_USAGE, total);
   }
 
   noteDoing(key: string, doing: string): void {
     writeAtomically(join(this.job(key), 'doing'), doing);
   }
 
+  /** The jobs that are running, and then those that wait for their turn. */
   live(): LiveJob[] {
-    return listJobs(this.path('jobs'))
-      .filter(({ exit }) => !exit)
-      .map(({ folder, claim: { label, startedAt } }) => ({
+    const running = listJobs(this.path('jobs')).filter(({ exit }) => !exit);
+    return [
+      ...running.map(({ folder, claim: { label, startedAt, isWatchedForSilence } }) => {
+        const silentMs = isWatchedForSilence
+          ? Date.now() - (entryAt(jobFiles(folder).stdout)?.mtimeMs ?? Date.now())
+          : 0;
+        const silence = silentMs >= SILENCE_TO_SHOW_MS ? `(silent for ${Math.floor(silentMs / 60_000)} min)` : '';
+        return { label, doing: `${readIfPresent(join(folder, 'doing')) ?? ''} ${silence}`.trim(), startedAt };
+      }),
+      ...waitingJobs(this.path('jobs')).map(({ label, why, since }) => ({
         label,
-        doing: String(readIfPresent(join(folder, 'doing')) ?? ''),
-        startedAt,
-      }));
+        doing: why,
+        startedAt: since,
+        waiting: true,
+      })),
+    ];
+  }
+
+  private notedCheckouts(): string | undefined {
+    return readIfPresent(this.path('checkouts'))?.toString();
   }
 }
 
@@ -156,33 +241,53 @@ export function branchOf(id: string): string {
 
 /** Newest first. */
 export function listStatuses(home: Home): Status[] {
+  return readRecords(home).statuses;
+}
+
+/** One record that cannot be read does not hide the others. */
+export function readRecords(home: Home): { statuses: Status[]; damaged: RunRecord[] } {
+  const damaged: RunRecord[] = [];
   const statuses = listFolder(home.path('runs')).flatMap((name) => {
     try {
-      return readStatus(home.path('runs', name, 'status.json')) ?? [];
+      return readStatus(home, home.path('runs', name)) ?? [];
     } catch (error) {
-      // One unreadable record must not hide the others. Asking for it by id says what is wrong.
-      if (error instanceof Refusal) return [];
-      throw error;
+      if (!(error instanceof Refusal)) throw error;
+      if (error.code === 'damaged_record') damaged.push(new RunRecord(home, idOfUnfinished(home, name)));
+      return [];
     }
   });
-  return statuses.sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1));
+  return { statuses: statuses.sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1)), damaged };
+}
+
+function idOfUnfinished(home: Home, name: string): string {
+  return readIfPresent(home.path('unfinished', name))?.toString() || name;
 }
 
 export function unfinishedRecords(home: Home): RunRecord[] {
   const isMarker = (name: string): boolean =>
     !name.endsWith('.tmp') && !!entryAt(home.path('unfinished', name))?.isFile();
   const markers = listFolder(home.path('unfinished')).filter(isMarker);
-  const ids = markers.flatMap((name) => readIfPresent(home.path('unfinished', name))?.toString() ?? []);
-  return ids.map((id) => new RunRecord(home, id));
+  return markers.map((name) => new RunRecord(home, idOfUnfinished(home, name)));
 }
 
-function readStatus<S extends Status>(path: string): S | null {
-  try {
-    const status = readJson<S>(path);
-    if (!status || status.format <= RECORD_FORMAT) return status && withLaterFields(status);
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
+function readStatus<S extends Status>(home: Home, folder: string): S | null {
+  const path = join(folder, 'status.json');
+  const stored = readJsonIfWhole<S>(path);
+  if (!stored && !entryAt(path)) return null;
+  // It may have been written between the two looks.
+  const status = stored ?? readJsonIfWhole<S>(path);
+  if (!status)
     throw new Refusal('damaged_record', `${path} is damaged. Restore it from a backup, or remove its folder.`);
-  }
-  throw new Refusal('newer_record', `${path} was written by a newer Improve. Upgrade to read it.`);
+  if (status.format > RECORD_FORMAT)
+    throw new Refusal('newer_record', `${path} was written by a newer Improve. Upgrade to read it.`);
+  const current = inThisHome(home, withLaterFields(status));
+  return status.phase !== 'finished' && entryAt(join(folder, 'lost')) ? asLost(current) : current;
+}
+
+/** A status names its worktree by the path that the home had at the time. */
+function inThisHome<S extends Status>(home: Home, status: S): S {
+  const was = 'worktree' in status ? String(status.worktree) : '';
+  if (!was || was.startsWith(`${home.root}/`) || entryAt(was)) return status;
+  const worktree = home.path('worktrees', ...was.split('/').slice(-2));
+  return entryAt(worktree) ? { ...status, worktree } : status;
 }

@@ -3,6 +3,7 @@ import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { Home } from './home.js';
+import type { Settings } from './settings.js';
 
 /** What a schedule's firings need and Temporal must not hold. */
 export interface SavedSchedule {
@@ -14,6 +15,8 @@ export interface SavedSchedule {
   /** The arguments of `improve run`, if each firing audits first. */
   audit: string[] | null;
   env: Env;
+  /** Whom to tell if a firing cannot even read the settings. */
+  notify?: Settings['notify'];
 }
 
 export function saveSchedule(home: Home, schedule: SavedSchedule): void {

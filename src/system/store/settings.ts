@@ -1,9 +1,18 @@
 import * as z from 'zod';
+import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { validate } from '../../base/validate.js';
 import type { Lane, Model } from '../../model/options.js';
 import type { DeclaredGate } from '../../plan/gates/declared.js';
-import { type Config, effortName, modelName, type PROOF_MODES, readConfigs, type SCOPE_MODES } from './config.js';
+import {
+  type Config,
+  effortName,
+  modelName,
+  type PROOF_MODES,
+  readConfigs,
+  type SCOPE_MODES,
+  type Service,
+} from './config.js';
 
 /** The environment, the configuration files and the defaults, resolved. A run keeps the copy that it started with. */
 export interface Settings {
@@ -16,10 +25,16 @@ export interface Settings {
   /** Null if nobody said; an empty list says that no setup is needed. */
   setup: string[] | null;
   gates: (string | DeclaredGate)[];
-  /** The first release's runs have none of these three, and go on without proof and with a strict scope. */
+  /** The first release's runs have none of the optional ones, and go on without proof and with a strict scope. */
   proof?: (typeof PROOF_MODES)[number];
   scope?: (typeof SCOPE_MODES)[number];
   tests?: string[];
+  services?: Record<string, Service>;
+  agentSilenceSeconds?: number;
+  maxAgents?: number;
+  maxGates?: number;
+  worktrees?: string;
+  signOff?: boolean;
   network: boolean | string[];
   passEnv: string[];
   execRules: boolean;
@@ -59,6 +74,11 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
   const set = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const overrides = validate(overridesSchema, set, 'The environment');
 
+  if (Object.keys(config.services ?? {}).length && (config.network ?? true) !== true) {
+    const why = 'with any other "network", the sandbox keeps commands from this machine\'s own ports too';
+    throw new Refusal('bad_input', `In improve.json, "services" needs "network": true: ${why}. Change one of the two.`);
+  }
+
   const lane = (name: Lane): Model =>
     layered(DEFAULT_LANES[name], ...configs.map(({ lanes }) => lanes?.[name]), {
       model: overrides.CODEX_MODEL,
@@ -79,6 +99,12 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
     proof: config.proof ?? 'report',
     scope: config.scope ?? 'reviewed',
     tests: config.tests,
+    services: config.services,
+    agentSilenceSeconds: config.agentSilenceSeconds ?? 1800,
+    maxAgents: config.maxAgents ?? 8,
+    maxGates: config.maxGates ?? 4,
+    worktrees: config.worktrees,
+    signOff: config.signOff,
     network: config.network ?? true,
     passEnv: config.passEnv ?? [],
     execRules: config.execRules ?? false,

@@ -13,7 +13,8 @@ import type { Settings } from './settings.js';
 export interface Staged {
   grants?: Grant[];
   env?: Env;
-  models?: Pick<Settings, 'lanes' | 'critic'> & { executor?: Model };
+  /** Any of the settings, and the executor's model. */
+  settings?: Partial<Settings> & { executor?: Model };
 }
 
 /** Runs `send` with the name of what it staged, if there was anything. If that fails, nothing is left. */
@@ -35,16 +36,16 @@ export async function withStaged<T>(
 
 /** Safe to repeat. A name that nobody staged changes nothing. */
 export function applyStaged(record: RunRecord, name: string): void {
-  const { grants, env, models } = readJson<Staged>(fileOf(record, name)) ?? {};
+  const { grants, env, settings } = readJson<Staged>(fileOf(record, name)) ?? {};
   if (env) record.saveEnvironment(env);
-  if (grants || models) {
+  if (grants || settings) {
     const spec = record.spec<{ grants?: Grant[]; settings: Settings }>();
-    const { executor, ...roles } = models ?? {};
+    const { executor, ...changed } = settings ?? {};
     writeJson(record.path('spec.json'), {
       ...spec,
       ...(grants && { grants: [...new Set([...(spec.grants ?? []), ...grants])] }),
       ...(executor && { executor }),
-      settings: { ...spec.settings, ...roles },
+      settings: { ...spec.settings, ...changed },
     });
   }
   rmSync(fileOf(record, name), { force: true });

@@ -10,6 +10,7 @@ import { describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './ev
 import { classifyFailure, inPlainWords, resetTime } from './failures.js';
 import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory } from './installation.js';
 import { mostOf, usageSoFar } from './rollout.js';
+import { sandboxCure } from './sandbox-cure.js';
 import { usableVersion } from './version.js';
 
 const CODEX: Tool = { name: 'codex', title: 'Codex', locate: requireCodex };
@@ -17,7 +18,8 @@ const CODEX: Tool = { name: 'codex', title: 'Codex', locate: requireCodex };
 export const codexSandbox: Confinement = {
   ...CODEX,
   commandLine: commandArgv,
-  requirements: process.platform === 'linux' ? 'On Linux it needs unprivileged user namespaces.' : '',
+  cure: sandboxCure,
+  guardedFolders: process.platform === 'linux' ? ['.agents', '.codex', '.aws'] : [],
 };
 
 export const codexCli: AgentCli = {
@@ -25,6 +27,7 @@ export const codexCli: AgentCli = {
   guidanceFile: 'AGENTS.md',
   signInAdvice: 'To sign in, run: codex login',
   eventWords: EVENT_WORDS,
+  lastEvent: String.raw`(?<![^\n])\{"type":"turn\.(completed|failed)"`,
 
   version: usableVersion,
   models: modelCatalogue,

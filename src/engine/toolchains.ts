@@ -1,0 +1,107 @@
+// What makes each toolchain work in a sandbox as it does in the user's shell, although their home is read-only.
+
+import { existsSync, symlinkSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { entryAt, listFolder, makeFolder } from '../base/files.js';
+import type { Env } from '../base/programs.js';
+import { shellWord } from '../base/text/plain.js';
+import type { StepContext } from './context.js';
+
+/** Each variable's folder in a private cache. */
+const FOLDERS = {
+  XDG_CACHE_HOME: 'xdg',
+  npm_config_cache: 'npm',
+  // On Linux node-gyp follows XDG_CACHE_HOME, and npm warns of this setting.
+  ...(process.platform === 'darwin' && { npm_config_devdir: 'node-gyp' }),
+  PNPM_HOME: 'pnpm',
+  YARN_CACHE_FOLDER: 'yarn',
+  YARN_GLOBAL_FOLDER: 'yarn-global',
+  COREPACK_HOME: 'corepack',
+  BUN_INSTALL_CACHE_DIR: 'bun',
+  DENO_DIR: 'deno',
+  PIP_CACHE_DIR: 'pip',
+  UV_CACHE_DIR: 'uv',
+  UV_PYTHON_INSTALL_DIR: 'uv-python',
+  UV_PYTHON_BIN_DIR: 'uv-bin',
+  UV_TOOL_DIR: 'uv-tools',
+  POETRY_CACHE_DIR: 'poetry',
+  GOCACHE: 'go-build',
+  GOMODCACHE: 'go-mod',
+  CARGO_HOME: 'cargo',
+  GRADLE_USER_HOME: 'gradle',
+  MAVEN_USER_HOME: 'maven',
+  NUGET_PACKAGES: 'nuget',
+  COMPOSER_CACHE_DIR: 'composer',
+};
+
+export function toolchainVariables({ env, repository }: StepContext, cache: string): Record<string, string> {
+  const user = homeOf(env);
+  const maven = [
+    `-Dmaven.repo.local=${join(cache, 'maven/repository')}`,
+    `-Dmaven.repo.local.tail=${join(user, '.m2/repository')}`,
+  ];
+  return {
+    ...Object.fromEntries(Object.entries(FOLDERS).map(([name, folder]) => [name, join(cache, folder)])),
+    // Go keeps what it knows of checksums in the first.
+    GOPATH: [join(cache, 'go'), env.GOPATH || join(user, 'go')].join(delimiter),
+    // Maven's script splits this at spaces.
+    MAVEN_OPTS: [env.MAVEN_OPTS, ...maven.filter((option) => !/\s/.test(option))].filter(Boolean).join(' '),
+    npm_config_audit: 'false',
+    // These install git hooks, and git's folder is read-only.
+    HUSKY: '0',
+    LEFTHOOK: '0',
+    SKIP_INSTALL_SIMPLE_GIT_HOOKS: '1',
+    ...forGitLfs(env, repository.commonDir, cache),
+    ...forSsh(env),
+  };
+}
+
+/** Brings into a new private cache what the user keeps in the folders that it replaces. Through a link it is read-only. */
+export function linkUserFiles(env: Env, cache: string): void {
+  const user = homeOf(env);
+  const xdg = env.XDG_CACHE_HOME || join(user, '.cache');
+  const data = env.XDG_DATA_HOME || join(user, '.local/share');
+  const wanted: [from: string, to: string, names: RegExp][] = [
+    [env.CARGO_HOME || join(user, '.cargo'), FOLDERS.CARGO_HOME, /^(config|credentials)(\.toml)?$/],
+    [env.GRADLE_USER_HOME || join(user, '.gradle'), FOLDERS.GRADLE_USER_HOME, /^(gradle\.properties|init\..*)$/],
+    [env.UV_PYTHON_INSTALL_DIR || join(data, 'uv/python'), FOLDERS.UV_PYTHON_INSTALL_DIR, /^[^.]/],
+    [join(xdg, 'ms-playwright'), 'xdg/ms-playwright', /-\d+$/],
+    [join(xdg, 'Cypress'), 'xdg/Cypress', /^\d/],
+  ];
+  for (const [from, to, names] of wanted) {
+    for (const name of listFolder(from).filter((one) => names.test(one))) {
+      const link = join(cache, to, name);
+      if (!entryAt(link)) symlinkSync(join(from, name), join(makeFolder(dirname(link)), name));
+    }
+  }
+}
+
+/** Even `git status` has LFS write to its storage. It finds the repository's objects as those of an alternate. */
+function forGitLfs(env: Env, commonDir: string, cache: string): Record<string, string> {
+  if (!existsSync(join(commonDir, 'lfs'))) return {};
+  const count = Number(env.GIT_CONFIG_COUNT) || 0;
+  return {
+    GIT_CONFIG_COUNT: String(count + 1),
+    [`GIT_CONFIG_KEY_${count}`]: 'lfs.storage',
+    [`GIT_CONFIG_VALUE_${count}`]: join(cache, 'lfs'),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: join(commonDir, 'objects'),
+  };
+}
+
+/** In a user namespace root's files seem to be nobody's, and ssh refuses those that its system-wide settings include. */
+function forSsh(env: Env): Record<string, string> {
+  if (process.platform !== 'linux' || process.getuid?.() === 0 || env.GIT_SSH) return {};
+  const own = join(homeOf(env), '.ssh/config');
+  const chosen = env.GIT_SSH_COMMAND
+    ? `c=${shellWord(env.GIT_SSH_COMMAND)}`
+    : 'c=$(git config core.sshCommand) || c=ssh';
+  // A later -F, as in the user's own command, wins.
+  const skipSystem = `case $c in ssh|"ssh "*) c='ssh -F "$f"'\${c#ssh};; esac`;
+  const file = `f=${shellWord(existsSync(own) ? own : '/dev/null')}`;
+  return { GIT_SSH_COMMAND: `run() { ${file}; ${chosen}; ${skipSystem}; eval "$c"' "$@"'; }; run` };
+}
+
+function homeOf(env: Env): string {
+  return env.HOME || homedir();
+}
