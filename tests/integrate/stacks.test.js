@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { newId } from '../../dist/src/base/ids.js';
 import { mergeMembers } from '../../dist/src/features/integrate/merge.js';
@@ -58,7 +59,7 @@ test('clean takes the squash of a stack as the merge of all of it', async (t) =>
   const { lab, members, squash, home, repository } = await stacks(t);
   for (const [id, { base, checkpoint }] of Object.entries(members)) {
     const status = newStatus({ kind: 'run', id, title: id, repository: lab.repo, host: 'host', phase: 'finished' });
-    const places = { base, checkpoint, branch: `improve/${id}`, worktree: home.worktree(lab.repo, id) };
+    const places = { base, checkpoint, branch: `improve/${id}`, worktree: join(home.worktrees(lab.repo), id) };
     new RunRecord(home, id).create({ ...status, ...places }, { repository: pathsOf(repository) }, {});
   }
   squash('b');

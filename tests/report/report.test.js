@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, test } from 'node:test';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
@@ -76,7 +77,7 @@ test('hostile text is text on the page, whose policy allows its own style alone'
 test('no secret and no local folder is in either format', async () => {
   const token = `ghp_${'a1B2'.repeat(9)}`;
   const key = 'MIIEvQIBADANBgkq'.repeat(4);
-  const worktree = home.worktree('/srv/checkouts/shop', '001-leaky.clean');
+  const worktree = join(home.worktrees('/srv/checkouts/shop'), '001-leaky.clean');
   const leak = `${token} ${env.SHOP_TOKEN} file://${worktree}/a.js /srv/checkouts/shop/b.js /home/owner/.npm ${home.root}/runs`;
   const fence = (word) => `------${word} RSA PRIVATE KEY-----`;
   writeBatch(home, 'leaky', [

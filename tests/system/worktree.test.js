@@ -6,7 +6,7 @@ import { findProgram } from '../../dist/src/base/programs.js';
 import { capture } from '../../dist/src/system/git/candidate.js';
 import { alignIndex, commitTree } from '../../dist/src/system/git/commit.js';
 import { holdsChanges } from '../../dist/src/system/git/contained.js';
-import { changedPaths, changedSince, patchBetween } from '../../dist/src/system/git/diff.js';
+import { changedPaths, changedSince, keptPatch } from '../../dist/src/system/git/diff.js';
 import { checkFilters } from '../../dist/src/system/git/filters.js';
 import { mergeCommits } from '../../dist/src/system/git/merge.js';
 import { openRepository, requireCommit } from '../../dist/src/system/git/repository.js';
@@ -21,7 +21,7 @@ async function openGitLab(t, options) {
     const repository = await openRepository(from, lab.env);
     const commit = await requireCommit(repository);
     const worktree = await ensureWorktree(home, repository, {
-      path: home.worktree(repository.root, name),
+      path: join(home.worktrees(repository.root), name),
       commit,
       branch: `improve/${name}`,
       include: true,
@@ -168,9 +168,9 @@ test('.gitattributes can neither run a filter nor hide a diff', async (t) => {
   for (const file of [at('.gitattributes'), '.gitattributes']) lab.write(file, '*.js filter=tidy -diff\n');
   lab.write(at('src/double.js'), 'hidden();\n');
 
-  const patch = await patchBetween(repository, commit, (await capture(worktree)).tree);
+  const { bytes } = await keptPatch(repository, commit, (await capture(worktree)).tree);
 
-  assert.match(patch, /^\+hidden\(\);$/m);
+  assert.match(String(bytes), /^\+hidden\(\);$/m);
   assert.equal(existsSync(join(lab.root, 'ran')), false);
 });
 
