@@ -96,6 +96,8 @@ export function isBatchView(view: View): view is BatchView {
 async function viewOf(caller: Caller, known: Status, others?: Map<string, Status>): Promise<View> {
   const record = new RunRecord(caller.home, known.id);
   const view: View = { live: [], stalled: null, ...withSuccessor(record, withLaterFields(known)) };
+  // Its agent may be in the middle of a turn.
+  if (known.reason === 'workflow_lost') view.live = record.live();
   if (!isSettled(known) && isLocal(caller, known)) {
     const usage = record.usage();
     view.live = record.live();

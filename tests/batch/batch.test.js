@@ -172,6 +172,12 @@ test('a schedule fires with its saved environment, skips a bad plan, never overl
   assert.match(batch.warnings[0], /plan 077/);
   assertFields(JSON.parse(lab.read(`${lab.root}/told`)), { event: 'batch_finished', id: last });
   assertFields(await lab.improve.changeSchedule(name, 'pause'), { paused: true, last });
+
+  lab.write(`${lab.root}/told`, '');
+  lab.write('improve.json', '{ "gates": ');
+  await lab.improve.changeSchedule(name, 'trigger');
+  const failure = JSON.parse(await eventually('word of the failed firing', () => lab.read(`${lab.root}/told`)));
+  assert.deepEqual([failure.event, /improve.json:1/.test(failure.detail)], ['schedule_failed', true]);
   await lab.improve.changeSchedule(name, 'remove');
   assert.ok(!(await lab.improve.schedules()).some((listed) => listed.name === name));
 });

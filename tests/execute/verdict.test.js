@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import { test } from 'node:test';
 import { assertFields, openLab } from '../support/lab.js';
 import { approves, FIX, planOf, works } from '../support/plays.js';
@@ -48,9 +50,12 @@ test('a gate that fails once is flaky, and nothing that an earlier pass built ca
   const lab = await openLab(t, {
     roles: { executor: (turn) => works(FIX, planOf(turn) === '002' ? 'rm src/old.js' : 'true') },
   });
+  // The one folder that two passes share.
+  const marker = `/tmp/improve-flaky-${basename(lab.root)}`;
+  t.after(() => rmSync(marker, { recursive: true, force: true }));
   lab.write(
     'flaky.sh',
-    'node check.js || exit 1\nmkdir "$XDG_CACHE_HOME" 2>/dev/null && { echo "Error: port taken"; exit 1; }\ntest -f .env\n',
+    `node check.js || exit 1\nmkdir ${marker} 2>/dev/null && { echo "Error: port taken"; exit 1; }\ntest -f .env\n`,
   );
   lab.write('build.sh', 'mkdir -p node_modules && cp src/*.js node_modules && node node_modules/old.js\n');
   lab.write('src/old.js', '');

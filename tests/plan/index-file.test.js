@@ -101,3 +101,16 @@ test('whatever the text, an update changes one cell, which reads back as that te
   };
   fc.assert(fc.property(fc.nat(2), noise, holds), { seed: 7, numRuns: 400 });
 });
+
+test('a row that a broken table hides is refused with its line, since its plan would count as TODO', () => {
+  const row = '| 001 | Add | DONE |';
+  const broken = {
+    3: ['| Plan | Title | Status | Notes |', '|---|---|---|', row],
+    2: ['| Plan | Title | Status |', row],
+    5: ['| Plan | Title | Status |', '|---|---|---|', '| 002 | Next | TODO |', '', row],
+  };
+  for (const [line, lines] of Object.entries(broken))
+    assert.throws(() => readIndex(Buffer.from(lines.join('\n'))), new RegExp(`Line ${line} .* plan 001`));
+
+  assert.deepEqual(readIndex(Buffer.from(`For example:\n\n\`\`\`\n${row}\n\`\`\`\n`)), []);
+});

@@ -149,3 +149,10 @@ test('any bytes give a plan or a stated refusal', () => {
   };
   fc.assert(fc.property(fc.oneof(fc.uint8Array(), scrambled, damaged), holds), { seed: 7, numRuns: 600 });
 });
+
+test('a template that was not filled in is refused with its line, and a title alone is a task', () => {
+  const [{ message, line }] = errorsOf(read('# Plan 007: Retry\n\n## Steps\n\n...\n\n## Done criteria\n'));
+
+  assert.deepEqual([message, line], ['This plan has only headings. Write the task under them.', 3]);
+  assert.deepEqual(errorsOf(read('# Retry failed uploads\n')), []);
+});

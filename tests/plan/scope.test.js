@@ -115,3 +115,13 @@ test('scopes overlap when a file could be in both', () => {
     assert.deepEqual([scopesOverlap(a, b), scopesOverlap(b, a)], [expected, expected], `${one} and ${other}`);
   }
 });
+
+test('among 20,000 manifests and lockfiles, each lockfile goes with its own manifest', () => {
+  const plan = planWith({ Scope: '**In scope**:\n- `kept/*/package.json`' });
+  const packages = (folder, name) => Array.from({ length: 5000 }, (_, at) => `${folder}/p${at}/${name}`);
+  const [kept, other] = ['kept', 'other'].map((folder) =>
+    ['package.json', 'yarn.lock'].flatMap((name) => packages(folder, name)),
+  );
+
+  assert.deepEqual(checkScope(plan, [...kept, ...other]).outOfScope, other);
+});

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { connect } from '../../dist/src/client/index.js';
+import { isListening } from '../../dist/src/system/process/ports.js';
 import { ensureTemporal } from '../../dist/src/system/server/binary.js';
-import { choosePorts, devServerArguments, isListening } from '../../dist/src/system/server/dev-server.js';
+import { choosePorts, devServerArguments } from '../../dist/src/system/server/dev-server.js';
 import { Home } from '../../dist/src/system/store/home.js';
 import { eventually, openLab } from '../support/lab.js';
 import { removeFolder, scratchFolder } from '../support/scratch.js';

@@ -21,7 +21,7 @@ export const BIN = join(PROJECT, 'dist/src/cli/improve.js');
  */
 export async function openLab(
   t,
-  { roles = {}, ownHome = false, folder = 'repo', codexConfig = '', latencyMs, env: extraEnv } = {},
+  { roles = {}, ownHome = false, home = 'home', folder = 'repo', codexConfig = '', latencyMs, env: extraEnv } = {},
 ) {
   const root = scratchFolder();
   const repo = join(root, folder);
@@ -30,7 +30,7 @@ export async function openLab(
   const model = await startScriptedModel((turn) => (roles[turn.role] ?? defaultPlay)(turn), latencyMs);
   const env = {
     ...cleanEnv(),
-    IMPROVE_HOME: sharedHome ?? join(root, 'home'),
+    IMPROVE_HOME: sharedHome ?? join(root, home),
     CODEX_HOME: join(root, 'codex'),
     GIT_CONFIG_GLOBAL: join(root, 'gitconfig'),
     XDG_CONFIG_HOME: join(root, 'config'),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { awakeClock } from '../../dist/src/system/process/awake-clock.js';
 import { closeJobs, listJobs, runJob } from '../../dist/src/system/process/job.js';
 import { LogWriter } from '../../dist/src/system/process/log-writer.js';
 import { eventually, processExists } from '../support/lab.js';
@@ -55,6 +56,25 @@ test('the job enforces its own deadline on its whole tree', async (t) => {
 
   assert.equal(exit.end, 'timeout');
   await eventually('the stray to end', () => !processExists(sleeper(1)));
+});
+
+test('a command that lingers after its last line has ended well, and one that falls silent has not', async (t) => {
+  const watched = { lastLine: 'finished\\n$', silenceSeconds: 5 };
+
+  const [lingers, silent] = await Promise.all([
+    openJobs(t).run(`echo finished; ${sleeper(4)}`, watched),
+    openJobs(t).run(`echo finished; echo not quite; ${sleeper(4)}`, { ...watched, silenceSeconds: 1 }),
+  ]);
+
+  assert.deepEqual([lingers.end, lingers.exitCode, silent.end, silent.silent], ['exited', 0, 'timeout', true]);
+  await eventually('both to end', () => !processExists(sleeper(4)));
+});
+
+test("a deadline does not count the machine's sleep", () => {
+  const readings = [0, 250, 500, 8 * 3_600_000, 8 * 3_600_000 + 500];
+  const clock = awakeClock(() => readings.shift());
+
+  assert.deepEqual([clock(), clock(), clock(), clock()], [0.25, 0.5, 5.5, 6]);
 });
 
 test('a grandchild that keeps stdout open holds nothing up, and is ended', async (t) => {

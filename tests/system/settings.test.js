@@ -86,7 +86,9 @@ test('secrets are told from their look-alikes', () => {
     'TEMPORAL_ADDRESS',
   ]);
   assert.deepEqual(secretValues(env), ['aaaaaaaaaa', 'bbbbbbbbbb', secret.DB, 'cccccccccc']);
-  assert.deepEqual(portableEnvironment({ PATH: '.:/bin::node_modules/.bin', GIT_DIR: '.git' }), { PATH: '/bin' });
+  assert.deepEqual(portableEnvironment({ PATH: '.:/usr/bin::node_modules/.bin', GIT_DIR: '.git' }), {
+    PATH: '/usr/bin',
+  });
 });
 
 test('any id gives one safe folder name, and different ids different ones', () => {

@@ -6,31 +6,11 @@ import { findProgram } from '../../dist/src/base/programs.js';
 import { capture } from '../../dist/src/system/git/candidate.js';
 import { alignIndex, commitTree } from '../../dist/src/system/git/commit.js';
 import { holdsChanges } from '../../dist/src/system/git/contained.js';
-import { changedPaths, changedSince, keptPatch } from '../../dist/src/system/git/diff.js';
+import { changedSince, keptPatch } from '../../dist/src/system/git/diff.js';
 import { checkFilters } from '../../dist/src/system/git/filters.js';
 import { mergeCommits } from '../../dist/src/system/git/merge.js';
-import { openRepository, requireCommit } from '../../dist/src/system/git/repository.js';
-import { ensureWorktree } from '../../dist/src/system/git/worktree.js';
-import { Home } from '../../dist/src/system/store/home.js';
-import { openLab } from '../support/lab.js';
-
-async function openGitLab(t, options) {
-  const lab = await openLab(t, { ownHome: true, ...options });
-  const home = new Home(lab.env);
-  const create = async (name = 'one', from = lab.repo) => {
-    const repository = await openRepository(from, lab.env);
-    const commit = await requireCommit(repository);
-    const worktree = await ensureWorktree(home, repository, {
-      path: join(home.worktrees(repository.root), name),
-      commit,
-      branch: `improve/${name}`,
-      include: true,
-    });
-    const changed = async () => changedPaths(repository, commit, (await capture(worktree)).tree);
-    return { repository, worktree, commit, changed, at: (path) => join(worktree.root, path) };
-  };
-  return { ...lab, create };
-}
+import { openRepository } from '../../dist/src/system/git/repository.js';
+import { openGitLab } from './git-lab.js';
 
 test('worktrees that are created at once all succeed, and leave the config alone', async (t) => {
   const lab = await openGitLab(t);
