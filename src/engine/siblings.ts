@@ -21,7 +21,7 @@ const MANIFESTS = [
   'mix.exs',
 ];
 const LOCAL_PATH =
-  /(?:(?:file|link|portal):|(?:\bpath|"url")\W{1,5}|=>\s*|^\s*(?:use|-e|--editable|-)?\s*["']?)((?:\.\/)?\.\.\/[^\s"',)}\]]+)/g;
+  /(?:(?:file|link|portal):|(?:\bpath|"url")[^\w./]{1,5}|=>\s*|^\s*(?:use|-e|--editable|-)?\s*["']?)((?:\.\/)?\.\.\/[^\s"',)}\]]+)/g;
 
 const found = remembering<OutsidePath[]>(600_000);
 

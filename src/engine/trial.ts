@@ -145,7 +145,8 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
 
 /** A search of the sources needs neither setup nor an earlier gate, and so need not wait for them. */
 async function dependsOnABuild(gate: Gate, checkout: Worktree): Promise<boolean> {
-  if (!onlyLooks(gate.command)) return true;
+  // What a variable or a substitution stands for is not known here.
+  if (!onlyLooks(gate.command) || /\$[\w({]|`|<\(/.test(gate.command)) return true;
   const paths = callsByFolder(gate).flatMap((call) => {
     const operands = isSearch(call) ? operandsOf(call).paths : call.args.filter((arg) => /^[\w.][\w./*@-]*$/.test(arg));
     return operands.map((operand) => posix.join(call.folder, operand));

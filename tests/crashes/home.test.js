@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { listFolder } from '../../dist/src/base/files.js';
 import { connect } from '../../dist/src/client/index.js';
 import { assertFields, eventually, latch, openLab } from '../support/lab.js';
-import { FIX, PLAN, works } from '../support/plays.js';
+import { FIX, PLAN, planOf, works } from '../support/plays.js';
 
 test('held work is never paid for again', async (t) => {
   // Nothing listens there, so whatever asks this proxy fails.
@@ -82,17 +82,17 @@ test('a home with a space in its path, and with limits', async (t) => {
   const lab = await openLab(t, {
     ownHome: true,
     home: 'Application Support',
-    roles: { executor: () => released.then(() => works(FIX)) },
+    roles: { executor: (turn) => released.then(() => works(FIX, `touch src/${planOf(turn)}`)) },
   });
   lab.env.HOME = join(lab.root, 'user');
   const setup = [
     'case "$PWD$XDG_CACHE_HOME" in *" "*) exit 1;; esac; mkdir -p $XDG_CACHE_HOME; echo x > $XDG_CACHE_HOME/package',
   ];
   lab.config({ maxAgents: 1, maxGates: 1, setup });
-  const first = await lab.improve.execute({ plans: [lab.plan()] });
+  const first = await lab.improve.execute({ plans: [lab.plan({ scope: ['src/'] })] });
   await eventually('the first executor', () => lab.turns().length);
   lab.config({ maxAgents: 1, maxGates: 1, setup, worktrees: '~/chosen' });
-  const second = await lab.improve.execute({ plans: [lab.plan({ id: '002' })] });
+  const second = await lab.improve.execute({ plans: [lab.plan({ id: '002', scope: ['src/'] })] });
 
   await t.test('an agent past the limit waits, and the status says so', async () => {
     await eventually('the wait', async () => (await lab.improve.status(second.id)).live.some(({ waiting }) => waiting));
@@ -127,7 +127,6 @@ test('a home with a space in its path, and with limits', async (t) => {
 
   await t.test('a checkpoint that was cleaned away is reported as gone, unless it had landed', async () => {
     lab.git('merge', runs[0].branch);
-    lab.git('revert', '--no-edit', 'HEAD');
     await lab.improve.clean({ force: true });
 
     assertFields(await lab.improve.status(runs[0].id), { checkpoint: runs[0].checkpoint });

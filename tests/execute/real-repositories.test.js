@@ -79,7 +79,7 @@ test(
 
     const run = assertFields(await lab.run(), { outcome: 'APPROVE' });
 
-    assert.deepEqual([run.rounds.length, run.rounds[0].gates.length], [1, 3]);
+    assert.deepEqual([run.rounds.length, run.rounds[0].gates.length], [1, 2]);
     assert.match(lab.git('cat-file', 'blob', `${run.checkpoint}:vault/new`), /^\0GITCRYPT/);
     lab.git('merge', run.branch);
     assert.match(lab.git('cat-file', 'blob', 'HEAD:new.psd'), /^version .*git-lfs/);
@@ -114,7 +114,7 @@ test('a repository with links, a sibling, hooks and a tracked index', async (t) 
   const run = await lab.move(held, 'approve', { message: 'fix: double\n\nWhy.\n\nRefs: SHOP-7' });
 
   await t.test('every gate passes at once', () => {
-    assert.deepEqual([run.outcome, run.rounds.map((round) => round.gates.length)], ['APPROVE', [4]]);
+    assert.deepEqual([run.outcome, run.rounds.map((round) => round.gates.length)], ['APPROVE', [3]]);
   });
   await t.test('links are followed for the agents, and are links again afterwards', () => {
     for (const { transcript } of lab.turns()) assert.match(transcript, /whole cents/);

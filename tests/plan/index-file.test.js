@@ -107,7 +107,7 @@ test('a row that a broken table hides is refused with its line, since its plan w
   const broken = {
     3: ['| Plan | Title | Status | Notes |', '|---|---|---|', row],
     2: ['| Plan | Title | Status |', row],
-    5: ['| Plan | Title | Status |', '|---|---|---|', '| 002 | Next | TODO |', '', row],
+    5: ['| Plan | Title | Status |', '|---|---|---|', '| 002 | Next | TODO |', '## Older', row],
   };
   for (const [line, lines] of Object.entries(broken))
     assert.throws(() => readIndex(Buffer.from(lines.join('\n'))), new RegExp(`Line ${line} .* plan 001`));

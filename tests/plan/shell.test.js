@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { shellWord } from '../../dist/src/base/text/plain.js';
+import { onlyLooks } from '../../dist/src/plan/gates/gate.js';
 import { programsOf } from '../../dist/src/plan/gates/programs.js';
 import { parseShell } from '../../dist/src/plan/gates/shell.js';
 
@@ -32,4 +33,15 @@ test('quoted words come back as they were', () => {
     }),
     { seed: 7 },
   );
+});
+
+test('a program within a substitution counts as run, so its gate is not tried on the base without setup', () => {
+  const lines = [
+    'test "$(node a.js)" = 1',
+    'grep -q x <(make)',
+    '[[ `cat "$(make)"` ]]',
+    'test "$(cat a | wc -l)" = 1',
+  ];
+
+  assert.deepEqual(lines.map(onlyLooks), [false, false, false, true]);
 });

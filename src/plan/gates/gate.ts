@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { shellWord } from '../../base/text/plain.js';
 import type { Gate } from '../types.js';
 import { isLook } from './commands.js';
-import { type Call, parseShell } from './shell.js';
+import { type Call, parseShell, substitutedCalls } from './shell.js';
 
 /** The gate as one would type it at the root. */
 export function commandLineOf({ command, cwd }: Gate): string {
@@ -18,7 +18,7 @@ export function gateKey(gate: Gate): string {
 
 /** Whether it only reads files. Such a gate builds nothing for a later one, runs no test and cannot be flaky. */
 export function onlyLooks(command: string): boolean {
-  return !!parseShell(command)?.every((call) => isLook(call));
+  return !!parseShell(command)?.concat(substitutedCalls(command)).every(isLook);
 }
 
 /** Each call with the folder that the `cd`s before it lead to, or "" for the root. */

@@ -20,6 +20,16 @@ export function parseShell(command: string): Call[] | null {
   return script.errors?.length ? null : callsIn(script, { after: '', negated: false });
 }
 
+/** The programs that a line starts within `$(…)`, backticks and `<(…)`, however deep. */
+export function substitutedCalls(command: string): Call[] {
+  const below = (node: SyntaxNode): Call[] =>
+    childrenOf(node).flatMap((child) => [
+      ...(child.type === 'Script' ? callsIn(child, { after: '', negated: false }) : []),
+      ...below(child),
+    ]);
+  return below(parse(command));
+}
+
 /** The line with what stands in quotes taken out: the part that the shell itself interprets. */
 export function outsideQuotes(command: string): string {
   return command.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs, '""');

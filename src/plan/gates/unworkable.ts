@@ -1,7 +1,7 @@
 // What a gate's failure on the base says about the gate itself. When in doubt, a gate is workable.
 
 import { posix } from 'node:path';
-import { foldersAbove, hasKnownExtension } from '../paths.js';
+import { foldersAbove } from '../paths.js';
 import { mayCreate } from '../scope.js';
 import type { Gate, Plan } from '../types.js';
 import { isLook } from './commands.js';
@@ -65,7 +65,7 @@ export function whyUnworkable(
 
 /** Null for a lone file in a folder that is there: the scope may have forgotten it, and the executor may declare it. */
 function firstMissingFolder(path: string, { has, tracks }: BaseCheckout): string | null {
-  const folders = foldersAbove(hasKnownExtension(path) || path.endsWith('/') ? path : `${path}/`);
+  const folders = foldersAbove(/\w\.\w+$|\/$/.test(path) ? path : `${path}/`);
   const depth = folders.findIndex(has);
   return depth > 0 && tracks(String(folders[depth])) ? String(folders[depth - 1]) : null;
 }

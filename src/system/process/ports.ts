@@ -6,7 +6,7 @@ export const LOOPBACK = '127.0.0.1';
 /** A port that nothing listens on: the preferred one, or any in the range. */
 export async function freePort(
   [from, to]: [number, number],
-  { preferred, taken = [] }: { preferred?: number; taken?: number[] },
+  { preferred, taken = [] }: { preferred?: number; taken?: number[] } = {},
 ): Promise<number> {
   let port = preferred ?? randomInt(from, to);
   while (taken.includes(port) || !(await canListen(port))) port = randomInt(from, to);
