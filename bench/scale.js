@@ -1,10 +1,10 @@
-// Does a batch cost the same a plan at 200 plans as at 20, and does `status` stay quick with 1,000 runs?
+// Does a batch cost the same a plan at 1,000 plans as at 20, and does `status` stay quick with 1,000 runs?
 import { Home } from '../dist/src/system/store/home.js';
 import { RunRecord } from '../dist/src/system/store/records.js';
 import { temporalClient } from '../tests/support/temporal.js';
 import { footprint, openBenchLab, percentile, timed, withCleanup } from './support.js';
 
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [20, 200];
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [20, 200, 1000];
 console.log('| Plans | Time a plan | Executions | Longest history | Peak worker memory |\n|---|---|---|---|---|');
 
 for (const size of sizes) {

@@ -180,3 +180,29 @@ test("two packages' own plans run in them, although their tests listen on one po
     assert.equal(lab.git('diff', '--name-only', run.base, run.checkpoint), `packages/p00${at + 1}/src/double.js`);
   }
 });
+
+test("toolchains find the user's own settings and browsers, and can write their caches", needs('ssh'), async (t) => {
+  const lab = await openLab(t);
+  const files = {
+    '.cargo/credentials.toml': '$CARGO_HOME/credentials.toml',
+    '.gradle/gradle.properties': '$GRADLE_USER_HOME/gradle.properties',
+    '.cache/ms-playwright/chromium-1200/chrome': '$XDG_CACHE_HOME/ms-playwright/chromium-1200/chrome',
+    '.local/share/uv/python/cpython-3.12/python': '$UV_PYTHON_INSTALL_DIR/cpython-3.12/python',
+  };
+  for (const path of Object.keys(files)) lab.write(`../user/${path}`, 'mine\n');
+  lab.write('../user/.ssh/config', 'Host forge\n  Port 2222\n');
+  Object.assign(lab.env, { HOME: join(lab.root, 'user'), GOFLAGS: '-tags=mine', MAVEN_OPTS: '-Dmine' });
+  const checks = [
+    ...Object.values(files).map((path) => `grep -q mine "${path}" && ! touch "${path}" 2>/dev/null`),
+    'test "$GOFLAGS" = -tags=mine && mkdir -p "$(echo "$GOPATH" | cut -d: -f1)/pkg/sumdb"',
+    `mkdir -p "$(echo "$MAVEN_OPTS" | sed -n 's/^-Dmine -Dmaven.repo.local=\\([^ ]*\\).*/\\1/p')"`,
+    // With -G, ssh only reads its settings.
+    'test -z "$GIT_SSH_COMMAND" || sh -c "$GIT_SSH_COMMAND -G forge" | grep -x "port 2222"',
+  ];
+  lab.config({ gates: checks });
+  lab.plan();
+
+  const run = assertFields(await lab.run(), { outcome: 'APPROVE' });
+
+  assert.equal(run.rounds[0].gates.filter(({ passed }) => passed).length, checks.length + 1);
+});
