@@ -5,6 +5,7 @@ import { currentId, type Dependencies } from './dependencies.js';
 import { durable } from './durable.js';
 import { createExecuteActivities } from './execute.js';
 import { createIntegrateActivities } from './integrate.js';
+import { createLandActivities } from './land.js';
 import { createOpeningActivities } from './opening.js';
 import { createPlanningActivities } from './planning.js';
 import { createRefineActivities } from './refine.js';
@@ -19,6 +20,7 @@ export function createActivities(dependencies: Dependencies) {
     ...createPlanningActivities(dependencies),
     ...createRefineActivities(dependencies),
     ...createIntegrateActivities(dependencies),
+    ...createLandActivities(dependencies),
   };
   // A failure's message enters history.
   const withoutSecrets = (message: string): string => {

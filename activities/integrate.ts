@@ -3,9 +3,9 @@ import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';
 import { admitIntegration, type IntegrationSpec } from '../src/features/integrate/admit.js';
-import { blame } from '../src/features/integrate/blame.js';
+import { accuse, blameFor } from '../src/features/integrate/blame.js';
 import { checkCombined } from '../src/features/integrate/gates.js';
-import { mergeMembers } from '../src/features/integrate/merge.js';
+import { combinationOf, mergeMembers } from '../src/features/integrate/merge.js';
 import { runOptions } from '../src/model/options.js';
 import type { IntegrationStatus } from '../src/model/status/integrate.js';
 import { RunRecord } from '../src/system/store/records.js';
@@ -38,7 +38,14 @@ export function createIntegrateActivities(dependencies: Dependencies) {
     openIntegration: (input: unknown, execution: string) =>
       openRecord<IntegrationStatus>(dependencies, 'integration', execution, (id) => admitFromTemporal(id, input)),
     mergeCheckpoints: () => mergeMembers(integration()),
-    checkCombined: () => checkCombined(integration()),
-    blameGate: (member: number, gate: number) => blame(integration(), Number(member), Number(gate)),
+    async checkCombined() {
+      const context = integration();
+      const { gates, suspects } = await checkCombined(context, combinationOf(context));
+      return { gates, suspects };
+    },
+    async blameGate(member: number, gate: number) {
+      const context = integration();
+      return blameFor(await accuse(context, combinationOf(context), Number(member), Number(gate)));
+    },
   };
 }

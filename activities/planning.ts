@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';
+import { saveWish, wishOf } from '../src/features/land/wish.js';
 import { admitWork, auditWork, planningOptions } from '../src/features/planning/admit.js';
 import { recon } from '../src/features/planning/audit/recon.js';
 import { report } from '../src/features/planning/audit/report.js';
@@ -9,6 +10,7 @@ import { scout } from '../src/features/planning/audit/scout.js';
 import { sift } from '../src/features/planning/audit/sift.js';
 import { vet } from '../src/features/planning/audit/vet.js';
 import { DEFAULT_WAIT_MINUTES } from '../src/features/planning/choice.js';
+import { admitIssues, chooseIssues } from '../src/features/planning/from-issues.js';
 import { handOver } from '../src/features/planning/handover.js';
 import { publishPlan } from '../src/features/planning/issues.js';
 import { preflightPlanning } from '../src/features/planning/preflight.js';
@@ -21,6 +23,7 @@ import { draftPlan, scrutinizeDraft } from '../src/features/planning/writing/wri
 import type { PlanningStatus } from '../src/model/status/planning.js';
 import type { PlanningKind } from '../src/model/status/words.js';
 import type { Turn } from '../src/model/turn.js';
+import { hasOwnersApproval } from '../src/system/store/approvals.js';
 import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { admitFiring, type Opened, openRecord, workInput } from './opening.js';
@@ -39,14 +42,16 @@ export function createPlanningActivities(dependencies: Dependencies) {
   const { home } = dependencies;
   const context = () => currentContext<PlanningSpec>(dependencies);
 
-  /** Only audits: a description from the port would become a plan, and a plan's gates are commands. */
+  /** Only audits and a schedule's issues: a description from the port would become a plan, and a plan's gates are commands. */
   async function admitFromTemporal(id: string, kind: PlanningKind, input: unknown): Promise<void> {
-    if (kind !== 'audit' && kind !== 'audit-run') {
-      throw new Refusal('refused', 'Only the improve command starts this workflow. Run it where the worker is.');
-    }
+    const onlyByCommand = new Refusal(
+      'refused',
+      'Only the improve command starts this workflow. Run it where the worker is.',
+    );
+    if (!['audit', 'audit-run', 'plan-run'].includes(kind)) throw onlyByCommand;
     const { schedule, options, ...given } = validate(auditInput, input, 'The workflow input');
     const { unattended, budget } = options;
-    const saved: Pick<SavedSchedule, 'repository' | 'options' | 'audit' | 'env'> | null =
+    const saved: Pick<SavedSchedule, 'repository' | 'options' | 'audit' | 'label' | 'env'> | null =
       schedule === undefined
         ? { ...given, options: { unattended, budget }, env: dependencies.env }
         : readSchedule(home, schedule);
@@ -56,8 +61,19 @@ export function createPlanningActivities(dependencies: Dependencies) {
     const asked = schedule
       ? { unattended: true, budget: saved.options.budget }
       : { wait: unattended ? 0 : DEFAULT_WAIT_MINUTES, ...options };
-    const execution = kind === 'audit-run' ? { ...saved.options, unattended: asked.unattended } : null;
-    await admitWork(project, id, await auditWork(project, saved.audit ?? [], execution), asked);
+    const execution = kind === 'audit' ? null : { ...saved.options, unattended: asked.unattended };
+    // A schedule that pushes must not be lent to work of another kind.
+    const isItsOwnWork = kind === 'plan-run' ? !!saved.label : !!saved.audit;
+    const wish = execution && isItsOwnWork ? await wishOf(project.repository, execution) : null;
+    if (kind === 'plan-run') {
+      if (!saved.label) throw onlyByCommand;
+      const chosen = await chooseIssues(project, { label: saved.label }, execution);
+      await admitIssues(project, id, chosen, asked, (workflow) => saveWish(home, workflow, wish));
+    } else {
+      const work = await auditWork(project, saved.audit ?? [], execution);
+      saveWish(home, id, wish);
+      await admitWork(project, id, work, asked);
+    }
   }
 
   return {
@@ -83,6 +99,7 @@ export function createPlanningActivities(dependencies: Dependencies) {
     saveDraft: (key: string, round: number, launcherApproved: boolean) =>
       savePlan(context(), key, round, launcherApproved),
     shelveDraft: (key: string, onItsMerits: boolean) => shelvePlan(context(), key, onItsMerits),
+    hasOwnersApproval: async (revision: number) => hasOwnersApproval(context().record, Number(revision)),
     retirePlan: () => retirePlan(context()),
 
     publishPlan: (key: string, confirmed: boolean) => publishPlan(context(), key, confirmed),

@@ -2,6 +2,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import { messageOf, Refusal } from '../src/base/errors.js';
 import { notify } from '../src/engine/notify.js';
 import { closeRun } from '../src/features/execute/close.js';
+import { landIfWished } from '../src/features/land/wish.js';
 import type { Status, Stop } from '../src/model/status/common.js';
 import { RunRecord } from '../src/system/store/records.js';
 import { applyStaged } from '../src/system/store/staged.js';
@@ -21,6 +22,12 @@ export function createSessionActivities(dependencies: Dependencies) {
     },
     applyStaged: async (name: string) => applyStaged(record(), name),
     notify: (status: Status) => notify(currentContext(dependencies), status),
-    release: (ending: Stop) => closeRun(currentContext(dependencies), ending),
+    async release(ending: Stop) {
+      const context = currentContext(dependencies);
+      // First, since a landing needs the environment that the run is about to forget.
+      const wished = await landIfWished(context, ending);
+      const closed = await closeRun(context, ending);
+      return { ...closed, ...wished, warnings: [...closed.warnings, ...wished.warnings] };
+    },
   };
 }

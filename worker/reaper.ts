@@ -43,7 +43,8 @@ export async function reapForever(home: Home, env: Env, client: Client): Promise
 
 function isAtWork(record: RunRecord): boolean {
   const status = record.statusIfWhole();
-  return !!status && !isSettled(status);
+  // A pull request may be open for weeks.
+  return !!status && !isSettled(status) && status.kind !== 'watch';
 }
 
 function isNeverToStart(home: Home, { id, phase, parent, startedAt }: Status): boolean {

@@ -14,13 +14,11 @@ import type { BatchStatus, Entry } from '../src/model/status/batch.js';
 import { sumUsage } from '../src/model/usage.js';
 import { open } from './activities.js';
 import type { executePlan } from './execute/index.js';
+import { isHistoryLong } from './history.js';
 import { type Ending, Session } from './session.js';
 import { summaryOf } from './visibility.js';
 
 type Batch = Session<BatchStatus>;
-
-const MAX_HISTORY_EVENTS = 1000;
-const MAX_HISTORY_BYTES = 2_000_000;
 
 /** Many plans, one child each, until nothing can move without a person. `carried` is for continue-as-new alone. */
 export async function executeBatch(input: BatchInput, carried?: Opened<BatchStatus>): Promise<BatchStatus> {
@@ -117,11 +115,4 @@ function isOpen({ state }: Entry): boolean {
 
 function isWorking(batch: Batch): boolean {
   return batch.status.entries.some(({ state }) => state === 'working');
-}
-
-function isHistoryLong(): boolean {
-  const { historyLength, historySize } = workflowInfo();
-  const isLong = historyLength > MAX_HISTORY_EVENTS || historySize > MAX_HISTORY_BYTES;
-  // A cancellation would not carry over to the next execution.
-  return isLong && !CancellationScope.current().consideredCancelled;
 }

@@ -48,7 +48,11 @@ export async function followRun(call: Call<FollowFlags>, started: View): Promise
   // A batch says itself how it went and what comes next.
   const shown = batch ? [{ ...view, detail: null, next: null }, batch] : [view];
   const text = (): string => shown.map((part) => statusAnswer(part).text()).join('\n\n');
-  return { json: view, text, code: exitCodeOf(batch || view, call.coordinator) };
+  const code = exitCodeOf(batch || view, call.coordinator);
+  const { landing } = batch || view;
+  if (!landing) return { json: view, text, code };
+  const landed = await followRun(call, await call.improve.status(landing));
+  return { json: view, text: () => `${text()}\n\n${landed.text()}`, code: code || landed.code };
 }
 
 /** Shows progress until the condition holds or the user presses Ctrl-C. */

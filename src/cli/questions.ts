@@ -29,8 +29,9 @@ export function questionOf(view: View): Question | null {
       read: (text) => (text ? { move: 'answer', text } : { fault: 'Type an answer, or leave it to the default.' }),
     };
   }
-  if (!isPlanning(view) || !isAdvisorAsking(view)) return null;
-  const { audit, reason, detail } = view;
+  const { reason, detail } = view;
+  if (!isAdvisorAsking(view)) return null;
+  const audit = isPlanning(view) && view.audit;
   if (reason !== 'choice' || !audit) {
     return {
       lines: () => [plain(detail ?? '')],

@@ -20,11 +20,11 @@ interface Target {
 
 /** Sends work to the shared queue. The worker reads its own copy of the repository, and uses its own environment. */
 export async function executeAnywhere(caller: Caller, target: Target, given: OwnerOptions): Promise<View> {
-  const { setup, grants, again, jobs, ...options } = given;
-  if (setup || grants) {
+  const { setup, grants, again, jobs, pr, watch, ...options } = given;
+  if (setup || grants || pr || watch) {
     throw new Refusal(
       'refused',
-      '--setup and --grant never travel through Temporal. Run this where the worker is, or use improve.json.',
+      '--setup, --grant and --pr never travel through Temporal. Run this where the worker is, or use improve.json.',
     );
   }
   const { repository, plans } = await asWorkersSeeIt(caller, target);

@@ -55,13 +55,28 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
   const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
   const files = locate(caller, project, plans);
   const single = task ? planFromTask(task) : files.length === 1 && project.backlog.read(String(files[0]));
+  const wishes = options.pr || options.watch ? await import('../features/land/wish.js') : null;
+  const wish = (await wishes?.checkedWish(project.repository, options)) ?? null;
   if (single) {
     const draft = await draftRun(project, single, options);
-    return launch(caller, project, () => admitRun(project, newRunId(draft, caller.env), draft, options));
+    const view = await launch(caller, project, async () => {
+      const run = await admitRun(project, newRunId(draft, caller.env), draft, options);
+      wishes?.saveWish(caller.home, run.id, wish);
+      return run;
+    });
+    if (!wish || view.phase !== 'finished' || !view.checkpoint) return view;
+    const { pr, watch, budget } = options;
+    return {
+      ...view,
+      landing: (await (await import('./land.js')).land(caller, { ids: [view.id], pr, watch, budget })).id,
+    };
   }
   const survey = await surveyBatch(project, { files }, options);
   const id = newId(`batch-${basename(project.repository.root)}`);
-  return launch(caller, project, () => admitBatch(project, id, survey, options));
+  return launch(caller, project, () => {
+    wishes?.saveWish(caller.home, id, wish);
+    return admitBatch(project, id, survey, options);
+  });
 }
 
 /** What `execute` would do, with no server and no side effect. */

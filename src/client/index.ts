@@ -13,6 +13,7 @@ export { type BatchStatus, isBatch } from '../model/status/batch.js';
 export { isSettled, type Status } from '../model/status/common.js';
 export { type ConsultStatus, isConsult } from '../model/status/consult.js';
 export { type IntegrationStatus, isIntegration } from '../model/status/integrate.js';
+export { isLanding, isWatch, type Landed, type LandingStatus, type WatchStatus } from '../model/status/landing.js';
 export { type NextStep, nextSteps } from '../model/status/next-steps.js';
 export { isPlanning, type PlanningStatus, type PlanningStatus as AdvisorStatus } from '../model/status/planning.js';
 export { type ConvergeStatus, isConverge, isRefine, type RefineStatus } from '../model/status/refine.js';
@@ -36,6 +37,7 @@ export type { DryRun, ExecuteRequest } from './execute.js';
 export type { FollowOptions } from './follow.js';
 export type { AmendOptions, RecheckOptions, ReviewRequest } from './follow-up.js';
 export type { Installation } from './installation.js';
+export type { LandingPreview, LandRequest } from './land.js';
 export type { JobLog } from './logs.js';
 export type { Overview } from './overview.js';
 export type { ScheduleRequest, ScheduleView } from './schedules.js';
@@ -109,6 +111,8 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {} }: Con
     report: lazy(async () => (await import('./report.js')).report),
     ui: lazy(async () => (await import('./ui.js')).ui),
     integrate: lazy(async () => (await import('./integrate.js')).integrate),
+    land: lazy(async () => (await import('./land.js')).land),
+    previewLanding: lazy(async () => (await import('./land.js')).previewLanding),
     verify: lazy(async () => (await import('./verify.js')).verify),
     clean: lazy(async () => (await import('./clean.js')).clean),
     space: lazy(async () => (await import('./clean.js')).space),

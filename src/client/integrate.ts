@@ -21,7 +21,7 @@ const integrateRequest = z.strictObject({
 
 export type IntegrateRequest = z.input<typeof integrateRequest>;
 
-const hasCheckpoints: CanTake = (status) =>
+export const hasCheckpoints: CanTake = (status) =>
   isRun(status) ? !status.followedBy && !!(status.checkpoint ?? status.earlierCheckpoint) : isBatch(status);
 
 /** Starts merging checkpoints onto a new branch, and returns the integration's status at once. */

@@ -21,6 +21,8 @@ export interface Overview {
   needsYou: View[];
   working: View[];
   readyToLand: View[];
+  /** Runs whose pull request was open when it was last seen. */
+  pullRequests: View[];
   landed: View[];
   /** What later work replaced, what was cancelled or cleaned away, and other repositories' work. */
   rest: View[];
@@ -52,14 +54,23 @@ export async function overview(caller: Caller): Promise<Overview> {
     needsYou: [],
     working: [],
     readyToLand: [],
+    pullRequests: [],
     landed: [],
     rest: [],
   };
   for (const view of views) {
-    const open = view.phase === 'waiting' && !view.retryAt ? 'needsYou' : 'working';
-    result[!isHere(view) ? 'rest' : view.phase === 'finished' ? (ended.get(view.id) ?? 'rest') : open].push(view);
+    result[isHere(view) ? groupOf(view, ended.get(view.id)) : 'rest'].push(view);
   }
   return result;
+}
+
+function groupOf({ phase, retryAt, pullRequest }: View, ended: Group = 'rest'): Group {
+  if (phase === 'waiting' && !retryAt) return 'needsYou';
+  // Its pull request is listed.
+  if (phase === 'watching') return 'rest';
+  if (phase !== 'finished') return 'working';
+  if (ended !== 'readyToLand' || !pullRequest) return ended;
+  return ({ open: 'pullRequests', merged: 'landed', closed: 'rest' } as const)[pullRequest.state];
 }
 
 /** The finished runs that nothing has replaced: of each plan the last, and a checkpoint that it leaves standing. */

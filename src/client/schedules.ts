@@ -5,9 +5,11 @@ import { Refusal, rootMessage } from '../base/errors.js';
 import { markdownText } from '../base/text/markdown.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
+import { checkedWish } from '../features/land/wish.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';
 import { type BatchInput, WORKFLOW_TASK_TIMEOUT, WORKFLOW_TYPES } from '../model/inputs.js';
-import { ownerOptions } from '../model/options.js';
+import { issueLabel, ownerOptions } from '../model/options.js';
+import { requireIssueTracker } from '../system/github/issues.js';
 import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../system/store/schedules.js';
 import type { Caller } from './caller.js';
 import { withOwnWorker } from './temporal.js';
@@ -19,6 +21,8 @@ const scheduleRequest = ownerOptions.omit({ unattended: true, again: true }).ext
   repository: z.string().default('.'),
   /** Audit and plan first, with these arguments of `improve run`. */
   audit: z.array(z.string()).optional(),
+  /** Plan and execute the new issues that have this label. */
+  label: issueLabel.optional(),
 });
 
 export type ScheduleRequest = z.input<typeof scheduleRequest>;
@@ -45,10 +49,14 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
     timezone: zone,
     repository: path,
     audit,
+    label,
     ...options
   } = validate(scheduleRequest, request, 'schedule add');
   if (audit) parseAuditArguments(audit);
+  if (audit && label) throw new Refusal('usage', 'A schedule takes --audit or --label. Add one schedule for each.');
   const { repository, spec } = await openProject(home, resolve(cwd, path), env, options.base);
+  if (label) await requireIssueTracker(repository);
+  await checkedWish(repository, options);
   const { client, taskQueue } = await withOwnWorker(caller);
   const taken = new Refusal(
     'id_taken',
@@ -66,6 +74,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
     repository: repository.root,
     options: { ...options, unattended: true },
     audit: audit ?? null,
+    label,
     env: repository.env,
     notify: spec.settings.notify,
   });
@@ -77,7 +86,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
       policies: { overlap: 'SKIP', catchupWindow: '365 days' },
       action: {
         type: 'startWorkflow',
-        workflowType: WORKFLOW_TYPES[audit ? 'audit-run' : 'batch'],
+        workflowType: WORKFLOW_TYPES[audit ? 'audit-run' : label ? 'plan-run' : 'batch'],
         workflowId: name,
         taskQueue,
         args: [input],

@@ -4,6 +4,7 @@ import { entryAt } from '../base/files.js';
 import { speakerFor } from '../features/execute/lineage.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
 import { isSettled, type Status } from '../model/status/common.js';
+import type { PullRequestLink } from '../model/status/landing.js';
 import { asGone } from '../model/status/lost.js';
 import { isRun, type PlanName, type RunStatus, withLaterFields } from '../model/status/run.js';
 import type { SkipReason } from '../model/status/words.js';
@@ -13,6 +14,7 @@ import { isAlive } from '../system/process/identity.js';
 import { readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import { startFailureOf } from '../system/store/outbox.js';
+import { readPublished } from '../system/store/pull-requests.js';
 import { type LiveJob, RunRecord, withSuccessor } from '../system/store/records.js';
 import type { Caller } from './caller.js';
 import { type CanTake, findLocal } from './ids.js';
@@ -20,6 +22,8 @@ import { currentStatuses } from './records.js';
 
 /** A status, with what only this moment knows. */
 export type View<S extends Status = Status> = S & {
+  /** Of a run that has been pushed. */
+  pullRequest?: PullRequestLink;
   live: LiveJob[];
   /** What keeps a working run from moving, such as a host that is away. */
   stalled: string | null;
@@ -96,6 +100,8 @@ export function isBatchView(view: View): view is BatchView {
 async function viewOf(caller: Caller, known: Status, others?: Map<string, Status>): Promise<View> {
   const record = new RunRecord(caller.home, known.id);
   const view: View = { live: [], stalled: null, ...withSuccessor(record, withLaterFields(known)) };
+  const link = isRun(known) && known.checkpoint && readPublished(record)?.link;
+  if (link) view.pullRequest = { number: link.number, url: link.url, state: link.state };
   // Its agent may be in the middle of a turn.
   if (known.reason === 'workflow_lost') view.live = record.live();
   if (!isSettled(known) && isLocal(caller, known)) {

@@ -16,6 +16,7 @@ import { grants, tokenBudget } from '../model/options.js';
 import { isRun } from '../model/status/run.js';
 import type { Move } from '../model/status/words.js';
 import { endOf, startWorkflow } from '../system/server/workflows.js';
+import { noteOwnersApproval } from '../system/store/approvals.js';
 import { RunRecord } from '../system/store/records.js';
 import { resolveSettings } from '../system/store/settings.js';
 import { type Staged, withStaged } from '../system/store/staged.js';
@@ -60,6 +61,7 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
     env: local && (refreshEnv || name === 'repair') ? portableEnvironment(caller.env) : undefined,
   };
 
+  if (local && name === 'approve') noteOwnersApproval(record, view.revision);
   const payload = {
     ...given,
     text: given.text && redact(given.text, secrets),

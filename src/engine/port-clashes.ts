@@ -31,5 +31,5 @@ export function hasPortClash({ passed, output }: GateResult): boolean {
 function othersAreAtWork({ home, record }: StepContext): boolean {
   return unfinishedRecords(home)
     .flatMap((other) => (other.id !== record.id && other.statusIfWhole()) || [])
-    .some(({ kind, phase }) => kind !== 'batch' && phase !== 'waiting');
+    .some(({ kind, phase }) => kind !== 'batch' && kind !== 'watch' && phase !== 'waiting');
 }

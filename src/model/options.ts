@@ -14,6 +14,7 @@ export interface Model {
 export const command = z.string().trim().min(1).max(8192);
 
 export const grants = z.array(z.enum(GRANTS, 'expected .agents or .codex; .git is never writable'));
+export const issueLabel = z.string().trim().min(1).max(200);
 export const tokenBudget = z.int('expected a whole number of tokens').positive();
 
 /** What anyone who can reach Temporal may choose. */
@@ -34,6 +35,10 @@ export const ownerOptions = runOptions.extend({
   grants: grants.optional(),
   again: z.boolean().optional(),
   jobs: z.int().min(1).max(64).optional(),
+  /** Push what is approved, and open a pull request for it. */
+  pr: z.boolean().optional(),
+  /** Answer that pull request's failed checks and reviews. */
+  watch: z.boolean().optional(),
 });
 
 export type RunOptions = z.infer<typeof runOptions>;

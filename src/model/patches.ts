@@ -11,6 +11,8 @@ export const PATCHES = [
   'hosts-by-name',
   // `"proof": "require"` holds an unproven change.
   'hold-unproven',
+  // A plan from an outsider's issue waits for the owner.
+  'approve-outside-issue',
 ] as const;
 
 export type Patch = (typeof PATCHES)[number];

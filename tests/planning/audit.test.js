@@ -3,9 +3,10 @@ import { existsSync, readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { Home } from '../../dist/src/system/store/home.js';
 import { forgetSchedule, saveSchedule } from '../../dist/src/system/store/schedules.js';
+import { NEEDS_GH } from '../support/gh.js';
+import { openGitHub } from '../support/github.js';
 import { assertFields, eventually, latch, openLab, troubles } from '../support/lab.js';
 import { historyText, temporalClient } from '../support/temporal.js';
-import { installGh } from './gh.js';
 import { BUG, CHECK, drafts, finds, LOOP, lead, quoted, surveys, vets } from './plays.js';
 
 const asked = (lab, { id, revision }) =>
@@ -46,7 +47,7 @@ test('improve run goes from an audit to a commit, and the next night does not pa
   assert.equal(lab.turns('vetter').length, 1);
 });
 
-test('an audit drops invented evidence, survives a wrong answer and lets no secret out', async (t) => {
+test('an audit drops invented evidence, survives a wrong answer and lets no secret out', NEEDS_GH, async (t) => {
   const [password, phrase] = ['x7Kq92mWp4Lz8RtB', 'swordfish'];
   const leak = `It is ${password}, or else ${phrase}.`;
   const assigned = { file: 'src/db.js', line: 9, quote: `const password = '${password}';` };
@@ -80,7 +81,7 @@ test('an audit drops invented evidence, survives a wrong answer and lets no secr
   lab.write('src/db.js', `const password = '${password}';\nconst pin = '${phrase}';\n`);
   lab.write('plans/pricing.csv', 'free,0\n');
   lab.commit();
-  const issues = installGh(lab);
+  const { issues } = await openGitHub(t, lab, { isPrivate: false });
 
   const waiting = await asked(lab, await lab.improve.audit({ wait: 30, issues: true }));
 
@@ -114,7 +115,7 @@ test('an audit drops invented evidence, survives a wrong answer and lets no secr
   const done = assertFields(await lab.move(sensitive, 'approve'), { outcome: 'DONE' });
   assert.deepEqual(
     done.plans.map(({ issue }) => issue),
-    issues().map(({ url }) => url),
+    issues().map(({ html_url }) => html_url),
   );
   assert.match(lab.read('advisor-plans/002-remove-redacted.md'), /Depends on\*\*: 001.*password = '\[redacted\]'/s);
   assert.deepEqual(readdirSync(`${lab.repo}/plans`), ['pricing.csv']);

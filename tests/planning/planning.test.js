@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { test } from 'node:test';
+import { NEEDS_GH } from '../support/gh.js';
+import { openGitHub } from '../support/github.js';
 import { assertFields, openLab } from '../support/lab.js';
 import { approves, objects, PLAN, works } from '../support/plays.js';
-import { installGh } from './gh.js';
 import { BUG, drafts, quoted } from './plays.js';
 
 const NIX = ['nix', 'develop', '-c'];
@@ -43,12 +44,12 @@ test('a plan is saved only after code and a critic accept it, and its launcher o
   assert.deepEqual(lab.read('plans/README.md').match(/(?<=\[)\d+/g), ['008', '009', '010']);
 });
 
-test('review-plan keeps anchors, never overwrites an edit, and publishes a plan once', async (t) => {
+test('review-plan keeps anchors, never overwrites an edit, and publishes a plan once', NEEDS_GH, async (t) => {
   const script = { critic: [], planner: [] };
   const lab = await openLab(t, {
     roles: { 'plan critic': () => script.critic.shift() ?? approves(), planner: () => script.planner.shift()() },
   });
-  const issues = installGh(lab);
+  const { issues } = await openGitHub(t, lab, { isPrivate: false });
   const review = async (options) => lab.settle(await lab.improve.reviewPlan({ plans: ['001'], ...options }));
   lab.plan({ done: ['`node check.js` exits 0', '`node other.js` exits 0'] });
   lab.write('plans/README.md', '| Plan | Status |\n|---|---|\n| 001 | TODO |\n');

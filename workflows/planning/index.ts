@@ -35,6 +35,14 @@ export async function auditAndExecute(input: AuditInput): Promise<PlanningStatus
   );
 }
 
+/** Plans from issues, and then a batch of them. */
+export async function planAndExecute(input: AuditInput): Promise<PlanningStatus> {
+  const planning = await openPlanning('plan-run', input);
+  return planning.conclude(
+    async () => (await writePlans(planning)) ?? (await executePlans(planning)) ?? summary(planning),
+  );
+}
+
 export const writePlan = draftingWorkflow('plan');
 
 /** The same steps, with the plan as it stands for a first draft. */

@@ -1,6 +1,7 @@
 import { countOf, shellWord } from '../../src/base/text/plain.js';
 import type { PlanResult } from '../../src/model/status/planning.js';
 import { inconclusiveAs } from '../agents.js';
+import { hasPatch } from '../patches.js';
 import type { Ending } from '../session.js';
 import { converge, type Drafting } from './drafting.js';
 import type { Planning, Step } from './session.js';
@@ -51,7 +52,10 @@ export function summary(planning: Planning): Ending {
   const { length } = planning.session.status.plans;
   return {
     ...(paths.length === length ? { outcome: 'DONE', reason: null } : { outcome: 'BLOCK', reason: 'plan_blocked' }),
-    detail: `${paths.length} of ${countOf(length, 'plan')} ready.`,
+    detail:
+      length || planning.session.status.audit
+        ? `${paths.length} of ${countOf(length, 'plan')} ready.`
+        : 'There is nothing new to plan.',
     next: paths.length ? `improve execute ${paths.join(' ')}` : null,
   };
 }
@@ -61,13 +65,28 @@ async function settle(planning: Planning, drafting: Drafting): Promise<Partial<P
   const { plan, round, objections } = drafting;
   const unsaved = session.status.plans.find(({ key, verdict }) => plan.needs.includes(key) && verdict !== 'READY');
   const block =
-    drafting.block ?? (unsaved && { detail: `It builds on "${unsaved.title}", which is blocked.`, onItsMerits: false });
+    drafting.block ??
+    (unsaved && { detail: `It builds on "${unsaved.title}", which is blocked.`, onItsMerits: false }) ??
+    (await unlessOwnerApproves(planning, plan));
   if (block) {
     const shelved = await session.step('Shelve the plan', (on) => on.shelveDraft(plan.key, block.onItsMerits));
     return { ...shelved, detail: block.detail, objections: objections.slice(0, MAX_OBJECTIONS_SHOWN) };
   }
   const approved = await approveLauncher(planning, drafting);
   return session.step('Save the plan', (on) => on.saveDraft(plan.key, round, approved));
+}
+
+/** A plan is a program, and this one was written from a stranger's words. It waits also if nobody is there. */
+async function unlessOwnerApproves({ session, folder }: Planning, plan: PlanResult): Promise<Drafting['block']> {
+  if (!plan.outsider || !hasPatch('approve-outside-issue')) return null;
+  const origin = `${plan.outsider}, who has no write access, wrote ${plan.issue}.`;
+  const detail = `${origin} Read its plan in ${folder}/plans/${plan.key}/draft.md, and above all its commands. Approve it with the improve command, or reject it.`;
+  for (;;) {
+    const waiting = session.wait({ outcome: 'INCONCLUSIVE', reason: 'issue_approval', detail }, ['approve', 'reject']);
+    const { revision } = session.status;
+    if ((await waiting)?.move === 'reject') return { detail: 'You rejected it.', onItsMerits: true };
+    if (await session.step('See who approved', (on) => on.hasOwnersApproval(revision))) return null;
+  }
 }
 
 /** A launcher wraps Codex itself, so it runs outside the sandbox. */

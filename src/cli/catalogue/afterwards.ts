@@ -1,17 +1,28 @@
 import type { CommandSpec } from '../command.js';
-import { DETACH } from './options.js';
+import { BUDGET, DETACH, PULL_REQUESTS } from './options.js';
 
 export const AFTERWARDS: CommandSpec[] = [
+  {
+    usage: 'land <ids...>',
+    summary: 'Put approved work on your branch, or into pull requests',
+    details:
+      'It takes runs or batches, replays one commit a plan on the tip of the branch, and runs their gates there. A plan that conflicts or fails is left out. Only --resolve and --watch spend tokens.',
+    options: [
+      { flags: '--onto <branch>', description: 'the branch that the work is for (default: the current one)' },
+      { flags: '--resolve', description: 'have the executor resolve conflicts, with gates and both reviews' },
+      ...PULL_REQUESTS,
+      { ...BUDGET, description: 'the most tokens for --resolve and --watch, such as 500k' },
+      { flags: '--dry-run', description: 'show what applies and what conflicts, and change nothing' },
+      DETACH,
+    ],
+    examples: ['land 001', 'land batch-shop --resolve', 'land batch-shop --pr --watch'],
+  },
   {
     usage: 'report [id]',
     summary: 'Give the whole account of a run or a batch',
     details: 'It prints Markdown that fits a pull request, and needs no server.',
     options: [{ flags: '--html', description: 'print one self-contained page instead' }],
-    examples: [
-      'report batch-shop',
-      'report batch-shop --html > report.html',
-      'report 001-fix | gh pr create -t "Fix add" -F -',
-    ],
+    examples: ['report batch-shop', 'report batch-shop --html > report.html'],
   },
   {
     usage: 'ui [id]',

@@ -28,7 +28,7 @@ export const EVERY_DAY = [
   'continue',
   'recheck',
   'amend',
-  'report',
+  'land',
   'clean',
 ];
 
@@ -37,7 +37,7 @@ export const EXPECTED: Record<string, string> = {
   retry:
     'For a run that waits, run: improve continue ID\nFor one that has ended, fix its worktree or its plan, then run: improve recheck ID',
   merge:
-    'To take one run, run: git merge improve/ID\nTo try several together on a new branch, run: improve integrate ID…',
-  pr: "Improve never pushes. Push the run's branch yourself, then run: improve report ID | gh pr create --head BRANCH -t TITLE -F -",
+    'To put approved work on your branch, run: improve land ID…\nTo try several together on a new branch, run: improve integrate ID…',
+  pr: 'To push approved work and open its pull request, run: improve land ID --pr',
   list: 'To list the runs, run: improve status\nTo list the plans, run: improve check',
 };

@@ -38,3 +38,7 @@ export const REFRESH_ENV: OptionSpec = {
   description:
     "replace the run's saved environment with this shell's, and reread the settings that may have stopped it",
 };
+export const PULL_REQUESTS: OptionSpec[] = [
+  { flags: '--pr', description: 'push each approved plan to your remote, and open its pull request' },
+  { flags: '--watch', description: 'with --pr: answer failed checks and requested changes, at most twice' },
+];

@@ -1,5 +1,5 @@
 import type { CommandSpec, OptionSpec } from '../command.js';
-import { BUDGET, DETACH, GRANT, HOLD, JOBS, LANE, SETUP, UNATTENDED } from './options.js';
+import { BUDGET, DETACH, GRANT, HOLD, JOBS, LANE, PULL_REQUESTS, SETUP, UNATTENDED } from './options.js';
 
 const ISSUES: OptionSpec = { flags: '--issues', description: 'publish each ready plan as a GitHub issue, through gh' };
 const CHOOSE: OptionSpec = {
@@ -11,6 +11,15 @@ const WAIT: OptionSpec = {
   flags: '--wait <minutes>',
   description: 'how long to wait for your choice (default: 30 in a terminal, else 0, which asks you nothing)',
   type: 'number',
+};
+const ISSUE: OptionSpec = {
+  flags: '--issue <number>',
+  description: 'write the plan from this GitHub issue',
+  type: 'number',
+};
+const LABEL: OptionSpec = {
+  flags: '--label <label>',
+  description: 'write a plan from each new GitHub issue with this label',
 };
 const ASK: OptionSpec = { flags: '--ask', description: 'wait for your approvals even without a terminal' };
 const PLANNING = [ISSUES, UNATTENDED, BUDGET, DETACH];
@@ -30,16 +39,16 @@ export const PLANNING_COMMANDS: CommandSpec[] = [
   {
     usage: 'run [words...]',
     summary: 'Audit, plan, scrutinize and execute, in one go',
-    details: `${WORDS} It exits as the batch of its plans does.`,
-    options: [CHOOSE, WAIT, LANE, HOLD, JOBS, SETUP, GRANT, ...PLANNING],
-    examples: ['run quick', 'run bugs tests --unattended --budget 2m --detach'],
+    details: `${WORDS} With --issue or --label it makes no audit. It exits as the batch of its plans does.`,
+    options: [CHOOSE, WAIT, ISSUE, LABEL, LANE, HOLD, JOBS, SETUP, GRANT, ...PULL_REQUESTS, ...PLANNING],
+    examples: ['run quick', 'run bugs tests --unattended --budget 2m --detach', 'run --label improve --pr --watch'],
   },
   {
-    usage: 'plan <description...>',
-    summary: 'Write one plan from a description',
+    usage: 'plan [description...]',
+    summary: 'Write one plan from a description, or from an issue',
     details: 'The description is a text, or a file that holds it.',
-    options: [ASK, ...PLANNING],
-    examples: ['plan "Retry failed uploads three times"', 'plan notes/retry.txt --issues'],
+    options: [ISSUE, ASK, ...PLANNING],
+    examples: ['plan "Retry failed uploads three times"', 'plan notes/retry.txt --issues', 'plan --issue 42'],
   },
   {
     usage: 'review-plan <plan...>',

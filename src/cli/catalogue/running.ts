@@ -1,5 +1,17 @@
 import type { CommandSpec, OptionSpec } from '../command.js';
-import { BUDGET, DETACH, GRANT, HOLD, JOBS, LANE, REFRESH_ENV, SCRUTINIZE, SETUP, UNATTENDED } from './options.js';
+import {
+  BUDGET,
+  DETACH,
+  GRANT,
+  HOLD,
+  JOBS,
+  LANE,
+  PULL_REQUESTS,
+  REFRESH_ENV,
+  SCRUTINIZE,
+  SETUP,
+  UNATTENDED,
+} from './options.js';
 
 const AGAIN: OptionSpec = { flags: '--again', description: 'start a new run although this text has had one' };
 const MESSAGE: OptionSpec = {
@@ -36,13 +48,14 @@ export const RUNNING: CommandSpec[] = [
       { flags: '--task <text>', description: 'run this task instead of a plan, under the configured gates' },
       BASE,
       JOBS,
+      ...PULL_REQUESTS,
       { flags: '--dry-run', description: 'print the waves and start nothing' },
       { flags: '--anywhere', description: 'on a cluster, let any worker take it' },
     ],
     examples: [
       'execute plans/001-fix-add.md',
       'execute 012 014 --jobs 4',
-      'execute --unattended --budget 2m',
+      'execute --unattended --budget 2m --pr',
       'execute --task "Retry failed uploads"',
     ],
   },
@@ -62,6 +75,7 @@ export const RUNNING: CommandSpec[] = [
       { flags: '--cron <expression>', description: 'when it fires' },
       { flags: '--timezone <zone>', description: "the cron's time zone (default: this machine's)" },
       { flags: '--audit [arguments]', description: 'audit and plan first, as "improve run" with these arguments' },
+      { flags: '--label <label>', description: 'plan and execute the new GitHub issues that have this label' },
       LANE,
       HOLD,
       SCRUTINIZE,
@@ -69,6 +83,7 @@ export const RUNNING: CommandSpec[] = [
       BUDGET,
       JOBS,
       BASE,
+      ...PULL_REQUESTS,
     ],
     examples: [
       'schedule add nightly --cron "0 3 * * *"',

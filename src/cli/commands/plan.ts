@@ -4,6 +4,6 @@ import { followRun } from '../following.js';
 import { type PlanningFlags, requestFrom } from '../planning-flags.js';
 
 export default async function plan(call: Call<PlanningFlags>): Promise<Answer> {
-  const description = textOrFile(call.args.join(' ') || ' ');
+  const description = call.args.length ? textOrFile(call.args.join(' ') || ' ') : undefined;
   return followRun(call, await call.improve.plan({ ...requestFrom(call), description }));
 }

@@ -1,6 +1,12 @@
 import { oneLine, plain } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
-import { describeFailure, describeMerge, isIntegration, isLeftOut } from '../../model/status/integrate.js';
+import {
+  describeFailure,
+  describeMerge,
+  type Failure,
+  isIntegration,
+  isLeftOut,
+} from '../../model/status/integrate.js';
 import { indent, table } from './format.js';
 import { gateLines } from './gate.js';
 import type { Style } from './style.js';
@@ -20,11 +26,13 @@ export function integrationLines(view: View, style: Style): string[] {
   ];
   const paragraphs = [
     table(merges).join('\n'),
-    ...failures.map(
-      (failure) => `${oneLine(describeFailure(failure))}:\n${indent(gateLines({ ...failure, passed: false }, style))}`,
-    ),
+    ...failures.map((failure) => failureLines(failure, style)),
     commit && table(places).join('\n'),
     outcome === 'DONE' && `To take it, run: ${style.bold(`git merge ${branch}`)}`,
   ];
   return [paragraphs.filter(Boolean).join('\n\n')];
+}
+
+export function failureLines(failure: Failure, style: Style): string {
+  return `${oneLine(describeFailure(failure))}:\n${indent(gateLines({ ...failure, passed: false }, style))}`;
 }

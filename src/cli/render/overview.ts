@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import { duration } from '../../base/text/duration.js';
 import { oneLine } from '../../base/text/plain.js';
 import type { Overview, View } from '../../client/index.js';
+import { commandFor } from '../../model/moves.js';
 import { nextSteps } from '../../model/status/next-steps.js';
 import { isRun } from '../../model/status/run.js';
 import { state, table } from './format.js';
@@ -12,7 +13,7 @@ const LATEST_LANDED = 5;
 /** The morning's view. Each row begins with its id, where shell completion finds it. */
 export function renderOverview(overview: Overview, all: boolean): string {
   const style = styleFor(process.stdout);
-  const { needsYou, working, readyToLand, landed, rest } = overview;
+  const { needsYou, working, readyToLand, pullRequests, landed, rest } = overview;
   const group = (
     title: string,
     views: View[],
@@ -26,7 +27,7 @@ export function renderOverview(overview: Overview, all: boolean): string {
     return views.length > 0 && [style.bold(`${title} (${views.length})`), ...lines].join('\n');
   };
   const hidden = all ? 0 : rest.length + landed.slice(LATEST_LANDED).length;
-  const isIdle = needsYou.length + working.length + readyToLand.length + landed.length === 0;
+  const isIdle = needsYou.length + working.length + readyToLand.length + pullRequests.length + landed.length === 0;
 
   const parts = [
     group('Needs you', needsYou, (view) => {
@@ -38,10 +39,8 @@ export function renderOverview(overview: Overview, all: boolean): string {
       ];
     }),
     group('Working', working, ({ retryAt }) => [!!retryAt && `It goes on at ${new Date(retryAt).toLocaleString()}.`]),
-    group('Ready to land', readyToLand, (view) => [
-      isRun(view) &&
-        `To take it, run: ${style.bold(`git merge ${view.followedBy ? view.checkpoint?.slice(0, 12) : view.branch}`)}`,
-    ]),
+    group('Ready to land', readyToLand, ({ id }) => [`To take it, run: ${style.bold(commandFor('land', id))}`]),
+    group('Pull requests', pullRequests, ({ pullRequest }) => [oneLine(String(pullRequest?.url))]),
     group('Landed', all ? landed : landed.slice(0, LATEST_LANDED)),
     all && group('The rest', rest),
     isIdle && `${rest.length ? 'Nothing here is open' : 'No runs yet'}. To start a run, run: improve execute PLAN`,

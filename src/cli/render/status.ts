@@ -4,6 +4,7 @@ import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plai
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import { isBatch } from '../../model/status/batch.js';
+import { isLanding, waysOn } from '../../model/status/landing.js';
 import { nextSteps } from '../../model/status/next-steps.js';
 import { isPlanning } from '../../model/status/planning.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/run.js';
@@ -11,6 +12,7 @@ import type { Answer } from '../command.js';
 import { elapsed, fit, indent, state, table, tokens } from './format.js';
 import { gateLines } from './gate.js';
 import { integrationLines } from './integrate.js';
+import { landingLines } from './land.js';
 import { planningLines } from './planning.js';
 import { refineLines } from './refine.js';
 import { type Style, styleFor } from './style.js';
@@ -34,7 +36,7 @@ function renderStatus(view: View, style: Style): string {
     view.live.map(({ label, doing }) => oneLine(`${label}${doing && `: ${doing}`}`)),
     ...(isRun(view) ? runParagraphs(view, style) : []),
     isBatchView(view) ? batchTable(view, style) : [],
-    ...[planningLines, refineLines, integrationLines].map((linesOf) => linesOf(view, style)),
+    ...[planningLines, refineLines, integrationLines, landingLines].map((linesOf) => linesOf(view, style)),
     view.warnings.map((warning) => `${style.yellow('warning:')} ${plain(warning)}`),
     stepsToShow(view).map(([purpose, command]) => `${purpose}, run: ${style.bold(command)}`),
   ];
@@ -60,7 +62,7 @@ export function batchRow(run: BatchView['runs'][number], style: Style, titleWidt
     ...name,
     style.dim(elapsed(run)),
     style.dim(tokens(run.usage)),
-    oneLine(run.checkpoint ? run.branch : (run.next ?? doing)),
+    oneLine(run.checkpoint ? (run.pullRequest?.url ?? run.branch) : (run.next ?? doing)),
   ];
 }
 
@@ -70,7 +72,7 @@ export function renderFinding({ severity, source, file, line, problem, survived 
   return `${(severity === 'MINOR' ? style.dim : style.red)(severity)}${place} ${origin}\n${indent(plain(problem))}`;
 }
 
-function runParagraphs(run: RunStatus, style: Style): string[][] {
+function runParagraphs(run: View<RunStatus>, style: Style): string[][] {
   const { diffstat, checkpoint } = run;
   const facts = [
     diffstat && [
@@ -79,6 +81,7 @@ function runParagraphs(run: RunStatus, style: Style): string[][] {
     ],
     ['Branch', `${plain(run.branch)}${checkpoint ? ` at ${checkpoint.slice(0, 10)}` : ''}`],
     run.worktree && ['Worktree', plain(run.worktree)],
+    run.pullRequest && ['Pull request', `${plain(run.pullRequest.url)} (${run.pullRequest.state})`],
   ];
   return [
     listed(`Since ${plain(String(run.follows))}`, run.sinceThen),
@@ -112,13 +115,14 @@ function stepsToShow(view: View): [string, string][] {
   const there = isRun(view) && view.worktree && !existsSync(dirname(view.worktree)) ? ` on ${plain(view.host)}` : '';
   if (view.followedBy) return [['A later run has taken it over. To see that', String(view.next)]];
   if (isRun(view) && view.diffstat?.files) steps.push([`To read the change${there}`, `improve diff ${id}`]);
-  if (isRun(view) && (view.checkpoint ?? view.earlierCheckpoint) && view.phase === 'finished') {
-    // After a failed recheck the branch may hold commits that nobody has approved.
-    const what = view.checkpoint ? view.branch : String(view.earlierCheckpoint).slice(0, 12);
-    steps.push([`To take ${view.checkpoint ? 'it' : 'the earlier checkpoint'}${there}`, `git merge ${what}`]);
+  if (isRun(view) && (view.checkpoint ?? view.earlierCheckpoint) && view.phase === 'finished' && !view.landing) {
+    const command = `improve land ${id}${view.pullRequest ? ' --pr' : ''}`;
+    steps.push([`To take ${view.checkpoint ? 'it' : 'the earlier checkpoint'}${there}`, command]);
   }
   const endedInABatch = view.phase === 'finished' && (isBatch(view) || (isPlanning(view) && !!view.batch));
-  if (isRun(view)) steps.push(...nextSteps(view).map(({ purpose, command }): [string, string] => [purpose, command]));
+  const isLeftOver = isLanding(view) && ['merge_conflict', 'gates_failed', 'not_landed'].includes(String(view.reason));
+  const offered = isRun(view) ? nextSteps(view) : isLeftOver ? waysOn(view) : null;
+  if (offered) steps.push(...offered.map(({ purpose, command }): [string, string] => [plain(purpose), plain(command)]));
   else if (view.next) steps.push([endedInABatch ? 'For the whole account' : 'To go on', view.next]);
   if (!view.next && view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
   if (!isRun(view) && view.phase === 'waiting' && view.reason === 'environment_preflight_failed') {

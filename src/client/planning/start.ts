@@ -1,8 +1,10 @@
 import { basename, resolve } from 'node:path';
 import * as z from 'zod';
+import { Refusal } from '../../base/errors.js';
 import { newId } from '../../base/ids.js';
 import { validate } from '../../base/validate.js';
 import { openProject, type Project } from '../../engine/project.js';
+import { checkedWish, saveWish } from '../../features/land/wish.js';
 import {
   admitWork,
   auditWork,
@@ -10,10 +12,11 @@ import {
   planningOptions,
   type Work,
 } from '../../features/planning/admit.js';
+import { admitIssues, chooseIssues, type IssueChoice } from '../../features/planning/from-issues.js';
 import { requestWork } from '../../features/planning/writing/assignment.js';
 import { reviewWork } from '../../features/planning/writing/review.js';
 import { splitWork } from '../../features/planning/writing/split.js';
-import { ownerOptions } from '../../model/options.js';
+import { issueLabel, type OwnerOptions, ownerOptions } from '../../model/options.js';
 import type { PlanningStatus } from '../../model/status/planning.js';
 import type { Caller } from '../caller.js';
 import { launch } from '../launch.js';
@@ -22,9 +25,20 @@ import { localRun, type View } from '../status.js';
 const where = { repository: z.string().default('.') };
 const planOptions = planningOptions.omit({ choose: true });
 const auditRequest = planningOptions.extend({ ...where, audit: z.array(z.string()).default([]) });
-const { lane, hold, jobs, setup, grants } = ownerOptions.shape;
-const loopRequest = auditRequest.extend({ lane, hold, jobs, setup, grants });
-const planRequest = planOptions.extend({ ...where, description: z.string() });
+const { lane, hold, jobs, setup, grants, pr, watch } = ownerOptions.shape;
+const issue = z.int('expected the number of an issue').positive().optional();
+const loopRequest = auditRequest.extend({
+  lane,
+  hold,
+  jobs,
+  setup,
+  grants,
+  pr,
+  watch,
+  issue,
+  label: issueLabel.optional(),
+});
+const planRequest = planOptions.extend({ ...where, description: z.string().optional(), issue });
 const reviewRequest = planOptions.extend({ ...where, plans: z.array(z.string().min(1)).min(1) });
 
 export type AuditRequest = z.input<typeof auditRequest>;
@@ -39,14 +53,33 @@ export async function audit(caller: Caller, request: AuditRequest = {}): Promise
 }
 
 export async function auditAndExecute(caller: Caller, request: LoopRequest = {}): Promise<PlanningView> {
-  const { repository, audit: words, wait, choose, issues, ...execution } = validate(loopRequest, request, 'run');
+  const {
+    repository,
+    audit: words,
+    wait,
+    choose,
+    issues,
+    issue,
+    label,
+    ...execution
+  } = validate(loopRequest, request, 'run');
   const options = { wait, choose, issues, unattended: execution.unattended, budget: execution.budget };
+  const choice = issue ? { issue } : label ? { label } : null;
+  if (choice && (words.length || choose || issues || (issue && label)))
+    throw new Refusal(
+      'usage',
+      'One of --issue and --label takes the place of an audit. Leave out the other, its words, --choose and --issues.',
+    );
+  if (choice) return startFromIssues(caller, repository, choice, options, execution);
   return start(caller, repository, options, (project) => auditWork(project, words, execution));
 }
 
 export async function plan(caller: Caller, request: z.input<typeof planRequest>): Promise<PlanningView> {
-  const { repository, description, ...options } = validate(planRequest, request, 'plan');
-  return start(caller, repository, options, (project) => requestWork(project, description));
+  const { repository, description, issue, ...options } = validate(planRequest, request, 'plan');
+  if (issue && description !== undefined)
+    throw new Refusal('usage', '--issue takes the place of a description. Leave out one of the two.');
+  if (issue) return startFromIssues(caller, repository, { issue }, options, null);
+  return start(caller, repository, options, (project) => requestWork(project, description ?? ''));
 }
 
 export async function reviewPlan(caller: Caller, request: z.input<typeof reviewRequest>): Promise<PlanningView> {
@@ -71,5 +104,25 @@ async function start(
   const project = await openProject(caller.home, resolve(caller.cwd, path), caller.env);
   const work = await describe(project);
   const id = newId(`${work.kind}-${basename(project.repository.root)}`);
-  return launch(caller, project, () => admitWork(project, id, work, options));
+  const wish = await checkedWish(project.repository, work.execution ?? {});
+  return launch(caller, project, () => {
+    saveWish(caller.home, id, wish);
+    return admitWork(project, id, work, options);
+  });
+}
+
+async function startFromIssues(
+  caller: Caller,
+  path: string,
+  choice: IssueChoice,
+  options: PlanningOptions,
+  execution: OwnerOptions | null,
+): Promise<PlanningView> {
+  const project = await openProject(caller.home, resolve(caller.cwd, path), caller.env);
+  const wish = await checkedWish(project.repository, execution ?? {});
+  const chosen = await chooseIssues(project, choice, execution);
+  const id = newId('issue' in choice ? `issue-${choice.issue}` : `issues-${choice.label}`);
+  return launch(caller, project, () =>
+    admitIssues(project, id, chosen, options, (one) => saveWish(caller.home, one, wish)),
+  );
 }

@@ -1,15 +1,18 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
+import { entryAt, writeAtomically } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { list } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import { worktreeOf } from '../../engine/worktree.js';
 import { commandFor } from '../../model/moves.js';
 import { type Assurance, assurancesOf } from '../../model/status/assurance.js';
-import type { RoundName } from '../../model/status/run.js';
+import type { RoundName, RunStatus } from '../../model/status/run.js';
 import { capture, putBackLeftOut } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit, signOff } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
-import { deferredOf, type PlanContext } from './draft.js';
+import { hasOwnersApproval } from '../../system/store/approvals.js';
+import type { RunRecord } from '../../system/store/records.js';
+import { deferredOf, type PlanContext, type PlanSpec } from './draft.js';
 import { type Checks, lastRound, readEvidence, whyUnapproved } from './evidence.js';
 import { safeRulings } from './rulings.js';
 import { proofTrailer, splitTrailers, TRAILERS, verdictsTrailer, waiverTrailers } from './trailers.js';
@@ -26,8 +29,16 @@ export async function checkpoint(
     return { commit: await commitApproved(context, tree, message) };
   } catch (error) {
     if (context.signal?.aborted || isDiskFull(error)) throw error;
+    writeAtomically(context.record.path('checkpoint-failed'), '');
     return { failure: safeText(context, messageOf(error)) };
   }
+}
+
+/** Whether its commit waited for an approval, and that came only through Temporal's port. */
+export function isApprovedByAnother(record: RunRecord): boolean {
+  const { policy } = record.spec<PlanSpec>();
+  const isUnproven = policy.holdUnproven && !record.status<RunStatus>()?.proof?.proven;
+  return !!(policy.hold || isUnproven || entryAt(record.path('checkpoint-failed'))) && !hasOwnersApproval(record);
 }
 
 async function commitApproved(context: PlanContext, tree: string, message: string | null): Promise<string> {

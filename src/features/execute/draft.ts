@@ -55,6 +55,10 @@ export interface ExistingWork {
   acceptedPaths: string[];
   /** For a recheck: what was last held against the work. */
   objections?: string;
+  /** For an amendment: the files in which `tree` has git's conflict markers. */
+  conflicts?: string[];
+  /** For an amendment: what was said on the pull request. It is evidence, and not the owner's word. */
+  feedback?: string;
   /** For an amendment: the executor's thread, and whether the plan has changed since it read it. */
   thread?: { id: string; hasOldPlan: boolean };
 }

@@ -61,8 +61,16 @@ async function executorPrompt(context: PlanContext): Promise<string> {
 }
 
 function amendmentPrompt({ spec }: PlanContext): string {
-  return renderPrompt('amendment', {
-    request: quote('request', spec.existing?.requests.at(-1) ?? ''),
+  const { requests = [], conflicts, feedback } = spec.existing ?? {};
+  const task = conflicts
+    ? renderPrompt('amendment/conflicts', {
+        files: quote('files', bullets(conflicts.map((path) => JSON.stringify(path)))),
+      })
+    : feedback
+      ? renderPrompt('amendment/feedback', { feedback: quote('feedback', feedback) })
+      : renderPrompt('amendment/request', { request: quote('request', requests.at(-1) ?? '') });
+  return renderPrompt('amendment/index', {
+    task,
     gates: describeGates(spec),
     waivers: describeWaivers(spec),
     plan: spec.existing?.thread?.hasOldPlan ? `It has been edited.\n\n${quotePlan(spec)}` : 'It is unchanged.',

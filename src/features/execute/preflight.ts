@@ -6,7 +6,7 @@ import { type Needs, type PreflightResult, requireReady, runPreflight } from '..
 import { worktreeOf } from '../../engine/worktree.js';
 import { programsFor } from '../../plan/gates/programs.js';
 import { copyIncludedFiles } from '../../system/git/included.js';
-import { commitHooks } from '../../system/git/repository.js';
+import { installedHooks } from '../../system/git/repository.js';
 import { removeWorktree, restore, saveNotes, type Worktree } from '../../system/git/worktree.js';
 import { chooseExecutor } from './choose-executor.js';
 import { commandOf, deferredOf, hasExecutor, type PlanContext } from './draft.js';
@@ -70,7 +70,7 @@ async function noteRisks(context: PlanContext, warnings: string[]): Promise<void
   const command = commandOf(spec);
   const [drift, hooks] = await Promise.all([
     command === 'execute' ? describeDrift(repository, spec.plan, spec.origin, spec.base) : [],
-    command === 'review' ? [] : commitHooks(repository),
+    command === 'review' ? [] : installedHooks(repository, ['pre-commit', 'prepare-commit-msg', 'commit-msg']),
   ]);
   warnings.push(...drift, ...(command === 'execute' ? await chooseExecutor(context) : []));
   for (const hook of hooks) {

@@ -127,6 +127,7 @@ async function reviewPrompt(
   );
   const earlier = round === '1' ? spec.existing?.objections : describeObjections(record, '1');
   const requests = requestsOf(record, spec, round).map((request) => quote('request', request));
+  const feedback = spec.existing?.feedback;
   return renderPrompt(reviewer === 'advisor' ? 'advisor-pass' : 'critic', {
     plan: quotePlan(spec),
     guidance: await guidance(context),
@@ -141,7 +142,11 @@ async function reviewPrompt(
     unlisted: quote('paths', bullets(unlisted.map(({ path, why }) => `${JSON.stringify(path)}: ${oneLine(why, 500)}`))),
     undecided: quote('paths', bullets(checks.undecided.slice(0, MAX_LISTED_FILES).map((path) => JSON.stringify(path)))),
     earlier: earlier ? quote('objections', earlier) : 'None: this is the first round.',
-    request: requests.join('\n') || 'None.',
+    request:
+      [
+        ...requests,
+        ...(feedback ? [renderPrompt('parts/feedback', { feedback: quote('feedback', feedback) })] : []),
+      ].join('\n\n') || 'None.',
     waivers: describeWaivers(spec),
   });
 }

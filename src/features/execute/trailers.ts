@@ -10,6 +10,7 @@ export const TRAILERS = {
   verdicts: 'Improve-Verdicts',
   proof: 'Improve-Proof',
   waived: 'Improve-Waived',
+  landing: 'Improve-Landing',
 };
 
 /** The last one counts, since the owner's own message comes first and may quote another. */

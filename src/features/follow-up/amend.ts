@@ -1,13 +1,15 @@
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { listOf, shellWord } from '../../base/text/plain.js';
-import { openProject } from '../../engine/project.js';
+import { openProject, type Project } from '../../engine/project.js';
 import { lastThreadOf } from '../../engine/turn.js';
 import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { hasReached } from '../../model/status/common.js';
 import type { RunStatus } from '../../model/status/run.js';
+import { gateFrom } from '../../plan/gates/declared.js';
 import { changedPaths } from '../../system/git/diff.js';
+import { replayChange } from '../../system/git/merge.js';
 import { findCommit, treeOf } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
@@ -21,33 +23,86 @@ import { workLeftBy } from './work.js';
 
 /** A run that builds on the last checkpoint with this request. If the request has been tried there, that run. */
 export async function draftAmendment(
-  { home, env }: { home: Home; env: Env },
+  caller: { home: Home; env: Env },
   earlier: RunStatus,
   request: string,
   options: OwnerOptions,
 ): Promise<FollowUp | RunStatus> {
-  const record = new RunRecord(home, earlier.id);
-  const source = lastCheckpointed(record);
+  const start = await startFrom(caller, earlier, options);
+  const record = new RunRecord(caller.home, earlier.id);
+  return triedBefore(record, start.source, request, start.draft.hash) ?? amendmentOf(start, earlier, request);
+}
+
+/** A run that deals with what checks and reviewers say of the last checkpoint's pull request. */
+export async function draftAnswer(
+  caller: { home: Home; env: Env },
+  earlier: RunStatus,
+  request: string,
+  feedback: string,
+): Promise<FollowUp> {
+  return amendmentOf(await startFrom(caller, earlier, { unattended: true }), earlier, request, { feedback });
+}
+
+/** A run that starts from `onto` with the last checkpoint's change laid on it, conflicts and all. */
+export async function draftResolution(
+  caller: { home: Home; env: Env },
+  earlier: RunStatus,
+  onto: string,
+): Promise<FollowUp> {
+  const start = await startFrom(caller, earlier, {}, onto);
+  const { project, before, checkpoint, draft } = start;
+  const replay = await replayChange(project.repository, before.base, checkpoint, onto);
+  const conflicts = replay.conflicts ?? [];
+  const request = `Carry the change over to a newer base, with which it conflicted in ${listOf(conflicts)}.`;
+  const noMarker = gateFrom({ run: `git grep -n -F '>>>>>>> ${checkpoint}'`, expect: 'nothing' });
+  const resolving = { ...start, draft: { ...draft, gates: [...draft.gates, noMarker] } };
+  return amendmentOf(resolving, earlier, request, { tree: replay.tree, parent: onto, tip: onto, conflicts });
+}
+
+interface Start {
+  project: Project;
+  /** The run that made the last checkpoint, and its spec. */
+  source: RunRecord;
+  before: PlanSpec;
+  checkpoint: string;
+  draft: PlanSpec;
+}
+
+async function startFrom(
+  { home, env }: { home: Home; env: Env },
+  earlier: RunStatus,
+  options: OwnerOptions,
+  base?: string,
+): Promise<Start> {
+  const source = lastCheckpointed(new RunRecord(home, earlier.id));
   if (!source) throw withoutCheckpoint(earlier);
   const { checkpoint } = source.status() as Checkpointed;
   const before = source.spec<PlanSpec>();
-  const project = await openProject(home, earlier.repository, env, before.base);
-  const { repository } = project;
-  if (!(await findCommit(repository, checkpoint)))
+  const project = await openProject(home, earlier.repository, env, base ?? before.base);
+  if (!(await findCommit(project.repository, checkpoint)))
     throw new Refusal(
       'refused',
       `The checkpoint of ${source.id} no longer exists. Execute its plan again with --again.`,
     );
+  return { project, source, before, checkpoint, draft: await redraft(project, before, options) };
+}
 
-  const draft = await redraft(project, before, options);
-  const tried = triedBefore(record, source, request, draft.hash);
-  if (tried) return tried;
-
+async function amendmentOf(
+  { project, source, before, checkpoint, draft }: Start,
+  earlier: RunStatus,
+  request: string,
+  particular: Partial<ExistingWork> = {},
+): Promise<FollowUp> {
+  const { home, repository } = project;
+  const record = new RunRecord(home, earlier.id);
   const tree = await treeOf(repository, checkpoint);
   const found = (await workLeftBy(record, earlier, repository)) ?? { head: checkpoint, tree, uncaptured: [] };
+  // A resolution that failed has left the branch on its own base.
+  const expected = earlier.checkpoint ?? (record.spec<PlanSpec>().existing?.conflicts ? earlier.base : checkpoint);
   const left = await changedPaths(repository, tree, found.tree);
-  if (found.head !== checkpoint || (left.length && earlier.checkpoint)) {
-    const what = found.head === checkpoint ? `has edits to ${listOf(left)}` : 'has commits that are not its checkpoint';
+  const hasCommits = found.head !== expected && found.head !== checkpoint;
+  if (hasCommits || (left.length && earlier.checkpoint)) {
+    const what = hasCommits ? 'has commits that are not its checkpoint' : `has edits to ${listOf(left)}`;
     const undo = `git -C ${shellWord(earlier.worktree)} reset --hard ${checkpoint.slice(0, 12)}`;
     const choices = `To have them checked first, run: ${commandFor('recheck', earlier.id)}\nTo drop them, run: ${undo}`;
     throw new Refusal('refused', `The worktree of ${earlier.id} ${what}, and an amendment would lose them. ${choices}`);
@@ -59,6 +114,7 @@ export async function draftAmendment(
     requests: [...requestsOf(source, before, '2'), request],
     acceptedPaths: acceptedPathsOf(source, before),
     thread: await executorThread(record, draft.hash),
+    ...particular,
   };
   const setAside = `What ${earlier.id} left in ${listOf(left)} is set aside. Git has it as tree ${found.tree.slice(0, 12)}.`;
   const sinceThen = [...describeChanges(before, draft), ...(left.length ? [setAside] : [])];

@@ -68,12 +68,16 @@ export function acceptedPathsOf(record: RunRecord, { existing }: PlanSpec): stri
 }
 
 /** Makes the run's record. The earlier run must have ended. */
-export function admitFollowUp(followUp: FollowUp, budget: number | null): Promise<RunStatus> {
+export function admitFollowUp(
+  followUp: FollowUp,
+  budget: number | null,
+  { id, parent = null }: { id?: string; parent?: string | null } = {},
+): Promise<RunStatus> {
   const { project, earlier, source, spec, found, sinceThen } = followUp;
   const { home, repository } = project;
   const { command, tree, tip, waivers, thread } = spec.existing;
   const before = new RunRecord(home, earlier.id);
-  const record = new RunRecord(home, newRunId(spec, repository.env));
+  const record = new RunRecord(home, id ?? newRunId(spec, repository.env));
 
   return withAdmissionLock(project, async () => {
     const rival = before.successor()?.id;
@@ -88,7 +92,7 @@ export function admitFollowUp(followUp: FollowUp, budget: number | null): Promis
     await pinAside(repository, before.workName, [found.head, found.tree]);
     await pin(repository, before.workName, tree);
     const ref = `refs/heads/${before.branch}`;
-    if (!(await findCommit(repository, ref))) await setRefs(repository, [{ ref, id: tip }]);
+    if (tip !== found.head || !(await findCommit(repository, ref))) await setRefs(repository, [{ ref, id: tip }]);
 
     const report = readReport(source);
     if (report) saveReport(record, report);
@@ -97,7 +101,7 @@ export function admitFollowUp(followUp: FollowUp, budget: number | null): Promis
     if (paid) record.inheritThread(thread.id, paid);
     record.takeOver(before, repository.root);
     return createRun(home, record.id, spec, repository.env, {
-      ...{ command, budget, follows: earlier.id },
+      ...{ command, budget, parent, follows: earlier.id },
       earlierCheckpoint: earlier.checkpoint ?? earlier.earlierCheckpoint,
       sinceThen: sinceThen.map((change) => safeText(repository, change)),
       waivers: waivers.map((waiver) => ({ ...waiver, what: safeText(repository, waiver.what, 300) })),

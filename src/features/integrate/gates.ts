@@ -4,6 +4,7 @@ import { sha256 } from '../../base/ids.js';
 import { safeText } from '../../base/safe-text.js';
 import { excerpt } from '../../base/text/excerpt.js';
 import { sideCheckout, sidePath } from '../../engine/checkouts.js';
+import type { StepContext } from '../../engine/context.js';
 import { runGates } from '../../engine/gates.js';
 import type { Failure, IntegrationStatus } from '../../model/status/integrate.js';
 import type { GateResult } from '../../model/status/run.js';
@@ -11,8 +12,8 @@ import { gateKey } from '../../plan/gates/gate.js';
 import type { Gate } from '../../plan/types.js';
 import { treeOf } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
-import type { Member } from './admit.js';
-import { type IntegrationContext, mergesOf, tipOf } from './merge.js';
+import { type Combination, tipOf } from './combine.js';
+import type { Member } from './members.js';
 
 const MAX_FAILURES = 20;
 const MAX_OUTPUT = 1200;
@@ -24,13 +25,18 @@ export interface Suspect {
   failure: Failure;
 }
 
+export interface Checked {
+  gates: IntegrationStatus['gates'];
+  suspects: Suspect[];
+  /** In the order of the member's own gates. */
+  resultsOf: (member: Member) => GateResult[];
+}
+
 /** Runs the gates of every merged plan on the combined tree. Plans with one toolchain share a checkout and its gates. */
-export async function checkCombined(
-  context: IntegrationContext,
-): Promise<{ gates: IntegrationStatus['gates']; suspects: Suspect[] }> {
-  const merges = mergesOf(context);
+export async function checkCombined(context: StepContext, combination: Combination): Promise<Checked> {
+  const { members, merges } = combination;
   const groups = new Map<string, Map<string, { member: number; gate: number; owner: Member }>>();
-  for (const [member, owner] of context.spec.members.entries()) {
+  for (const [member, owner] of members.entries()) {
     if (!merges[member]?.state.endsWith('merged')) continue;
     const group = groups.get(toolchainKey(owner)) ?? new Map();
     for (const [gate, key] of owner.gates.map(gateKey).entries()) {
@@ -40,22 +46,28 @@ export async function checkCombined(
 
   let passed = 0;
   const suspects: Suspect[] = [];
+  const known = new Map<string, GateResult>();
   for (const places of [...groups.values()].map((group) => [...group.values()])) {
     const gates = places.map(({ owner, gate }) => owner.gates[gate] as Gate);
-    const results = await gatesAt(context, tipOf(context, merges), { ...(places[0]?.owner as Member), gates });
+    const results = await gatesAt(context, tipOf(combination), { ...(places[0]?.owner as Member), gates });
     for (const [index, { member, gate, owner }] of places.entries()) {
+      known.set(toolchainKey(owner) + gateKey(gates[index] as Gate), results[index] as GateResult);
       const { passed: ok, ...result } = results[index] as GateResult;
       const failure = { ...result, output: excerpt(result.output, MAX_OUTPUT), plan: owner.plan.id };
       if (ok) passed++;
       else suspects.push({ member, gate, failure: { ...failure, cause: null, brokenBy: null } });
     }
   }
-  return { gates: { passed, failed: suspects.length }, suspects: suspects.slice(0, MAX_FAILURES) };
+  return {
+    gates: { passed, failed: suspects.length },
+    suspects: suspects.slice(0, MAX_FAILURES),
+    resultsOf: (member) => member.gates.flatMap((gate) => known.get(toolchainKey(member) + gateKey(gate)) ?? []),
+  };
 }
 
 /** Runs setup and gates on a commit, in a checkout of its own. Asking again about the same tree runs nothing. */
 export async function gatesAt(
-  context: IntegrationContext,
+  context: StepContext,
   commit: string,
   member: Member,
   purpose = 'check',
@@ -88,5 +100,12 @@ export async function gatesAt(
 }
 
 function toolchainKey({ toolchain: { launcher, setup, settings } }: Member): string {
-  return JSON.stringify([launcher, setup, settings.network, settings.passEnv, settings.gateTimeoutSeconds]);
+  return JSON.stringify([
+    launcher,
+    setup,
+    settings.network,
+    settings.passEnv,
+    settings.gateTimeoutSeconds,
+    ...(settings.services ? [settings.services] : []),
+  ]);
 }

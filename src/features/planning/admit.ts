@@ -39,6 +39,7 @@ export interface Work extends Partial<Pick<PlanningSpec, 'audit' | 'capped' | 'e
   title: string;
   /** The plans to write or review, if they are known from the start. */
   assignments?: Assignment[];
+  warnings?: string[];
 }
 
 /** An audit; with `execution`, the whole loop. */
@@ -83,7 +84,7 @@ export async function admitWork(
 
   const edited = uncommitted.filter((path) => !path.startsWith(`${spec.folder}/`));
   const unseen = `The advisor reads commit ${spec.base.slice(0, 7)}, without your uncommitted edits to ${listOf(edited)}.`;
-  const warnings = edited.length ? [safeText(repository, unseen)] : [];
+  const warnings = [...(work.warnings ?? []), ...(edited.length ? [safeText(repository, unseen)] : [])];
   const title = safeText(repository, work.title, 120);
   const record = new RunRecord(home, id);
   const status: PlanningStatus = {
@@ -114,7 +115,7 @@ async function branchPoint({ repository, spec }: Project): Promise<string> {
   );
 }
 
-async function requireExecutable({ repository, spec, files }: Project, options: OwnerOptions): Promise<void> {
+export async function requireExecutable({ repository, spec, files }: Project, options: OwnerOptions): Promise<void> {
   const missing = options.setup || spec.settings.setup ? null : missingSetup(await uninstalledFor(files));
   if (missing) throw new Refusal('no_setup', missing);
   for (const grant of options.grants ?? []) grantedRoot(repository.root, grant);

@@ -8,6 +8,7 @@ import { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from '../execute/draft.js';
 import { lastRound, readEvidence, whyUnapproved } from '../execute/evidence.js';
 import { proofTrailer, TRAILERS, trailerOf, verdictsTrailer, waiverTrailers } from '../execute/trailers.js';
+import { replayFaults } from './replayed.js';
 
 export interface Verification {
   commit: string;
@@ -22,7 +23,7 @@ export interface Verification {
 }
 
 export interface Check {
-  name: 'record' | 'trailers' | 'parent' | 'tree' | 'evidence' | 'gates';
+  name: 'record' | 'trailers' | 'parent' | 'tree' | 'landing' | 'evidence' | 'gates';
   passed: boolean;
   detail: string;
 }
@@ -52,15 +53,27 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
   });
   const made = run.checkpoint === commit.id ? 'made this commit' : `made ${short(run.checkpoint)}, another commit`;
   const waived = run.waivers.length ? ` Its owner waived ${listOf(run.waivers.map(({ what }) => `\`${what}\``))}.` : '';
-  const checks = [
-    check('record', recordFault(run), `The run ${run.id} ${made}.`),
-    check('trailers', trailerFault(commit, record, spec), `Its trailers match the record of ${spec.path}.`),
+  const asReviewed = async (): Promise<Check[]> => [
     check(
       'parent',
       parentFault(commit, spec),
       `Its parent is ${short(spec.existing?.parent ?? spec.base)}, on which it was reviewed.`,
     ),
     check('tree', await treeFault(repository, commit, tree), `Its tree is ${short(tree)}, the one that was reviewed.`),
+  ];
+  const asReplayed = async (by: RunRecord): Promise<Check[]> => {
+    const faults = await replayFaults(repository, by, commit, run, spec.gates.length);
+    return [
+      check('parent', faults.parent, `Its parent is ${short(commit.parents.join())}, on which ${by.id} put it.`),
+      check('tree', faults.tree, 'Its tree is that parent with the reviewed change.'),
+      check('landing', faults.gates, 'It was gated again there, and not reviewed again.'),
+    ];
+  };
+  const landing = trailerOf(commit, TRAILERS.landing);
+  const checks = [
+    check('record', recordFault(run), `The run ${run.id} ${made}.`),
+    check('trailers', trailerFault(commit, record, spec), `Its trailers match the record of ${spec.path}.`),
+    ...(landing ? await asReplayed(new RunRecord(home, landing)) : await asReviewed()),
     check(
       'evidence',
       await whyUnapproved(record, tree),

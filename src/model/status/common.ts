@@ -38,6 +38,8 @@ export interface Status {
   retryAt: string | null;
   /** The trouble with the provider that the run has not yet got past. */
   outage: Outage | null;
+  /** The landing that its `--pr` has started. */
+  landing?: string;
   warnings: string[];
   usage: Usage;
   budget: number | null;

@@ -90,11 +90,20 @@ export interface PlanResult {
   objections: Finding[];
   /** The file in the record that holds a text which was not saved, or was replaced. */
   kept: string | null;
+  /** The issue that it was published as, or is written from. */
   issue: string | null;
+  /** Set if someone without write access wrote that issue, so that the owner must approve the plan. */
+  outsider?: string;
 }
 
 /** The reasons to wait that ask a person something, as opposed to reporting trouble. */
-export const QUESTIONS = ['choice', 'launcher_approval', 'sensitive_issue'] as const;
+export const QUESTIONS = [
+  'choice',
+  'launcher_approval',
+  'issue_approval',
+  'sensitive_issue',
+  'sensitive_change',
+] as const;
 export type Question = (typeof QUESTIONS)[number];
 
 export function isPlanning(status: Status): status is PlanningStatus {

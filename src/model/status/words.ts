@@ -1,10 +1,11 @@
 // The words that a status may hold. Records, scripts and the web UI's filters rely on them, so none is ever renamed.
 
-export const PLANNING_KINDS = ['audit', 'audit-run', 'plan', 'review-plan', 'split'] as const;
+export const PLANNING_KINDS = ['audit', 'audit-run', 'plan', 'plan-run', 'review-plan', 'split'] as const;
 export type PlanningKind = (typeof PLANNING_KINDS)[number];
 
 /** The kinds of work that have a record. */
-export type RecordKind = 'run' | 'batch' | 'integration' | 'refine' | 'converge' | 'consult' | PlanningKind;
+export type RecordKind =
+  'run' | 'batch' | 'integration' | 'landing' | 'watch' | 'refine' | 'converge' | 'consult' | PlanningKind;
 
 /** "pending" is a workflow on a cluster that no host has taken yet. */
 export type Kind = RecordKind | 'pending';
@@ -15,6 +16,7 @@ export type WorkingPhase =
   | ('starting' | 'preflight' | 'cancelling' | 'running')
   | ('scrutinizing' | 'executing' | 'checking' | 'reviewing' | 'revising' | 'repairing' | 'committing')
   | ('surveying' | 'scouting' | 'vetting' | 'choosing' | 'splitting' | 'planning' | 'saving' | 'publishing')
+  | ('landing' | 'resolving' | 'watching' | 'amending')
   | ('merging' | 'bisecting' | 'refining' | `pass ${number}`);
 
 /** DONE is the success of work that ends in no commit, such as an audit. */
@@ -52,8 +54,9 @@ export type Reason =
   | ('environment_preflight_failed' | 'environment_preflight_mutated_candidate' | 'plan_rejected')
   | ('executor_timeout' | 'executor_failed' | 'executor_report_invalid' | 'executor_stopped')
   | ('held' | 'checkpoint_failed' | 'checkpoint_gone' | 'workflow_lost' | 'rejected' | 'round_cap')
-  | ('merge_conflict' | 'gates_failed')
-  | ('choice' | 'launcher_approval' | 'sensitive_issue' | 'question')
+  | ('merge_conflict' | 'gates_failed' | 'not_landed' | 'target_blocked' | 'target_moved' | 'sensitive_change')
+  | ('github_unavailable' | 'pull_request_stuck' | 'pull_request_closed')
+  | ('choice' | 'launcher_approval' | 'issue_approval' | 'sensitive_issue' | 'question')
   | ('audit_inconclusive' | 'plan_inconclusive' | 'plan_blocked' | 'retired')
   | ('agent_timeout' | 'agent_failed' | 'reply_invalid' | 'plan_edited' | 'skip' | 'ready' | StopReason);
 

@@ -39,6 +39,11 @@ export async function refNamed(place: GitPlace, name: string): Promise<string | 
   return ref?.startsWith('refs/') ? ref : null;
 }
 
+/** Null while HEAD is detached. */
+export async function currentBranch(place: GitPlace): Promise<string | null> {
+  return (await gitOrNull(place, ['symbolic-ref', '--quiet', 'HEAD']))?.replace('refs/heads/', '') ?? null;
+}
+
 /** Maps each ref below these folders, such as "refs/improve", to its object. */
 export async function listRefs(place: GitPlace, ...folders: string[]): Promise<Map<string, string>> {
   const lines = (await git(place, ['for-each-ref', '--format=%(refname) %(objectname)', ...folders])).split('\n');

@@ -43,6 +43,12 @@ export function messagesBetween(place: GitPlace, from: string, to: string): Prom
   return git(place, ['log', '--reverse', '--no-show-signature', '--format=%B', `${objectId(from)}..${objectId(to)}`]);
 }
 
+/** Oldest first. */
+export async function commitsBetween(place: GitPlace, from: string, to: string): Promise<string[]> {
+  const listed = await git(place, ['rev-list', '--reverse', `${objectId(from)}..${objectId(to)}`]);
+  return listed.split('\n').filter(Boolean);
+}
+
 /** Whether git knows whom to name in a commit. */
 export async function hasIdentity(place: GitPlace): Promise<boolean> {
   const known = await Promise.all(

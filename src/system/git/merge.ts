@@ -21,9 +21,37 @@ export async function mergeCommits(place: GitPlace, commits: string[]): Promise<
 }
 
 export async function mergeTrees(place: GitPlace, ours: string, theirs: string): Promise<Merge<{ tree: string }>> {
+  const { tree, conflicts } = await merge(place, ours, theirs);
+  return conflicts ? { conflicts } : { tree };
+}
+
+export interface Replay {
+  /** With git's markers, where there are conflicts. */
+  tree: string;
+  conflicts: string[] | null;
+}
+
+/** What `onto` becomes with the change from `from` to `to`, and with nothing else that `to` has: a cherry-pick. */
+export async function replayChange(place: GitPlace, from: string, to: string, onto: string): Promise<Replay> {
+  // Before 2.40 git cannot be told the merge base, so it gets a commit that has that one for its parent.
+  return merge(place, await throwawayCommit(place, `${objectId(onto)}^{tree}`, from), to);
+}
+
+/** It needs no identity, and the same arguments give the same id. */
+export function throwawayCommit(place: GitPlace, tree: string, parent: string): Promise<string> {
+  const nobody = { NAME: 'Improve', EMAIL: 'improve@example.invalid', DATE: '2000-01-01T00:00:00Z' };
+  const env = Object.fromEntries(
+    ['AUTHOR', 'COMMITTER'].flatMap((role) =>
+      Object.entries(nobody).map(([key, value]) => [`GIT_${role}_${key}`, value]),
+    ),
+  );
+  return git(place, ['commit-tree', tree, '-p', objectId(parent)], { input: 'Trial\n', env });
+}
+
+async function merge(place: GitPlace, ours: string, theirs: string): Promise<Replay> {
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', objectId(ours), objectId(theirs)];
   const { exitCode, stdout, stderr } = await withoutAttributes(place, (bare) => tryGit(bare, args));
   const [tree, ...conflicts] = fields(stdout);
   if (!tree) throw await gitFailure(place, args, stderr);
-  return exitCode === 0 ? { tree } : { conflicts };
+  return { tree, conflicts: exitCode === 0 ? null : conflicts };
 }

@@ -95,12 +95,12 @@ export async function uncommittedPaths(repository: Repository): Promise<string[]
   return fields(await git(repository, args)).map((entry) => entry.slice(3));
 }
 
-/** The hooks that `git commit` would run here, and that Improve does not. */
-export async function commitHooks(repository: Repository): Promise<string[]> {
+/** Those of these hooks that git would run here. Improve runs none. */
+export async function installedHooks(repository: Repository, names: string[]): Promise<string[]> {
   // The last value is the one by which Improve turns hooks off.
   const folder = fields(await git(repository, ['config', '-z', '--path', '--get-all', 'core.hooksPath'])).at(-2);
   const hooks = resolve(repository.root, folder ?? resolve(repository.commonDir, 'hooks'));
-  return ['pre-commit', 'prepare-commit-msg', 'commit-msg'].filter((name) => isExecutable(resolve(hooks, name)));
+  return names.filter((name) => isExecutable(resolve(hooks, name)));
 }
 
 /** Makes a repository with one commit of the folder's files, whatever the user's own git settings are. */

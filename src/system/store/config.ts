@@ -87,6 +87,7 @@ export const configSchema = z
       .string()
       .regex(/^~?\//, 'expected a folder that begins with / or ~/')
       .describe('The folder for new checkouts.'),
+    watchSeconds: z.int().min(1).max(3600).describe('How soon a watched pull request is looked at again.'),
     signOff: z.boolean().describe('Add a Signed-off-by trailer to each checkpoint.'),
     network: z
       .union([z.boolean(), z.array(z.string().regex(/^[\w*.:-]+$/, 'expected a host name such as *.example.com'))])

@@ -14,6 +14,8 @@ export interface SavedSchedule {
   options: OwnerOptions;
   /** The arguments of `improve run`, if each firing audits first. */
   audit: string[] | null;
+  /** The label of the issues that each firing plans and executes. */
+  label?: string;
   env: Env;
   /** Whom to tell if a firing cannot even read the settings. */
   notify?: Settings['notify'];

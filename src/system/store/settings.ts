@@ -35,6 +35,7 @@ export interface Settings {
   maxGates?: number;
   worktrees?: string;
   signOff?: boolean;
+  watchSeconds?: number;
   network: boolean | string[];
   passEnv: string[];
   execRules: boolean;
@@ -105,6 +106,7 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
     maxGates: config.maxGates ?? 4,
     worktrees: config.worktrees,
     signOff: config.signOff,
+    watchSeconds: config.watchSeconds,
     network: config.network ?? true,
     passEnv: config.passEnv ?? [],
     execRules: config.execRules ?? false,

@@ -13,7 +13,7 @@ import { keepNote, quoteJson, readNote } from '../ask.js';
 import type { Vetted } from '../audit/report.js';
 import type { PlanningContext } from '../spec.js';
 
-const MAX_DESCRIPTION = 32_768;
+export const MAX_DESCRIPTION = 32_768;
 
 /** One plan to write, whatever it comes from: a finding, a request, a part of a split or a plan under review. */
 export interface Assignment {
@@ -35,6 +35,10 @@ export interface Assignment {
   fingerprint?: string;
   /** Whether publishing it could help an attacker. */
   sensitive?: boolean;
+  /** The address of the issue that it comes from. */
+  issue?: string;
+  /** Who wrote that issue, if they have no write access. */
+  outsider?: string;
 }
 
 /** `improve plan "description"`. */
@@ -70,9 +74,9 @@ export function assignFindings(context: PlanningContext, numbers: number[]): Pla
 }
 
 export function keepAssignment(context: Pick<PlanningContext, 'record'>, assignment: Assignment): PlanResult {
-  const { key, title, needs, original } = assignment;
+  const { key, title, needs, original, issue = null, outsider } = assignment;
   keepNote(context, noteOf(key, 'assignment'), assignment);
-  const open = { verdict: null, detail: null, objections: [], kept: null, issue: null };
+  const open = { verdict: null, detail: null, objections: [], kept: null, issue, outsider };
   return { key, title: oneLine(title, 100), needs, path: original?.path ?? null, ...open };
 }
 

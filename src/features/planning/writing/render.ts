@@ -18,6 +18,7 @@ export interface Frame {
   cacheScope: Environment['cacheScope'];
   /** The gates of the plan under review. */
   kept?: Gate[];
+  issue?: string | null;
 }
 
 const USUAL_STOPS = [
@@ -59,7 +60,7 @@ function acceptanceLine(criterion: string): string {
   return `- [ ] ${prose(criterion)}`;
 }
 
-function statusFields(draft: Draft, { base, dependsOn, runsAfter }: Frame): string[] {
+function statusFields(draft: Draft, { base, dependsOn, runsAfter, issue }: Frame): string[] {
   const dependencies = [...dependsOn, ...runsAfter.map((id) => `${id} (soft)`)];
   return Object.entries({
     'Improve contract': code(CONTRACT),
@@ -70,6 +71,7 @@ function statusFields(draft: Draft, { base, dependsOn, runsAfter }: Frame): stri
     Lane: `${draft.lane}. ${prose(draft.laneReason)}`,
     'Depends on': dependencies.join(', ') || 'none',
     'Planned at': `commit ${code(base.slice(0, 12))}`,
+    ...(issue && { Issue: `<${issue}>` }),
   }).map(([name, value]) => `**${name}**: ${value}`);
 }
 

@@ -6,6 +6,7 @@ import { approves, reviewReply } from '../../../model/replies.js';
 import type { Finding } from '../../../model/status/run.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
 import { planIdOf } from '../../../plan/ids.js';
+import { issueOf } from '../../../plan/publishing.js';
 import { filesAt } from '../../../system/git/repository.js';
 import { safeFindings } from '../../execute/objections.js';
 import { askPlanningAgent, findNote, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
@@ -111,6 +112,7 @@ export function frameOf({ spec }: PlanningContext, assignment: Assignment): Fram
     runsAfter: original?.plan.runsAfter ?? [],
     carried,
     kept: original?.plan.gates,
+    issue: assignment.issue ?? issueOf(original?.text ?? ''),
     cacheScope: environment?.cacheScope ?? 'execution',
   };
 }

@@ -1,0 +1,205 @@
+// One pull request for each plan. Every step looks first at what is there, so all of it may be repeated.
+
+import { renameSync } from 'node:fs';
+import { safeText } from '../../base/safe-text.js';
+import { countOf, listOf, oneLine } from '../../base/text/plain.js';
+import { commandFor } from '../../model/moves.js';
+import type { Failure } from '../../model/status/integrate.js';
+import { isDelivered, type Landed, pending } from '../../model/status/landing.js';
+import { NO_PLAN_FILE, type RunStatus } from '../../model/status/run.js';
+import { issueOf, mayDescribeAWeakness } from '../../plan/publishing.js';
+import { remoteTip } from '../../system/git/remote.js';
+import { commentOnce } from '../../system/github/issues.js';
+import {
+  findPullRequest,
+  openPullRequest,
+  type PullRequest,
+  readPullRequest,
+  retarget,
+} from '../../system/github/pull-requests.js';
+import { type GitHubRepository, openGitHub } from '../../system/github/repository.js';
+import { withLock } from '../../system/process/lock.js';
+import { hasOwnersApproval } from '../../system/store/approvals.js';
+import { publishedIssue } from '../../system/store/issues.js';
+import { notePublished, type Published, publishedFile, readPublished } from '../../system/store/pull-requests.js';
+import { RunRecord } from '../../system/store/records.js';
+import { isApprovedByAnother } from '../execute/checkpoint.js';
+import type { PlanSpec } from '../execute/draft.js';
+import { type Checkpointed, runsOf } from '../execute/earlier-runs.js';
+import { hasLanded } from '../execute/landed.js';
+import type { Member } from '../integrate/members.js';
+import { gatherAccount } from '../report/gather.js';
+import { renderMarkdown } from '../report/markdown.js';
+import { type Beneath, beneathIn } from './beneath.js';
+import { pushBranch } from './push.js';
+import { type LandingContext, type Progress, readMembers } from './spec.js';
+import { startWatcher } from './watch.js';
+
+const MAX_FAILURES = 20;
+
+interface Publishing {
+  context: LandingContext;
+  github: GitHubRepository;
+  remote: string;
+  /** The tip of the branch that the work is for, on the remote. */
+  target: string;
+  beneath: Beneath;
+  failures: Failure[];
+}
+
+export async function publishAll(context: LandingContext): Promise<Progress> {
+  const { home, record, repository, spec, signal } = context;
+  const { remote, onto } = spec;
+  if (!remote) throw new Error(`${record.id} was not asked for pull requests.`);
+  const github = await openGitHub(repository, remote);
+  const target = await remoteTip(repository, remote, onto);
+  if (!target) throw new Error(`The remote "${remote}" has no branch ${onto}. Push it first.`);
+  const publishing: Publishing = { context, github, remote, target, beneath: beneathIn(context, target), failures: [] };
+
+  const members = readMembers(record);
+  const plans: Landed[] = [];
+  for (const member of members) {
+    context.report?.(`plan ${oneLine(member.plan.id)} (${plans.length + 1} of ${members.length})`);
+    const run = new RunRecord(home, member.run);
+    const work = async (): Promise<Landed> => {
+      const found = { ...pending(member), ...(await publishOne(publishing, member, run)) };
+      const { link } = readPublished(run) ?? {};
+      if (spec.watch && link?.state === 'open' && isDelivered(found)) startWatcher(context, run, link, members.length);
+      return { ...found, pullRequest: link?.url ?? null };
+    };
+    plans.push(await withLock(home.lock('pull-request', `${repository.root} ${member.plan.path}`), work, signal));
+  }
+  return { plans, failures: publishing.failures.slice(0, MAX_FAILURES), warnings: [] };
+}
+
+async function publishOne(publishing: Publishing, member: Member, run: RunRecord): Promise<Partial<Landed>> {
+  const { context, github, remote, target } = publishing;
+  const { repository, record, spec } = context;
+  const refused = (detail: string): Partial<Landed> => ({ state: 'refused', detail });
+  await takeOverOpenPullRequest(publishing, member, run);
+  const published = {
+    branch: run.branch,
+    pushes: [],
+    ...readPublished(run),
+    remote,
+    onto: spec.onto,
+  } satisfies Published;
+  const found = await (published.link
+    ? readPullRequest(github, published.link.number)
+    : findPullRequest(github, published.branch));
+  if (found) notePublished(run, { ...published, link: found });
+
+  if (found?.state === 'closed')
+    return refused(`${found.url} was closed. Reopen it, or execute the plan with --again.`);
+  if (found?.state === 'merged') {
+    const merged = published.pushes.find(({ commit }) => commit === found.head) ?? published.pushes.at(-1);
+    if (!merged || merged.checkpoint === member.checkpoint) return { state: 'already_landed' };
+    return refused(
+      `${found.url} was merged before its last change. To take that, run: git cherry-pick ${merged.checkpoint.slice(0, 12)}..${member.checkpoint.slice(0, 12)}`,
+    );
+  }
+  if (!found && (await hasLanded(repository, member.checkpoint, target))) return { state: 'already_landed' };
+  if (spec.after && isApprovedByAnother(run))
+    return refused(`it was approved through Temporal's port. To push it, run: ${commandFor('land', run.id)} --pr`);
+
+  const base = await baseFor(publishing, member);
+  if ('state' in base) return base;
+  const head = await remoteTip(repository, remote, published.branch);
+  const { text } = run.spec<PlanSpec>();
+  if (!head && !github.isPrivate && mayDescribeAWeakness(text) && !hasOwnersApproval(record))
+    return { state: 'sensitive' };
+
+  const pushed = await pushBranch(context, member, { ...published, ...readPublished(run) }, { base: base.tip, head });
+  if ('leftOut' in pushed) {
+    publishing.failures.push(...(pushed.failures ?? []));
+    return pushed.leftOut;
+  }
+  if (found && found.base !== base.branch) await retarget(github, found.number, base.branch);
+  const opened =
+    found ??
+    (await openPullRequest(github, { ...describe(publishing, run), head: published.branch, base: base.branch }));
+  if (published.told && published.told !== member.checkpoint) await reply(github, opened, run, pushed.head);
+  notePublished(run, {
+    ...published,
+    ...readPublished(run),
+    link: opened,
+    told: member.checkpoint,
+    standsOn: base.standsOn,
+  });
+  const isUpdated = pushed.isNew || opened.base !== base.branch;
+  return { state: found ? (isUpdated ? 'updated' : 'open') : 'opened', commit: pushed.head };
+}
+
+/** The target, or the branch of the open pull request that has all that this plan builds on. */
+async function baseFor(
+  { context, github, remote, target, beneath }: Publishing,
+  member: Member,
+): Promise<{ branch: string; tip: string; standsOn: Published['standsOn'] } | (Partial<Landed> & { state: 'behind' })> {
+  const open: { run: Checkpointed; published: Published }[] = [];
+  const missing: string[] = [];
+  for (const run of await beneath(member)) {
+    const published = readPublished(new RunRecord(context.home, run.id));
+    const state = published?.link && (await readPullRequest(github, published.link.number)).state;
+    if (published && state === 'open') open.push({ run, published });
+    else if (state !== 'merged') missing.push(run.plan.id);
+  }
+  const top = open.pop();
+  const tip = top ? await remoteTip(context.repository, remote, top.published.branch) : target;
+  if (missing.length || !tip)
+    return { state: 'behind', against: top && !tip ? [top.run.plan.id] : missing.slice(0, 10) };
+  if (!top) return { branch: context.spec.onto, tip, standsOn: null };
+
+  const belowTop = (await beneath({ run: top.run.id, base: top.run.base })).map(({ branch }) => branch);
+  const beside = open.filter(({ run }) => !belowTop.includes(run.branch)).map(({ run }) => run.plan.id);
+  if (beside.length) {
+    const against = [...beside, top.run.plan.id].slice(0, 10);
+    return {
+      state: 'behind',
+      against,
+      detail: `it builds on plans ${listOf(against)}, and can stand on only one pull request. Repeat this when the others are merged.`,
+    };
+  }
+  return {
+    branch: top.published.branch,
+    tip,
+    standsOn: { run: top.run.id, root: String(top.published.pushes.at(-1)?.root) },
+  };
+}
+
+/** A plan that was executed again goes on in the pull request that it has. */
+async function takeOverOpenPullRequest(
+  { context: { home, repository }, github }: Publishing,
+  { plan }: Member,
+  run: RunRecord,
+): Promise<void> {
+  if (readPublished(run) || plan.path === NO_PLAN_FILE) return;
+  for (const { id } of runsOf(home, repository.root).filter((other) => other.plan.path === plan.path)) {
+    const earlier = new RunRecord(home, id);
+    const { link } = readPublished(earlier) ?? {};
+    if (link?.state !== 'open' || (await readPullRequest(github, link.number)).state !== 'open') continue;
+    renameSync(publishedFile(earlier), publishedFile(run));
+    return notePublished(run, { watcher: undefined });
+  }
+}
+
+function describe({ context, github }: Publishing, run: RunRecord): { title: string; body: string } {
+  const status = run.status() as RunStatus;
+  const issue = issueOf(run.spec<PlanSpec>().text) ?? publishedIssue(context.home, github.url, status.plan.path);
+  const isHere = issue?.toLowerCase().startsWith(`${github.url.toLowerCase()}/issues/`);
+  const report = renderMarkdown(gatherAccount(context.home, context.env, status));
+  return {
+    title: oneLine(safeText(context, status.title), 200),
+    body: `${isHere ? `Closes #${issue?.split('/').at(-1)}.\n\n` : ''}${report}`,
+  };
+}
+
+function reply(github: GitHubRepository, { number }: PullRequest, run: RunRecord, head: string): Promise<void> {
+  const { gates, existing } = run.spec<PlanSpec>();
+  const what = existing?.feedback
+    ? 'answers the feedback'
+    : existing?.conflicts
+      ? 'resolves the conflict'
+      : 'changes this';
+  const words = `${head} ${what}. It has passed ${countOf(gates.length, 'gate')} and both of Improve's reviews.`;
+  return commentOnce(github, number, `<!-- improve-run: ${run.name} -->`, words);
+}

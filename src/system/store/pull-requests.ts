@@ -1,0 +1,47 @@
+// What is known here of a plan's pull request. It lies with the first of the runs that share a branch.
+
+import { readJsonIfWhole, writeJson } from '../../base/files.js';
+import type { PullRequestLink } from '../../model/status/landing.js';
+import { RunRecord } from './records.js';
+
+export interface Published {
+  remote: string;
+  /** On the remote. */
+  branch: string;
+  /** The branch that it is meant for in the end, also while it stands on another pull request. */
+  onto: string;
+  /** Every commit that Improve made for that branch, noted before it was pushed. Any other there is someone else's. */
+  pushes: Push[];
+  link?: PullRequestLink;
+  /** The checkpoint that its description or its last comment tells of. */
+  told?: string;
+  /** The run whose pull request it stands on, and the root of that one's branch at the time. */
+  standsOn?: { run: string; root: string } | null;
+  /** The workflow that watches it, or last did. */
+  watcher?: string;
+  /** The feedback that has been dealt with, by its keys. */
+  heard?: string[];
+  /** The runs that answered it. */
+  amendments?: string[];
+}
+
+export interface Push {
+  commit: string;
+  /** With this commit, the branch has that checkpoint's work. */
+  checkpoint: string;
+  /** The commit of the base branch that it all stands on. */
+  root: string;
+}
+
+export function readPublished(run: RunRecord): Published | null {
+  return readJsonIfWhole(publishedFile(run));
+}
+
+/** Reads and writes in one go, so that the worker's steps cannot undo each other. */
+export function notePublished(run: RunRecord, changes: Partial<Published>): void {
+  writeJson(publishedFile(run), { ...readPublished(run), ...changes });
+}
+
+export function publishedFile(run: RunRecord): string {
+  return new RunRecord(run.home, run.workName).path('pull-request.json');
+}
