@@ -86,7 +86,7 @@ test('a batch lands in a line on a branch that has moved, without what conflicts
 
       assert.deepEqual(states(landing), { '001': 'already_landed', '003': 'landed', '004': 'landed' });
       assert.match(lab.turns('executor').find(resolves).outputs[0], /<<<<<<< \w+\ntheirs\n=======/);
-      const resolution = await lab.improve.status(landing.plans[1].run);
+      const resolution = await lab.improve.status(landing.plans.find(({ plan }) => plan.id === '003').run);
       assert.deepEqual(
         [resolution.rounds.map(({ verdict }) => verdict), landing.usage],
         [['REVISE', 'APPROVE'], resolution.usage],

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { readPullRequest } from '../../dist/src/system/github/pull-requests.js';
 import { parseAddress } from '../../dist/src/system/github/repository.js';
 import { NEEDS_GH } from '../support/gh.js';
 import { openGitHub } from '../support/github.js';
@@ -143,4 +144,10 @@ test("only the owner's own word pushes held or sensitive work", NEEDS_GH, async 
 
   assertFields(await lab.move(askingStill, 'approve'), { outcome: 'DONE' });
   assert.equal(hub.git('rev-parse', hub.pulls()[0].head), run.checkpoint);
+});
+
+test('a missing gh is named', async () => {
+  const github = { host: 'github.localhost', name: 'me/app', env: { PATH: '/nowhere' } };
+
+  await assert.rejects(readPullRequest(github, 1), /gh is not on PATH. Install it/);
 });

@@ -189,9 +189,9 @@ test('what could never work is refused before a token is spent', async (t) => {
   await assert.rejects(lab.improve.audit({ audit: ['thorough'] }), /does not know "thorough"/);
   await assert.rejects(lab.improve.audit({ audit: ['branch'] }), /changes nothing since trunk/);
   await assert.rejects(lab.improve.plan({ description: ' ' }), /Describe the change/);
-  lab.write(`${lab.root}/bin/gh`, '#!/bin/sh\necho "not logged in" >&2; exit 4\n', 0o755);
-  lab.env.PATH = `${lab.root}/bin:${lab.env.PATH}`;
-  await assert.rejects(lab.improve.audit({ issues: true }), /not logged in.*gh auth status/);
+  await assert.rejects(lab.improve.audit({ issues: true }), /has no remote to push to.*git remote add/);
+  lab.git('remote', 'add', 'origin', lab.root);
+  await assert.rejects(lab.improve.plan({ issue: 1 }), /"origin" is not a repository on GitHub/);
   lab.write('poetry.lock', '[[package]]\n');
   lab.commit();
   await assert.rejects(lab.improve.auditAndExecute(), /--setup "poetry install"/);

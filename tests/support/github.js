@@ -143,7 +143,8 @@ export async function openGitHub(t, lab, { isPrivate = true } = {}) {
       at: Date.now(),
     };
     hub.requests.push(request);
-    const [status, body, headers] = await hub.intercept(request, () => answer(request));
+    const isKnown = incoming.headers.authorization || url.hostname === 'logs.localhost';
+    const [status, body, headers] = isKnown ? await hub.intercept(request, () => answer(request)) : [401, { message: 'Requires authentication' }];
     const type = typeof body === 'string' ? 'text/plain' : 'application/json';
     response
       .writeHead(status, { 'content-type': type, ...headers })
