@@ -56,16 +56,14 @@ jobs:
           jq -r '.error.message // empty' "$RUNNER_TEMP/run.json"
           id=$(jq -r '.id // empty' "$RUNNER_TEMP/run.json")
           if [ -n "$id" ]; then
-            improve status "$id" | sed 's/^/    /' | tee "$RUNNER_TEMP/result.md" >> "$GITHUB_STEP_SUMMARY"
+            improve status "$id" | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
           fi
           improve down --force
 
       - name: Open a pull request
         env:
           GH_TOKEN: ${{ github.token }}
+          IMPROVE_UI: "off"
         run: |
-          branch=$(jq -r .branch "$RUNNER_TEMP/run.json")
           gh auth setup-git
-          git push origin "$branch"
-          gh pr create --base "$GITHUB_REF_NAME" --head "$branch" \
-            --title "$(jq -r .title "$RUNNER_TEMP/run.json")" --body-file "$RUNNER_TEMP/result.md"
+          improve land "$(jq -r .id "$RUNNER_TEMP/run.json")" --pr --onto "$GITHUB_REF_NAME"

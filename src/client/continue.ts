@@ -14,9 +14,10 @@ export type ContinueOptions = Pick<MoveOptions, 'budget' | 'grants' | 'refreshEn
 /** Makes whichever of `resume` and `recover` applies. It never approves: otherwise it only returns the status. */
 export async function continueRun(caller: Caller, id?: string, options: ContinueOptions = {}): Promise<View> {
   // A batch stands for those of its runs that are at work.
-  const canTake: CanTake = ({ phase, parent }) =>
-    phase === 'waiting' ||
-    (phase !== 'finished' && (!parent || new RunRecord(caller.home, parent).status()?.phase === 'finished'));
+  const canTake: CanTake = ({ kind, phase, parent }) =>
+    kind !== 'watch' &&
+    (phase === 'waiting' ||
+      (phase !== 'finished' && (!parent || new RunRecord(caller.home, parent).status()?.phase === 'finished')));
   const named = await statusFor(caller, id, canTake);
   const view = isRun(named) && named.followedBy ? await statusFor(caller, latestAfter(caller.home, named).id) : named;
   if (isLocal(caller, view) && (await isLost(caller, view))) {

@@ -8,6 +8,7 @@ import { admitLanding, destinationOf, requireReachable } from '../features/land/
 import { linesOn } from '../features/land/line.js';
 import { ownerOptions } from '../model/options.js';
 import type { Landed, LandingStatus } from '../model/status/landing.js';
+import { readPublished } from '../system/store/pull-requests.js';
 import { RunRecord } from '../system/store/records.js';
 import type { Caller } from './caller.js';
 import { hasCheckpoints } from './integrate.js';
@@ -55,7 +56,10 @@ async function survey(caller: Caller, request: LandRequest) {
   const { ids, resolve, ...options } = validate(landRequest, request, 'land');
   const sources = await Promise.all(ids.map((id) => localStatus(caller, id, hasCheckpoints)));
   const project = await openProject(caller.home, String(sources[0]?.repository), caller.env);
-  const wanted = { ...(await destinationOf(project.repository, options)), resolve };
   const found = await membersOf(project, sources);
+  // A pull request keeps its target, whichever branch the user is on by now.
+  const published = options.pr ? found.members.map(({ run }) => readPublished(new RunRecord(caller.home, run))) : [];
+  const onto = options.onto ?? published.find((one) => one?.link)?.onto;
+  const wanted = { ...(await destinationOf(project.repository, { ...options, onto })), resolve };
   return { project, wanted, found, tip: await requireReachable(project.repository, wanted) };
 }

@@ -3,6 +3,7 @@ import { listFolder } from '../base/files.js';
 import { safeName } from '../base/ids.js';
 import type { Checkpointed } from '../features/execute/earlier-runs.js';
 import { hasLanded, untouchedBy } from '../features/execute/landed.js';
+import { isDelivered, isLanding } from '../model/status/landing.js';
 import { isRun, NO_PLAN_FILE, type RunStatus } from '../model/status/run.js';
 import { listRefs } from '../system/git/branches.js';
 import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
@@ -42,6 +43,8 @@ export async function overview(caller: Caller): Promise<Overview> {
   const runs = views.filter((view): view is Run => isHere(view) && isRun(view) && view.command !== 'review');
   const ended = repository ? await groupEnded(repository, standing(runs)) : new Map<string, Group>();
 
+  for (const id of failedLandings(views, ended)) ended.set(id, 'needsYou');
+
   const listed = new Set(views.map(({ id }) => safeName(id)));
   const unlisted = listFolder(caller.home.path('runs')).flatMap((name) =>
     listed.has(name) ? [] : new RunRecord(caller.home, name),
@@ -62,6 +65,17 @@ export async function overview(caller: Caller): Promise<Overview> {
     result[isHere(view) ? groupOf(view, ended.get(view.id)) : 'rest'].push(view);
   }
   return result;
+}
+
+/** Those that were the last to try a run, left it out, and have not been overtaken by a merge or a later run. */
+function failedLandings(views: View[], groups: Map<string, Group>): string[] {
+  const tried = new Set<string>();
+  return views.flatMap((view) => {
+    const plans = isLanding(view) ? view.plans.filter(({ run }) => !tried.has(run)) : [];
+    for (const { run } of plans) tried.add(run);
+    const isOpen = plans.some((plan) => !isDelivered(plan) && groups.get(plan.run) === 'readyToLand');
+    return isOpen && view.outcome === 'BLOCK' && !view.parent ? view.id : [];
+  });
 }
 
 function groupOf({ phase, retryAt, pullRequest }: View, ended: Group = 'rest'): Group {

@@ -39,7 +39,7 @@ test('the morning', async (t) => {
       stdout,
       new RegExp(`BLOCK: failed gate.*\n.*test -f other.*\n.*Worktree.*\n.*improve recheck ${blocked.id}`),
     );
-    assert.ok(stdout.includes(`git merge ${ready.branch}`));
+    assert.ok(stdout.includes(`improve land ${ready.id}`));
 
     lab.write('plans/README.md', '| Plan | Status |\n|---|---|\n| 003 | REJECTED |\n');
     assert.deepEqual(

@@ -21,12 +21,13 @@ test('a run ends the same whenever the worker and the server are killed', async 
   assert.equal((await runThroughKills(t, [...chosen, ...sampled], random)).length, 4);
 });
 
-test('so do a recheck, an amendment and a review', async (t) => {
+test('so do a recheck, an amendment, a review and a landing', async (t) => {
   const kills = {
     recheck: [{ point: 'checkpoint', moment: 'after', victim: 'worker' }],
     amend: [{ point: 'executor', moment: 'during', victim: 'both' }],
     review: [{ point: 'advisor 1', moment: 'during', victim: 'worker' }],
+    land: [{ point: 'move', moment: 'after', victim: 'worker' }],
   };
 
-  assert.equal((await followUpThroughKills(t, kills, seeded(12))).length, 3);
+  assert.equal((await followUpThroughKills(t, kills, seeded(12))).length, 4);
 });

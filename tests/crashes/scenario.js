@@ -22,6 +22,11 @@ export const POINTS = {
   release: ['^release', 50],
   'record finished': ['^recordStatus .*"phase":"finished","outcome"', 5],
 };
+export const LANDING_POINTS = {
+  'open landing': ['^openLanding', 10],
+  replay: ['^prepareLanding', 900],
+  move: ['^moveTarget', 60],
+};
 export const MOMENTS = ['before', 'during', 'after'];
 export const VICTIMS = ['worker', 'server', 'both'];
 
@@ -69,7 +74,7 @@ export async function upWithTraps(lab) {
 export async function throughKills(lab, kills, random, start) {
   const traps = lab.env.CRASH_TRAPS;
   for (const [index, kill] of kills.entries()) {
-    const [pattern, typicalMs] = POINTS[kill.point];
+    const [pattern, typicalMs] = POINTS[kill.point] ?? LANDING_POINTS[kill.point];
     lab.write(join(traps, String(index)), JSON.stringify({ ...kill, pattern, delayMs: random() * typicalMs }));
   }
   const { id } = await start();

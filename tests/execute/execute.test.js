@@ -27,7 +27,7 @@ test('an approved plan is one commit of the reviewed tree, and the checkout stay
   assert.deepEqual([lab.git('rev-parse', 'HEAD'), lab.git('status', '--porcelain')], [head, before]);
 
   assert.match(stderr, /preflight.*executing.*checking.*reviewing.*committing/s);
-  assert.match(stdout, /1 file, \+1 -1.*uncommitted edits to src\/double.js.*git merge improve\/001-task-/s);
+  assert.match(stdout, /1 file, \+1 -1.*uncommitted edits to src\/double.js.*improve land 001-task-/s);
   assert.match(lab.turns('critic')[0].outputs[0], /n \* 2.*M {2}src\/double.js/s);
   assert.match(lab.turns('advisor')[0].prompt, /Deferred criteria.*\n1\. The name reads well/s);
   for (const { prompt } of lab.turns()) assert.match(prompt, /Prefer short functions/);

@@ -97,6 +97,20 @@ test('a batch lands in a line on a branch that has moved, without what conflicts
       );
     },
   );
+
+  await t.test(
+    'what is left out needs the owner, and an amendment of landed work brings only what it adds',
+    async () => {
+      const [failed, ...others] = (await lab.improve.overview()).needsYou;
+      assert.deepEqual([states(failed)['005'], others], ['gates_failed', []]);
+      const amended = await lab.settle(await lab.improve.amend('002', 'And again.'));
+
+      assertFields(await lab.land(amended.id), { outcome: 'DONE' });
+
+      assert.match(lab.git('show', '--format=%s', '--stat'), /^Amend "Task number 002"\n\n 002.txt \| 1 \+\n/);
+      assert.equal(await lab.verifies('HEAD'), true);
+    },
+  );
 });
 
 test("the target moves only by fast-forward, and never over a person's files", async (t) => {

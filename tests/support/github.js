@@ -144,7 +144,9 @@ export async function openGitHub(t, lab, { isPrivate = true } = {}) {
     };
     hub.requests.push(request);
     const isKnown = incoming.headers.authorization || url.hostname === 'logs.localhost';
-    const [status, body, headers] = isKnown ? await hub.intercept(request, () => answer(request)) : [401, { message: 'Requires authentication' }];
+    const [status, body, headers] = isKnown
+      ? await hub.intercept(request, () => answer(request))
+      : [401, { message: 'Requires authentication' }];
     const type = typeof body === 'string' ? 'text/plain' : 'application/json';
     response
       .writeHead(status, { 'content-type': type, ...headers })

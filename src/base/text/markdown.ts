@@ -14,7 +14,10 @@ export function markdownText(text: string): string {
 
 /** On one line, and with no sign at its start that could open a list or a rule. */
 export function text(value: string, max = 2000): string {
-  return markdownText(oneLine(value, max)).replace(/^[-+=]|(?<=^\d+)[.)]/, '\\$&');
+  // GitHub finds mentions and "fixes #12" in the rendered text, where a backslash is gone. A word joiner is not.
+  return markdownText(oneLine(value, max))
+    .replace(/@(?=\w)|#(?=\d)/g, '$&\u2060')
+    .replace(/^[-+=]|(?<=^\d+)[.)]/, '\\$&');
 }
 
 /** One line of prose. Its code spans stay, and no other markup works. */

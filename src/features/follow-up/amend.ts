@@ -47,11 +47,11 @@ export async function draftAnswer(
 export async function draftResolution(
   caller: { home: Home; env: Env },
   earlier: RunStatus,
-  onto: string,
+  { from, onto }: { from: string; onto: string },
 ): Promise<FollowUp> {
   const start = await startFrom(caller, earlier, {}, onto);
-  const { project, before, checkpoint, draft } = start;
-  const replay = await replayChange(project.repository, before.base, checkpoint, onto);
+  const { project, checkpoint, draft } = start;
+  const replay = await replayChange(project.repository, from, checkpoint, onto);
   const conflicts = replay.conflicts ?? [];
   const request = `Carry the change over to a newer base, with which it conflicted in ${listOf(conflicts)}.`;
   const noMarker = gateFrom({ run: `git grep -n -F '>>>>>>> ${checkpoint}'`, expect: 'nothing' });

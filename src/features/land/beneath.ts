@@ -1,9 +1,11 @@
 import type { Project } from '../../engine/project.js';
+import type { RunStatus } from '../../model/status/run.js';
 import { commitsBetween } from '../../system/git/history.js';
+import { isAncestor } from '../../system/git/repository.js';
 import { RunRecord } from '../../system/store/records.js';
 import { type Checkpointed, hasCheckpoint, runsOf } from '../execute/earlier-runs.js';
 import { hasLanded } from '../execute/landed.js';
-import { speakerFor } from '../execute/lineage.js';
+import { lineageOf, speakerFor } from '../execute/lineage.js';
 import type { Member } from '../integrate/members.js';
 
 /** Gives the other plans' work that a change was built on and `target` lacks, lowest first. Each is its latest run. */
@@ -27,4 +29,18 @@ export function beneathIn({ home, repository }: Pick<Project, 'home' | 'reposito
     found.delete(new RunRecord(home, run).branch);
     return [...found.values()];
   };
+}
+
+/** An amendment of work that has landed brings only what it adds. */
+export async function withoutLanded(
+  { home, repository }: Pick<Project, 'home' | 'repository'>,
+  member: Member,
+  target: string,
+): Promise<Member> {
+  for (const record of lineageOf(new RunRecord(home, member.run)).slice(1)) {
+    const { checkpoint, base } = record.status<RunStatus>() ?? {};
+    const isBelow = checkpoint && base === member.base && (await isAncestor(repository, checkpoint, member.checkpoint));
+    if (isBelow && (await hasLanded(repository, checkpoint, target))) return { ...member, base: checkpoint };
+  }
+  return member;
 }

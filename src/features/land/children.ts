@@ -65,3 +65,7 @@ export function lastOfLine({ home }: StepContext, run: string): RunStatus {
     `${latest.id} has not ended. To go on with it, run: ${commandFor('continue', latest.id)}`,
   );
 }
+
+export function requireTokens(budget: number | null): void {
+  if (budget !== null && budget < 1) throw new Refusal('refused', 'The budget is spent.');
+}

@@ -9,7 +9,7 @@ import { accuse, blameFor } from '../integrate/blame.js';
 import { type Combination, combine, type Merge, tipOf } from '../integrate/combine.js';
 import { checkCombined } from '../integrate/gates.js';
 import type { Member } from '../integrate/members.js';
-import { beneathIn } from './beneath.js';
+import { beneathIn, withoutLanded } from './beneath.js';
 import { commitFor, tryOn } from './commit.js';
 import type { Progress } from './spec.js';
 
@@ -22,8 +22,10 @@ interface Line {
 }
 
 /** Returns what lines the members up, but for some and all that builds on those. It runs and changes nothing. */
-export async function linesOn(context: StepContext, start: string, members: Member[]) {
+export async function linesOn(context: StepContext, start: string, whole: Member[]) {
   const { home, repository } = context;
+  const members: Member[] = [];
+  for (const member of whole) members.push(await withoutLanded(context, member, start));
   const beneathOf = beneathIn(context, start);
   const branchOf = ({ run }: Member): string => new RunRecord(home, run).branch;
   const [landed, beneath] = [new Set<Member>(), new Map<Member, { branch: string; plan: { id: string } }[]>()];

@@ -77,17 +77,12 @@ async function publishOne(publishing: Publishing, member: Member, run: RunRecord
   const { repository, record, spec } = context;
   const refused = (detail: string): Partial<Landed> => ({ state: 'refused', detail });
   await takeOverOpenPullRequest(publishing, member, run);
-  const published = {
-    branch: run.branch,
-    pushes: [],
-    ...readPublished(run),
-    remote,
-    onto: spec.onto,
-  } satisfies Published;
+  const published: Published = { branch: run.branch, pushes: [], ...readPublished(run), remote, onto: spec.onto };
+  notePublished(run, published);
   const found = await (published.link
     ? readPullRequest(github, published.link.number)
     : findPullRequest(github, published.branch));
-  if (found) notePublished(run, { ...published, link: found });
+  if (found) notePublished(run, { link: found });
 
   if (found?.state === 'closed')
     return refused(`${found.url} was closed. Reopen it, or execute the plan with --again.`);
@@ -95,7 +90,7 @@ async function publishOne(publishing: Publishing, member: Member, run: RunRecord
     const merged = published.pushes.find(({ commit }) => commit === found.head) ?? published.pushes.at(-1);
     if (!merged || merged.checkpoint === member.checkpoint) return { state: 'already_landed' };
     return refused(
-      `${found.url} was merged before its last change. To take that, run: git cherry-pick ${merged.checkpoint.slice(0, 12)}..${member.checkpoint.slice(0, 12)}`,
+      `${found.url} was merged before its last change. To take that, pull, and then run: ${commandFor('land', run.id)}`,
     );
   }
   if (!found && (await hasLanded(repository, member.checkpoint, target))) return { state: 'already_landed' };
@@ -109,25 +104,21 @@ async function publishOne(publishing: Publishing, member: Member, run: RunRecord
   if (!head && !github.isPrivate && mayDescribeAWeakness(text) && !hasOwnersApproval(record))
     return { state: 'sensitive' };
 
-  const pushed = await pushBranch(context, member, { ...published, ...readPublished(run) }, { base: base.tip, head });
+  const pushed = await pushBranch(context, member, published, { base: base.tip, head });
   if ('leftOut' in pushed) {
     publishing.failures.push(...(pushed.failures ?? []));
     return pushed.leftOut;
   }
-  if (found && found.base !== base.branch) await retarget(github, found.number, base.branch);
+  // A base that a person has chosen since stays.
+  const isRetargeted = found && ![found.base, published.base].includes(base.branch);
+  if (isRetargeted) await retarget(github, found.number, base.branch);
   const opened =
     found ??
     (await openPullRequest(github, { ...describe(publishing, run), head: published.branch, base: base.branch }));
   if (published.told && published.told !== member.checkpoint) await reply(github, opened, run, pushed.head);
-  notePublished(run, {
-    ...published,
-    ...readPublished(run),
-    link: opened,
-    told: member.checkpoint,
-    standsOn: base.standsOn,
-  });
-  const isUpdated = pushed.isNew || opened.base !== base.branch;
-  return { state: found ? (isUpdated ? 'updated' : 'open') : 'opened', commit: pushed.head };
+  const { branch, standsOn } = base;
+  notePublished(run, { link: opened, head: pushed.head, base: branch, told: member.checkpoint, standsOn });
+  return { state: found ? (pushed.isNew || isRetargeted ? 'updated' : 'open') : 'opened', commit: pushed.head };
 }
 
 /** The target, or the branch of the open pull request that has all that this plan builds on. */
@@ -172,7 +163,7 @@ async function takeOverOpenPullRequest(
   { plan }: Member,
   run: RunRecord,
 ): Promise<void> {
-  if (readPublished(run) || plan.path === NO_PLAN_FILE) return;
+  if (readPublished(run)?.link || plan.path === NO_PLAN_FILE) return;
   for (const { id } of runsOf(home, repository.root).filter((other) => other.plan.path === plan.path)) {
     const earlier = new RunRecord(home, id);
     const { link } = readPublished(earlier) ?? {};

@@ -72,7 +72,7 @@ export async function pushBranch(
   const doubt = (await verifyCommit(home, repository, commit)).checks.find(({ passed }) => !passed);
   if (doubt) return refused(`its commit does not verify. ${doubt.detail}`);
   const noted = { commit, checkpoint: member.checkpoint, root: adds ? last.root : base };
-  notePublished(record, { ...published, pushes: [...pushes.filter((one) => one.commit !== commit), noted] });
+  notePublished(record, { pushes: [...pushes.filter((one) => one.commit !== commit), noted] });
   const rejection = await push(repository, remote, { branch, commit, expected: head });
   return rejection === null
     ? { head: commit, isNew: true }

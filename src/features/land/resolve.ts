@@ -3,7 +3,8 @@ import type { Checkpointed } from '../execute/earlier-runs.js';
 import { draftResolution } from '../follow-up/amend.js';
 import { admitFollowUp } from '../follow-up/follow-up.js';
 import { memberOf } from '../integrate/members.js';
-import { type Ended, lastOfLine, type Started, startOnce, untilEnded } from './children.js';
+import { withoutLanded } from './beneath.js';
+import { type Ended, lastOfLine, requireTokens, type Started, startOnce, untilEnded } from './children.js';
 import { type LandingContext, readMembers, saveMembers } from './spec.js';
 
 /** Has the executor resolve one member's conflict with that commit. */
@@ -16,12 +17,12 @@ export function startResolution(
   const { record, spec } = context;
   const member = readMembers(record)[position];
   if (!spec.resolve || !member) throw new Error(`${record.id} was not asked to resolve that.`);
-  return startOnce(context, `resolve-${position}`, `${member.plan.id}-resolve`, async (id) =>
-    admitFollowUp(await draftResolution(context, lastOfLine(context, member.run), onto), budget, {
-      id,
-      parent: record.id,
-    }),
-  );
+  return startOnce(context, `resolve-${position}`, `${member.plan.id}-resolve`, async (id) => {
+    requireTokens(budget);
+    const change = { from: (await withoutLanded(context, member, onto)).base, onto };
+    const draft = await draftResolution(context, lastOfLine(context, member.run), change);
+    return admitFollowUp(draft, budget, { id, parent: record.id });
+  });
 }
 
 /** If it ends in a checkpoint, that takes the member's place. */

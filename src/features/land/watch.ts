@@ -27,7 +27,7 @@ import { draftAnswer } from '../follow-up/amend.js';
 import { admitFollowUp } from '../follow-up/follow-up.js';
 import { memberOf } from '../integrate/members.js';
 import { admitLanding } from './admit.js';
-import { lastOfLine, type Started, startOnce } from './children.js';
+import { lastOfLine, requireTokens, type Started, startOnce } from './children.js';
 import type { LandingContext, LandingSpec } from './spec.js';
 import { markDone } from './target.js';
 
@@ -107,7 +107,7 @@ export async function look(context: WatchContext): Promise<News> {
     return { ...open, hasNewBase: true };
   }
   // GitHub shows a push only after a moment, and until then the checks are those of the commit before.
-  if (published.pushes.slice(0, -1).some(({ commit }) => commit === link.head)) return open;
+  if (link.head !== published.head && published.pushes.some(({ commit }) => commit === link.head)) return open;
   const checks = (await failedChecks(github, link.head)).filter(({ key }) => !heard.includes(key));
   const reviews = await requestedChanges(github, link.number, heard);
   const points = [...reviews, ...checks];
@@ -132,7 +132,7 @@ export async function startAmendment(context: WatchContext, step: number, budget
   const started = await startOnce(context, `amend-${step}`, `${speakerOf(context).plan.id}-feedback`, async (id) => {
     const { amendments = [] } = readPublished(run) ?? {};
     if (amendments.length >= MAX_AMENDMENTS) throw new Refusal('refused', 'It has had its two amendments.');
-    if (budget !== null && budget < 1) throw new Refusal('refused', 'Its budget is spent.');
+    requireTokens(budget);
     requireAllPushed(context);
     return admitFollowUp(await draftAnswer(context, lastOfLine(context, spec.run), request, text), budget, {
       id,

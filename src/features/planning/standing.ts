@@ -70,7 +70,7 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
         'implemented',
         'It is checkpointed, and not merged.',
         unless('IMPLEMENTED'),
-        `git merge ${passed.branch}`,
+        commandFor('land', passed.id),
       );
     }
     return standing(

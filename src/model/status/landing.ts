@@ -97,11 +97,11 @@ export function waysOn(status: LandingStatus): NextStep[] {
   const { plans, onto, remote } = status;
   const [conflict, failed] = ['conflict', 'gates_failed'].map((wanted) => plans.find(({ state }) => state === wanted));
   const byHand = conflict ?? failed;
-  const rebase = `git rebase ${shellWord(remote ? `${remote}/${onto}` : onto)}`;
+  const rebase = `${remote ? 'pulled, ' : ''}rebased the worktree of plan ${byHand?.plan.id} onto ${onto}`;
   const steps = [
     conflict && ['To have the executor resolve it, with gates and both reviews', `${landCommand(status)} --resolve`],
     byHand && [
-      `After you have run "${rebase}" in the worktree of plan ${byHand.plan.id}, and ${conflict ? 'resolved' : 'fixed'} it`,
+      `After you have ${rebase} and ${conflict ? 'resolved' : 'fixed'} it yourself`,
       commandFor('recheck', byHand.run),
     ],
     !plans.every(isDelivered) && ['To land the rest then', landCommand(status)],

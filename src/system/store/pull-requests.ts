@@ -13,6 +13,9 @@ export interface Published {
   /** Every commit that Improve made for that branch, noted before it was pushed. Any other there is someone else's. */
   pushes: Push[];
   link?: PullRequestLink;
+  /** Its head and its base, as the last landing left them. */
+  head?: string;
+  base?: string;
   /** The checkpoint that its description or its last comment tells of. */
   told?: string;
   /** The run whose pull request it stands on, and the root of that one's branch at the time. */
