@@ -26,6 +26,10 @@ if (wanted.some((name) => !existsSync(`node_modules/${name}/package.json`))) {
   run('npm', 'ci', ...local, '--ignore-scripts', '--no-audit', '--no-fund');
 }
 
+// Claude Code's package has a placeholder for a program until its install script has run, and npm skips those.
+const claude = 'node_modules/@anthropic-ai/claude-code';
+if (statSync(`${claude}/bin/claude.exe`).size < 1e6) run(process.execPath, `${claude}/install.cjs`);
+
 const digest = digestOf(['src', 'workflows', 'activities', 'worker', 'scripts'], ['package.json', 'tsconfig.json']);
 if (!existsSync('dist/build.json') || JSON.parse(readFileSync('dist/build.json', 'utf8')).digest !== digest) {
   console.error('Building…');

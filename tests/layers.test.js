@@ -54,13 +54,13 @@ test('no folders import each other in a circle, at any depth', () => {
   assert.equal(findCycle([...uses].map(([id, dependsOn]) => ({ id, dependsOn }))), null);
 });
 
-test('Codex is reached only through the two seams, and a turn only through its defences', () => {
-  const codex = 'src/system/agents/codex/';
-
-  assert.deepEqual(
-    importersOf(new RegExp(`^${codex}`)).filter((file) => !file.startsWith(codex)),
-    ['src/system/agents/index.ts'],
-  );
+test('an agent is reached only through the two seams, and a turn only through its defences', () => {
+  for (const folder of ['codex', 'claude'].map((name) => `src/system/agents/${name}/`)) {
+    assert.deepEqual(
+      importersOf(new RegExp(`^${folder}`)).filter((file) => !file.startsWith(folder)),
+      ['src/system/agents/index.ts'],
+    );
+  }
   assert.deepEqual(FILES.filter((file) => /\brunTurn\b/.test(readFileSync(join(PROJECT, file), 'utf8'))).sort(), [
     'src/engine/agent.ts',
     'src/engine/turn.ts',

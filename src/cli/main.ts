@@ -2,6 +2,7 @@ import { fstatSync, writeFileSync } from 'node:fs';
 import { CommanderError } from 'commander';
 import { hasCode, messageOf, Refusal } from '../base/errors.js';
 import { plain } from '../base/text/plain.js';
+import type { AgentChoice } from '../model/agent-choice.js';
 import { EXPECTED } from './catalogue/index.js';
 import { type Answer, type Call, EXIT } from './command.js';
 import { buildProgram } from './program.js';
@@ -51,9 +52,11 @@ async function answerTo(argv: string[], json: boolean, coordinator: boolean): Pr
     if (!json) process.stderr.write(`${plain(line)}\n`);
   };
   const program = buildProgram(
-    async (name, args, options) => {
+    async (name, args, given) => {
+      const { agent, model, criticAgent, criticModel, ...options } = given as AgentChoice;
       const [{ connect }, command] = await Promise.all([import('../client/index.js'), import(`./commands/${name}.js`)]);
-      const call: Call<unknown> = { improve: connect({ onNews: say }), args, options, json, coordinator, say };
+      const improve = connect({ onNews: say, agent, model, criticAgent, criticModel });
+      const call: Call<unknown> = { improve, args, options, json, coordinator, say };
       answer = await (command.default as (call: Call<unknown>) => Promise<Answer>)(call);
     },
     (text) => {

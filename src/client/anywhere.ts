@@ -3,6 +3,7 @@ import { ApplicationFailure } from '@temporalio/client';
 import { Refusal } from '../base/errors.js';
 import { isInside, realPathOrNull } from '../base/files.js';
 import { newId } from '../base/ids.js';
+import { CHOICE_VARIABLES } from '../model/agent-choice.js';
 import { type BatchInput, type PlanInput, WORKFLOW_TYPES } from '../model/inputs.js';
 import { FAILURES } from '../model/messages.js';
 import type { OwnerOptions } from '../model/options.js';
@@ -21,10 +22,10 @@ interface Target {
 /** Sends work to the shared queue. The worker reads its own copy of the repository, and uses its own environment. */
 export async function executeAnywhere(caller: Caller, target: Target, given: OwnerOptions): Promise<View> {
   const { setup, grants, again, jobs, pr, watch, ...options } = given;
-  if (setup || grants || pr || watch) {
+  if (setup || grants || pr || watch || Object.values(CHOICE_VARIABLES).some((name) => caller.env[name])) {
     throw new Refusal(
       'refused',
-      '--setup, --grant and --pr never travel through Temporal. Run this where the worker is, or use improve.json.',
+      '--setup, --grant, --pr and the choice of an agent never travel through Temporal. Run this where the worker is, or use improve.json.',
     );
   }
   const { repository, plans } = await asWorkersSeeIt(caller, target);

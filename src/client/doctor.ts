@@ -9,7 +9,9 @@ import type { StepContext } from '../engine/context.js';
 import { legacyWarning, requirePrograms, requireSignIn } from '../engine/preflight.js';
 import { writableSandbox } from '../engine/sandbox.js';
 import { requireSandbox } from '../engine/sandbox-check.js';
-import { AGENT, locateTools } from '../system/agents/index.js';
+import type { Model } from '../model/options.js';
+import type { AgentCli } from '../system/agents/agent-cli.js';
+import { AGENTS, agentFor, CONFINEMENT, locateTools } from '../system/agents/index.js';
 import type { Launch } from '../system/agents/launch.js';
 import { hasIdentity } from '../system/git/history.js';
 import { findRepository } from '../system/git/repository.js';
@@ -37,7 +39,23 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
   const env = portableEnvironment(caller.env);
   const repository = await findRepository(caller.cwd, env);
   const settings = (): Settings => resolveSettings(repository?.root ?? null, env);
-  const launch = (): Launch => ({ program: AGENT.locate(env), launcher: [], cwd: makeFolder(caller.home.root), env });
+  const launch = (agent: AgentCli): Launch => ({
+    program: agent.locate(env),
+    launcher: [],
+    cwd: makeFolder(caller.home.root),
+    env,
+  });
+  // If the settings cannot be read, the check of the configuration says so.
+  const inUse = await Promise.resolve()
+    .then(settings)
+    .catch(() => null);
+  const writers = new Set(Object.values(inUse?.lanes ?? [{}]).map(agentFor));
+  const agents = [...new Set([...writers, agentFor(inUse?.critic ?? {})])];
+  const checkAgent = async (agent: AgentCli): Promise<Finding> => {
+    const version = await agent.version(launch(agent));
+    const [warning] = writers.has(agent) ? await agent.checkWriter(launch(agent), !!inUse?.execRules) : [];
+    return warning ? { warning: `${version}. ${warning}` } : version;
+  };
 
   const checks: Record<string, () => Promise<Finding>> = {
     async git() {
@@ -48,26 +66,40 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
       return gitVersion(env);
     },
     configuration: async () => `standard lane: ${Object.values(settings().lanes.standard).join(', ')}`,
-    [AGENT.name]: () => AGENT.version(launch()),
-    'sign-in': () => requireSignIn(launch()),
+    ...Object.fromEntries([AGENTS[CONFINEMENT.name], ...agents].map((agent) => [agent.name, () => checkAgent(agent)])),
+    'sign-in': async () => (await Promise.all(agents.map((agent) => requireSignIn(agent, launch(agent))))).join(', '),
     sandbox: () => trySandbox(caller.home, env, settings()),
     async models() {
       const { lanes, critic } = settings();
-      const wanted = [...new Set([...Object.values(lanes), critic].map(({ model }) => model))];
-      const catalogue = (await AGENT.models(launch())).map(({ name }) => name);
-      const unknown = wanted.filter((model) => !catalogue.includes(model));
-      const fix = 'Unless your provider has it, set "lanes" or "critic" in improve.json to one of';
-      const warning = [
-        unknown.length > 0 && `${AGENT.title} does not list ${unknown.join(', ')}. ${fix}: ${catalogue.join(', ')}.`,
-        await legacyWarning(launch(), [...Object.values(lanes), critic]),
-      ]
-        .filter(Boolean)
-        .join(' ');
-      return warning ? { warning } : wanted.join(', ');
+      const wanted = [...Object.values(lanes), critic];
+      const warnings = await Promise.all(
+        agents.map((agent) =>
+          modelWarnings(
+            agent,
+            launch(agent),
+            wanted.filter((model) => agentFor(model) === agent),
+          ),
+        ),
+      );
+      const warning = warnings.flat().join(' ');
+      return warning ? { warning } : [...new Set(wanted.map(({ model }) => model))].join(', ');
     },
     temporal: () => tryTemporal(caller),
   };
   return Promise.all(Object.entries(checks).map(([name, check]) => diagnose(name, check)));
+}
+
+async function modelWarnings(agent: AgentCli, launch: Launch, wanted: Model[]): Promise<string[]> {
+  const catalogue = (await agent.models(launch)).map(({ name }) => name);
+  const unknown = [...new Set(wanted.map(({ model }) => model))].filter(
+    (model) => catalogue.length && !catalogue.includes(model),
+  );
+  const fix = 'Unless your provider has it, set "lanes" or "critic" in improve.json to one of';
+  const legacy = await legacyWarning(agent, launch, wanted);
+  return [
+    ...(unknown.length ? [`${agent.title} does not list ${unknown.join(', ')}. ${fix}: ${catalogue.join(', ')}.`] : []),
+    ...(legacy ? [legacy] : []),
+  ];
 }
 
 async function diagnose(name: string, check: () => Promise<Finding>): Promise<Diagnosis> {

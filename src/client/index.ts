@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Env } from '../base/programs.js';
+import { type AgentChoice, variablesFor } from '../model/agent-choice.js';
 import { Home } from '../system/store/home.js';
 import type { Caller } from './caller.js';
 
@@ -44,7 +45,7 @@ export type { ScheduleRequest, ScheduleView } from './schedules.js';
 export type { BatchView, View } from './status.js';
 export type { MoveOptions } from './steer.js';
 
-export interface ConnectOptions {
+export interface ConnectOptions extends AgentChoice {
   /** The environment that runs get, and that names IMPROVE_HOME and any cluster. By default this process's. */
   env?: Env;
   /** What relative paths and "the current repository" mean. */
@@ -61,7 +62,9 @@ type Lazy = <Args extends unknown[], Result>(
 ) => (...args: Args) => Promise<Result>;
 
 /** Improve as a library. Nothing is loaded, started or connected until an operation needs it. */
-export function connect({ env = process.env, cwd = '.', onNews = () => {} }: ConnectOptions = {}) {
+export function connect({ env: given = process.env, cwd = '.', onNews = () => {}, ...choice }: ConnectOptions = {}) {
+  const chosen = variablesFor(choice);
+  const env = Object.keys(chosen).length ? { ...given, ...chosen } : given;
   const caller: Caller = { home: new Home(env), env, cwd: resolve(cwd), say: onNews };
   const lazy: Lazy =
     (load) =>

@@ -4,7 +4,7 @@ import { Refusal } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
 import type { Attempt } from '../engine/context.js';
 import { openProject } from '../engine/project.js';
-import { currentModels, type ProposedModels } from '../features/setup/current-models.js';
+import { type ProposedModels, proposeAgents } from '../features/setup/current-models.js';
 import { examplePlan } from '../features/setup/example-plan.js';
 import { proposeConfig } from '../features/setup/propose.js';
 import { type TriedProposal, tryProposal } from '../features/setup/try-proposal.js';
@@ -43,7 +43,7 @@ export async function init(
         (error) => (error instanceof Refusal ? untried(`It was not tried. ${error.message}`) : Promise.reject(error)),
       )
     : untried();
-  const config = { ...tried.config, ...(await currentModels(settings, repository.env)) };
+  const config = { ...tried.config, ...(await proposeAgents(settings, repository.env)) };
   const folder = backlog.folders.find((candidate) => existsSync(candidate)) ?? String(backlog.folders[0]);
   const files = {
     [join(repository.root, 'improve.json')]: `${JSON.stringify(config, null, 2)}\n`,

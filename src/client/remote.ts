@@ -74,6 +74,7 @@ async function ask(caller: Caller, id: string): Promise<Status | null> {
   const status = answer ?? (await lastRecorded(handle)) ?? pending(description);
   const view: View = {
     ...status,
+    agents: {},
     live: [],
     followedBy: null,
     stalled: answer && !isNeglected(description) ? null : whyStalled(status),

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { entryAt } from '../base/files.js';
 import { speakerFor } from '../features/execute/lineage.js';
+import type { Cast } from '../model/agent-choice.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
 import { isSettled, type Status } from '../model/status/common.js';
 import type { PullRequestLink } from '../model/status/landing.js';
@@ -22,6 +23,8 @@ import { currentStatuses } from './records.js';
 
 /** A status, with what only this moment knows. */
 export type View<S extends Status = Status> = S & {
+  /** The agent and the model of each role that has had a turn. */
+  agents: Cast;
   /** Of a run that has been pushed. */
   pullRequest?: PullRequestLink;
   live: LiveJob[];
@@ -99,7 +102,12 @@ export function isBatchView(view: View): view is BatchView {
 
 async function viewOf(caller: Caller, known: Status, others?: Map<string, Status>): Promise<View> {
   const record = new RunRecord(caller.home, known.id);
-  const view: View = { live: [], stalled: null, ...withSuccessor(record, withLaterFields(known)) };
+  const view: View = {
+    live: [],
+    stalled: null,
+    agents: record.cast(),
+    ...withSuccessor(record, withLaterFields(known)),
+  };
   const link = isRun(known) && known.checkpoint && readPublished(record)?.link;
   if (link) view.pullRequest = { number: link.number, url: link.url, state: link.state };
   // Its agent may be in the middle of a turn.

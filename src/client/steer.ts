@@ -18,7 +18,7 @@ import type { Move } from '../model/status/words.js';
 import { endOf, startWorkflow } from '../system/server/workflows.js';
 import { noteOwnersApproval } from '../system/store/approvals.js';
 import { RunRecord } from '../system/store/records.js';
-import { resolveSettings } from '../system/store/settings.js';
+import { resolveSettings, withChoicesOf } from '../system/store/settings.js';
 import { type Staged, withStaged } from '../system/store/staged.js';
 import type { Caller, Temporal } from './caller.js';
 import { follow } from './follow.js';
@@ -113,7 +113,7 @@ function settingsThatMayCure({ env }: Caller, record: RunRecord, reason: View['r
     network,
     services = {},
     gateTimeoutSeconds,
-  } = resolveSettings(spec.repository.root, env);
+  } = resolveSettings(spec.repository.root, withChoicesOf(spec.settings, env));
   if (reason === 'environment_preflight_failed') return { passEnv, network, services, gateTimeoutSeconds };
   return { lanes, critic, executor: 'executor' in spec ? lanes[laneUsedBy(spec)] : undefined };
 }

@@ -22,8 +22,8 @@ export function sideCheckout(
 }
 
 /** A launcher such as `nix develop` runs the repository's files outside the sandbox, so it gets the base commit's. */
-export async function launchOf(context: StepContext, { name }: Tool): Promise<Launch> {
-  const { [name]: program, launcher } = context.spec;
+export async function launchOf(context: StepContext, { name, locate }: Tool): Promise<Launch> {
+  const { [name]: program = locate(context.env), launcher } = context.spec;
   const onlySetsVariables = launcher[0] === 'env' && launcher.slice(1).every((word) => /^\w+=/.test(word));
   const cwd = onlySetsVariables ? context.record.path() : (await sideCheckout(context, 'base', { include: true })).root;
   return { program, launcher, cwd, env: context.env };

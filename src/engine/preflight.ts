@@ -5,8 +5,9 @@ import { safeText } from '../base/safe-text.js';
 import { listOf } from '../base/text/plain.js';
 import type { Model } from '../model/options.js';
 import type { Environment } from '../plan/types.js';
+import type { AgentCli } from '../system/agents/agent-cli.js';
 import type { Sandbox } from '../system/agents/confinement.js';
-import { AGENT } from '../system/agents/index.js';
+import { AGENTS, agentFor, CONFINEMENT } from '../system/agents/index.js';
 import type { Launch } from '../system/agents/launch.js';
 import { capture } from '../system/git/candidate.js';
 import { changedPaths } from '../system/git/diff.js';
@@ -37,7 +38,10 @@ export interface Needs {
   setup: string[];
   probes: Environment['probes'];
   programs: string[];
+  /** Those that will be asked. */
   models: Model[];
+  /** The one of them that will write. */
+  executor?: Model;
   /** What the checkout holds, if not the base. */
   tree?: string;
   /** Nobody will work in the checkout, so setup is only for the probes and the programs. */
@@ -72,17 +76,25 @@ export async function runPreflight(
 export async function requireReady(context: StepContext, needs: Needs, warnings: string[]): Promise<void> {
   const { key, checkout, owner, programs, tree = context.spec.base } = needs;
   const sandbox = writableSandbox(context, checkout.root, owner);
-  const launch = await launchOf(context, AGENT);
+  const { critic, execRules } = context.spec.settings;
+  const agents = [...new Set([critic, ...needs.models].map(agentFor))];
+  const launch = (agent: AgentCli): Promise<Launch> => launchOf(context, agent);
   // First, since a version that is too old would make the other checks blame something else.
-  await AGENT.version(launch);
-  const [missing, , outdated] = await Promise.all([
+  await Promise.all(
+    [...new Set([AGENTS[CONFINEMENT.name], ...agents])].map(async (agent) => agent.version(await launch(agent))),
+  );
+  const checkAgent = async (agent: AgentCli): Promise<string | null> => {
+    const found = await launch(agent);
+    return (await Promise.all([legacyWarning(agent, found, needs.models), requireSignIn(agent, found)]))[0];
+  };
+  const [missing, outdated] = await Promise.all([
     requireSandbox(context, `${key}-sandbox`, sandbox, programs),
-    requireSignIn(launch),
-    legacyWarning(launch, needs.models),
+    Promise.all(agents.map(checkAgent)),
     (needs.setup.length > 0 || programs.length > 0) && linkSiblings(context, checkout.root),
   ]);
-  if (outdated) warnings.push(outdated);
-  if (owner === 'executor') warnings.push(...(await AGENT.warnings(launch, context.spec.settings.execRules)));
+  warnings.push(...outdated.flatMap((warning) => warning ?? []));
+  const writer = needs.executor && agentFor(needs.executor);
+  if (writer) warnings.push(...(await writer.checkWriter(await launch(writer), execRules)));
 
   const triesServices = needs.triesServices && hasServices(context);
   const setup = needs.isSpare && !needs.probes.length && !missing.length && !triesServices ? [] : needs.setup;
@@ -111,20 +123,20 @@ export async function requireReady(context: StepContext, needs: Needs, warnings:
 }
 
 /** Returns how the agent reaches a model. */
-export async function requireSignIn(launch: Launch): Promise<string> {
-  const route = await AGENT.signIn(launch);
-  if (!route) throw new Error(`${AGENT.title} is not signed in. ${AGENT.signInAdvice}`);
+export async function requireSignIn(agent: AgentCli, launch: Launch): Promise<string> {
+  const route = await agent.signIn(launch);
+  if (!route) throw new Error(`${agent.title} is not signed in. ${agent.signInAdvice}`);
   return route;
 }
 
 /** Names the successor of each model that its maker marks as legacy. */
-export async function legacyWarning(launch: Launch, models: Model[]): Promise<string | null> {
+export async function legacyWarning(agent: AgentCli, launch: Launch, models: Model[]): Promise<string | null> {
   // The catalogue is no contract, and no run depends on it.
-  const catalogue = await AGENT.models(launch).catch(() => []);
+  const catalogue = await agent.models(launch).catch(() => []);
   const legacy = catalogue.filter(({ name, successor }) => successor && models.some(({ model }) => model === name));
   if (!legacy.length) return null;
   const pairs = legacy.map(({ name, successor }) => `${name} (its successor is ${successor})`).join(', ');
-  return `${AGENT.title} marks as legacy: ${pairs}. Before that is withdrawn, set "lanes" and "critic" in improve.json.`;
+  return `${agent.title} marks as legacy: ${pairs}. Before that is withdrawn, set "lanes" and "critic" in improve.json.`;
 }
 
 export function requirePrograms(missing: string[]): void {

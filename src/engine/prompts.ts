@@ -5,7 +5,7 @@ import { packagePath } from '../base/package.js';
 import { remembering } from '../base/remember.js';
 import { head } from '../base/text/plain.js';
 import type { Plan } from '../plan/types.js';
-import { AGENT } from '../system/agents/index.js';
+import { agentFor } from '../system/agents/index.js';
 import { fileAt } from '../system/git/repository.js';
 import type { StepContext } from './context.js';
 
@@ -44,12 +44,20 @@ export function bullets(items: string[], whenEmpty = 'None.'): string {
 
 /** The repository's instructions for agents, as the base commit has them and no executor has touched them. */
 export async function guidance({ repository, spec }: StepContext): Promise<string> {
-  const text = await guidances([repository.commonDir, spec.base], () =>
-    fileAt({ ...repository, signal: undefined }, spec.base, AGENT.guidanceFile),
+  const { lanes, critic } = spec.settings;
+  const names = [...new Set([{}, critic, ...Object.values(lanes)].map((model) => agentFor(model).guidanceFile))];
+  const texts = await Promise.all(
+    names.map((name) =>
+      guidances([repository.commonDir, spec.base, name], () =>
+        fileAt({ ...repository, signal: undefined }, spec.base, name),
+      ),
+    ),
   );
-  return text
-    ? quote('guidance', head(text, MAX_GUIDANCE_CHARACTERS))
-    : `The repository has no ${AGENT.guidanceFile} at its root.`;
+  // One is often a link to the other.
+  const quoted = [...new Set(texts)].flatMap((text) =>
+    text ? quote('guidance', head(text, MAX_GUIDANCE_CHARACTERS)) : [],
+  );
+  return quoted.join('\n\n') || `The repository has no ${names.join(' or ')} at its root.`;
 }
 
 /** The patch in that file, or where to read it if it is too large for a prompt. */

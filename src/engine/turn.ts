@@ -13,7 +13,7 @@ import type { AgentFailure, AgentResult, FailureKind, Turn } from '../model/turn
 import { tokensSpent } from '../model/usage.js';
 import type { TurnLog, TurnProgress, TurnRequest } from '../system/agents/agent-cli.js';
 import type { Sandbox } from '../system/agents/confinement.js';
-import { AGENT, agentOf, noteAgent } from '../system/agents/index.js';
+import { agentFor, agentOf, noteAgent } from '../system/agents/index.js';
 import { listJobs, runJob } from '../system/process/job.js';
 import type { JobExit, JobSpec } from '../system/process/job-files.js';
 import type { RunRecord } from '../system/store/records.js';
@@ -39,6 +39,8 @@ export interface AgentQuestion<T> {
   briefing?: () => Promise<string> | string;
   /** Values to keep out of its log, besides the environment's secrets. */
   secrets?: string[];
+  /** Folders outside its checkout that the prompt refers to. */
+  readable?: string[];
 }
 
 /** Starts the turn's job, or attaches to it. */
@@ -49,6 +51,7 @@ export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOr
     onTick: progressReporter(context, turn, order),
     queue: queueFor(context, 'maxAgents', order.role),
   });
+  if (order.sandbox.writes) agentOf(folder).tidy(order.sandbox.checkout);
   const log = await agentOf(folder).read(folder);
   noteUsage(context, log);
   if (turn.thread && log.threadLost) {
@@ -98,23 +101,28 @@ async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder
   const schema = providerSchema(order.schema);
   if (!sandbox.writes) writeOnce(join(folder, 'nonce'), randomBytes(16).toString('hex'));
   writeOnce(schemaFileOf(folder), schema);
-  noteAgent(folder, AGENT);
+  const agent = agentFor(model);
+  noteAgent(folder, agent);
+  context.record.noteCast({ [order.role]: { ...model, agent: agent.name } });
 
-  const launch = await launchOf(context, AGENT);
+  const launch = await launchOf(context, agent);
   await prepareForSandbox(context, sandbox);
   const request: TurnRequest = {
     ...model,
     sandbox,
     schemaFile: schemaFileOf(folder),
     thread: turn.thread,
+    usage: turn.thread ? context.record.threadUsage(turn.thread) : null,
     tokens: turn.tokens,
+    gitDir: context.repository.commonDir,
+    readable: order.readable ?? [],
     keepExecRules: settings.execRules,
     withheld: withheldNames(env, settings.passEnv),
   };
-  const [argv, prompt] = await Promise.all([AGENT.commandLine(launch, request, folder), promptFor(turn, order)]);
+  const [argv, prompt] = await Promise.all([agent.commandLine(launch, request, folder), promptFor(turn, order)]);
   // The log is also where the reply is read from. A word or a number that its form has anyway gives nothing away.
   const isPartOfTheForm = (value: string): boolean =>
-    /^\d{1,9}$/.test(value) || `${AGENT.eventWords} ${schema}`.includes(value);
+    /^\d{1,9}$/.test(value) || `${agent.eventWords} ${schema}`.includes(value);
   return {
     label: order.role,
     argv,
@@ -123,7 +131,7 @@ async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder
     stdin: sandbox.writes ? prompt : `${prompt}\n\nReview nonce: ${nonceOf(folder)}\n`,
     timeoutSeconds: settings.agentTimeoutSeconds,
     silenceSeconds: settings.agentSilenceSeconds,
-    lastLine: AGENT.lastEvent,
+    lastLine: agent.lastEvent,
     nice: settings.nice,
     conceal: [...secretValues(env), ...(order.secrets ?? [])].filter((value) => !isPartOfTheForm(value)),
   };

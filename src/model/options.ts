@@ -6,7 +6,12 @@ export type Grant = (typeof GRANTS)[number];
 export const LANES = ['economy', 'standard', 'deep'] as const;
 export type Lane = (typeof LANES)[number];
 
+export const AGENT_NAMES = ['codex', 'claude'] as const;
+export type AgentName = (typeof AGENT_NAMES)[number];
+
 export interface Model {
+  /** None means Codex. */
+  agent?: AgentName;
   model: string;
   effort: string;
 }

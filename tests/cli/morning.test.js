@@ -78,7 +78,7 @@ test('the morning', async (t) => {
     for (const [guess, right] of Object.entries({
       retry: 'recheck',
       merge: 'integrate',
-      pr: 'report',
+      pr: 'land',
       list: 'status',
     })) {
       const { code, stderr } = await lab.cli([guess, '001']);

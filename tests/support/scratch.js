@@ -17,6 +17,9 @@ export const NPM_PROGRAMS = join(PROJECT, 'node_modules/.bin');
 const VENDOR = join(PROJECT, `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`);
 const CODEX_BINARY = listFolder(VENDOR).map((target) => join(VENDOR, target, 'bin'));
 
+/** Outside their isolation, tests find a `claude` that is never the real one. */
+const NO_CLAUDE = process.env.IMPROVE_TEST_ISOLATED ? [] : [join(PROJECT, 'tests/agents/absent')];
+
 export function scratchFolder() {
   return realpathSync(mkdtempSync(join(makeFolder(SCRATCH), 't-')));
 }
@@ -28,7 +31,9 @@ export function removeFolder(path) {
 /** Built from nothing, so that no key, sign-in or setting of the developer's reaches Codex, git or Improve. */
 export function cleanEnv() {
   return {
-    PATH: [...(process.env.NODE_TEST_CONTEXT ? CODEX_BINARY : []), NPM_PROGRAMS, process.env.PATH].join(delimiter),
+    PATH: [...NO_CLAUDE, ...(process.env.NODE_TEST_CONTEXT ? CODEX_BINARY : []), NPM_PROGRAMS, process.env.PATH].join(
+      delimiter,
+    ),
     HOME: makeFolder(join(SCRATCH, 'user')),
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',

@@ -109,3 +109,20 @@ test('a late status never replaces a newer one, and a record from the future hid
   );
   assert.throws(() => new RunRecord(home, 'two').status(), /newer Improve/);
 });
+
+test('a model that was set for one agent is not given to the other', (t) => {
+  const user = JSON.stringify({
+    lanes: { deep: { model: 'mine', effort: 'ultra' } },
+    critic: { agent: 'claude', model: 'haiku' },
+  });
+  const resolve = (env) => resolver(t)('{ "Lanes": { "deep": { "Agent": "Claude" } } }', { user, env });
+
+  const { lanes, critic } = resolve({ CODEX_MODEL: 'theirs' });
+  const chosen = resolve({ CODEX_MODEL: 'theirs', IMPROVE_MODEL: 'named', IMPROVE_CRITIC_AGENT: 'codex' });
+
+  assert.deepEqual(
+    [lanes.deep, lanes.standard.model, critic.model],
+    [{ agent: 'claude', model: 'opus', effort: 'xhigh' }, 'theirs', 'haiku'],
+  );
+  assert.deepEqual([chosen.lanes.standard.model, chosen.critic], ['named', { model: 'gpt-5.6-sol', effort: 'high' }]);
+});

@@ -1,5 +1,5 @@
 import type { CommandSpec } from '../command.js';
-import { BUDGET, DETACH, GRANT, HOLD, LANE, SETUP, UNATTENDED } from './options.js';
+import { AGENTS, BUDGET, CRITIC, DETACH, GRANT, HOLD, LANE, SETUP, UNATTENDED } from './options.js';
 
 export const FOLLOW_UP: CommandSpec[] = [
   {
@@ -14,7 +14,7 @@ export const FOLLOW_UP: CommandSpec[] = [
         type: 'list',
       },
       { flags: '--reason <text>', description: 'why you waive it, for the commit' },
-      ...[HOLD, SETUP, BUDGET, UNATTENDED, DETACH],
+      ...[HOLD, SETUP, BUDGET, UNATTENDED, DETACH, ...CRITIC],
     ],
     examples: ['recheck 001', 'recheck 001 --waive "grep -rn old docs/" --reason "The changelog names it."'],
   },
@@ -23,7 +23,7 @@ export const FOLLOW_UP: CommandSpec[] = [
     summary: 'Have the executor make one more change to an approved run',
     details:
       'The request is a text or a file, of up to 16,384 characters. The executor goes on in its thread, and the result is a further commit. If that fails, the earlier checkpoint stands.',
-    options: [HOLD, LANE, GRANT, SETUP, BUDGET, UNATTENDED, DETACH],
+    options: [HOLD, LANE, GRANT, SETUP, BUDGET, UNATTENDED, DETACH, ...AGENTS],
     examples: ['amend 001 "Handle negative amounts too."', 'amend 001 remarks.md'],
   },
   {
@@ -35,7 +35,7 @@ export const FOLLOW_UP: CommandSpec[] = [
     options: [
       { flags: '--base <ref>', description: 'what it branched from (default: the default branch)' },
       { flags: '--plan <plan>', description: 'hold it to this plan, its gates and its scope' },
-      ...[SETUP, BUDGET, UNATTENDED, DETACH],
+      ...[SETUP, BUDGET, UNATTENDED, DETACH, ...CRITIC],
     ],
     examples: [
       'review',

@@ -42,3 +42,16 @@ export const PULL_REQUESTS: OptionSpec[] = [
   { flags: '--pr', description: 'push each approved plan to your remote, and open its pull request' },
   { flags: '--watch', description: 'with --pr: answer failed checks and requested changes, at most twice' },
 ];
+export const CRITIC: OptionSpec[] = [
+  {
+    flags: '--critic-agent <agent>',
+    description: 'who reviews and plans: codex or claude',
+    values: ['codex', 'claude'],
+  },
+  { flags: '--critic-model <model>', description: "that agent's model" },
+];
+export const AGENTS: OptionSpec[] = [
+  { flags: '--agent <agent>', description: 'who executes: codex or claude', values: ['codex', 'claude'] },
+  { flags: '--model <model>', description: "that agent's model, in place of the lane's" },
+  ...CRITIC,
+];

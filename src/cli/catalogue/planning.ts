@@ -1,5 +1,17 @@
 import type { CommandSpec, OptionSpec } from '../command.js';
-import { BUDGET, DETACH, GRANT, HOLD, JOBS, LANE, PULL_REQUESTS, SETUP, UNATTENDED } from './options.js';
+import {
+  AGENTS,
+  BUDGET,
+  CRITIC,
+  DETACH,
+  GRANT,
+  HOLD,
+  JOBS,
+  LANE,
+  PULL_REQUESTS,
+  SETUP,
+  UNATTENDED,
+} from './options.js';
 
 const ISSUES: OptionSpec = { flags: '--issues', description: 'publish each ready plan as a GitHub issue, through gh' };
 const CHOOSE: OptionSpec = {
@@ -22,7 +34,8 @@ const LABEL: OptionSpec = {
   description: 'write a plan from each new GitHub issue with this label',
 };
 const ASK: OptionSpec = { flags: '--ask', description: 'wait for your approvals even without a terminal' };
-const PLANNING = [ISSUES, UNATTENDED, BUDGET, DETACH];
+const USUAL = [ISSUES, UNATTENDED, BUDGET, DETACH];
+const PLANNING = [...USUAL, ...CRITIC];
 
 const WORDS =
   'Its words are an effort (quick, standard, deep), categories (bugs, security, perf, tests, debt, dependencies, dx, docs), ' +
@@ -40,7 +53,7 @@ export const PLANNING_COMMANDS: CommandSpec[] = [
     usage: 'run [words...]',
     summary: 'Audit, plan, scrutinize and execute, in one go',
     details: `${WORDS} With --issue or --label it makes no audit. It exits as the batch of its plans does.`,
-    options: [CHOOSE, WAIT, ISSUE, LABEL, LANE, HOLD, JOBS, SETUP, GRANT, ...PULL_REQUESTS, ...PLANNING],
+    options: [CHOOSE, WAIT, ISSUE, LABEL, LANE, HOLD, JOBS, SETUP, GRANT, ...PULL_REQUESTS, ...USUAL, ...AGENTS],
     examples: ['run quick', 'run bugs tests --unattended --budget 2m --detach', 'run --label improve --pr --watch'],
   },
   {

@@ -1,6 +1,6 @@
 import { STRICTNESS } from '../../model/status/refine.js';
 import type { CommandSpec } from '../command.js';
-import { BUDGET, DETACH, UNATTENDED } from './options.js';
+import { BUDGET, CRITIC, DETACH, UNATTENDED } from './options.js';
 
 export const REFINE: CommandSpec[] = [
   {
@@ -38,6 +38,7 @@ export const REFINE: CommandSpec[] = [
       BUDGET,
       UNATTENDED,
       DETACH,
+      ...CRITIC,
     ],
     examples: ['refine', 'refine .agent/work/retry-queue', 'refine --converge design.md --budget 800k'],
   },
@@ -46,7 +47,7 @@ export const REFINE: CommandSpec[] = [
     summary: 'Have one read-only agent look into an exact tree',
     details:
       'TREE must be what "improve candidate WORKTREE" prints now. DOSSIER is a file or text. The verdict approves no checkpoint.',
-    options: [BUDGET, UNATTENDED, DETACH],
+    options: [BUDGET, UNATTENDED, DETACH, ...CRITIC],
     examples: ['scout . "$tree" "Find queries that run once for each row."'],
   },
 ];

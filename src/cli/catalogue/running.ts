@@ -1,5 +1,6 @@
 import type { CommandSpec, OptionSpec } from '../command.js';
 import {
+  AGENTS,
   BUDGET,
   DETACH,
   GRANT,
@@ -26,7 +27,7 @@ const MORE_TOKENS: OptionSpec = {
   ...BUDGET,
   description: 'allow this many more tokens (default: the first budget again)',
 };
-const RUN_OPTIONS = [LANE, HOLD, DETACH, UNATTENDED, SCRUTINIZE, AGAIN, SETUP, BUDGET, GRANT];
+const RUN_OPTIONS = [LANE, HOLD, DETACH, UNATTENDED, SCRUTINIZE, AGAIN, SETUP, BUDGET, GRANT, ...AGENTS];
 
 export const RUNNING: CommandSpec[] = [
   {
@@ -84,6 +85,7 @@ export const RUNNING: CommandSpec[] = [
       JOBS,
       BASE,
       ...PULL_REQUESTS,
+      ...AGENTS,
     ],
     examples: [
       'schedule add nightly --cron "0 3 * * *"',

@@ -4,7 +4,7 @@ import { duration } from '../../base/text/duration.js';
 import { reasonInWords } from '../../model/status/cause.js';
 import type { Status } from '../../model/status/common.js';
 import type { Cause } from '../../model/status/words.js';
-import { tokensSpent, type Usage } from '../../model/usage.js';
+import { inDollars, tokensSpent, type Usage } from '../../model/usage.js';
 import type { Style } from './style.js';
 
 export function elapsed({ phase, startedAt, updatedAt }: Status): string {
@@ -15,8 +15,8 @@ export function elapsed({ phase, startedAt, updatedAt }: Status): string {
 /** The figure that a budget counts. */
 export function tokens(usage: Usage): string {
   const count = tokensSpent(usage);
-  if (count < 1000) return `${count} tokens`;
-  return count < 1e6 ? `${(count / 1e3).toFixed(1)}k tokens` : `${(count / 1e6).toFixed(2)}M tokens`;
+  const short = count < 1000 ? count : count < 1e6 ? `${(count / 1e3).toFixed(1)}k` : `${(count / 1e6).toFixed(2)}M`;
+  return `${short} tokens${inDollars(usage)}`;
 }
 
 /** A run's state in a word or two, coloured by what it asks of the reader. */

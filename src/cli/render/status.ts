@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plain.js';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
+import { describeCast } from '../../model/agent-choice.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import { isBatch } from '../../model/status/batch.js';
 import { isLanding, waysOn } from '../../model/status/landing.js';
@@ -81,6 +82,7 @@ function runParagraphs(run: View<RunStatus>, style: Style): string[][] {
     ],
     ['Branch', `${plain(run.branch)}${checkpoint ? ` at ${checkpoint.slice(0, 10)}` : ''}`],
     run.worktree && ['Worktree', plain(run.worktree)],
+    describeCast(run.agents) && ['Agents', plain(describeCast(run.agents))],
     run.pullRequest && ['Pull request', `${plain(run.pullRequest.url)} (${run.pullRequest.state})`],
   ];
   return [

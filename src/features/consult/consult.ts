@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod';
-import { writeAtomically } from '../../base/files.js';
+import { makeFolder, writeAtomically } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { digest } from '../../engine/agent.js';
 import type { StepContext } from '../../engine/context.js';
@@ -28,6 +28,7 @@ export async function consult(context: StepContext<ConsultSpec>, turn: Turn): Pr
   const { consultant, dossier } = context.spec;
   const result = await askAboutTree(context, turn, {
     role: consultant === 'scout' ? 'scout' : `${consultant} reviewer`,
+    readable: [makeFolder(context.record.path('change'))],
     schema: replySchema,
     prompt: async () =>
       renderPrompt(`consult/${consultant}`, {
@@ -53,7 +54,7 @@ export async function consult(context: StepContext<ConsultSpec>, turn: Turn): Pr
 }
 
 async function describeChange({ repository, record, spec }: StepContext<ConsultSpec>): Promise<string> {
-  const file = record.path('candidate.diff');
+  const file = record.path('change', 'candidate.diff');
   writeAtomically(file, (await keptPatch(repository, spec.base, spec.tree)).bytes);
   if (statSync(file).size > 0) return quoteDiff(file);
   return 'There is none: the tree is that of HEAD. Judge the code that the dossier points to.';

@@ -5,7 +5,8 @@ import { makeFolder, readJson, writeAtomically, writeJson } from '../../base/fil
 import { newId } from '../../base/ids.js';
 import { packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
-import { AGENT } from '../../system/agents/index.js';
+import { variablesFor } from '../../model/agent-choice.js';
+import { CONFINEMENT } from '../../system/agents/index.js';
 import { createRepository } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { resolveSettings } from '../../system/store/settings.js';
@@ -28,8 +29,10 @@ export interface Stage {
 /** A fresh copy of the example repository and, unless `live`, a Codex home that leads to the scripted model. */
 export async function setStage(home: Home, callerEnv: Env, { live = false, audit = false }): Promise<Stage> {
   // A clone of Improve has Codex among its development dependencies.
-  const env = { ...callerEnv, PATH: [callerEnv.PATH, packagePath('node_modules/.bin')].join(delimiter) };
-  AGENT.locate(env);
+  const PATH = [callerEnv.PATH, packagePath('node_modules/.bin')].join(delimiter);
+  // The scripted model speaks only to Codex, and another agent would spend real tokens.
+  const env = { ...callerEnv, PATH, ...(!live && variablesFor({ agent: 'codex', criticAgent: 'codex' })) };
+  CONFINEMENT.locate(env);
   await removeOlderDemos(home, EARLIER_DEMOS_KEPT);
   const folder = makeFolder(home.path('demos', newId('demo')));
   const repository = join(folder, 'bill-splitter');

@@ -15,7 +15,7 @@ import type { RunRecord } from '../../system/store/records.js';
 import { deferredOf, type PlanContext, type PlanSpec } from './draft.js';
 import { type Checks, lastRound, readEvidence, whyUnapproved } from './evidence.js';
 import { safeRulings } from './rulings.js';
-import { proofTrailer, splitTrailers, TRAILERS, verdictsTrailer, waiverTrailers } from './trailers.js';
+import { agentsTrailer, proofTrailer, splitTrailers, TRAILERS, verdictsTrailer, waiverTrailers } from './trailers.js';
 
 const MAX_LISTED = 10;
 
@@ -85,6 +85,7 @@ async function messageFor(context: PlanContext, message: string | null): Promise
   });
   const own = splitTrailers(message ?? '');
   const signed = spec.settings.signOff ? [await signOff(context.repository)] : [];
+  const agents = agentsTrailer(record.cast());
   const trailers = [
     ...new Set([...own.trailers, ...signed]),
     `${TRAILERS.plan}: ${oneLine(spec.path, 1000)}`,
@@ -92,6 +93,7 @@ async function messageFor(context: PlanContext, message: string | null): Promise
     runTrailer(context),
     `${TRAILERS.verdicts}: ${verdictsTrailer(spec)}`,
     ...(proof ? [`${TRAILERS.proof}: ${proofTrailer(proof)}`] : []),
+    ...(agents ? [`${TRAILERS.agents}: ${agents}`] : []),
     ...waiverTrailers(spec),
   ];
   const title = oneLine(safeText(context, spec.plan.title), 120);

@@ -5,6 +5,7 @@ import { hasReached, type Status, type Stop } from '../../model/status/common.js
 import { nextCommand } from '../../model/status/next-steps.js';
 import { type Diffstat, isRun } from '../../model/status/run.js';
 import type { Usage } from '../../model/usage.js';
+import { agentFor } from '../../system/agents/index.js';
 import { capture, pin } from '../../system/git/candidate.js';
 import { changesBetween, diffstatOf } from '../../system/git/diff.js';
 import { openWorktree } from '../../system/git/worktree.js';
@@ -28,6 +29,7 @@ export async function closeRun(context: StepContext, ending: Stop): Promise<Clos
   const plan = status && isRun(status) ? (context as PlanContext) : null;
   const warnings = await release(context, { keepsCache: plan?.spec.plan.environment.cacheScope === 'worktree' });
   if (!plan) return { usage: context.record.usage(), warnings };
+  agentFor(plan.spec.executor).tidy(plan.record.worktree(plan.repository.root));
   // The run may have been cancelled because git hangs in this very worktree, or the repository may be away.
   const hurried = (): PlanContext => ({
     ...plan,

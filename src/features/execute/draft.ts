@@ -5,6 +5,7 @@ import { readJsonIfWhole } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
+import { requireFit } from '../../engine/agent.js';
 import type { Spec, StepContext } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox.js';
@@ -74,7 +75,12 @@ export interface Policy {
 }
 
 /** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
-export async function draftRun(project: Project, file: PlanFile, options: OwnerOptions): Promise<PlanSpec> {
+export async function draftRun(
+  project: Project,
+  file: PlanFile,
+  options: OwnerOptions,
+  { needsExecutor = true } = {},
+): Promise<PlanSpec> {
   const { plan, path } = file;
   const name = path === NO_PLAN_FILE ? 'The task' : path;
   const { settings } = project.spec;
@@ -88,6 +94,7 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
   if (!lane)
     throw new Refusal('bad_plan', `${name} names the lane "${laneName}". Use ${LANES.join(', ')}, or pass --lane.`);
 
+  if (needsExecutor) requireFit(settings.lanes[lane], project.spec, project.home);
   const { gates, setup, noSetup } = await commandsOf(plan, settings, project.files, options.setup);
   if (options.unattended && !gates.length) {
     const fix = 'Add a done criterion such as "`npm test` exits 0", or "gates" to improve.json';

@@ -34,6 +34,7 @@ export async function preflight(
       probes: spec.plan.environment.probes,
       programs: programsFor(spec.gates),
       models: [...(isSpare ? [] : [spec.executor]), spec.settings.critic],
+      executor: isSpare ? undefined : spec.executor,
       tree: isSpare ? undefined : spec.existing?.tree,
       isSpare,
       triesServices: true,

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { excerpt } from '../../base/text/excerpt.js';
 import { oneLine } from '../../base/text/plain.js';
 import { askReadOnlyAgent, digest } from '../../engine/agent.js';
@@ -66,6 +67,7 @@ export async function review(
     {
       role: reviewer === 'advisor' ? 'advisor pass' : 'critic',
       checkout: { tree: checks.tree, include: true },
+      readable: [dirname(roundPath(context.record, round, 'candidate.diff'))],
       schema: reviewer === 'advisor' ? advisorReply : reviewReply,
       prompt: () => reviewPrompt(context, round, reviewer, checks),
     },

@@ -1,4 +1,5 @@
 import { oneLine } from '../../base/text/plain.js';
+import type { Cast } from '../../model/agent-choice.js';
 import type { Proof } from '../../model/status/run.js';
 import type { Commit } from '../../system/git/commit.js';
 import type { PlanSpec } from './draft.js';
@@ -9,6 +10,7 @@ export const TRAILERS = {
   hash: 'Improve-Plan-SHA256',
   verdicts: 'Improve-Verdicts',
   proof: 'Improve-Proof',
+  agents: 'Improve-Agents',
   waived: 'Improve-Waived',
   landing: 'Improve-Landing',
 };
@@ -44,4 +46,11 @@ export function proofTrailer({ proven, newTests, oldTests }: Proof): string {
   return [proven ? 'proven' : 'unproven', newTests && `new-tests=${newTests}`, oldTests && `old-tests=${oldTests}`]
     .filter(Boolean)
     .join(' ');
+}
+
+/** Like the verdicts, fixed in its wording. The first release did not note who took a turn. */
+export function agentsTrailer(cast: Cast): string | undefined {
+  const roles = { executor: cast.executor, advisor: cast['advisor pass'], critic: cast.critic };
+  const named = Object.entries(roles).flatMap(([role, who]) => (who ? `${role}=${who.agent}/${who.model}` : []));
+  return named.join(' ') || undefined;
 }

@@ -13,6 +13,7 @@ import { replayChange } from '../../system/git/merge.js';
 import { findCommit, treeOf } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
+import { withChoicesOf } from '../../system/store/settings.js';
 import type { ExistingWork, PlanSpec } from '../execute/draft.js';
 import { requestsOf } from '../execute/earlier-reviews.js';
 import type { Checkpointed } from '../execute/earlier-runs.js';
@@ -78,7 +79,7 @@ async function startFrom(
   if (!source) throw withoutCheckpoint(earlier);
   const { checkpoint } = source.status() as Checkpointed;
   const before = source.spec<PlanSpec>();
-  const project = await openProject(home, earlier.repository, env, base ?? before.base);
+  const project = await openProject(home, earlier.repository, withChoicesOf(before.settings, env), base ?? before.base);
   if (!(await findCommit(project.repository, checkpoint)))
     throw new Refusal(
       'refused',

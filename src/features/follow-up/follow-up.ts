@@ -36,16 +36,26 @@ export interface FollowUp {
 }
 
 /** The earlier run's plan and settings as they are now, with the flags that it was given unless there are new ones. */
-export async function redraft(project: Project, before: PlanSpec, options: OwnerOptions): Promise<PlanSpec> {
+export async function redraft(
+  project: Project,
+  before: PlanSpec,
+  options: OwnerOptions,
+  { needsExecutor = true } = {},
+): Promise<PlanSpec> {
   const unflagged = await commandsOf(before.plan, before.settings, project.files);
   const hadSetupFlag = !!unflagged.noSetup || !isDeepStrictEqual(unflagged.setup, before.setup);
-  return draftRun(project, planNow(project, before), {
-    ...options,
-    lane: options.lane ?? laneUsedBy(before),
-    setup: options.setup ?? (hadSetupFlag ? before.setup : undefined),
-    grants: [...new Set([...before.grants, ...(options.grants ?? [])])],
-    scrutinize: false,
-  });
+  return draftRun(
+    project,
+    planNow(project, before),
+    {
+      ...options,
+      lane: options.lane ?? laneUsedBy(before),
+      setup: options.setup ?? (hadSetupFlag ? before.setup : undefined),
+      grants: [...new Set([...before.grants, ...(options.grants ?? [])])],
+      scrutinize: false,
+    },
+    { needsExecutor },
+  );
 }
 
 export function describeChanges(before: PlanSpec, now: PlanSpec): string[] {

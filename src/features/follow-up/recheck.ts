@@ -12,6 +12,7 @@ import { mergeCommits } from '../../system/git/merge.js';
 import { isAncestor, openRepository, type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
+import { withChoicesOf } from '../../system/store/settings.js';
 import type { ExistingWork, PlanSpec } from '../execute/draft.js';
 import { earlierRejection, requestsOf } from '../execute/earlier-reviews.js';
 import { readEvidence } from '../execute/evidence.js';
@@ -38,8 +39,8 @@ export async function draftRecheck(
   if (!changed.length)
     throw nothingToCheck(earlier, `holds no change${base === before.base ? '' : ' that your HEAD lacks'}`);
 
-  const project = await openProject(home, repository.root, env, base);
-  const draft = await redraft(project, before, request);
+  const project = await openProject(home, repository.root, withChoicesOf(before.settings, env), base);
+  const draft = await redraft(project, before, request, { needsExecutor: false });
   const asked = resolveWaivers(draft, changed, request, env);
   const { gates, waivers } = applyWaivers(draft.gates, [...(before.existing?.waivers ?? []), ...asked]);
   const requests = requestsOf(source, before, '2');

@@ -1,5 +1,6 @@
 // What a report says, apart from how it looks. Its text is free of secrets and local paths, and is not yet escaped.
 
+import type { Cast } from '../../model/agent-choice.js';
 import type { Assurance } from '../../model/status/assurance.js';
 import type { Status } from '../../model/status/common.js';
 import type { Failure, Merged } from '../../model/status/integrate.js';
@@ -38,6 +39,7 @@ type Told = 'id' | 'detail' | 'next' | 'branch' | 'checkpoint' | 'rounds' | 'pla
 
 export interface RunAccount extends Shown, Pick<RunStatus, Told | 'warnings' | 'timeline' | 'startedAt' | 'updatedAt'> {
   usage: Usage;
+  agents: Cast;
   assurances: Assurance[];
   /** The executor's own words. Nothing has checked them. */
   notes: string[];

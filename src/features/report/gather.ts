@@ -96,6 +96,7 @@ function outcomeOf(
     startedAt: status.startedAt,
     updatedAt: status.updatedAt,
     ...{ proof: status.proof, rulings: status.rulings, extraPaths: status.extraPaths },
+    agents: record.cast(),
     assurances: assurancesOf(status),
     rounds: markSurvivors(status.rounds),
     notes: (readReport(record)?.notes ?? []).slice(0, MAX_NOTES),

@@ -1,6 +1,7 @@
 import { excerpt } from '../../base/text/excerpt.js';
 import { type Block, code, fence, list, table, text } from '../../base/text/markdown.js';
 import { countOf, listOf, oneLine } from '../../base/text/plain.js';
+import { describeCast } from '../../model/agent-choice.js';
 import { noteOnGate } from '../../model/status/assurance.js';
 import { describeFailure, describeMerge } from '../../model/status/integrate.js';
 import type { Finding, GateResult, Round } from '../../model/status/run.js';
@@ -94,6 +95,7 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
       `Plan: ${code(plan.path)}`,
       checkpoint && `Checkpoint: ${code(checkpoint.slice(0, 10))} on ${code(run.branch)}`,
       run.diffstat && `Change: ${changeOf(run)}`,
+      describeCast(run.agents) && `Agents: ${text(describeCast(run.agents))}`,
       run.next && `To go on: ${code(run.next)}`,
       ...run.warnings.map((warning) => `Warning: ${text(warning)}`),
     ]),

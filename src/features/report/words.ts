@@ -4,7 +4,7 @@ import { duration } from '../../base/text/duration.js';
 import { countOf } from '../../base/text/plain.js';
 import { reasonInWords } from '../../model/status/cause.js';
 import type { Finding, Round } from '../../model/status/run.js';
-import { tokensSpent, type Usage } from '../../model/usage.js';
+import { inDollars, tokensSpent, type Usage } from '../../model/usage.js';
 import { type Account, type PlanAccount, type RunAccount, type Standing, standingOf } from './account.js';
 
 export const STANDINGS: Record<Standing, string> = {
@@ -81,7 +81,7 @@ export function tokenCount(usage: Usage): string {
 export function tokenDetail(usage: Usage): string {
   const { inputTokens, cachedInputTokens, outputTokens } = usage;
   const parts = `${number(inputTokens - cachedInputTokens)} in, ${number(outputTokens)} out`;
-  return `${countOf(tokensSpent(usage), 'token')} (${parts}${cachedInputTokens ? `, besides ${number(cachedInputTokens)} cached` : ''})`;
+  return `${countOf(tokensSpent(usage), 'token')} (${parts}${cachedInputTokens ? `, besides ${number(cachedInputTokens)} cached` : ''})${inDollars(usage)}`;
 }
 
 export function timeTaken({ startedAt, updatedAt }: Pick<Account, 'startedAt' | 'updatedAt'>): string {

@@ -7,7 +7,14 @@ import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from '../execute/draft.js';
 import { lastRound, readEvidence, whyUnapproved } from '../execute/evidence.js';
-import { proofTrailer, TRAILERS, trailerOf, verdictsTrailer, waiverTrailers } from '../execute/trailers.js';
+import {
+  agentsTrailer,
+  proofTrailer,
+  TRAILERS,
+  trailerOf,
+  verdictsTrailer,
+  waiverTrailers,
+} from '../execute/trailers.js';
 import { replayFaults } from './replayed.js';
 
 export interface Verification {
@@ -96,6 +103,7 @@ function trailerFault(commit: Commit, record: RunRecord, spec: PlanSpec): string
     [TRAILERS.hash]: spec.hash,
     [TRAILERS.verdicts]: verdictsTrailer(spec),
     [TRAILERS.proof]: proof ? proofTrailer(proof) : undefined,
+    [TRAILERS.agents]: agentsTrailer(record.cast()),
   };
   const wrong = Object.keys(expected).filter((name) => trailerOf(commit, name) !== expected[name]);
   const lines = commit.message.split('\n');

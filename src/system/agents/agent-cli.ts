@@ -21,11 +21,15 @@ export interface AgentCli extends Tool {
   models(launch: Launch): Promise<CatalogueEntry[]>;
   /** How it reaches a model, or null if it has no way to. */
   signIn(launch: Launch): Promise<string | null>;
-  /** What its owner should know of how their own settings will be treated. */
-  warnings(launch: Launch, keepExecRules: boolean): Promise<string[]>;
+  /** Why it cannot write under these conditions and keep every promise, or null. */
+  whyUnfit(conditions: WritingConditions): string | null;
+  /** Throws if it cannot be confined on this machine. Returns how its owner's own settings will be treated. */
+  checkWriter(launch: Launch, keepExecRules: boolean): Promise<string[]>;
 
   /** Takes out of a checkout whatever it would load from there and obey. */
   disarm(checkout: string): Promise<void>;
+  /** Removes what a turn that was killed has left of the program's own in the checkout that it wrote. */
+  tidy(checkout: string): void;
   /** The command line of one turn, which reads its prompt on stdin. */
   commandLine(launch: Launch, request: TurnRequest, job: string): Promise<string[]>;
   /** A cheap look at a running turn. */
@@ -41,6 +45,13 @@ export interface AgentCli extends Tool {
   ): { kind: FailureKind | null; message: string; resetsAt: string | null };
 }
 
+export interface WritingConditions {
+  network: Sandbox['network'];
+  hasServices: boolean;
+  /** Folders that it must not write. */
+  guarded: string[];
+}
+
 export interface CatalogueEntry {
   name: string;
   /** Set if the model is marked as legacy. */
@@ -53,7 +64,13 @@ export interface TurnRequest extends Model {
   schemaFile: string;
   /** The thread to continue. */
   thread: string | null;
+  /** What that thread has used so far. */
+  usage: Usage | null;
   tokens: number | null;
+  /** The repository's git folder. */
+  gitDir: string;
+  /** Folders outside the checkout that the prompt refers to. */
+  readable: string[];
   /** Keep the owner's exec rules even if one lets a command out of the sandbox. */
   keepExecRules: boolean;
   /** Variables that the program itself may need, and its commands must not see. */

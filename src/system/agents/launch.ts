@@ -1,4 +1,5 @@
 import type { Env } from '../../base/programs.js';
+import type { AgentName } from '../../model/options.js';
 
 /** How to start an agent CLI, or the program that confines commands. Both run outside any sandbox. */
 export interface Launch {
@@ -18,7 +19,7 @@ export interface Tool {
   locate(env: Env): string;
 }
 
-export type ToolName = 'codex';
+export type ToolName = AgentName;
 
 /** The path of each tool, as the caller's PATH found it when the run started. */
-export type ToolPaths = Record<ToolName, string>;
+export type ToolPaths = { codex: string } & Partial<Record<ToolName, string>>;

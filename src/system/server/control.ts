@@ -2,11 +2,12 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { portableEnvironment } from '../../base/environment.js';
+import { portableEnvironment, without } from '../../base/environment.js';
 import { Refusal } from '../../base/errors.js';
 import { makeFolder } from '../../base/files.js';
 import { buildInfo, packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
+import { CHOICE_VARIABLES } from '../../model/agent-choice.js';
 import { isAlive, terminate } from '../process/identity.js';
 import { holderOf, withLock } from '../process/lock.js';
 import type { Home } from '../store/home.js';
@@ -78,7 +79,8 @@ function startDaemon(home: Home, env: Env, backend: Backend): AbortSignal {
   const log = openSync(join(makeFolder(home.path('server')), 'supervisor.log'), 'w', 0o600);
   const daemon = spawn(process.execPath, [packagePath('dist/src/system/server/daemon.js'), JSON.stringify(backend)], {
     cwd: home.root,
-    env: { ...portableEnvironment(env), IMPROVE_HOME: home.root },
+    // One command's choice of agents is not for the work that Temporal starts later.
+    env: { ...without(portableEnvironment(env), Object.values(CHOICE_VARIABLES)), IMPROVE_HOME: home.root },
     detached: true,
     stdio: ['ignore', 'ignore', log],
   });

@@ -6,13 +6,13 @@ import type { Env } from '../../base/programs.js';
 import { decodeText } from '../../base/text/decode.js';
 import { parseLenientJson } from '../../base/text/json.js';
 import { validate } from '../../base/validate.js';
-import { command } from '../../model/options.js';
+import { AGENT_NAMES, command } from '../../model/options.js';
 import { declaredGate } from '../../plan/gates/declared.js';
 import { platformFolder } from './home.js';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
 
-export const modelName = z.string().regex(/^\w[\w.:/@+-]{0,199}$/, 'expected a model name such as gpt-5.6-terra');
+export const modelName = z.string().regex(/^\w[\w.:/@+[\]-]{0,199}$/, 'expected a model name such as gpt-5.6-terra');
 export const effortName = z.preprocess(
   (name) => (typeof name === 'string' ? name.toLowerCase() : name),
   z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max', 'ultra']),
@@ -23,7 +23,15 @@ export const branchName = z.string().regex(/^\w[\w./-]*$/, 'expected the name of
 export const PROOF_MODES = ['report', 'require', 'off'] as const;
 export const SCOPE_MODES = ['reviewed', 'strict'] as const;
 
-const model = z.strictObject({ model: modelName.optional(), effort: effortName.optional() });
+export const agentName = z.preprocess(
+  (name) => (typeof name === 'string' ? name.toLowerCase() : name),
+  z.enum(AGENT_NAMES),
+);
+const model = z.strictObject({
+  agent: agentName.optional(),
+  model: modelName.optional(),
+  effort: effortName.optional(),
+});
 const commands = z.array(command).max(50);
 const webhook = z.url({ protocol: /^https?$/ });
 
@@ -49,8 +57,8 @@ export const configSchema = z
     lanes: z
       .strictObject({ economy: model, standard: model, deep: model })
       .partial()
-      .describe("The executor's model and effort in each lane."),
-    critic: model.describe('The model and effort of every read-only agent.'),
+      .describe("The executor's agent, model and effort in each lane."),
+    critic: model.describe('The agent, model and effort of every read-only agent.'),
     plans: z
       .string()
       .regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$)).+$/, 'expected a folder inside the repository')
@@ -110,6 +118,7 @@ const KEYS = [
   'economy',
   'standard',
   'deep',
+  'agent',
   'model',
   'effort',
   'command',

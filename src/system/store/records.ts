@@ -14,6 +14,7 @@ import {
 } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
+import type { Cast } from '../../model/agent-choice.js';
 import { commandFor } from '../../model/moves.js';
 import { RECORD_FORMAT, type Status } from '../../model/status/common.js';
 import { asLost } from '../../model/status/lost.js';
@@ -86,6 +87,7 @@ export class RunRecord {
   takeOver(earlier: RunRecord, repository: string): void {
     this.placeCheckouts(earlier.checkouts(repository));
     writeAtomically(this.path('work-name'), earlier.workName);
+    this.noteCast(earlier.cast());
     writeAtomically(earlier.path('followed-by'), this.id);
   }
 
@@ -181,7 +183,10 @@ export class RunRecord {
   /** An agent counts a thread's tokens cumulatively, so the latest figure of each thread counts each token once. */
   noteUsage(thread: string, usage: Usage): void {
     const file = this.path('threads', `${safeName(thread)}.json`);
-    if (usage.inputTokens > (readJsonIfWhole<Usage>(file)?.inputTokens ?? 0)) writeJson(file, usage);
+    const known = readJsonIfWhole<Usage>(file) ?? NO_USAGE;
+    const keys = ['inputTokens', 'outputTokens', 'dollars'] as const;
+    const hasGrown = keys.some((key) => (usage[key] ?? 0) > (known[key] ?? 0));
+    if (hasGrown && usage.inputTokens >= known.inputTokens) writeJson(file, usage);
   }
 
   threadUsage(thread: string): Usage | null {
@@ -198,6 +203,15 @@ export class RunRecord {
     const files = listFolder(this.path('threads')).filter((name) => name.endsWith('.json'));
     const total = sumUsage(files.flatMap((name) => readJsonIfWhole<Usage>(this.path('threads', name)) ?? []));
     return usageSince(readJsonIfWhole<Usage>(this.path('inherited-usage.json')) ?? NO_USAGE, total);
+  }
+
+  /** Empty for the first release's runs. */
+  cast(): Cast {
+    return readJsonIfWhole<Cast>(this.path('agents.json')) ?? {};
+  }
+
+  noteCast(cast: Cast): void {
+    writeJson(this.path('agents.json'), { ...this.cast(), ...cast });
   }
 
   noteDoing(key: string, doing: string): void {

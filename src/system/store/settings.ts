@@ -2,9 +2,11 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { validate } from '../../base/validate.js';
-import type { Lane, Model } from '../../model/options.js';
+import { type AgentChoice, variablesFor } from '../../model/agent-choice.js';
+import type { AgentName, Lane, Model } from '../../model/options.js';
 import type { DeclaredGate } from '../../plan/gates/declared.js';
 import {
+  agentName,
   type Config,
   effortName,
   modelName,
@@ -18,6 +20,8 @@ import {
 export interface Settings {
   lanes: Record<Lane, Model>;
   critic: Model;
+  /** The flags among what decided those two. */
+  chosen?: AgentChoice;
   nice: number;
   agentTimeoutSeconds: number;
   gateTimeoutSeconds: number;
@@ -45,12 +49,21 @@ export interface Settings {
   notify: { command?: string; webhook?: string };
 }
 
-const DEFAULT_LANES: Record<Lane, Model> = {
-  economy: { model: 'gpt-5.6-luna', effort: 'low' },
-  standard: { model: 'gpt-5.6-terra', effort: 'medium' },
-  deep: { model: 'gpt-5.6-sol', effort: 'xhigh' },
+const DEFAULT_MODELS: Record<AgentName, Record<Lane | 'critic', Model>> = {
+  codex: {
+    economy: { model: 'gpt-5.6-luna', effort: 'low' },
+    standard: { model: 'gpt-5.6-terra', effort: 'medium' },
+    deep: { model: 'gpt-5.6-sol', effort: 'xhigh' },
+    critic: { model: 'gpt-5.6-sol', effort: 'high' },
+  },
+  claude: {
+    economy: { agent: 'claude', model: 'sonnet', effort: 'low' },
+    standard: { agent: 'claude', model: 'sonnet', effort: 'medium' },
+    deep: { agent: 'claude', model: 'opus', effort: 'xhigh' },
+    critic: { agent: 'claude', model: 'opus', effort: 'high' },
+  },
 };
-const DEFAULT_CRITIC: Model = { model: 'gpt-5.6-sol', effort: 'high' };
+const CLAUDE_EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
 
 const wholeNumber = (min: number, max: number, unit: string) =>
   z
@@ -60,6 +73,10 @@ const wholeNumber = (min: number, max: number, unit: string) =>
 
 const overridesSchema = z
   .object({
+    IMPROVE_AGENT: agentName,
+    IMPROVE_MODEL: modelName,
+    IMPROVE_CRITIC_AGENT: agentName,
+    IMPROVE_CRITIC_MODEL: modelName,
     CODEX_MODEL: modelName,
     CODEX_EFFORT: effortName,
     CODEX_CRITIC_MODEL: modelName,
@@ -80,17 +97,28 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
     throw new Refusal('bad_input', `In improve.json, "services" needs "network": true: ${why}. Change one of the two.`);
   }
 
+  const chosen = {
+    agent: overrides.IMPROVE_AGENT,
+    model: overrides.IMPROVE_MODEL,
+    criticAgent: overrides.IMPROVE_CRITIC_AGENT,
+    criticModel: overrides.IMPROVE_CRITIC_MODEL,
+  };
   const lane = (name: Lane): Model =>
-    layered(DEFAULT_LANES[name], ...configs.map(({ lanes }) => lanes?.[name]), {
-      model: overrides.CODEX_MODEL,
-      effort: overrides.CODEX_EFFORT,
-    });
+    layered(
+      name,
+      configs.map(({ lanes }) => lanes?.[name]),
+      chosen,
+      { model: overrides.CODEX_MODEL, effort: overrides.CODEX_EFFORT },
+    );
   return {
     lanes: { economy: lane('economy'), standard: lane('standard'), deep: lane('deep') },
-    critic: layered(DEFAULT_CRITIC, ...configs.map(({ critic }) => critic), {
-      model: overrides.CODEX_CRITIC_MODEL,
-      effort: overrides.CODEX_CRITIC_EFFORT,
-    }),
+    critic: layered(
+      'critic',
+      configs.map(({ critic }) => critic),
+      { agent: chosen.criticAgent, model: chosen.criticModel },
+      { model: overrides.CODEX_CRITIC_MODEL, effort: overrides.CODEX_CRITIC_EFFORT },
+    ),
+    chosen,
     nice: overrides.CODEX_NICE ?? 10,
     agentTimeoutSeconds: overrides.CODEX_TIMEOUT ?? 3600,
     gateTimeoutSeconds: config.gateTimeoutSeconds ?? 1800,
@@ -116,9 +144,34 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
   };
 }
 
-function layered(base: Model, ...layers: (Partial<Model> | undefined)[]): Model {
-  const pick = (key: keyof Model): string => layers.findLast((layer) => layer?.[key])?.[key] ?? base[key];
-  return { model: pick('model'), effort: pick('effort') };
+/** A run's environment for later work, in which the flags that it was started with hold until others replace them. */
+export function withChoicesOf({ chosen = {} }: Settings, env: Env): Env {
+  const kept = {
+    ...chosen,
+    ...(env.IMPROVE_AGENT && { model: undefined }),
+    ...(env.IMPROVE_CRITIC_AGENT && { criticModel: undefined }),
+  };
+  return { ...variablesFor(kept), ...env };
+}
+
+/** A model or an effort that was set for one agent says nothing of another. */
+function layered(
+  role: Lane | 'critic',
+  files: (Partial<Model> | undefined)[],
+  flags: Partial<Model>,
+  forCodex: Partial<Model>,
+): Model {
+  const over = (below: Model, { agent = below.agent ?? 'codex', model, effort }: Partial<Model> = {}): Model => {
+    const start = agent === (below.agent ?? 'codex') ? below : DEFAULT_MODELS[agent][role];
+    return { ...start, model: model ?? start.model, effort: effort ?? start.effort };
+  };
+  const inFiles = [...files, { agent: flags.agent }].reduce<Model>(over, DEFAULT_MODELS.codex[role]);
+  const result = over(inFiles.agent ? inFiles : over(inFiles, forCodex), { model: flags.model });
+  if (result.agent !== 'claude' || CLAUDE_EFFORTS.includes(result.effort)) return result;
+  throw new Refusal(
+    'bad_input',
+    `In improve.json, "${role}" asks Claude Code for the effort "${result.effort}". Use one of ${CLAUDE_EFFORTS.join(', ')}.`,
+  );
 }
 
 function notifyTargets(notify: Config['notify']): Settings['notify'] {

@@ -1,4 +1,5 @@
 import { head } from '../../../base/text/plain.js';
+import { describeCast } from '../../../model/agent-choice.js';
 import { noteOnGate } from '../../../model/status/assurance.js';
 import type { Finding, GateResult, Round } from '../../../model/status/run.js';
 import type { PlanAccount, RunAccount } from '../account.js';
@@ -37,6 +38,7 @@ function runParts(path: string, run: RunAccount, openDiff: boolean): Markup {
   return html`${detail && html`<p class="text">${detail}</p>`}
     <dl>${fact('Plan', html`<code>${path}</code>`)}
     ${fact('Checkpoint', checkpoint && html`<code>${checkpoint.slice(0, 10)}</code> on <code>${branch}</code>`)}
+    ${fact('Agents', describeCast(run.agents))}
     ${fact('Cost', `${timeTaken(run)}, ${tokenDetail(run.usage)}`)}
     ${fact('To go on', next && html`<code class="command">${next}</code>`)}</dl>
     ${warningList(run.warnings)}

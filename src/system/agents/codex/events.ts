@@ -1,11 +1,9 @@
-import { createReadStream, existsSync } from 'node:fs';
 import * as z from 'zod';
 import { readSlice } from '../../../base/files.js';
 import { oneLine } from '../../../base/text/plain.js';
 import type { Usage } from '../../../model/usage.js';
+import { linesOfFile } from '../../process/lines.js';
 import type { TurnLog } from '../agent-cli.js';
-
-const MAX_LINE_BYTES = 4 * 1024 * 1024;
 
 export const usageSchema = z
   .object({ input_tokens: z.number(), cached_input_tokens: z.number().default(0), output_tokens: z.number() })
@@ -67,19 +65,8 @@ export async function readTurn(file: string): Promise<EventLog> {
   return log;
 }
 
-/** In flat memory. Lines end at "\n" alone: readline would also split at a U+2028 inside a string. */
 export async function* readEvents(file: string): AsyncGenerator<CodexEvent> {
-  if (!existsSync(file)) return;
-  let line = '';
-  for await (const chunk of createReadStream(file, 'utf8') as AsyncIterable<string>) {
-    const pieces = chunk.split('\n');
-    for (const [index, piece] of pieces.entries()) {
-      if (line.length <= MAX_LINE_BYTES) line += piece;
-      if (index === pieces.length - 1) break;
-      yield* line.length <= MAX_LINE_BYTES ? parseEvent(line) : oversized(line);
-      line = '';
-    }
-  }
+  for await (const { line, isWhole } of linesOfFile(file)) yield* isWhole ? parseEvent(line) : oversized(line);
 }
 
 /** A cheap look at a running turn. */

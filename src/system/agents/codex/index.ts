@@ -32,7 +32,8 @@ export const codexCli: AgentCli = {
   version: usableVersion,
   models: modelCatalogue,
   signIn: async (launch) => signIn(launch, await takeInventory(launch)),
-  async warnings(launch, keepExecRules) {
+  whyUnfit: () => null,
+  async checkWriter(launch, keepExecRules) {
     if (keepExecRules || !hasAllowRules(await takeInventory(launch))) return [];
     return [
       'Your Codex exec rules are ignored, since one lets a command leave the sandbox. "execRules": true keeps them.',
@@ -40,6 +41,7 @@ export const codexCli: AgentCli = {
   },
 
   disarm: removeSkills,
+  tidy: () => {},
   async commandLine(launch, request, job) {
     const inventory = await takeInventory(launch);
     writeAtomically(homeNote(job), inventory.home);

@@ -2,11 +2,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../../base/errors.js';
-import { entryAt, listFolder, readIfPresent, realPathOrNull } from '../../../base/files.js';
+import { entryAt, listFolder, readIfPresent } from '../../../base/files.js';
 import { type Env, findProgram } from '../../../base/programs.js';
 import { remembering } from '../../../base/remember.js';
-import { oneLine } from '../../../base/text/plain.js';
-import { runForOutput } from '../../process/output.js';
+import { askProgram, identityOf } from '../../process/program.js';
 import type { CatalogueEntry } from '../agent-cli.js';
 import type { Launch } from '../launch.js';
 import { flags, untrusted } from './settings.js';
@@ -83,11 +82,6 @@ export function modelCatalogue(codex: Launch): Promise<CatalogueEntry[]> {
   });
 }
 
-/** What changes when Codex is upgraded. */
-export function identityOf({ program, launcher }: Launch): unknown[] {
-  return [program, launcher, entryAt(realPathOrNull(program) ?? program)?.ctimeMs];
-}
-
 async function listOffer(codex: Launch, home: string): Promise<Inventory> {
   // Plugins and apps bring MCP servers of their own, which are unknown once they are off. `-c` takes any feature name.
   const bare = flags({ 'features.plugins': false, 'features.apps': false, ...untrusted(codex.cwd) });
@@ -117,10 +111,6 @@ async function homeOf(codex: Launch): Promise<string> {
   return printed.slice(printed.lastIndexOf('\n') + 1);
 }
 
-export async function ask({ program, launcher, cwd, env }: Launch, ...args: string[]): Promise<string> {
-  const [first = program, ...rest] = [...launcher, program, ...args];
-  const { exitCode, stdout, stderr } = await runForOutput(first, rest, { cwd, env, timeoutMs: 600_000 });
-  if (exitCode === 0) return stdout;
-  const cause = oneLine(stderr || `exit ${exitCode}`, 600);
-  throw new Error(`Codex did not start (${oneLine([first, ...rest].join(' '))}): ${cause}`);
+export function ask(codex: Launch, ...args: string[]): Promise<string> {
+  return askProgram('Codex', codex, args);
 }

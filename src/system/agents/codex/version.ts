@@ -2,10 +2,11 @@ import { packagePath } from '../../../base/package.js';
 import { remembering } from '../../../base/remember.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { runForOutput } from '../../process/output.js';
+import { identityOf } from '../../process/program.js';
 import type { TurnRequest } from '../agent-cli.js';
 import type { Launch } from '../launch.js';
 import { agentArgv } from './arguments.js';
-import { ask, identityOf, takeInventory } from './installation.js';
+import { ask, takeInventory } from './installation.js';
 
 const OLDEST = '0.150.0';
 const UPGRADE = 'To upgrade it, run: npm install -g @openai/codex@latest';
@@ -32,6 +33,7 @@ async function complaintAboutFlags(codex: Launch): Promise<string | null> {
   const { cwd, env } = codex;
   const request: TurnRequest = {
     ...{ model: 'none', effort: 'low', thread: null, tokens: null, keepExecRules: false, withheld: [] },
+    ...{ usage: null, gitDir: cwd, readable: [] },
     sandbox: { checkout: cwd, writes: null, network: false, variables: {} },
     schemaFile: packagePath('improve.schema.json'),
   };
