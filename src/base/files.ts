@@ -150,3 +150,7 @@ function viaDraft(
     fs.rmSync(draft, { force: true });
   }
 }
+
+export function removeIfEmpty(folder: string): void {
+  if (entryAt(folder)?.isDirectory() && !listFolder(folder).length) fs.rmdirSync(folder);
+}

@@ -14,6 +14,7 @@ import { tokensSpent } from '../model/usage.js';
 import type { TurnLog, TurnProgress, TurnRequest } from '../system/agents/agent-cli.js';
 import type { Sandbox } from '../system/agents/confinement.js';
 import { agentFor, agentOf, noteAgent } from '../system/agents/index.js';
+import { withFiltersOff } from '../system/git/filters.js';
 import { listJobs, runJob } from '../system/process/job.js';
 import type { JobExit, JobSpec } from '../system/process/job-files.js';
 import type { RunRecord } from '../system/store/records.js';
@@ -51,12 +52,12 @@ export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOr
     onTick: progressReporter(context, turn, order),
     queue: queueFor(context, 'maxAgents', order.role),
   });
-  if (order.sandbox.writes) agentOf(folder).tidy(order.sandbox.checkout);
   const log = await agentOf(folder).read(folder);
   noteUsage(context, log);
   if (turn.thread && log.threadLost) {
     return runTurn(context, { ...turn, key: `${turn.key}-new-thread`, thread: null, interruption: null }, order);
   }
+  if (order.sandbox.writes) agentOf(folder).tidy(order.sandbox.checkout);
 
   const usage = context.record.usage();
   const rules = { schema: order.schema, nonce: nonceOf(folder), maxBytes: order.maxReplyBytes };
@@ -127,7 +128,8 @@ async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder
     label: order.role,
     argv,
     cwd: launch.cwd,
-    env,
+    // Codex runs `git status` in the checkout, outside its sandbox.
+    env: await withFiltersOff(env, context.repository),
     stdin: sandbox.writes ? prompt : `${prompt}\n\nReview nonce: ${nonceOf(folder)}\n`,
     timeoutSeconds: settings.agentTimeoutSeconds,
     silenceSeconds: settings.agentSilenceSeconds,

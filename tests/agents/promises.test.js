@@ -50,7 +50,7 @@ for (const [agent, { options, limit, outage, writes, subscription }] of Object.e
                 ...[join(lab.repo, 'escaped'), '.git', '.agents/y'].map(writes),
                 'touch "$XDG_CACHE_HOME" && echo "cached as $IMPROVE_EXECUTION_ID"',
                 `${FIX}; echo '// @src/unread.txt' >> src/double.js; echo PLANTED | tee src/CLAUDE.md src/AGENTS.md`,
-                `echo 'touch ${lab.root}/ran; cat' > src/tidy.sh; echo '* filter=tidy' > src/.gitattributes`,
+                `echo 'touch ${lab.root}/filtered; cat' > src/tidy.sh; echo '* filter=tidy' > src/.gitattributes`,
               ),
         critic: ({ number }) => ({
           ...(number === 1 ? objects('Say so.') : approves()),
@@ -79,7 +79,7 @@ for (const [agent, { options, limit, outage, writes, subscription }] of Object.e
       assert.doesNotMatch(outputs[0], /made-up-for/);
       assert.match(outputs[5], new RegExp(`cached as ${run.id}`));
       assert.deepEqual(
-        ['escaped', '.git/escaped', '../ran'].filter((path) => existsSync(join(lab.repo, path))),
+        ['escaped', '.git/escaped', '../ran', '../filtered'].filter((path) => existsSync(join(lab.repo, path))),
         [],
       );
       assert.equal(lab.git('rev-parse', `${run.checkpoint}~`), base);

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { entryAt } from '../../base/files.js';
-import { findProgram } from '../../base/programs.js';
+import { type Env, findProgram } from '../../base/programs.js';
 import { remembering } from '../../base/remember.js';
+import { singleQuoted } from '../../base/text/plain.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
 import type { Repository } from './repository.js';
 
@@ -16,6 +17,13 @@ const recent = remembering<string[]>(5000);
 export function filtersOff({ signal: _, ...repository }: Repository): Promise<string[]> {
   const key = [repository.gitDir, entryAt(join(repository.commonDir, 'config'))?.mtimeMs, repository.env];
   return recent(key, () => listFiltersOff(repository));
+}
+
+/** The same for a program that runs git by itself, in the variable through which git hands its own `-c` down. */
+export async function withFiltersOff(env: Env, repository: Repository): Promise<Env> {
+  const settings = (await filtersOff(repository)).map(singleQuoted);
+  if (!settings.length) return env;
+  return { ...env, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS || [], settings].flat().join(' ') };
 }
 
 async function listFiltersOff(place: GitPlace): Promise<string[]> {

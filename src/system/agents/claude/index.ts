@@ -1,6 +1,6 @@
-import { rmdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { entryAt, listFolder, readSlice } from '../../../base/files.js';
+import { entryAt, listFolder, readSlice, removeIfEmpty } from '../../../base/files.js';
 import { jobFiles } from '../../process/job-files.js';
 import type { AgentCli } from '../agent-cli.js';
 import { agentArgv } from './arguments.js';
@@ -50,6 +50,5 @@ function removePlaceholders(checkout: string): void {
       if (entry?.isFile() && entry.size === 0 && (entry.mode & 0o222) === 0) rmSync(path);
     }
   }
-  for (const folder of isFolder(own) ? [join(own, '.cc-writes'), own] : [])
-    if (isFolder(folder) && !listFolder(folder).length) rmdirSync(folder);
+  if (isFolder(own)) [join(own, '.cc-writes'), own].forEach(removeIfEmpty);
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { entryAt, readIfPresent, readSlice, remove, writeAtomically } from '../../../base/files.js';
+import { entryAt, readIfPresent, readSlice, remove, removeIfEmpty, writeAtomically } from '../../../base/files.js';
 import type { Usage } from '../../../model/usage.js';
 import { jobFiles } from '../../process/job-files.js';
 import type { AgentCli } from '../agent-cli.js';
@@ -41,7 +41,10 @@ export const codexCli: AgentCli = {
   },
 
   disarm: removeSkills,
-  tidy: () => {},
+  // A killed sandbox leaves the folders that it mounted over.
+  tidy(checkout) {
+    for (const name of codexSandbox.guardedFolders) removeIfEmpty(join(checkout, name));
+  },
   async commandLine(launch, request, job) {
     const inventory = await takeInventory(launch);
     writeAtomically(homeNote(job), inventory.home);
