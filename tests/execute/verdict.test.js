@@ -34,7 +34,7 @@ test('proof tells a tested change from an untested one, and from one whose test 
 
   const { checkpoint } = await lab.move(untested, 'approve');
   const message = lab.git('log', '-1', '--format=%B', checkpoint);
-  assert.match(message, /Not proved:\n- Its tests pass without.*Improve-Proof: unproven new-tests=pass_on_base$/s);
+  assert.match(message, /Not proved:\n- Its tests pass without.*Improve-Proof: unproven new-tests=pass_on_base\n/s);
   const forged = lab.git(
     'commit-tree',
     `${checkpoint}^{tree}`,
