@@ -1,4 +1,4 @@
-// Runs every test file, or those named, against one shared Temporal server and worker.
+// Runs the test files, or those named, against one shared Temporal server and worker.
 
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
@@ -10,9 +10,12 @@ import { cleanEnv, PROJECT, removeFolder, scratchFolder } from './support/scratc
 
 const flags = process.argv.slice(2).filter((word) => word.startsWith('-'));
 const filters = process.argv.slice(2).filter((word) => !word.startsWith('-'));
+// Those in ship/ install the package and start clusters, which takes minutes.
+const isWanted = (file) =>
+  filters.length ? filters.some((filter) => file.includes(filter)) : !file.startsWith('tests/ship/');
 const wanted = readdirSync(join(PROJECT, 'tests'), { recursive: true })
   .map((name) => join('tests', name))
-  .filter((file) => file.endsWith('.test.js') && (!filters.length || filters.some((filter) => file.includes(filter))));
+  .filter((file) => file.endsWith('.test.js') && isWanted(file));
 if (!wanted.length) throw new Error(`No test file matches ${filters.join(' or ')}.`);
 
 // Claude Code runs only where it is cut off. That takes a server in there too, so this script is run again inside.
