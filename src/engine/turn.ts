@@ -42,6 +42,8 @@ export interface AgentQuestion<T> {
   secrets?: string[];
   /** Folders outside its checkout that the prompt refers to. */
   readable?: string[];
+  /** Whether a reply in the wrong form is asked for once more on its thread. A verdict never is. */
+  mayRestate?: boolean;
 }
 
 /** Starts the turn's job, or attaches to it. */
@@ -63,6 +65,11 @@ export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOr
   const rules = { schema: order.schema, nonce: nonceOf(folder), maxBytes: order.maxReplyBytes };
   const parsed = log.completed ? parseReply(log.message, rules) : null;
   if (parsed && 'reply' in parsed) return { usage, reply: parsed.reply, thread: log.thread, job: turn.key };
+  const again = order.mayRestate && parsed?.isSlip && (await turnAfter(context, turn, 'restated'));
+  if (again) {
+    const prompt = (): string => renderPrompt('reply-again', { fault: parsed.fault });
+    return runTurn(context, again, { ...order, mayRestate: false, briefing: order.prompt, prompt });
+  }
 
   const {
     kind,
@@ -72,6 +79,18 @@ export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOr
   const advice = kind === 'auth_failed' ? ` ${agentOf(folder).signInAdvice}` : '';
   const detail = safeText(context, `The ${order.role} ${what.replace(/\.?\s*$/, '.')}`) + advice;
   return { usage, failure: { kind, detail, resetsAt, resume: resumePoint(turn, order, log, kind) } };
+}
+
+/** One more turn on the thread of a finished one, with the tokens that it left. Null if it left none. */
+export async function turnAfter(
+  { record }: StepContext,
+  turn: Turn,
+  suffix: string,
+  job = turn.key,
+): Promise<Turn | null> {
+  const { thread, usage } = await agentOf(record.job(job)).read(record.job(job));
+  const tokens = turn.tokens === null ? null : turn.tokens - (usage ? tokensSpent(usage) : 0);
+  return thread && (tokens ?? 1) > 0 ? { key: `${job}-${suffix}`, thread, interruption: null, tokens } : null;
 }
 
 export function nonceOf(jobFolder: string): string | null {

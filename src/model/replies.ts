@@ -49,8 +49,15 @@ export interface ReplyRules<T> {
   maxBytes?: number;
 }
 
+export interface ReplyFault {
+  /** Words that follow "The critic". */
+  fault: string;
+  /** Whether only the form is wrong. */
+  isSlip?: boolean;
+}
+
 /** Fails closed: an agent CLI may pass the schema to the provider and enforce nothing. */
-export function parseReply<T>(message: string | null, rules: ReplyRules<T>): { reply: T } | { fault: string } {
+export function parseReply<T>(message: string | null, rules: ReplyRules<T>): { reply: T } | ReplyFault {
   const { schema, nonce, maxBytes = MAX_REPORT_BYTES } = rules;
   if (message === null) return { fault: 'ended without a reply' };
   if (Buffer.byteLength(message) > maxBytes) return { fault: `replied with more than ${maxBytes / 1024} KiB` };
@@ -58,10 +65,13 @@ export function parseReply<T>(message: string | null, rules: ReplyRules<T>): { r
   try {
     value = JSON.parse(message);
   } catch {
-    return { fault: 'replied with something other than JSON' };
+    return { fault: 'replied with something other than JSON', isSlip: true };
   }
   const parsed = schema.safeParse(value);
-  if (!parsed.success) return { fault: `replied in the wrong shape, at "${parsed.error.issues[0]?.path.join('.')}"` };
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    return { fault: `replied in the wrong shape, at "${issue?.path.join('.')}" (${issue?.message})`, isSlip: true };
+  }
   if (nonce !== null && !z.object({ nonce: z.literal(nonce) }).safeParse(value).success) {
     return { fault: 'replied with the wrong nonce' };
   }

@@ -52,11 +52,12 @@ test('an audit drops invented evidence, survives a wrong answer and lets no secr
   const leak = `It is ${password}, or else ${phrase}.`;
   const assigned = { file: 'src/db.js', line: 9, quote: `const password = '${password}';` };
   const leads = [
-    lead({ title: 'Invented', evidence: [BUG, { ...BUG, quote: 'eval(input)' }] }),
+    lead({ title: 'Invented', evidence: [{ ...BUG, quote: 'eval(input)' }] }),
     lead({ title: 'Outside', evidence: [{ ...BUG, file: '../repo/src/double.js' }] }),
     lead({ title: 'One case only', category: 'tests', evidence: [CHECK] }),
     lead({ title: 'Add triple', category: 'direction' }),
-    lead({ impact: 'MEDIUM' }),
+    // The second quote has a Cyrillic letter.
+    lead({ impact: 'MEDIUM', evidence: [BUG, { ...CHECK, quote: '.d\u043euble(5), 10)' }] }),
     lead({
       title: `Committed ${password}`,
       category: 'security',
@@ -139,8 +140,8 @@ test('a worker killed mid-audit repeats no scout, and a malformed reply costs on
     ownHome: true,
     roles: {
       ...LOOP,
-      'audit scout': async ({ prompt }) => {
-        if (prompt.includes('**`docs`.**')) return { reply: 'All is well.' };
+      'audit scout': async ({ prompt, transcript }) => {
+        if (transcript.includes('**`docs`.**')) return { reply: 'All is well.' };
         await held.released;
         return prompt.includes('**`bugs`.**') ? finds(lead()) : finds(lead({ category: 'tests', evidence: [CHECK] }));
       },
@@ -152,7 +153,7 @@ test('a worker killed mid-audit repeats no scout, and a malformed reply costs on
   lab.commit();
 
   const started = await lab.improve.audit({ audit: ['deep', 'branch', 'bugs', 'tests', 'docs'], wait: 0.01 });
-  await eventually('the scouts', () => lab.turns('audit scout').length === 3);
+  await eventually('the scouts', () => lab.turns('audit scout').length >= 3);
   process.kill((await lab.improve.up()).workerPid, 'SIGKILL');
   held.release();
 
@@ -160,7 +161,7 @@ test('a worker killed mid-audit repeats no scout, and a malformed reply costs on
   assert.match(waiting.detail, /audit scout replied with something other than JSON/);
   const done = await lab.move(waiting, 'recover');
 
-  assert.equal(lab.turns('audit scout').length, 4, 'only the malformed one was asked again');
+  assert.equal(lab.turns('audit scout').length, 6, 'only the malformed one was asked again');
   assert.equal(lab.turns('surveyor').length, 1);
   assertFields(done, { outcome: 'BLOCK', reason: 'plan_blocked', choice: { numbers: [1, 2], by: 'default' } });
   assert.deepEqual(

@@ -28,6 +28,9 @@ test('a plan is saved only after code and a critic accept it, and its launcher o
   assert.match(second.prompt, /is not in that file.*`npm run dev` cannot be a gate/s);
   assert.match(third.prompt, /Zero is not covered/);
   assert.equal(third.thread, first.thread);
+  const [firstCritic, secondCritic] = lab.turns('plan critic');
+  assert.doesNotMatch(firstCritic.prompt, /first round's objections/);
+  assert.match(secondCritic.prompt, /first round's objections.*Zero is not covered/s);
   assert.equal(lab.git('ls-files', '--others'), 'plans/007-task.md');
 
   const approved = await lab.move(json, 'approve');
@@ -78,6 +81,7 @@ test('review-plan keeps anchors, never overwrites an edit, and publishes a plan 
   assert.equal(lab.read(ready.kept), edited);
   assert.match(lab.read(PLAN), /Improve contract.*Changed in review\n\n- `node other.js`/s);
   assert.match(lab.read('plans/README.md'), /\| 001 \| TODO \|/);
+  assert.match(lab.turns('plan critic').at(-1).prompt, /The plan that it replaces.*My own thought/s);
 
   // As after a crash between making the issue and noting it.
   rmSync(`${lab.env.IMPROVE_HOME}/issues`, { recursive: true });
@@ -108,6 +112,18 @@ test('a plan that hit the round cap is split into plans that carry its findings,
 
   assert.equal(code, 0, stdout + stderr);
   const [first, second] = [lab.read('plans/002-first.md'), lab.read('plans/003-second.md')];
+  assert.match(lab.turns('splitter')[0].prompt, /\+\+\+ b\/src\/double.js\n@@.*\n\+\/\//s);
+  assert.deepEqual(
+    lab
+      .turns('planner')
+      .map((turn) => quoted(turn, 'others')[0])
+      .toSorted((a, b) => a.title.localeCompare(b.title))
+      .map(({ goal, runs }) => [goal, runs]),
+    [
+      ['Prepare.', 'before yours'],
+      ['Finish.', 'after yours'],
+    ],
+  );
   assert.match(second, /Depends on\*\*: 002.*The gate `node check.js` failed.*It overflows/s);
   assert.match(first, /Depends on\*\*: none.*It overflows/s);
   assert.doesNotMatch(first, /The gate/);
@@ -119,4 +135,51 @@ test('a plan that hit the round cap is split into plans that carry its findings,
   assertFields(retired, { outcome: 'DONE', reason: 'retired', plans: [] });
   assert.deepEqual(await lab.jobKeys(retired), ['splitter-1'], 'job keys never change');
   assert.match(lab.read('plans/README.md'), /REJECTED \(retired: Too big.\)/);
+});
+
+test('a slip is asked for again on its thread, and checks that pass before the work go back once', async (t) => {
+  const check = (command) => ({ checks: [{ command, expect: 'EXIT_ZERO', text: null }] });
+  const corrects = (plan) => ({ reply: { blocked: null, plan } });
+  const green = check('test -f src/double.js');
+  const replies = [
+    drafts({ ...green, effort: 'small' }),
+    drafts({
+      ...green,
+      inScope: [{ path: './src/double.js', action: 'modify' }],
+      testPlan: '- Zero\n  - and minus zero',
+    }),
+    corrects(check('node check.js')),
+    drafts(green),
+    corrects({ testPlan: 'It changes no behaviour.' }),
+  ];
+  const lab = await openLab(t, {
+    roles: { planner: ({ number }) => replies[number - 1], 'plan critic': () => approves() },
+  });
+  const plan = async () => (await lab.settle(await lab.improve.plan({ description: 'Fix double' }))).plans[0];
+
+  const saved = lab.read(assertFields(await plan(), { verdict: 'READY' }).path);
+
+  const [first, second, third] = lab.turns('planner');
+  assert.match(second.prompt, /wrong shape, at "plan.effort"/);
+  assert.match(third.prompt, /Every check passes already/);
+  assert.deepEqual([second.thread, third.thread], [first.thread, first.thread]);
+  assert.match(saved, /- `src\/double.js`\n.*## Test plan\n\n- Zero\n {2}- and minus zero\n.*"run":"node check.js"/s);
+  assert.match(lab.read(assertFields(await plan(), { verdict: 'READY' }).path), /no behaviour.*"run":"test -f/s);
+});
+
+test("review-plan shows what it changed, and keeps the author's own section in its bytes", async (t) => {
+  const lab = await openLab(t, {
+    roles: { planner: () => drafts(), 'plan critic': ({ number }) => (number === 1 ? objects('Vague.') : approves()) },
+  });
+  lab.plan();
+  const notes = '## Notes for Ops\r\n\r\n*  Tell   them first.\r\n';
+  lab.write(PLAN, `${lab.read(PLAN).replaceAll('\n', '\r\n')}\r\n${notes}`);
+
+  const { code, stdout, stderr } = await lab.cli(['review-plan', PLAN]);
+
+  assert.equal(code, 0, stdout + stderr);
+  assert.ok(lab.read(PLAN).includes(notes));
+  assert.match(lab.turns('planner')[0].prompt, /word for word.*- Notes for Ops/s);
+  assert.match(stdout, /^--- a\/plans\/001-task.md\n.*\n\+## Why this matters\n.*READY.*What changed is in/s);
+  assert.doesNotMatch(stdout, /^[-+].*Tell/m);
 });

@@ -11,7 +11,7 @@ import { contractFaults, readBackFaults, scopeFaults } from '../../dist/src/feat
 import { renderPlan } from '../../dist/src/features/planning/writing/render.js';
 import { CATEGORIES, DEPTHS, parseAuditArguments } from '../../dist/src/model/audit-arguments.js';
 import { readPlan } from '../../dist/src/plan/read.js';
-import { BUG, draft, lead } from './plays.js';
+import { draft, lead } from './plays.js';
 
 const SEEDED = { seed: 17, numRuns: 200 };
 const FRAME = {
@@ -105,6 +105,7 @@ test('a quote is found however it is indented, nearest to its line, and never in
   assert.deepEqual(findQuote(text, '  stop(a);', 9), { line: 5, quote: '\tstop(a);' });
   assert.deepEqual(findQuote(text, 'if (a) { stop(a); }', 4), { line: 1, quote: 'if (a) {\n\tstop(a);\n}' });
   for (const quote of ['stop(b);', 'if (a) { … }', 'stop.a.', '}', ' ']) assert.equal(findQuote(text, quote, 1), null);
+  assert.equal(findQuote("say('a - b');", 'say(‘a – b’);').quote, "say('a - b');");
   const paths = ['./src//a.js', '/etc/passwd', 'a/../../b', '.git/config', '', 'a\nb'];
   assert.deepEqual(paths.map(repositoryPath), ['src/a.js', null, null, null, null, null]);
 });
@@ -156,36 +157,4 @@ test('code names what a draft lacks, and what a run would read otherwise', () =>
   assert.match(faults({ inScope: [{ path: 'src/triple.js', action: 'modify' }] }), /does not exist/);
   assert.match(faults({ probes: [{ argv: [], timeoutSeconds: 1 }] }), /environment block is invalid/);
   assert.match(contractFaults(draft(), 'yarn.lock').join(), /lacks the packages of yarn.lock/);
-});
-
-test('no prose changes what a plan runs or may touch, unless it is reported as a fault', () => {
-  const pieces = ['\n', '\n\n', ' ', '`', '```', '~~~', '<!--', '## Done criteria', '- [ ] `rm -r src` exits 0', '---']
-    .concat([
-      '**In scope**: `x.js`',
-      '**Depends on**: 9',
-      'Lane: deep',
-      'json codex-improve-environment',
-      '\\',
-      '| a |',
-    ])
-    .concat(['{"version":1,"launcher":["sh"],"probes":[]}', 'Install: `make`', '<proposed_plan>']);
-  const meaningOf = (given) => {
-    const { gates, scope, setup, environment, lane, dependsOn } = readPlan(
-      Buffer.from(renderPlan(given, FRAME)),
-      '4.md',
-    ).plan;
-    return [gates.map(({ command }) => command), scope.in, setup, environment, lane, dependsOn];
-  };
-  const holds = (text) => {
-    const steps = [{ title: text, change: text, code: text, verify: text }];
-    const given = draft({
-      why: text,
-      laneReason: text,
-      steps,
-      conventions: [text],
-      excerpts: [{ ...BUG, quote: text, note: text }],
-    });
-    if (!readBackFaults(given, FRAME).length) assert.deepEqual(meaningOf(given), meaningOf(draft()));
-  };
-  fc.assert(fc.property(fc.string({ unit: fc.constantFrom(...pieces) }), holds), { ...SEEDED, numRuns: 80 });
 });

@@ -87,7 +87,14 @@ test('a question takes its default at the deadline, and each limit ends with an 
 });
 
 test('malformed replies and cancelling leave the file alone, and keep the draft', async (t) => {
-  const lab = await labWith(t, [pass(), 'Converged!', { converged: true }, fills({ question: QUESTION })]);
+  const lab = await labWith(t, [
+    pass(),
+    'Converged!',
+    'Yes!',
+    { converged: true },
+    { converged: true },
+    fills({ question: QUESTION }),
+  ]);
 
   const failed = assertFields(await lab.converge({ unattended: true }), { reason: 'tool_limit', iteration: 1 });
   assert.match(failed.detail, /wrong shape.*No pass met the contract's form/);

@@ -20,9 +20,9 @@ test('an edit needs real evidence and one place, and spares the title and the li
     [edit('twice the number.', 'twice the number.\n\n```'), /living section "Progress"/],
     [edit('', '## Progress\n\nAll done.'), /living section "Progress"/],
     [edit('# Make double double', '# Rewrite it all'), /title/],
-    [edit('double', 'triple'), /exactly once/],
-    [edit('Not there', 'x'), /exactly once/],
-    [edit('It works.', 'It  works.'), /only spacing/],
+    [edit('double', 'triple'), /twice or more/],
+    [edit('Not there', 'x'), /not in the plan/],
+    [edit('It works.', '```\nIt works.'), /fence open/],
     [edit('It works.', 'x', { evidence: { file: 'src/double.js', quote: 'exports.triple' } }), /quote is not in/],
     [edit('It works.', 'x', { evidence: { file: 'src/gone.js', quote: 'exports.double' } }), /not a file/],
     [edit('It works.', 'x', { evidence: { file: 'src/double.js', quote: '=' } }), /no evidence/],
@@ -34,6 +34,38 @@ test('an edit needs real evidence and one place, and spares the title and the li
   assert.deepEqual(applied, good);
   for (const [at, [, why]] of cases.entries()) assert.match(refused[at].why, why);
   assert.equal(text, `${EXECPLAN.replace('twice.js', () => '$&.js')}\n## Recovery\n\nRevert.\n`);
+});
+
+test('an edit is found however it is wrapped, and spacing counts only in code', () => {
+  const plan = `${EXECPLAN}\nThe "old" way\n  is slow.\n\n\`\`\`py\nif a:\nb()\n\`\`\`\n`;
+  const edits = [
+    edit('The “old” way is slow.\n', 'The old way is wrong.\n'),
+    edit('gives twice the number', 'gives twice\nthe number'),
+    edit('if a:\nb()', 'if a:\n    b()'),
+  ];
+
+  const { text, applied, refused } = applyEdits(plan, edits, readCode);
+
+  assert.deepEqual([applied, refused], [[edits[0], edits[2]], []]);
+  assert.equal(text, `${EXECPLAN}\nThe old way is wrong.\n\n\`\`\`py\nif a:\n    b()\n\`\`\`\n`);
+});
+
+test('a living section may gain lines, and those that it had keep their bytes', () => {
+  const saved = Buffer.from(EXECPLAN.replace('- Keep the name.\n', '- Keep the name.\r\n'));
+  const edits = [
+    edit('- Keep the name.', '- Multiply.\n- Keep the name.\n- Add a test.'),
+    edit('- [x] Read the code.', '- [x] Read the code.\n- [ ] Fix it.'),
+    edit('It adds two.', 'It adds two. Or three.'),
+  ];
+
+  const { text, refused } = applyEdits(EXECPLAN, edits, readCode);
+
+  assert.deepEqual(
+    refused.map(({ edit }) => edit),
+    [edits[2]],
+  );
+  const bytes = encodeLike(saved, text, livingPins(EXECPLAN, text)).toString();
+  assert.match(bytes, /- \[ \] Fix it\.\n.*- Multiply\.\n- Keep the name\.\r\n- Add a test\.\n/s);
 });
 
 test('a rewrite keeps the encoding and the line ends, and every byte of a living section', () => {

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { oneLine } from '../../dist/src/base/text/plain.js';
+import { advance } from '../../dist/src/features/refine/proposed/advance.js';
 import { isReady, isStalled, unmetChecks } from '../../dist/src/features/refine/proposed/closure.js';
 import { rewriteRatio } from '../../dist/src/features/refine/proposed/draft.js';
 import { settleQuestion } from '../../dist/src/features/refine/proposed/ledger.js';
@@ -163,6 +165,46 @@ test('the request and settled questions bind the plan', () => {
   assert.match(unmetChecks(settleQuestion(asked, null)).join('\n'), /Q1 is not in the Decision Log/);
 });
 
+test('a settled answer must be in three sections, in any wording', () => {
+  const question = {
+    text: 'Which is the oldest runtime?',
+    options: [],
+    recommended: 'Support Node 0.8',
+    blocking: true,
+  };
+  const settled = settleQuestion(ledgerAfter([fills({ question })]), null);
+  const lacking = (bodies) => {
+    const unmet = unmetChecks(advance(settled, pass({ sections: sections(bodies) }))).join('\n');
+    return unmet.match(/(?<=Q1 is not in the )[^.]+|D3 is not in/g) ?? [];
+  };
+  const logged = {
+    'Decision Log': `${BODIES['Decision Log']}\n- **D3 (Q1)**: Keep the old one.`,
+    'Decision Impact Map': `${BODIES['Decision Impact Map']}\n- decision_id=Q1; impacted_sections=all; follow_up_action=none`,
+  };
+  const saying = (summary, brief) => ({
+    ...logged,
+    Summary: `${BODIES.Summary} ${summary}`,
+    'Implementation Brief': `${BODIES['Implementation Brief']}, ${brief}`,
+  });
+
+  assert.deepEqual(lacking(logged), ['Summary', 'Implementation Brief']);
+  assert.deepEqual(lacking(saying('It goes on supporting Node.js 0.8.', 'as in D3')), []);
+  assert.deepEqual(lacking(saying('It supports Node 0.10.', 'see Q12')), ['Summary', 'Implementation Brief']);
+});
+
+test('a name in the request may be worded loosely, but its numbers may not', () => {
+  const isNamed = (words) => {
+    const reply = fills({ sections: sections({ ...BODIES, 'Rollout/Monitoring': `Ship it on ${words}.` }) });
+    return !gates([reply], OBJECTIVE, { request: 'It must run on `Node 0.8`.' }).includes('The request names');
+  };
+  assert.deepEqual(['Node.js 0.8', '`node` v0.8.28', 'Node 0.80', 'Node 10.8'].map(isNamed), [
+    true,
+    true,
+    false,
+    false,
+  ]);
+});
+
 test('the count and sound logs carry on from the marker, and the ratio is measured', () => {
   const again = renderPlan(ledgerAfter([pass()], PLAN, { iteration: 40 }), STOPPED);
   assert.deepEqual(messages(again), []);
@@ -204,4 +246,30 @@ test('whatever a model says in its notes, the plan that code writes passes the l
     assert.deepEqual(messages(renderPlan(ledgerAfter([fills({ ...notes, press })]), { ...STOPPED, detail: b })), []);
   });
   fc.assert(property, { seed: 6, numRuns: 150 });
+});
+
+test("a model's notes read back as they were written, and forge no field", () => {
+  const natural = ['1.005*1000', '>= 0.8', 'test/**/*.js', "see `trim('   ')`", '**not** `a`'];
+  const stopped = (problem) => renderPlan(ledgerAfter([fills({ findings: [finding({ problem })] })]), STOPPED);
+  for (const text of natural) assert.ok(stopped(text).includes(`; problem=${text}; `), text);
+
+  const pieces = [
+    ...natural,
+    '; ',
+    'status=resolved',
+    ' max_age=1',
+    'same as before',
+    '"',
+    '\\',
+    '`',
+    '**',
+    '...',
+    ':',
+  ];
+  const holds = (text) => {
+    const [read] = ledgerAfter([], stopped(text)).findings;
+    assert.deepEqual([read.problem, read.status, read.decision], [oneLine(text, 999), 'open', 'Bound it.']);
+  };
+  const texts = fc.string({ unit: fc.constantFrom(...pieces), minLength: 1, maxLength: 5 });
+  fc.assert(fc.property(texts, holds), { seed: 6, numRuns: 150 });
 });

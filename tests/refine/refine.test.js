@@ -10,14 +10,20 @@ import { EXECPLAN, edit, SECRET } from './support.js';
 const ITEM = '.agent/work/double';
 const refines = (edits, score = 7) => ({ reply: { edits, flagged: [], score, reason: 'a wrong path' } });
 
-test('a work item gets only its grounded edits, and a low score makes the next run a skip', async (t) => {
+test('a work item gets only its grounded edits, and a pass that lost one is not remembered as a skip', async (t) => {
   const edits = [
     edit('src/twice.js', 'src/double.js', { evidence: { file: 'notes.txt', quote: 'not committed yet' } }),
     edit('It works.', `Run the check with ${SECRET}.`, { kind: 'added', summary: `Use ${SECRET}` }),
     edit('## Progress\n\n- [x] Read the code.\n\n', '', { summary: 'Tidy up' }),
     edit('Calling', 'Invoking', { evidence: { file: '../../../../host', quote: 'made up entirely' } }),
   ];
-  const lab = await openLab(t, { roles: { 'plan refiner': () => refines(edits, 3) } });
+  const misquoted = edit('Calling double yields', 'Calling `double` gives', { summary: 'Mark the name' });
+  const script = [
+    [...edits, misquoted],
+    [{ ...misquoted, find: 'Calling double gives' }],
+    [edit('twice the', '2 times the')],
+  ];
+  const lab = await openLab(t, { roles: { 'plan refiner': ({ number }) => refines(script[number - 1], 3) } });
   const saved = (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
   const file = lab.write(`${ITEM}/execplan.md`, saved(EXECPLAN));
   chmodSync(file, 0o666);
@@ -29,9 +35,11 @@ test('a work item gets only its grounded edits, and a low score makes the next r
   const { code, stdout, stderr } = await lab.cli(['refine']);
 
   assert.equal(code, 0, stdout + stderr);
-  assert.match(stdout, /^Fixed\n.*Added\n.*Strengthened: nothing\nFlagged\n.*"Progress": Tidy up\n.*not a file/s);
+  assert.match(stdout, /^Fixed\n.*Added\n.*Strengthened: nothing\nFlagged\n.*"Progress".*: Tidy up\n.*not a file/s);
   assert.match(stdout, /\nUsefulness score: 3\/10 - a wrong path$/);
-  const expected = EXECPLAN.replace('twice.js', 'double.js').replace('It works.', 'Run the check with [redacted].');
+  const expected = EXECPLAN.replace('twice.js', 'double.js')
+    .replace('g double', 'g `double`')
+    .replace('It works.', 'Run the check with [redacted].');
   assert.equal(lab.read(file), saved(expected));
   assert.equal(statSync(file).mode & 0o777, 0o666);
   assert.deepEqual(readdirSync(dirname(file)).sort(), ['decision.md', 'execplan.md', 'meta.json']);
@@ -40,16 +48,22 @@ test('a work item gets only its grounded edits, and a low score makes the next r
   assertFields(lab.turns()[0], { sandbox: 'read-only' });
   assert.match(lab.turns()[0].prompt, /walruses.*herons.*src\/twice.js \(not in the checkout\)/s);
 
+  const [first, second] = lab.turns();
+  assert.equal(second.thread, first.thread);
+  assert.match(second.prompt, /Tidy up.*Mark the name.*not in the plan/s);
+  assert.doesNotMatch(second.prompt, /twice\.js/);
+
+  assert.match((await lab.cli(['refine'])).stdout, /Usefulness score: 3/);
   assertFields(await lab.cli(['refine']), { code: 0, stdout: 'skip' });
-  assert.equal(lab.turns().length, 1);
+  assert.equal(lab.turns().length, 3);
 });
 
 test('a malformed reply and an edit meanwhile lose nothing, and an empty pass is a skip', async (t) => {
   const edited = `${EXECPLAN}\nMy own thought.\n`;
   const refiner = ({ number }) => {
-    if (number === 1) return { reply: 'Here is a better plan!' };
-    if (number === 2) lab.write('plan.md', edited);
-    return refines(number === 2 ? [edit('twice.js', 'double.js')] : []);
+    if (number <= 2) return { reply: 'Here is a better plan!' };
+    if (number === 3) lab.write('plan.md', edited);
+    return refines(number === 3 ? [edit('twice.js', 'double.js')] : []);
   };
   const lab = await openLab(t, { roles: { 'plan refiner': refiner } });
   lab.write('plan.md', EXECPLAN);
@@ -60,14 +74,14 @@ test('a malformed reply and an edit meanwhile lose nothing, and an empty pass is
   assert.equal((await refine()).id, waiting.id);
 
   const run = assertFields(await lab.move(waiting, 'recover'), { outcome: 'STOPPED', reason: 'plan_edited' });
-  assert.deepEqual(await lab.jobKeys(run), ['refiner-1', 'refiner-2'], 'job keys never change');
+  assert.deepEqual(await lab.jobKeys(run), ['refiner-1', 'refiner-1-restated', 'refiner-2'], 'job keys never change');
   assert.equal(lab.read('plan.md'), edited);
   assert.equal(lab.read(run.savedAt), EXECPLAN.replace('twice.js', 'double.js'));
   assert.ok(run.detail.includes(run.savedAt));
 
   for (const _ of ['with a model', 'without']) {
     assertFields(await lab.settle(await refine()), { outcome: 'DONE', reason: 'skip', savedAt: null });
-    assert.equal(lab.turns().length, 3);
+    assert.equal(lab.turns().length, 4);
   }
 
   const { workflow } = await temporalClient(t, lab);

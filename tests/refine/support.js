@@ -97,7 +97,13 @@ export function fills(more = {}) {
 /** The sections that record these decisions after D1. */
 export function deciding(...ids) {
   const impact = (id) => `- decision_id=${id}; impacted_sections=Summary; follow_up_action=test it`;
+  const settled = ids
+    .filter((id) => id.startsWith('Q'))
+    .map((id) => ` (${id})`)
+    .join('');
   return sections({
+    Summary: BODIES.Summary + settled,
+    'Implementation Brief': BODIES['Implementation Brief'] + settled,
     'Decision Log': [BODIES['Decision Log'], ...ids.map((id) => `- ${id}: Decided.`)].join('\n'),
     'Decision Impact Map': [BODIES['Decision Impact Map'], ...ids.map(impact)].join('\n'),
   });

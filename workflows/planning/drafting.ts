@@ -1,11 +1,10 @@
-import type { PlanResult } from '../../src/model/status/planning.js';
+import { MAX_DRAFTS, type PlanResult } from '../../src/model/status/planning.js';
 import type { Finding } from '../../src/model/status/run.js';
 import { type Agents, inconclusiveAs } from '../agents.js';
 import type { Ending } from '../session.js';
 import { summaryOf } from '../visibility.js';
 import type { Planning } from './session.js';
 
-const MAX_DRAFTS = 3;
 const MAX_REVIEWS = 2;
 
 /** One plan on its way to READY or BLOCKED. */

@@ -1,6 +1,6 @@
 // Writing Markdown in which outside text stays text, and never becomes structure.
 
-import { oneLine, plain, squeeze } from './plain.js';
+import { oneLine, plain } from './plain.js';
 
 /** Markdown, or nothing. */
 export type Block = string | false | null | undefined;
@@ -22,18 +22,10 @@ export function text(value: string, max = 2000): string {
 
 /** One line of prose. Its code spans stay, and no other markup works. */
 export function prose(text: string): string {
-  return squeeze(text)
+  return oneLine(text, text.length)
     .replace(CODE_OR_MARK, (match, ticks) => (ticks ? match : `\\${match}`))
-    .replace(/^[#>+=-]/, '\\$&')
+    .replace(/^[#>+=-]|(?<= )#(?=#*$)/g, '\\$&')
     .replace(/^(\d+)([.)])/, '$1\\$2');
-}
-
-export function paragraphs(text: string): string {
-  return text
-    .split(/\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )/)
-    .map((part) => (/^\s*[-*] /.test(part) ? `- ${prose(part.replace(/^\s*[-*] /, ''))}` : prose(part)))
-    .filter(Boolean)
-    .join('\n\n');
 }
 
 export function list(items: Block[]): string {

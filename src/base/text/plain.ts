@@ -7,8 +7,12 @@ export function plain(text: string): string {
   return text.replace(CONTROLS, '\ufffd');
 }
 
+/** Spaces inside a code span stay as they are, since there they matter. */
 export function oneLine(text: string, max = 200): string {
-  return head(plain(text.slice(0, max * 20).replace(/\s+/g, ' ')).trim(), max);
+  const line = text
+    .slice(0, max * 20)
+    .replace(/(`[^`\n]*`)|\s+/g, (_, span?: string) => span?.replace(/\s/g, ' ') ?? ' ');
+  return head(plain(line).trim(), max);
 }
 
 export function head(text: string, max: number): string {
@@ -49,4 +53,12 @@ export function slug(text: string, max = 40): string {
 /** With each run of white space as one space. */
 export function squeeze(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
+}
+
+/** The same for two texts that differ only in case, spacing, quotation marks, Markdown's marks or a full stop. */
+export function plainWords(text: string): string {
+  return squeeze(text.toLowerCase().replace(/[`"'‘’“”\\]|\*\*(?=\w)|(?<=\w)\*\*|^\s*(?:#+|[-*+]) /gm, '')).replace(
+    /[.:]$/,
+    '',
+  );
 }

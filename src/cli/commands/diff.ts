@@ -3,6 +3,7 @@ import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import { type Change, diffstatOf } from '../../system/git/diff.js';
 import type { Answer, Call } from '../command.js';
 import { table } from '../render/format.js';
+import { paintPatchLine } from '../render/patch.js';
 import { styleFor } from '../render/style.js';
 
 const MAX_HELD_CHARACTERS = 100_000;
@@ -32,9 +33,7 @@ export default async function diff({
 }
 
 async function* painted(patch: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  const { green, red, cyan } = styleFor(process.stdout);
-  const paints: Record<string, typeof plain> = { '+': green, '-': red, '@': cyan };
-  const paint = (line: string): string => (paints[line.charAt(0)] ?? plain)(line);
+  const style = styleFor(process.stdout);
   const decoder = new StringDecoder();
   let unfinished = '';
   for await (const chunk of patch) {
@@ -43,7 +42,7 @@ async function* painted(patch: AsyncIterable<Buffer>): AsyncGenerator<string> {
     // A minified file may be one endless line.
     const overflow = unfinished.length > MAX_HELD_CHARACTERS ? plain(unfinished) : '';
     if (overflow) unfinished = '';
-    yield lines.map((line) => `${paint(line)}\n`).join('') + overflow;
+    yield lines.map((line) => `${paintPatchLine(line, style)}\n`).join('') + overflow;
   }
 }
 

@@ -93,12 +93,16 @@ function choiceLine({ numbers, by }: Choice): string {
   return `${by === 'default' ? 'Nobody chose, so the default holds' : 'Chosen'}, in dependency order: ${numbers.join(', ')}`;
 }
 
-function planLines({ verdict, title, path, detail, objections, kept, issue }: PlanResult, style: Style): string[] {
+function planLines(
+  { verdict, title, path, detail, objections, kept, diff, issue }: PlanResult,
+  style: Style,
+): string[] {
   const state = verdict === 'READY' ? style.green('READY  ') : verdict ? style.red('BLOCKED') : style.dim('pending');
   const notes = [
     detail,
     ...objections.map(({ severity, problem }) => `${severity}: ${problem}`),
     kept && `${verdict === 'READY' ? 'The old text' : 'The last draft'} is in ${kept}`,
+    diff && `What changed is in ${diff}`,
     issue,
   ];
   return [

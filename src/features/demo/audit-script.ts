@@ -66,7 +66,12 @@ const PLAN = {
       verify: '`node --test` exits 0.',
     },
   ],
-  checks: [{ command: 'node --test', expect: 'EXIT_ZERO', text: null }],
+  testPlan: 'In `test/format.test.js`, assert that 105 cents is "1.05".',
+  checks: [
+    { command: 'node --test', expect: 'EXIT_ZERO', text: null },
+    { command: TRY_IT, expect: 'PRINTS', text: '1.05' },
+  ],
+  maintenance: 'Negative amounts are not covered.',
   stopConditions: ['A caller relies on the unpadded form.'],
 };
 

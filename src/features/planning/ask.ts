@@ -27,6 +27,7 @@ export async function askPlanningAgent<Reply, Summary>(
   const secrets = await knownSecrets(context);
   const concealed = secrets.filter((value) => value.length <= 500).slice(0, MAX_CONCEALED);
   const result = await askReadOnlyAgent(context, turn, {
+    mayRestate: true,
     ...agent,
     secrets: concealed,
     maxReplyBytes: MAX_REPLY_BYTES,

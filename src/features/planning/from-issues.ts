@@ -142,5 +142,13 @@ async function assign(
     comments: comments.length ? quote('comments', safe(comments.join('\n\n'))) : 'None.',
   });
   const outsider = (await mayWrite(user)) ? undefined : oneLine(user ?? 'a deleted account', 60);
-  return { key: `issue-${number}`, title: `Issue ${number}`, brief, needs: [], issue: url, outsider };
+  return {
+    key: `issue-${number}`,
+    title: `Issue ${number}`,
+    goal: oneLine(safe(title)),
+    brief,
+    needs: [],
+    issue: url,
+    outsider,
+  };
 }

@@ -10,6 +10,8 @@ export type Level = (typeof LEVELS)[number];
 export const EFFORTS = ['S', 'M', 'L'] as const;
 export type Effort = (typeof EFFORTS)[number];
 
+export const MAX_DRAFTS = 3;
+
 export interface PlanningStatus extends Status {
   kind: PlanningKind;
   /** The commit that every agent reads, and that every plan is stamped with. */
@@ -90,6 +92,8 @@ export interface PlanResult {
   objections: Finding[];
   /** The file in the record that holds a text which was not saved, or was replaced. */
   kept: string | null;
+  /** The file in the record that shows what a review changed. */
+  diff?: string;
   /** The issue that it was published as, or is written from. */
   issue: string | null;
   /** Set if someone without write access wrote that issue, so that the owner must approve the plan. */

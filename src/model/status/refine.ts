@@ -22,6 +22,8 @@ export interface Report {
   added: string[];
   strengthened: string[];
   flagged: string[];
+  /** How many of its edits were refused. Reports of 0.1.0 lack it. */
+  notApplied?: number;
   score: number;
   reason: string;
 }

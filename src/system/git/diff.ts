@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { makeFolder } from '../../base/files.js';
 import type { Diffstat } from '../../model/status/run.js';
-import { fields, type GitPlace, git, gitStream, objectId } from './git.js';
+import { fields, type GitPlace, git, gitFailure, gitStream, objectId, tryGit } from './git.js';
 
 const MAX_KEPT_PATCH_BYTES = 16 * 1024 * 1024;
 
@@ -88,4 +88,12 @@ export function withoutAttributes<T>(place: GitPlace, work: (place: GitPlace) =>
   // Not in the temporary folder, where a sandbox could write one.
   const root = makeFolder(join(place.gitDir, 'improve-empty'));
   return work({ ...place, root, env: { ...place.env, GIT_INDEX_FILE: join(root, 'no-index') } });
+}
+
+/** The patch between two files that git need not track, under the name `path`. */
+export async function patchOfFile(place: GitPlace, before: string, after: string, path: string): Promise<string> {
+  const args = ['diff', '--no-index', '--no-color', '--no-ext-diff', '--no-textconv', '--text', '--', before, after];
+  const { exitCode, stdout, stderr } = await withoutAttributes(place, (bare) => tryGit(bare, args));
+  if (exitCode !== 0 && exitCode !== 1) throw await gitFailure(place, args, stderr);
+  return stdout && `--- a/${path}\n+++ b/${path}\n${stdout.slice(stdout.indexOf('\n@@') + 1)}\n`;
 }

@@ -51,7 +51,10 @@ export function vetterReply(count: number) {
   const rulesOnEach = (rulings: VetterRuling[]): boolean =>
     rulings.length === count &&
     new Set(rulings.map(({ number }) => number).filter((number) => number >= 1 && number <= count)).size === count;
-  return z.object({ nonce: z.string(), rulings: z.array(ruling).refine(rulesOnEach) });
+  return z.object({
+    nonce: z.string(),
+    rulings: z.array(ruling).refine(rulesOnEach, `each of the ${count} leads needs exactly one ruling`),
+  });
 }
 
 export type Recon = Omit<z.infer<typeof reconReply>, 'nonce'>;

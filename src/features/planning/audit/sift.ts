@@ -30,8 +30,8 @@ export async function sift(context: PlanningContext): Promise<number> {
       return drop('below_the_cut', `This audit is not about ${claimed.category}.`);
     }
     const { verified, faults } = await verifyCitations(context, claimed.evidence, secrets);
-    // One invented quote discredits the rest.
-    if (faults.length || !verified.length) return drop('no_evidence', faults[0] ?? 'It cites nothing.');
+    // A citation that is not found goes alone. The vetter judges what stands on the others.
+    if (!verified.length) return drop('no_evidence', faults[0] ?? 'It cites nothing.');
     const lead = { ...claimed, evidence: verified };
     const known = memories.find(({ fingerprint }) => fingerprint === fingerprintOf(lead));
     if (known?.fate === 'rejected') return drop('rejected_before', known.detail);

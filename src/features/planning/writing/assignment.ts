@@ -21,6 +21,9 @@ export interface Assignment {
   title: string;
   /** What the planner is asked, with its quoted material. */
   brief: string;
+  /** What it is to change, and where, for the planners of the others. */
+  goal?: string;
+  places?: string[];
   /** The keys of the assignments that it builds on. */
   needs: string[];
   /** The numbers of existing plans that it builds on. */
@@ -66,6 +69,8 @@ export function assignFindings(context: PlanningContext, numbers: number[]): Pla
         'A survey of the repository, with its commands and the trade-offs that it has settled:',
         quoteJson('survey', readNote(context, 'recon')),
       ].join('\n\n'),
+      goal: finding.fix,
+      places: [...new Set(finding.evidence.map(({ file }) => file))],
       needs: needs.map(keyOf),
       fingerprint,
       sensitive: finding.category === 'security' || finding.exposesSecret,

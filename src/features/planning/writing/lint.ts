@@ -1,4 +1,5 @@
 import { code } from '../../../base/text/markdown.js';
+import { plainWords, squeeze } from '../../../base/text/plain.js';
 import { commandLineOf, gateKey } from '../../../plan/gates/gate.js';
 import { whyUnfit } from '../../../plan/gates/unfit.js';
 import { sameId } from '../../../plan/ids.js';
@@ -6,7 +7,7 @@ import { readPlan } from '../../../plan/read.js';
 import type { Gate, Plan } from '../../../plan/types.js';
 import { repositoryPath } from '../evidence.js';
 import type { Draft } from './draft.js';
-import { type Frame, renderPlan } from './render.js';
+import { anchorsOf, type Frame, renderPlan } from './render.js';
 
 /** A person must be able to read all of what they approve. */
 const MAX_LAUNCHER_CHARACTERS = 300;
@@ -27,10 +28,14 @@ export function readBackFaults(draft: Draft, frame: Frame): string[] {
   return present([
     ...plan.gates.map((gate) => checkFault(gate, frame)),
     ...paths.map((path) => !plan.scope.in.includes(path) && `${code(path)} is not read as a path of the scope.`),
-    ...plan.scope.in.map((path) => !paths.includes(path) && `Some prose adds ${code(path)} to the scope. Reword it.`),
+    ...plan.scope.in.map(
+      (path) =>
+        !paths.includes(path) &&
+        `A section of the original puts ${code(path)} in scope. List the path in \`inScope\`, or that section in \`departures\`.`,
+    ),
     ...draft.setup.map((command) => !plan.setup.includes(command) && `${code(command)} is not accepted as setup.`),
     (plan.lane !== draft.lane || !sameDependencies || !frame.base.startsWith(plan.plannedAt ?? '?')) &&
-      'Some prose is read as a status field, such as the lane or the dependencies. Reword it.',
+      'Some text is read as a status field, such as the lane or the dependencies. Reword it.',
   ]);
 }
 
@@ -69,10 +74,11 @@ export function scopeFaults({ inScope }: Draft, files: string[] | null): string[
 
 /** A review may not weaken a plan in silence: what the original promised stays, or its going is explained. */
 export function anchorFaults(draft: Draft, { gates, scope }: Plan): string[] {
-  const explained = draft.departures.map(({ anchor }) => anchor);
+  const explained = anchorsOf(draft).map(plainWords);
+  const bare = (anchor: string): string => squeeze(anchor).replace(/^\.\/|\/$/g, '');
   const lost = (kind: string, before: string[], after: string[]): string[] =>
     before
-      .filter((anchor) => !after.includes(anchor) && !explained.includes(anchor))
+      .filter((anchor) => !after.map(bare).includes(bare(anchor)) && !explained.includes(plainWords(anchor)))
       .map((anchor) => `The original's ${kind} ${code(anchor)} is gone. Keep it, or explain it in \`departures\`.`);
   const pathOf = ({ path }: { path: string }): string => path;
   const commandOf = ({ command }: { command: string }): string => command;

@@ -7,6 +7,7 @@ import type { PlanResult } from '../../../model/status/planning.js';
 import { planIdOf } from '../../../plan/ids.js';
 import { Backlog, type PlanFile } from '../../../system/backlog/folder.js';
 import { type IndexRow, updateIndex } from '../../../system/backlog/index-file.js';
+import { patchOfFile } from '../../../system/git/diff.js';
 import { findNote, keepNote, readNote } from '../ask.js';
 import { remember } from '../audit/memory.js';
 import { addToIndex, nextNumber } from '../folder.js';
@@ -106,7 +107,23 @@ async function replace(
   const saved: Saved = { id: original.plan.id, path: original.path, sensitive: !!draft?.sensitive };
   keepNote(context, noteOf(key, 'saved'), saved);
   await markRow(context, original, ({ cell }) => (BLOCKED_FOR_ITS_TEXT.test(cell) ? 'TODO' : null));
-  return { verdict: 'READY', detail: draft ? 'It was rewritten.' : 'It needed no change.', kept: draft && backup };
+  if (!draft) return { verdict: 'READY', detail: 'It needed no change.', kept: null };
+  return {
+    verdict: 'READY',
+    detail: 'It was rewritten.',
+    kept: backup,
+    diff: await keepDiff(context, key, original, text),
+  };
+}
+
+/** Of the two texts as they read, whatever the file's encoding and line ends. */
+async function keepDiff(context: PlanningContext, key: string, original: PlanFile, text: string): Promise<string> {
+  const fileOf = (name: string): string => context.record.path(noteOf(key, name));
+  writeAtomically(fileOf('before.md'), original.text);
+  writeAtomically(fileOf('after.md'), text);
+  const patch = await patchOfFile(context.repository, fileOf('before.md'), fileOf('after.md'), original.path);
+  writeAtomically(fileOf('review.diff'), patch);
+  return fileOf('review.diff');
 }
 
 function isAsItWas(context: PlanningContext, original: PlanFile): boolean {

@@ -1,10 +1,11 @@
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../../base/errors.js';
+import { entryAt } from '../../../base/files.js';
 import { redact } from '../../../base/secrets.js';
 import { listOf, oneLine } from '../../../base/text/plain.js';
 import type { Project } from '../../../engine/project.js';
-import { quote } from '../../../engine/prompts.js';
+import { quote, quoteDiff } from '../../../engine/prompts.js';
 import type { PlanResult } from '../../../model/status/planning.js';
 import { type Finding, NO_PLAN_FILE, type PlanName, type RunStatus } from '../../../model/status/run.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
@@ -12,6 +13,7 @@ import type { Environment } from '../../../plan/types.js';
 import { updateIndex } from '../../../system/backlog/index-file.js';
 import { RunRecord } from '../../../system/store/records.js';
 import type { PlanSpec } from '../../execute/draft.js';
+import { roundPath } from '../../execute/evidence.js';
 import type { Work } from '../admit.js';
 import { askPlanningAgent, findNote, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
 import { describeBacklog, listPlan } from '../folder.js';
@@ -30,6 +32,8 @@ export interface Capped {
   environment: Environment;
   /** What still stood after the last round. */
   findings: Finding[];
+  /** The file that holds the last round's change. */
+  diff?: string;
 }
 
 export interface Split {
@@ -50,6 +54,7 @@ const splitterReply = z
   // One part would be the same plan, sent through a third round.
   .refine(({ decision, parts }) => decision === 'RETIRE' || (parts.length >= 2 && parts.length <= MOST_PARTS), {
     path: ['parts'],
+    error: `a split needs 2 to ${MOST_PARTS} parts`,
   });
 
 /** `improve reconcile --split ID`. */
@@ -65,7 +70,8 @@ export function splitWork({ home, backlog }: Project, run: RunStatus): Work {
   if (row?.status === 'REJECTED' || row?.status === 'DONE') {
     throw new Refusal('refused', `Plan ${run.plan.id} is ${row.cell} already. To split it anyway, mark it BLOCKED.`);
   }
-  const spec = new RunRecord(home, run.id).spec<PlanSpec>();
+  const record = new RunRecord(home, run.id);
+  const spec = record.spec<PlanSpec>();
   const { dependsOn } = backlog.ordering(spec);
   const capped: Capped = {
     plan: run.plan,
@@ -73,20 +79,23 @@ export function splitWork({ home, backlog }: Project, run: RunStatus): Work {
     dependsOn,
     environment: spec.plan.environment,
     findings: survivorsOf(run),
+    diff: roundPath(record, run.rounds.at(-1)?.name ?? '1', 'candidate.diff'),
   };
   return { kind: 'split', title: `Split of ${run.plan.path}`, capped };
 }
 
 export function dividePlan(context: PlanningContext, turn: Turn): Promise<AgentResult<Split>> {
-  const { text, findings, dependsOn, environment } = context.spec.capped as Capped;
+  const { text, findings, dependsOn, environment, diff } = context.spec.capped as Capped;
   const numbered = findings.map((finding, index) => ({ number: index + 1, ...finding }));
   return askPlanningAgent(context, turn, {
     role: 'splitter',
     schema: splitterReply,
+    readable: diff ? [dirname(diff)] : [],
     prompt: () =>
       planningPrompt(context, 'split', {
         plan: quote('plan', text),
         findings: quoteJson('findings', numbered),
+        diff: diff && entryAt(diff) ? quoteDiff(diff) : 'Its change is no longer kept.',
         backlog: describeBacklog(context),
         most: String(MOST_PARTS),
       }),
@@ -99,13 +108,14 @@ export function dividePlan(context: PlanningContext, turn: Turn): Promise<AgentR
         const carried = findings.filter((_, at) => isCarried(at + 1));
         const brief = [
           'A larger plan failed review twice and was split. Plan this one part of it, so that the objections it carries cannot be raised again.',
-          quoteJson('part', { title, goal, carried, otherParts: parts.toSpliced(index, 1).map((part) => part.title) }),
+          quoteJson('part', { title, goal, carried }),
           quote('failed-plan', text),
         ].join('\n\n');
         const earlier = [...new Set(needs)].filter((number) => number >= 1 && number <= index).map(keyOf);
         return keepAssignment(context, {
           key: keyOf(index + 1),
           title,
+          goal,
           brief,
           needs: earlier,
           dependsOn,

@@ -1,22 +1,24 @@
 import { writeAtomically } from '../../../base/files.js';
 import { withoutSecrets } from '../../../base/safe-text.js';
-import { oneLine } from '../../../base/text/plain.js';
-import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
+import { oneLine, plainWords } from '../../../base/text/plain.js';
+import { renderPrompt } from '../../../engine/prompts.js';
 import { approves, reviewReply } from '../../../model/replies.js';
+import { MAX_DRAFTS } from '../../../model/status/planning.js';
 import type { Finding } from '../../../model/status/run.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
 import { planIdOf } from '../../../plan/ids.js';
 import { issueOf } from '../../../plan/publishing.js';
 import { filesAt } from '../../../system/git/repository.js';
 import { safeFindings } from '../../execute/objections.js';
-import { askPlanningAgent, findNote, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
-import { verifyCitations } from '../evidence.js';
-import { describeBacklog } from '../folder.js';
+import { askPlanningAgent, findNote, keepNote, quoteJson, readNote } from '../ask.js';
+import { repositoryPath, verifyCitations } from '../evidence.js';
 import type { PlanningContext } from '../spec.js';
 import { type Assignment, noteOf, readAssignment } from './assignment.js';
-import { type Draft, PRIORITIES, plannerReply } from './draft.js';
+import { criticPrompt, plannerPrompt } from './briefing.js';
+import { corrected, correctionReply, type Draft, PRIORITIES, plannerReply } from './draft.js';
 import { anchorFaults, contractFaults, readBackFaults, scopeFaults } from './lint.js';
-import { type Frame, renderPlan } from './render.js';
+import { anchorsOf, type Frame, renderPlan } from './render.js';
+import { PROVES_NOTHING, passesBeforeTheWork } from './trial.js';
 
 const MAX_OBJECTIONS = 15;
 
@@ -47,20 +49,21 @@ export function draftPlan(
     findNote<Judgement>(context, noteOf(key, 'judgement', round - 1))?.objections ?? [],
   );
   const briefing = (): Promise<string> => plannerPrompt(context, assignment, objections);
-  return askPlanningAgent(context, turn, {
+  return askPlanningAgent<{ blocked: string | null; plan: object | null }, Drafted>(context, turn, {
     role: 'planner',
-    schema: plannerReply,
+    schema: earlier ? correctionReply : plannerReply,
     briefing: earlier
       ? async () => `${await briefing()}\n\n## Your last draft\n\n${quoteJson('draft', earlier)}`
       : undefined,
     prompt: earlier ? () => renderPrompt('advisor/redraft', { objections }) : briefing,
-    async keep({ blocked, plan }, secrets) {
-      if (blocked?.trim() || !plan) return { blocked: oneLine(blocked ?? '', 1000), objections: [], launcher: null };
+    async keep({ blocked, plan: given }, secrets) {
+      if (blocked?.trim()) return { blocked: oneLine(blocked, 1000), objections: [], launcher: null };
+      const plan = corrected(earlier, given);
       const { verified, faults } = await verifyCitations(context, plan.excerpts.slice(0, 40), secrets);
       const draft = settle({ ...plan, excerpts: verified }, assignment, secrets);
-      const found = [...faults, ...(await faultsOf(context, draft, assignment))]
-        .slice(0, MAX_OBJECTIONS)
-        .map(asObjection);
+      faults.push(...(await faultsOf(context, draft, assignment)));
+      if (!faults.length && (await shouldProveMore(context, draft, assignment, round))) faults.push(PROVES_NOTHING);
+      const found = faults.slice(0, MAX_OBJECTIONS).map(asObjection);
       keepNote(context, noteOf(key, 'draft', round), draft);
       keepNote(context, noteOf(key, 'judgement', round), { approved: false, objections: found } satisfies Judgement);
       writeAtomically(
@@ -88,12 +91,11 @@ export function scrutinizeDraft(
   return askPlanningAgent(context, turn, {
     role: 'plan critic',
     schema: reviewReply,
-    prompt: async () =>
-      renderPrompt('scrutiny', {
-        plan: quote('plan', textOf()),
-        guidance: await guidance(context),
-        drift: `None: the plan is checked against this very commit. ${describeOrder(context, assignment)}`,
-      }),
+    mayRestate: false,
+    prompt: () => {
+      const ofACritic = objectionsBefore(context, key, round).filter(({ source }) => source === 'scrutiny');
+      return criticPrompt(context, assignment, textOf(), ofACritic);
+    },
     keep(reply) {
       const judgement = { approved: approves(reply), objections: safeFindings(context, 'scrutiny', reply) };
       keepNote(context, noteOf(key, 'judgement', round), judgement);
@@ -111,6 +113,7 @@ export function frameOf({ spec }: PlanningContext, assignment: Assignment): Fram
     dependsOn,
     runsAfter: original?.plan.runsAfter ?? [],
     carried,
+    original: original?.text,
     kept: original?.plan.gates,
     issue: assignment.issue ?? issueOf(original?.text ?? ''),
     cacheScope: environment?.cacheScope ?? 'execution',
@@ -139,15 +142,21 @@ function hasNewLauncher(draft: Draft, assignment: Assignment): boolean {
 /** What is not the planner's to change. */
 function settle(draft: Draft, { original, environment }: Assignment, secrets: string[]): Draft {
   const plan = withoutSecrets(original?.plan ?? null, secrets);
-  const explained = draft.departures.map(({ anchor }) => anchor);
-  const stops = plan?.stopConditions.filter((condition) => !explained.includes(condition)) ?? [];
+  const explained = anchorsOf(draft).map(plainWords);
+  const stops = [...(plan?.stopConditions ?? []), ...draft.stopConditions];
+  const asGitSpells = <T extends { path: string }>(entry: T): T => ({
+    ...entry,
+    path: repositoryPath(entry.path) ?? entry.path,
+  });
   const isUsual = draft.launcher.join() === 'env' || !draft.launcher.length;
   return {
     ...draft,
     title: oneLine(plan?.title ?? draft.title, 200),
     priority: PRIORITIES[plan?.priority ?? -1] ?? draft.priority,
     launcher: isUsual ? (environment?.launcher ?? ['env']) : draft.launcher,
-    stopConditions: [...stops, ...draft.stopConditions],
+    inScope: draft.inScope.map(asGitSpells),
+    outOfScope: draft.outOfScope.map(asGitSpells),
+    stopConditions: [...new Set(stops)].filter((condition) => !explained.includes(plainWords(condition))),
     departures: plan ? draft.departures : [],
   };
 }
@@ -163,19 +172,22 @@ async function faultsOf(context: PlanningContext, draft: Draft, assignment: Assi
   ];
 }
 
-function plannerPrompt(context: PlanningContext, assignment: Assignment, objections: string): Promise<string> {
-  const { brief, original } = assignment;
-  const { setup, gates } = context.spec.settings;
-  return planningPrompt(context, 'plan', {
-    brief: original ? renderPrompt('advisor/review', { plan: brief, objections }) : brief,
-    order: describeOrder(context, assignment),
-    configured: quoteJson('configuration', { setup, gates }),
-    backlog: describeBacklog(context),
-  });
+/** It is asked once, and never of the last draft: some sound work, such as a refactoring, has no check that fails first. */
+async function shouldProveMore(
+  context: PlanningContext,
+  draft: Draft,
+  assignment: Assignment,
+  round: number,
+): Promise<boolean> {
+  const { key } = assignment;
+  const wasAsked = objectionsBefore(context, key, round).some(({ problem }) => problem === PROVES_NOTHING);
+  if (wasAsked || round >= MAX_DRAFTS) return false;
+  return passesBeforeTheWork(context, `${key}-trial-${round}`, draft, assignment, frameOf(context, assignment));
 }
 
-function describeOrder(context: PlanningContext, { needs, dependsOn = [] }: Assignment): string {
-  const earlier = [...dependsOn.map((id) => `Plan ${id}`), ...needs.map((key) => readAssignment(context, key).title)];
-  if (!earlier.length) return 'It builds on no other plan.';
-  return `It will run on top of this work, which the checkout may not have yet:\n\n${quote('earlier', bullets(earlier))}`;
+function objectionsBefore(context: PlanningContext, key: string, round: number): Finding[] {
+  const judgements = Array.from({ length: round }, (_, at) =>
+    findNote<Judgement>(context, noteOf(key, 'judgement', at)),
+  );
+  return judgements.flatMap((judgement) => judgement?.objections ?? []);
 }

@@ -69,6 +69,8 @@ function whySkip({ home }: Project, { file, text }: Source): string | null {
     .filter(isRefine)
     .find((run) => run.file === file && run.outcome === 'DONE');
   if (last?.textHash !== sha256(text) || (last.report?.score ?? 0) > LOW_SCORE) return null;
+  // A pass whose edits were refused has not shown that there is nothing to improve.
+  if (last.report && last.report.notApplied !== 0) return null;
   const result = last.report ? `scored ${last.report.score}/10` : 'was a skip';
   return `The last refinement ${result} and the plan is unchanged, so no model was asked. To insist, add --again.`;
 }

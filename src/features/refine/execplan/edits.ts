@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { findQuote } from '../../../base/text/find-quote.js';
-import { squeeze } from '../../../base/text/plain.js';
+import { findQuote, howeverTyped } from '../../../base/text/find-quote.js';
 import { readDocument } from '../../../plan/markdown/document.js';
-import { type Living, livingSections } from './living.js';
+import { isOnlyRespaced } from '../spacing.js';
+import { harmedSection } from './living.js';
 
 const MAX_EDITS = 100;
 
@@ -22,26 +22,41 @@ export interface Edited {
   refused: { edit: Edit; why: string }[];
 }
 
-/** Applies, in order, each edit that traces back to the code and leaves the title and the living sections alone. */
+/** Applies, in order, each edit that traces back to the code, keeps the title and takes nothing from a living section. */
 export function applyEdits(plan: string, edits: Edit[], readEvidence: (file: string) => string | null): Edited {
   const result: Edited = { text: plan, applied: [], refused: [] };
-  const [living, title] = [livingSections(plan), titleOf(plan)];
-
   for (const [index, edit] of edits.entries()) {
-    const [find, replace] = [withLf(edit.find), withLf(edit.replace)];
-    const pieces = find ? result.text.split(find) : [`${result.text.trimEnd()}\n\n`, '\n'];
-    const next = pieces.join(find ? replace : replace.trim());
+    const versions = editedVersions(result.text, withLf(edit.find), withLf(edit.replace));
+    const [next = result.text] = versions;
+    if (versions.length === 1 && isOnlyRespaced(result.text, next)) continue;
     const why =
       (index >= MAX_EDITS ? `a pass makes at most ${MAX_EDITS} edits` : null) ??
       whyUngrounded(edit, readEvidence) ??
-      (pieces.length === 2 ? null : 'the text to replace is not in the plan exactly once') ??
-      (squeeze(next) === squeeze(result.text) ? 'it changes only spacing' : null) ??
-      whyNotLiving(living, livingSections(next)) ??
-      (title === null || titleOf(next) === title ? null : 'it would change the title');
+      (versions.length === 1
+        ? null
+        : `the text to replace is ${versions.length ? 'twice or more' : 'not'} in the plan`) ??
+      whyHarmful(result.text, next);
     if (why) result.refused.push({ edit, why });
     else Object.assign(result, { text: next, applied: [...result.applied, edit] });
   }
   return result;
+}
+
+/** The text with the edit made at its first place, and at its second if there is one. An exact match comes first. */
+function editedVersions(text: string, find: string, replace: string): string[] {
+  if (!find.trim()) return [`${text.trimEnd()}\n\n${replace.trim()}\n`];
+  const [before = '', ...rest] = text.split(find, 3);
+  if (rest.length) return rest.map(() => before + replace + text.slice(before.length + find.length));
+  // The match leaves out the white space around the words, so the replacement must too.
+  const [start = '', end = ''] = [/^\s*/, /\s*$/].map((edge) => edge.exec(find)?.[0]);
+  const words = replace.slice(
+    replace.startsWith(start) ? start.length : 0,
+    replace.endsWith(end) ? replace.length - end.length : undefined,
+  );
+  const [first, second] = text.matchAll(howeverTyped(find));
+  return [first, second].flatMap((match) =>
+    match ? text.slice(0, match.index) + words + text.slice(match.index + match[0].length) : [],
+  );
 }
 
 function whyUngrounded({ evidence: { file, quote } }: Edit, read: (file: string) => string | null): string | null {
@@ -52,9 +67,16 @@ function whyUngrounded({ evidence: { file, quote } }: Edit, read: (file: string)
 }
 
 /** Judged on the result, so that a stray heading or an unclosed fence is caught like a plain deletion. */
-function whyNotLiving(before: Living[], after: Living[]): string | null {
-  const touched = before.find(({ text }, index) => after[index]?.text !== text) ?? after[before.length];
-  return touched ? `it would change the living section "${touched.title}"` : null;
+function whyHarmful(before: string, after: string): string | null {
+  const living = harmedSection(before, after);
+  if (living) return `it would change the living section "${living}", which may only be added to`;
+  if (endsInsideAFence(after) && !endsInsideAFence(before)) return 'it would leave a code fence open';
+  return titleOf(before) === null || titleOf(after) === titleOf(before) ? null : 'it would change the title';
+}
+
+function endsInsideAFence(text: string): boolean {
+  const last = readDocument(text).blocks.at(-1);
+  return last?.kind === 'code' && last.isUnclosed;
 }
 
 function titleOf(text: string): string | null {

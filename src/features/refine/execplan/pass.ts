@@ -3,12 +3,13 @@ import * as z from 'zod';
 import { entryAt, isInside, readSlice, realPathOrNull } from '../../../base/files.js';
 import { sha256 } from '../../../base/ids.js';
 import { safeText } from '../../../base/safe-text.js';
-import { oneLine } from '../../../base/text/plain.js';
+import { oneLine, plainWords } from '../../../base/text/plain.js';
 import { digest } from '../../../engine/agent.js';
 import { sidePath } from '../../../engine/checkouts.js';
 import type { StepContext } from '../../../engine/context.js';
 import { askAboutTree } from '../../../engine/pinned-tree.js';
 import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
+import { turnAfter } from '../../../engine/turn.js';
 import type { RefineStatus, Report } from '../../../model/status/refine.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
 import { readPlan } from '../../../plan/read.js';
@@ -20,7 +21,7 @@ import { isFile, stampMeta } from './work-item.js';
 
 const MAX_EVIDENCE_BYTES = 8 * 1024 * 1024;
 const MAX_REPORT_LINES = 30;
-/** The most that a pass can be worth if the plan is as it was. */
+/** The most that a pass can be worth if it proposes no edit. */
 const UNCHANGED_SCORE = 3;
 
 const replySchema = z.object({
@@ -31,6 +32,8 @@ const replySchema = z.object({
   reason: z.string(),
 });
 
+const REFINER = { role: 'plan refiner', schema: replySchema, mayRestate: true };
+
 type ExecPlanContext = StepContext<ExecPlanSpec>;
 
 /** The one pass. Its new text goes to the record; `saveExecPlan` puts it in place. */
@@ -39,18 +42,50 @@ export async function improveExecPlan(
   turn: Turn,
 ): Promise<AgentResult<Pick<RefineStatus, 'report' | 'textHash'>>> {
   const original = context.spec.source.text;
-  const question = {
-    role: 'plan refiner',
-    schema: replySchema,
-    prompt: () => promptFor(context, sidePath(context, 'clean')),
-  };
-  return digest(await askAboutTree(context, turn, question), (reply) => {
-    const edited = applyEdits(original, reply.edits, (file) => readEvidence(context, file));
+  const briefing = (): Promise<string> => promptFor(context, sidePath(context, 'clean'));
+  const result = await askAboutTree(context, turn, { ...REFINER, prompt: briefing });
+  const digested = await digest(result, async (reply, job) => {
+    const first = applyEdits(original, reply.edits, (file) => readEvidence(context, file));
+    const again = first.refused.length ? await turnAfter(context, turn, 'corrections', job) : null;
+    const { edited, flagged } = again
+      ? await withCorrections(context, again, first, briefing)
+      : { edited: first, flagged: [] };
     const text = cleanNewLines(context, edited.text);
     if (edited.applied.length) keepRefined(context, text, livingPins(original, text));
-    const isSkip = !reply.edits.length && !reply.flagged.length;
-    return { report: isSkip ? null : reportOf(context, reply, edited), textHash: sha256(text) };
+    const all = { ...reply, flagged: [...new Set([...reply.flagged, ...flagged])] };
+    const isSkip = !edited.applied.length && !edited.refused.length && !all.flagged.length;
+    return { report: isSkip ? null : reportOf(context, all, edited), textHash: sha256(text) };
   });
+  return { ...digested, usage: context.record.usage() };
+}
+
+/** Asks once more, on the same thread, for the refused edits alone. What is not corrected stays refused. */
+async function withCorrections(
+  context: ExecPlanContext,
+  turn: Turn,
+  first: Edited,
+  briefing: () => Promise<string>,
+): Promise<{ edited: Edited; flagged: string[] }> {
+  const listed = JSON.stringify(
+    first.refused.map(({ edit, why }) => ({ ...edit, refusedBecause: why })),
+    null,
+    1,
+  );
+  const prompt = (): string => renderPrompt('refine/corrections', { refused: quote('refused', listed) });
+  const result = await askAboutTree(context, turn, { ...REFINER, mayRestate: false, briefing, prompt });
+  if (!('reply' in result)) return { edited: first, flagged: [] };
+
+  const isMade = (edit: Edit): boolean =>
+    first.applied.some(({ find, replace }) => find === edit.find && replace === edit.replace);
+  const edits = result.reply.edits.filter((edit) => !isMade(edit));
+  const second = applyEdits(first.text, edits, (file) => readEvidence(context, file));
+  const summaries = new Set(edits.map(({ summary }) => plainWords(summary)));
+  const unanswered = first.refused.filter(({ edit }) => !summaries.has(plainWords(edit.summary)));
+  const refused = [...second.refused, ...unanswered.slice(0, Math.max(0, first.refused.length - edits.length))];
+  return {
+    edited: { ...second, applied: [...first.applied, ...second.applied], refused },
+    flagged: result.reply.flagged,
+  };
 }
 
 export function saveExecPlan(context: ExecPlanContext): { savedAt: string | null; warnings: string[] } {
@@ -97,13 +132,13 @@ function reportOf(context: ExecPlanContext, reply: z.infer<typeof replySchema>, 
   ];
   const made = (kind: Edit['kind']): string[] =>
     bounded(applied.filter((edit) => edit.kind === kind).map((edit) => `${edit.summary} (${edit.evidence.file})`));
-  const allRefused = refused.length > 0 && !applied.length;
   return {
     fixed: made('fixed'),
     added: made('added'),
     strengthened: made('strengthened'),
     flagged: bounded([...reply.flagged, ...refused.map(({ edit, why }) => `Not applied, as ${why}: ${edit.summary}`)]),
-    score: applied.length ? reply.score : Math.min(reply.score, UNCHANGED_SCORE),
-    reason: allRefused ? 'no proposed edit could be applied' : line(reply.reason) || 'no reason was given',
+    notApplied: refused.length,
+    score: applied.length || refused.length ? reply.score : Math.min(reply.score, UNCHANGED_SCORE),
+    reason: line(reply.reason) || 'no reason was given',
   };
 }

@@ -1,10 +1,10 @@
-import { formFaults, isRecorded } from './closure.js';
-import { sectionNamed } from './contract.js';
-import { type Draft, hashOf } from './draft.js';
+import { formFaults } from './closure.js';
+import { bodyOf, type Draft, hashOf } from './draft.js';
 import { withEarnedStatus } from './findings.js';
 import { isAdditionDue, type Ledger, openFindings, type PassRecord } from './ledger.js';
+import { decisionIdsIn } from './mentions.js';
 import type { PassReply } from './reply.js';
-import { revise } from './revise.js';
+import { nameIn, revise } from './revise.js';
 
 const PRESSED_SECTIONS = 3;
 
@@ -46,13 +46,14 @@ export function advance(before: Ledger, reply: PassReply): Ledger {
 }
 
 function isNewDecision(id: string, before: Ledger, draft: Draft): boolean {
-  return isRecorded(id, draft) && !isRecorded(id, before.draft);
+  const [old, now] = [before.draft, draft].map((one) => new Set(decisionIdsIn(bodyOf(one, 'Decision Log'))));
+  return decisionIdsIn(id).some((named) => now?.has(named) && !old?.has(named));
 }
 
 function soundPress(press: PassReply['press'], draft: Draft): PassReply['press'] {
   const checked = new Map(
     press?.sections
-      .map(({ name, checked }) => ({ name: sectionNamed(name) ?? name, checked }))
+      .map(({ name, checked }) => ({ name: nameIn(draft, name), checked }))
       .filter(({ name, checked }) => checked.trim() && draft.sections.some((section) => section.name === name))
       .map((section) => [section.name, section]),
   );

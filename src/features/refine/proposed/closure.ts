@@ -1,14 +1,17 @@
 // When a plan is finished. Nothing here rests on a model's word that it is.
-import { decisionIdOf } from './checks/records.js';
+import { plainWords } from '../../../base/text/plain.js';
 import { MARKER, REWRITE_BUDGET } from './contract.js';
-import { bodyOf, type Draft, hashOf, rewriteRatio, splitPlan, wordsOf } from './draft.js';
+import { bodyOf, type Draft, hashOf, rewriteRatio, splitPlan } from './draft.js';
 import { Proposal } from './entries.js';
-import { isQuiet, LENSES, type Ledger, openFindings } from './ledger.js';
+import { type Decision, isQuiet, LENSES, type Ledger, openFindings } from './ledger.js';
 import { faultsOf } from './lint.js';
+import { carries, names } from './mentions.js';
 import { renderDraft, renderPlan } from './render.js';
 
 /** This many passes that had a check to meet, and brought no text that had not been seen, end the loop. */
 const IDLE_PASSES = 3;
+/** The sections that must each hold a settled answer. */
+const CARRIERS = ['Summary', 'Decision Log', 'Implementation Brief'];
 
 /** What keeps the plan from closing, in words for the next pass and for its owner. Empty means converged. */
 export function unmetChecks(ledger: Ledger): string[] {
@@ -32,14 +35,10 @@ export function unmetChecks(ledger: Ledger): string[] {
 export function formFaults(ledger: Ledger): string[] {
   const { draft, original, decisions, request } = ledger;
   const isUnjustified = rewriteRatio(original, draft) > REWRITE_BUDGET && !ledger.rewriteJustification;
-  const open = wordsOf(bodyOf(draft, 'Open Questions'));
   return [
     ...contractFaults(ledger),
     ...(isUnjustified ? ['Over 35% of the lines have changed, and no pass has given a rewriteJustification.'] : []),
-    ...decisions.flatMap(({ id, question }) => [
-      ...(isRecorded(id, draft) ? [] : [`The settled question ${id} is not in the Decision Log.`]),
-      ...(open.includes(wordsOf(question)) ? [`The settled question ${id} is still under Open Questions.`] : []),
-    ]),
+    ...decisions.flatMap((decision) => decisionFaults(decision, draft)),
     ...(request ? requestFaults(request, draft) : []),
   ];
 }
@@ -51,11 +50,6 @@ export function contractFaults(ledger: Ledger): string[] {
   return faultsOf(text)
     .filter(({ message }) => !/^The section "Iteration /.test(message))
     .map(({ line, message }) => (line ? `${message} At: ${lines[line - 1]}` : message));
-}
-
-export function isRecorded(id: string, draft: Draft): boolean {
-  const plan = new Proposal(renderDraft(draft));
-  return plan.entries('Decision Log').some((entry) => decisionIdOf(entry) === id);
 }
 
 /** Whether passes go on without getting anywhere: the text stands still, or returns to what it was. */
@@ -77,15 +71,28 @@ export function isReady(text: string): boolean {
   );
 }
 
+function decisionFaults(decision: Decision, draft: Draft): string[] {
+  const { id, question } = decision;
+  const log = bodyOf(draft, 'Decision Log');
+  const lacking = CARRIERS.filter((name) => !carries(bodyOf(draft, name), decision, log));
+  const isOpen = plainWords(bodyOf(draft, 'Open Questions')).includes(plainWords(question));
+  return [
+    ...lacking.map(
+      (name) => `The settled question ${id} is not in the ${name}. State its answer there, with "(${id})".`,
+    ),
+    ...(isOpen ? [`The settled question ${id} is still under Open Questions.`] : []),
+  ];
+}
+
 function requestFaults(request: string, draft: Draft): string[] {
   const text = renderDraft(draft);
-  const names = new Set(Array.from(request.matchAll(/`([^`\n]{2,80})`/g), ([, name]) => String(name)));
+  const asked = new Set(Array.from(request.matchAll(/`([^`\n]{2,80})`/g), ([, name]) => String(name)));
   const spine = bodyOf(draft, 'Summary') + bodyOf(draft, 'Implementation Brief');
   const lacksCampaign =
     /\b(?:as an?|branch|execution) campaign\b|\buninterrupted\b/i.test(request) &&
     ![/\bwave/i, /\bhand-?off/i, /\bdone\b/i].every((cue) => cue.test(spine));
   return [
-    ...[...names].filter((name) => !text.includes(name)).map((name) => `The request names ${name}; the plan does not.`),
+    ...[...asked].filter((name) => !names(text, name)).map((name) => `The request names ${name}; the plan does not.`),
     ...(lacksCampaign ? ['A campaign needs waves, handoffs and a done-state in Summary or Implementation Brief.'] : []),
   ];
 }

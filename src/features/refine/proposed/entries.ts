@@ -1,9 +1,18 @@
 import type { Block } from '../../../plan/markdown/blocks.js';
 import { type Document, readDocument, type Section } from '../../../plan/markdown/document.js';
-import { MARKER, type SectionName, sectionNamed } from './contract.js';
+import { MARKER, PLACEHOLDER, type SectionName, sectionNamed } from './contract.js';
 
-/** `key=value` anywhere, or `key: value` where a field can begin. */
-const KEY = /(?<![^\s;,(])([a-z][a-z_]{1,40})=|(?:^|; *)([a-z][a-z_ -]{1,40}): /gim;
+const QUOTED = /"(?:[^"\\\n]|\\.)*"/;
+/** `key=value` anywhere, or `key: value` where a field can begin. Nothing in a quoted value is a key. */
+const KEY = new RegExp(
+  `(?<![^\\s;,(])([a-z][a-z_]{1,40})=(${QUOTED.source}(?=;|$))?|(?:^|; *)([a-z][a-z_ -]{1,40}): `,
+  'gim',
+);
+/** A key, or a whole field, in bold or as code. */
+const MARKED_KEY = new RegExp(
+  `=${QUOTED.source}(?=;|$)|(?<![^\\s;,(])(\\*\\*|\`)([a-z][\\w -]{1,40}(?::|=[^*\`\\n]*|(?=\\1[:=])))\\1`,
+  'gim',
+);
 const ALIASES: Record<string, string> = { verification: 'verification_plan', verify: 'verification_plan' };
 
 /** One row of a table, one item of a list with what it holds, or one line of prose. */
@@ -91,12 +100,28 @@ function isStatement(line: string): boolean {
   return /[^:\s]/.test(line.trimEnd().slice(-1)) && !MARKER.test(line);
 }
 
+/** A value as it must be written to be read back as it is. */
+export function fieldValue(text: string): string {
+  // A quotation mark or a backtick could pair with one in the next field.
+  const isClosed = !/[";]/.test(text) && text.split('`').length % 2 === 1;
+  return isClosed && fieldsOf(`key=${text}`).get('key') === text && !hasPlaceholder(text) ? text : quoted(text);
+}
+
+export function quoted(text: string): string {
+  return `"${text.replace(/["\\]/g, '\\$&')}"`;
+}
+
+/** Words such as "same as above" in place of content. In code or in quotation marks they are content. */
+export function hasPlaceholder(text: string): boolean {
+  return text.replace(new RegExp(`${QUOTED.source}|\`[^\`]*\``, 'g'), '').search(PLACEHOLDER) >= 0;
+}
+
 function fieldsOf(source: string): Map<string, string> {
-  const text = source.replace(/\*\*|`/g, '');
+  const text = source.replace(MARKED_KEY, (whole, _, inner?: string) => inner ?? whole);
   const keys = [...text.matchAll(KEY)];
-  const fields = keys.map((key, at): [string, string] => [
-    keyOf(key[1] ?? key[2] ?? ''),
-    bare(text.slice(key.index + key[0].length, keys[at + 1]?.index)),
+  const fields = keys.map(({ 0: whole, 1: name, 2: inQuotes, 3: label, index }, at): [string, string] => [
+    keyOf(name ?? label ?? ''),
+    inQuotes?.slice(1, -1).replace(/\\(["\\])/g, '$1') ?? bare(text.slice(index + whole.length, keys[at + 1]?.index)),
   ]);
   return new Map(fields.reverse());
 }
@@ -108,8 +133,7 @@ function keyOf(name: string): string {
 
 function bare(value: string): string {
   return value
-    .replace(/\*\*|`/g, '')
     .trim()
-    .replace(/[;,]$/, '')
-    .trim();
+    .replace(/\s*[;,]$/, '')
+    .replace(/^(\*\*|`)([^*`]*)\1(\.?)$/, '$2$3');
 }

@@ -42,7 +42,12 @@ export async function runPass(
   iteration: number,
 ): Promise<AgentResult<PassResult>> {
   const before = ledgerAt(context, iteration - 1);
-  const converger = { role: 'plan converger', schema: passReply, prompt: () => promptFor(context, before) };
+  const converger = {
+    role: 'plan converger',
+    schema: passReply,
+    mayRestate: true,
+    prompt: () => promptFor(context, before),
+  };
   return digest(await askAboutTree(context, turn, converger), (reply) => {
     const after = advance(before, cleaned(context, reply));
     writeJson(ledgerPath(context, iteration), after);

@@ -5,13 +5,13 @@ import {
   FIELDS,
   type LOGS,
   NOT_STATED,
-  PLACEHOLDER,
   REWRITE_BUDGET,
   SECTIONS,
   sectionNamed,
   TAG,
 } from './contract.js';
 import { type Draft, type DraftSection, hashOf, rewriteRatio } from './draft.js';
+import { fieldValue, hasPlaceholder, quoted } from './entries.js';
 import { cleanRounds, isQuiet, type Ledger, lensOf, openFindings, type PassRecord } from './ledger.js';
 import type { PlanFinding } from './reply.js';
 
@@ -146,22 +146,20 @@ function counts(ledger: Ledger): Fields {
   };
 }
 
-/** A model's words cannot start another field, so they cannot forge one. */
+/** A model's words are kept as they are, in quotation marks if they could be taken for another field. */
 function row(fields: Fields): string {
-  const value = (given: Fields[string]): string => {
-    const text = inline(
-      String(given ?? '')
-        .replace(/[`*]/g, '')
-        .replaceAll(';', ',')
-        .replaceAll('=', ': '),
-    );
-    return /[\p{L}\d]/u.test(text) ? text : NOT_STATED;
-  };
+  const value = (given: Fields[string]): string => fieldValue(onOneLine(String(given ?? '')) || NOT_STATED);
   return `- ${Object.entries(fields)
     .map(([key, given]) => `${key}=${value(given)}`)
     .join('; ')}`;
 }
 
 function inline(text: string): string {
-  return oneLine(text, 1200).replace(TAG, 'the plan block').replace(PLACEHOLDER, '(not restated)');
+  const line = onOneLine(text);
+  return hasPlaceholder(line) ? quoted(line) : line;
+}
+
+/** On a page, the block's tags read the same this way, and they cannot end the block. */
+function onOneLine(text: string): string {
+  return oneLine(text, text.length).replace(TAG, (tag) => `&lt;${tag.slice(1)}`);
 }

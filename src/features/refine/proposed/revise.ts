@@ -1,5 +1,6 @@
-import { oneLine } from '../../../base/text/plain.js';
+import { oneLine, plainWords } from '../../../base/text/plain.js';
 import { readDocument } from '../../../plan/markdown/document.js';
+import { isOnlyRespaced } from '../spacing.js';
 import { isKeptByCode, sectionNamed, TAG } from './contract.js';
 import { bodyOf, type Draft, type DraftSection, linesOf, lostLines, trimBody, wordsOf } from './draft.js';
 import type { PassReply, Removal } from './reply.js';
@@ -21,7 +22,7 @@ export function revise(before: Draft, reply: Pick<PassReply, 'sections' | 'remov
   for (const section of reply.sections) {
     const name = nameIn(result.draft, section.name);
     const [old, body] = [bodyOf(result.draft, name), trimBody(section.body)];
-    if (wordsOf(old) === wordsOf(body)) continue;
+    if (isOnlyRespaced(old, body, wordsOf)) continue;
     const removals = reply.removals.filter((removal) => justifies(removal, old, body));
     const why =
       (isKeptByCode(name) ? 'Improve writes that section' : null) ??
@@ -38,7 +39,8 @@ export function revise(before: Draft, reply: Pick<PassReply, 'sections' | 'remov
   return result;
 }
 
-function nameIn({ sections }: Draft, given: string): string {
+/** The draft's own name for a section, however a model spells it. */
+export function nameIn({ sections }: Draft, given: string): string {
   const name = oneLine(given.replace(/^[#\s]+/, ''), 200);
   return sectionNamed(name) ?? sections.find((known) => known.name.toLowerCase() === name.toLowerCase())?.name ?? name;
 }
@@ -55,8 +57,8 @@ function isSubstantial(old: string, body: string): boolean {
 }
 
 function justifies({ quote, harmIfKept, benefit }: Removal, old: string, body: string): boolean {
-  const words = wordsOf(quote);
-  return !!harmIfKept.trim() && !!benefit.trim() && wordsOf(old).includes(words) && !wordsOf(body).includes(words);
+  const isIn = (text: string): boolean => plainWords(text).includes(plainWords(quote));
+  return !!harmIfKept.trim() && !!benefit.trim() && isIn(old) && !isIn(body);
 }
 
 function withSection(draft: Draft, section: DraftSection): Draft {

@@ -1,4 +1,5 @@
 import { type Entry, type Proposal, saysNone } from '../entries.js';
+import { decisionIdsIn } from '../mentions.js';
 import { type Fault, missingFields, word } from './fault.js';
 
 const RECORDS = [
@@ -30,11 +31,6 @@ export function* checkRecords(plan: Proposal): Iterable<Fault> {
   yield* checkSignoff(plan);
 }
 
-/** The id that opens an entry of the Decision Log, such as "D3". */
-export function decisionIdOf({ text, fields }: Entry): string | null {
-  return /^\W*([A-Z]{1,3}-?\d+)\b/.exec(fields.get('decision_id') ?? text)?.[1] ?? null;
-}
-
 function* checkFinding(entry: Entry): Iterable<Fault> {
   const type = word(entry.fields, 'type').replace(/s$/, '');
   if (type === 'risk') yield* missingFields('Adversarial Findings', entry, ['probability', 'impact', 'trigger']);
@@ -53,10 +49,13 @@ function isTraced({ text, fields }: Entry): boolean {
 function* checkDecisions(plan: Proposal): Iterable<Fault> {
   if (!plan.sections.has('Decision Impact Map')) return;
   const impacts = plan.entries('Decision Impact Map');
-  const mapped = new Set(impacts.flatMap(({ fields }) => fields.get('decision_id')?.split(/[^\w-]+/) ?? []));
-  for (const entry of plan.entries('Decision Log')) {
-    const id = decisionIdOf(entry);
-    if (id && !mapped.has(id)) yield { line: entry.line, message: `Decision ${id} is not in the Decision Impact Map.` };
+  const mapped = new Set(impacts.flatMap(({ fields }) => decisionIdsIn(fields.get('decision_id') ?? '')));
+  for (const { text, fields, line } of plan.entries('Decision Log')) {
+    // An entry may open with two ids, as in "D3 (Q1): …".
+    const opening = /^(?:\W*[A-Z]{1,3}-?\d+\b)+/.exec(fields.get('decision_id') ?? text)?.[0] ?? '';
+    const ids = decisionIdsIn(opening);
+    if (ids.length && !ids.some((id) => mapped.has(id)))
+      yield { line, message: `Decision ${ids[0]} is not in the Decision Impact Map.` };
   }
 }
 

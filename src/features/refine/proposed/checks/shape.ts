@@ -1,5 +1,5 @@
-import { MARKER, PLACEHOLDER, SECTIONS } from '../contract.js';
-import { type Proposal, titleOf } from '../entries.js';
+import { MARKER, SECTIONS } from '../contract.js';
+import { hasPlaceholder, type Proposal, titleOf } from '../entries.js';
 import type { Fault } from './fault.js';
 
 const ELLIPSIS_ROW = /^[\s|]*(?:(?:\.{3}|…)[\s|]*)+$/;
@@ -18,7 +18,7 @@ export function* checkShape(plan: Proposal): Iterable<Fault> {
     const advisory = name === 'Iteration Reports';
     if (!blocks.length) yield { line, message: `The section "${name}" is empty.`, advisory };
     for (const { line, text } of plan.entries(name)) {
-      if (text.replace(/`[^`]*`/g, '').search(PLACEHOLDER) < 0 && !ELLIPSIS_ROW.test(text)) continue;
+      if (!hasPlaceholder(text) && !ELLIPSIS_ROW.test(text)) continue;
       yield { line, message: `${name} has a placeholder instead of content. Write it out in full.`, advisory };
     }
   }
@@ -60,8 +60,12 @@ function* checkSummary(plan: Proposal): Iterable<Fault> {
   const opening = plan.sections.get('Summary')?.blocks.find((block) => block.kind === 'paragraph');
   if (!opening) return;
   const lacks = [
-    ...(/\b(?:first|waves?)\b/i.test(opening.source) ? [] : ['its first wave']),
-    ...(/\b(?:done|complet\w+|finished)\b/i.test(opening.source) ? [] : ['when the work is done']),
+    ...(/\b(?:first|waves?|start\w*|begin\w*|initial\w*|(?:step|phase) (?:1|one))\b/i.test(opening.source)
+      ? []
+      : ['its first wave']),
+    ...(/\b(?:done|complet\w+|finish\w*|succe\w+|accept\w+|ends? when)\b/i.test(opening.source)
+      ? []
+      : ['when the work is done']),
   ];
   if (lacks.length) {
     yield { line: opening.line, message: `The opening paragraph of Summary must state ${lacks.join(' and ')}.` };
