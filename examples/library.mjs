@@ -16,7 +16,7 @@ try {
 
   if (isRun(run) && run.checkpoint) console.log(`Committed ${run.checkpoint} on ${run.branch}.`);
   else {
-    console.log(`${run.outcome} (${run.reason}). ${run.next ? `To go on, run: ${run.next}` : run.detail}`);
+    console.log(`${run.outcome} (${run.reason}). ${run.next ? `To continue, run: ${run.next}` : run.detail}`);
     process.exitCode = 1;
   }
 } catch (error) {

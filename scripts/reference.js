@@ -2,24 +2,37 @@
 import { CATALOGUE } from '../dist/src/cli/catalogue/index.js';
 import { nameOf } from '../dist/src/cli/command.js';
 
-const text = (words) => words.replaceAll('|', '\\|').replaceAll('<', '\\<');
+const text = (words) => words.replaceAll('<', '\\<');
+const lineOf = ({ flags, description }) => `- \`${flags}\`: ${text(description)}`;
+
+const uses = Object.values(CATALOGUE).flatMap((commands) =>
+  commands.flatMap(({ options = [] }) => options.map(lineOf)),
+);
+const shared = new Set(uses.filter((line, at) => uses.indexOf(line) < at).sort());
 
 function section(command) {
-  const options = (command.options ?? []).map(({ flags, description }) => `| \`${flags}\` | ${text(description)} |`);
+  const { usage, summary, details, options = [] } = command;
+  const own = options.map(lineOf).filter((line) => !shared.has(line));
+  const others = options
+    .filter((option) => shared.has(lineOf(option)))
+    .map(({ flags }) => `\`${flags.replace(/ [<[].*/, '')}\``);
   return [
     `### ${nameOf(command)}`,
-    `\`improve ${command.usage}\``,
-    text([`${command.summary}.`, command.details].filter(Boolean).join(' ')),
-    ...(options.length ? [['| Option | Meaning |', '|---|---|', ...options].join('\n')] : []),
-    ['```sh', ...command.examples.map((example) => `improve ${example}`), '```'].join('\n'),
-  ];
+    `\`improve ${usage}\``,
+    text([`${summary}.`, details].filter(Boolean).join(' ')),
+    own.join('\n'),
+    others.length && `Shared: ${others.join(', ')}`,
+  ].filter(Boolean);
 }
 
 const page = [
   '# Commands',
   '<!-- Generated from the help by `npm run docs`. -->',
-  'Every command takes `--json`, and then prints exactly one JSON value on stdout. Without it, stdout has the answer and ' +
-    'stderr the progress. An error is `{"error": {"code", "message"}}`. The [exit codes](running.md#exit-codes) say how a run ended.',
+  '`improve COMMAND --help` has examples. With `--json`, every command prints exactly one JSON value on stdout, and an error is ' +
+    '`{"error": {"code", "message"}}`. Otherwise stdout has the answer and stderr the progress. See also the ' +
+    '[exit codes](running.md#exit-codes) and the [shared options](#shared-options).',
   ...Object.entries(CATALOGUE).flatMap(([group, commands]) => [`## ${group}`, ...commands.flatMap(section)]),
+  '## Shared options',
+  [...shared].join('\n'),
 ];
 console.log(page.join('\n\n'));

@@ -132,7 +132,7 @@ export class Agents {
   private async waitOut({ reason, detail, resetsAt }: Failure): Promise<void> {
     const untilReset = resetsAt ? Date.parse(resetsAt) - Date.now() : 0;
     const backoff = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.outages);
-    // Time does not cure a refusal.
+    // Time does not fix a refusal.
     const timed = this.unattended && reason !== 'provider_refused' && this.outages < MAX_TIMED_RETRIES;
     await this.session.wait({ outcome: 'INCONCLUSIVE', reason, detail }, ['recover'], {
       timeoutMs: timed ? Math.max(backoff, untilReset + FIRST_BACKOFF_MS) : undefined,

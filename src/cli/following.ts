@@ -42,7 +42,7 @@ export async function followRun(call: Call<FollowFlags>, started: View): Promise
     batchId && (await watch(call, await call.improve.status(batchId), isSettled, progress && new Progress()));
   if (batch && isSettled(batch)) view = await watch(call, view, isSettled, null);
   if (!isSettled(view)) {
-    call.say('Detached. The run goes on.');
+    call.say('Detached. The run continues.');
     return { ...statusAnswer(view), code: EXIT.interrupted };
   }
   // A batch says itself how it went and what comes next.

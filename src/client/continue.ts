@@ -21,7 +21,10 @@ export async function continueRun(caller: Caller, id?: string, options: Continue
   const named = await statusFor(caller, id, canTake);
   const view = isRun(named) && named.followedBy ? await statusFor(caller, latestAfter(caller.home, named).id) : named;
   if (isLocal(caller, view) && (await isLost(caller, view))) {
-    throw new Refusal('refused', `Temporal has lost the workflow of ${view.id}. To go on, run: ${asLost(view).next}`);
+    throw new Refusal(
+      'refused',
+      `Temporal has lost the workflow of ${view.id}. To continue, run: ${asLost(view).next}`,
+    );
   }
   const name = view.moves.find((offered) => offered === 'resume' || offered === 'recover');
   return name ? move(caller, view.id, name, options) : view;

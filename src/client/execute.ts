@@ -113,7 +113,7 @@ export async function next(
   if (!run.checkpoint)
     throw new Refusal(
       'refused',
-      `${run.id} has no checkpoint to build on.${run.next ? ` To go on, run: ${run.next}` : ''}`,
+      `${run.id} has no checkpoint to build on.${run.next ? ` To continue, run: ${run.next}` : ''}`,
     );
   if (checkpoint.length < 7 || !run.checkpoint.startsWith(checkpoint)) {
     throw new Refusal('refused', `${checkpoint} is not the checkpoint of ${run.id}, which is ${run.checkpoint}.`);

@@ -29,7 +29,7 @@ const recheckOptions = shared
     reason: text(500).optional(),
   })
   .refine(({ waive, reason }) => waive.length > 0 === (reason !== undefined), {
-    error: '--waive and --reason go together, since the reason stands in the commit',
+    error: '--waive and --reason go together, since the reason is written into the commit',
   });
 const amendOptions = shared.extend(ownerOptions.pick({ hold: true, lane: true, grants: true }).shape);
 const reviewRequest = shared.extend({
@@ -103,7 +103,7 @@ async function takeUp(
     if (isStillAtWork(caller, earlier))
       throw new Refusal(
         'refused',
-        `Temporal has lost ${earlier.id}, but its last step is still at work. Repeat this when that is done.`,
+        `Temporal has lost ${earlier.id}, but its last step is still running. Repeat this when that is done.`,
       );
   }
   // Drafted before an open run is ended, so that a refusal leaves it as it is.

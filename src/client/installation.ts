@@ -43,7 +43,7 @@ export async function serve(caller: Caller, { repositories = [], signal, onReady
   }
 }
 
-/** Stops the server and the worker. Running agents go on, and are picked up by the next `up`, unless `force` ends them. */
+/** Stops the server and the worker. Running agents keep working, and are picked up by the next `up`, unless `force` ends them. */
 export async function down(
   { home }: Caller,
   { force = false } = {},

@@ -123,7 +123,7 @@ function isNeglected({ raw }: WorkflowExecutionDescription): boolean {
 function whyStalled({ kind, host }: Status): string {
   return kind === 'pending'
     ? 'No worker has taken it yet. To start one, run "improve up" on a machine that has the repository.'
-    : `Its host ${host} is away. The run goes on when that worker is back.`;
+    : `Its host ${host} is away. The run continues when that worker is back.`;
 }
 
 function refuse(error: unknown): never {

@@ -118,7 +118,7 @@ async function viewOf(caller: Caller, known: Status, others?: Map<string, Status
     if (usage.inputTokens > view.usage.inputTokens) view.usage = usage;
     view.stalled = startFailureOf(record);
     if (!isAlive(readState(caller.home)?.supervisor))
-      view.stalled = 'The worker is not running. To go on, run: improve up';
+      view.stalled = 'The worker is not running. To continue, run: improve up';
   }
   if (!isBatch(view)) return view;
 

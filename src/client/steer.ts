@@ -57,7 +57,7 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
   if (granted && isRun(view)) for (const root of granted) grantedRoot(view.worktree, root);
   const changes: Staged = {
     grants: isRun(view) ? granted : undefined,
-    settings: refreshEnv ? settingsThatMayCure(caller, record, view.reason) : undefined,
+    settings: refreshEnv ? settingsToReread(caller, record, view.reason) : undefined,
     env: local && (refreshEnv || name === 'repair') ? portableEnvironment(caller.env) : undefined,
   };
 
@@ -103,7 +103,7 @@ export async function cancel(caller: Caller, id: string): Promise<View> {
 }
 
 /** A run keeps the settings that it started with, but for those that would stop it for ever. */
-function settingsThatMayCure({ env }: Caller, record: RunRecord, reason: View['reason']): Staged['settings'] {
+function settingsToReread({ env }: Caller, record: RunRecord, reason: View['reason']): Staged['settings'] {
   if (reason !== 'provider_refused' && reason !== 'environment_preflight_failed') return undefined;
   const spec = record.spec<Spec | PlanSpec>();
   const {
@@ -134,7 +134,7 @@ async function sendUpdate(
     if (!(error instanceof WorkflowNotFoundError)) throw error;
     throw new Refusal(
       'refused',
-      `The workflow of ${id} is over. To take up its work, run: ${commandFor('recheck', id)}\nTo close its record, run: ${commandFor('cancel', id)}`,
+      `The workflow of ${id} is over. To have its work checked and reviewed, run: ${commandFor('recheck', id)}\nTo close its record, run: ${commandFor('cancel', id)}`,
     );
   }
 }

@@ -12,11 +12,11 @@ import type { Launch } from '../system/agents/launch.js';
 import { capture } from '../system/git/candidate.js';
 import { changedPaths } from '../system/git/diff.js';
 import type { Worktree } from '../system/git/worktree.js';
+import { adviceFor } from './advice.js';
 import type { CacheOwner } from './caches.js';
 import { launchOf } from './checkouts.js';
 import { CommandFailure, describeCommand, runCommand } from './command.js';
 import type { StepContext } from './context.js';
-import { cureFor } from './cures.js';
 import { writableSandbox } from './sandbox.js';
 import { requireSandbox } from './sandbox-check.js';
 import { hasServices, startServices } from './services.js';
@@ -63,10 +63,10 @@ export async function runPreflight(
   } catch (error) {
     context.signal?.throwIfAborted();
     if (isDiskFull(error)) throw error;
-    const cure = error instanceof CommandFailure ? cureFor(context, error.message) : '';
+    const advice = error instanceof CommandFailure ? adviceFor(context, error.message) : '';
     failure = {
       mutated: error instanceof Mutation,
-      detail: `${safeText(context, messageOf(error), 2500)}\n\n${cure}`.trim(),
+      detail: `${safeText(context, messageOf(error), 2500)}\n\n${advice}`.trim(),
     };
   }
   return { failure, warnings: warnings.map((warning) => safeText(context, warning)) };

@@ -38,7 +38,7 @@ export async function requireSandbox(
   if (result.exitCode !== 0) {
     const cause = describeCommand(context, 'The check', result);
     throw new Error(
-      [`${CONFINEMENT.title}'s sandbox does not work here.`, CONFINEMENT.cure(), cause].filter(Boolean).join(' '),
+      [`${CONFINEMENT.title}'s sandbox does not work here.`, CONFINEMENT.advice(), cause].filter(Boolean).join(' '),
     );
   }
   const lines = result.stdout.split('\n');

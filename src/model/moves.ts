@@ -34,7 +34,7 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
   if (!status.moves.includes(move)) {
     const rule = (move === 'revise' && isRun(status) && whyNoRevision(status)) || `${move} ${MEANT_FOR[move]}`;
     const state = [status.outcome, status.reason].filter(Boolean).join(', ');
-    const next = status.next ? ` To go on, run: ${status.next}` : '';
+    const next = status.next ? ` To continue, run: ${status.next}` : '';
     return `Cannot ${move} ${status.id}: it is ${status.phase}${state && ` (${state})`}. ${rule}.${next}`;
   }
   const { tree, message, text, budget, staged } = given;
@@ -56,7 +56,7 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
 function whyNoRevision({ checkpoint, command, rounds }: RunStatus): string | null {
   if (checkpoint) return 'A checkpoint is changed with "improve amend"';
   if (command === 'recheck') return 'A recheck has no executor';
-  return rounds.length > 1 ? 'Both rounds are spent, and there is never a third' : null;
+  return rounds.length > 1 ? 'Both rounds are used, and there is never a third' : null;
 }
 
 export function commandFor(move: string, id: string): string {

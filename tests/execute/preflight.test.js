@@ -77,7 +77,7 @@ test("setup's side effects are undone, no hook runs, drift is told, and the comm
   for (const warning of [
     /Setup changed check\.js/,
     /Setup left made\//,
-    /pre-commit hook is passed over/,
+    /pre-commit hook is skipped/,
     /Drift.*src\/double\.js/,
   ]) {
     assert.match(run.warnings.join('\n'), warning);

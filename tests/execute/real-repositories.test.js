@@ -127,7 +127,7 @@ test('a repository with links, a sibling, hooks and a tracked index', async (t) 
   await t.test('the message has one block of trailers, and the hook is said to be passed over', async () => {
     const trailers = lab.git('log', '-1', '--format=%(trailers:only)', run.checkpoint);
     assert.match(trailers, /^Refs: SHOP-7\nSigned-off-by: Test <test@example.invalid>\nImprove-Plan: /);
-    assert.match(run.warnings.join(), /commit-msg hook is passed over/);
+    assert.match(run.warnings.join(), /commit-msg hook is skipped/);
     assertFields(await lab.improve.verify({ commit: run.checkpoint }), { verified: true });
   });
   await t.test("the executor's edit of the index is left out, so the branch merges", () => {
@@ -137,7 +137,7 @@ test('a repository with links, a sibling, hooks and a tracked index', async (t) 
   });
 });
 
-test('what cannot work in another folder, or without a secret, stops preflight with its cure', async (t) => {
+test('what cannot work in another folder, or without a secret, stops preflight with its fix', async (t) => {
   const lab = await openLab(t, { folder: 'group/repo', env: { REGISTRY_TOKEN: 'made-up-for-this-test' } });
   const setup = ['test -n "$REGISTRY_TOKEN" || { echo 401 >&2; exit 1; }'];
   lab.config({ setup });

@@ -38,7 +38,7 @@ test('a finding is fixed by hand, and the new run speaks for the plan everywhere
 
   const refs = lab.git('for-each-ref');
   await assert.rejects(lab.improve.recheck('001'), /critic has rejected this very tree.*Say why/);
-  await assert.rejects(lab.improve.amend('001', 'Once more.'), /no checkpoint.*no executor goes on/);
+  await assert.rejects(lab.improve.amend('001', 'Once more.'), /no checkpoint.*no executor continues/);
   assert.deepEqual([lab.git('for-each-ref'), (await lab.improve.status(blocked.id)).followedBy], [refs, null]);
 
   edit(blocked);

@@ -18,7 +18,7 @@ const scoped = (paths, sections = {}, out = []) =>
     ...sections,
   });
 
-test('a gate is unworkable only if no change within the scope could cure its error', (t) => {
+test('a gate is unworkable only if no change within the scope could fix its error', (t) => {
   const root = folderFor(t);
   for (const folder of ['src', 'dist']) mkdirSync(join(root, folder));
   writeFileSync(join(root, 'src/a.js'), 'old\n');

@@ -8,7 +8,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { portableEnvironment } from '../../dist/src/base/environment.js';
 import { findProgram } from '../../dist/src/base/programs.js';
-import { sandboxCure } from '../../dist/src/system/agents/codex/sandbox-cure.js';
+import { sandboxAdvice } from '../../dist/src/system/agents/codex/sandbox-advice.js';
 import { identify, isAlive } from '../../dist/src/system/process/identity.js';
 import { sleepBlocker } from '../../dist/src/system/process/keep-awake.js';
 import { temporalFor } from '../../dist/src/system/server/binary.js';
@@ -83,12 +83,12 @@ test('the machine is kept awake by one process, for as long as that is asked', a
   assert.equal(readFileSync(log, 'utf8'), `${blocker.pid}\n`);
 });
 
-test('a kernel setting that blocks the sandbox is named, with its cure', ON_LINUX, () => {
+test('a kernel setting that blocks the sandbox is named, with its fix', ON_LINUX, () => {
   const ubuntu = (name) => ({ 'kernel.apparmor_restrict_unprivileged_userns': '1' })[name];
 
-  assert.match(sandboxCure(ubuntu), /^AppArmor .* sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0/);
+  assert.match(sandboxAdvice(ubuntu), /^AppArmor .* sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0/);
   assert.doesNotMatch(
-    sandboxCure(() => undefined),
+    sandboxAdvice(() => undefined),
     /AppArmor/,
   );
 });

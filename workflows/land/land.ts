@@ -69,7 +69,7 @@ class Landing {
         (id) => session.step('Wait for the resolution', (on) => on.awaitResolution(at, id)),
       );
       if ('id' in result) return true;
-      const next = result.next ? ` To go on, run: ${result.next}` : '';
+      const next = result.next ? ` To continue, run: ${result.next}` : '';
       session.warn([`The conflict of plan ${plan.id} is not resolved. ${result.failure}${next}`]);
     }
     return false;

@@ -91,8 +91,8 @@ async function scrutinize({ session }: Planning, agents: Agents, due: Drafting[]
 }
 
 function sendBack(drafting: Drafting): void {
-  if (drafting.reviews >= MAX_REVIEWS) shelve(drafting, 'Objections stand after the second review.');
-  else if (drafting.round >= MAX_DRAFTS) shelve(drafting, 'Objections stand after the third draft.');
+  if (drafting.reviews >= MAX_REVIEWS) shelve(drafting, 'Objections remain after the second review.');
+  else if (drafting.round >= MAX_DRAFTS) shelve(drafting, 'Objections remain after the third draft.');
   else drafting.next = 'draft';
 }
 

@@ -117,7 +117,7 @@ export class Convergence {
     const decision = await this.session.wait(stop, ['answer'], { timeoutMs: answerWithinMs });
     const answer = await lock(decision?.text ?? null);
     this.session.note({ question: { ...question, answer } });
-    if (!decision) this.session.warn([`Nobody answered in time, so the default stands: ${question.text} ${answer}`]);
+    if (!decision) this.session.warn([`Nobody answered in time, so the default applies: ${question.text} ${answer}`]);
     return true;
   }
 

@@ -6,7 +6,7 @@ export const AFTERWARDS: CommandSpec[] = [
     usage: 'land <ids...>',
     summary: 'Put approved work on your branch, or into pull requests',
     details:
-      'It takes runs or batches, replays one commit a plan on the tip of the branch, and runs their gates there. A plan that conflicts or fails is left out. Only --resolve and --watch spend tokens.',
+      'It takes runs or batches, replays one commit per plan on the tip of the branch, and runs their gates there. A plan that conflicts or fails is left out. Only --resolve and --watch spend tokens.',
     options: [
       { flags: '--onto <branch>', description: 'the branch that the work is for (default: the current one)' },
       { flags: '--resolve', description: 'have the executor resolve conflicts, with gates and both reviews' },
@@ -19,7 +19,7 @@ export const AFTERWARDS: CommandSpec[] = [
   },
   {
     usage: 'report [id]',
-    summary: 'Give the whole account of a run or a batch',
+    summary: 'Print a full report of a run or a batch',
     details: 'It prints Markdown that fits a pull request, and needs no server.',
     options: [{ flags: '--html', description: 'print one self-contained page instead' }],
     examples: ['report batch-shop', 'report batch-shop --html > report.html'],

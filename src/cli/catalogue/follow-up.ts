@@ -22,7 +22,7 @@ export const FOLLOW_UP: CommandSpec[] = [
     usage: 'amend <id> <request>',
     summary: 'Have the executor make one more change to an approved run',
     details:
-      'The request is a text or a file, of up to 16,384 characters. The executor goes on in its thread, and the result is a further commit. If that fails, the earlier checkpoint stands.',
+      'The request is a text or a file, of up to 16,384 characters. The result is one more commit. If that fails, the earlier one is kept.',
     options: [HOLD, LANE, GRANT, SETUP, BUDGET, UNATTENDED, DETACH, ...AGENTS],
     examples: ['amend 001 "Handle negative amounts too."', 'amend 001 remarks.md'],
   },

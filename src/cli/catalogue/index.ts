@@ -9,11 +9,11 @@ import { LOOKING, RUNNING, STEERING } from './running.js';
 /** Every command, under its heading. The help, the completions and the reference are made from this. */
 export const CATALOGUE: Record<string, CommandSpec[]> = {
   Run: RUNNING,
-  Look: LOOKING,
+  Inspect: LOOKING,
   Steer: STEERING,
-  'Take up work': FOLLOW_UP,
+  'Follow up': FOLLOW_UP,
   Plan: [...PLANNING_COMMANDS, ...REFINE],
-  Afterwards: AFTERWARDS,
+  'Land and report': AFTERWARDS,
   Installation: INSTALLATION,
 };
 

@@ -39,7 +39,7 @@ export const INSTALLATION: CommandSpec[] = [
   {
     usage: 'down',
     summary: 'Stop the server and the worker',
-    details: 'Running agents go on, and the next "up" picks their runs up.',
+    details: 'Running agents keep working, and the next "up" picks their runs up.',
     options: [{ flags: '--force', description: 'end running agents too' }],
     examples: ['down', 'down --force'],
   },

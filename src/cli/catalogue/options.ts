@@ -3,7 +3,7 @@ import type { OptionSpec } from '../command.js';
 export const DETACH: OptionSpec = { flags: '--detach', description: 'print the status at once instead of following' };
 export const UNATTENDED: OptionSpec = {
   flags: '--unattended',
-  description: 'recover once, and wait out limits and outages, without you',
+  description: 'retry a failed agent call once, and wait out limits and outages',
 };
 export const BUDGET: OptionSpec = {
   flags: '--budget <tokens>',

@@ -77,7 +77,7 @@ export const PLANNING_COMMANDS: CommandSpec[] = [
     options: [
       { flags: '--dry-run', description: 'say what would change, and change nothing' },
       { flags: '--replan', description: 'then review the plans that the code has moved away from' },
-      { flags: '--split <id>', description: 'split the plan of a run that hit the round cap, or retire it' },
+      { flags: '--split <id>', description: 'split the plan of a run that failed both rounds, or retire it' },
       ASK,
       ...PLANNING,
     ],

@@ -9,7 +9,7 @@ export const REFINE: CommandSpec[] = [
     details:
       'Makes one pass over an ExecPlan: FILE, a work item, or the current one under .agent. With --converge, takes any draft through as many passes as it needs to become a proposed plan.',
     options: [
-      { flags: '--converge', description: 'go on until code finds nothing left to improve' },
+      { flags: '--converge', description: 'repeat until code finds nothing left to improve' },
       { flags: '--again', description: 'make a pass even after "skip" or "Plan is ready."' },
       {
         flags: '--request <text>',

@@ -14,7 +14,7 @@ import {
   UNATTENDED,
 } from './options.js';
 
-const AGAIN: OptionSpec = { flags: '--again', description: 'start a new run although this text has had one' };
+const AGAIN: OptionSpec = { flags: '--again', description: 'start a new run even if this exact plan has run before' };
 const MESSAGE: OptionSpec = {
   flags: '-m, --message <text>',
   description: "the commit message (default: the plan's title)",
@@ -33,7 +33,7 @@ export const RUNNING: CommandSpec[] = [
   {
     usage: 'check [plans...]',
     summary: 'Show what a plan would run, enforce and defer',
-    details: 'It needs no model or server and changes nothing. A folder stands for its numbered plans.',
+    details: 'It needs no model or server and changes nothing. A folder means all its numbered plans.',
     options: [
       { flags: '--run', description: 'also run setup and the gates on HEAD, in the sandbox, with no token' },
       { flags: '--pin', description: 'print the gates as a block to paste into the plan' },
@@ -50,7 +50,7 @@ export const RUNNING: CommandSpec[] = [
       BASE,
       JOBS,
       ...PULL_REQUESTS,
-      { flags: '--dry-run', description: 'print the waves and start nothing' },
+      { flags: '--dry-run', description: 'print the order of the plans, and start nothing' },
       { flags: '--anywhere', description: 'on a cluster, let any worker take it' },
     ],
     examples: [
@@ -98,7 +98,7 @@ export const RUNNING: CommandSpec[] = [
 export const LOOKING: CommandSpec[] = [
   {
     usage: 'status [id]',
-    summary: 'Show what needs you, works and is ready to land, or one run',
+    summary: 'Show what needs you, is running and is ready to land, or one run',
     details:
       "An id may be a prefix, such as a plan's number, and then means this repository's newest such run. It needs no server.",
     options: [{ flags: '--all', description: "also list replaced and cancelled runs, and other repositories'" }],
@@ -113,7 +113,7 @@ export const LOOKING: CommandSpec[] = [
   {
     usage: 'logs [id]',
     summary: "Show what a run's agents and commands did",
-    options: [{ flags: '-f, --follow', description: 'go on showing it until the run waits or ends' }],
+    options: [{ flags: '-f, --follow', description: 'keep showing it until the run waits or ends' }],
     examples: ['logs 001-fix', 'logs --follow'],
   },
   {
@@ -130,7 +130,7 @@ export const LOOKING: CommandSpec[] = [
 export const STEERING: CommandSpec[] = [
   {
     usage: 'continue [id]',
-    summary: 'Go on with a run that waits, or follow one that works',
+    summary: 'Continue a run that waits, or follow one that is running',
     details:
       'It does whichever of resume, recover and watch applies. It never approves: where you must choose, it lists the choices.',
     options: [MORE_TOKENS, REFRESH_ENV, GRANT, DETACH],
@@ -144,7 +144,7 @@ export const STEERING: CommandSpec[] = [
   },
   {
     usage: 'recover <id>',
-    summary: 'Continue inconclusive model work, once',
+    summary: 'Retry a failed agent call, once',
     details: 'After a usage limit, an outage, a refusal or a failed sign-in it means "try now", and does not count.',
     options: [MORE_TOKENS, REFRESH_ENV, GRANT, DETACH],
     examples: ['recover 001-fix', 'recover 001-fix --budget 200k'],
@@ -172,7 +172,7 @@ export const STEERING: CommandSpec[] = [
   {
     usage: 'revise <id> <findings>',
     summary: 'Send a held run back with your findings',
-    details: 'Findings are a file or a text, of up to 16,384 characters. This spends the second round.',
+    details: 'Findings are a file or a text, of up to 16,384 characters. This uses the second round.',
     options: [GRANT, DETACH],
     examples: ['revise 001-fix "Handle negative amounts too."', 'revise 001-fix notes.md'],
   },

@@ -30,7 +30,7 @@ async function withResult(call: Call<RefineFlags>, answer: Answer): Promise<Answ
   if (!result) return answer;
   const unmet = isConverge(view) ? view.unmet.map((check) => `not met: ${check}`) : [];
   const warnings = view.warnings.map((warning) => `warning: ${warning}`);
-  const news = [view.detail, ...unmet, ...warnings, view.next && `To go on, run: ${view.next}`];
+  const news = [view.detail, ...unmet, ...warnings, view.next && `To continue, run: ${view.next}`];
   const narrate = (): void => {
     for (const line of news) if (line && line !== result) call.say(line);
   };

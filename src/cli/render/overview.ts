@@ -31,14 +31,14 @@ export function renderOverview(overview: Overview, all: boolean): string {
 
   const parts = [
     group('Needs you', needsYou, (view) => {
-      const [step = { purpose: 'To go on', command: String(view.next) }] = isRun(view) ? nextSteps(view) : [];
+      const [step = { purpose: 'To continue', command: String(view.next) }] = isRun(view) ? nextSteps(view) : [];
       return [
         !!view.detail && style.dim(oneLine(view.detail, 160)),
         isRun(view) && step.command.includes(' recheck ') && style.dim(`Worktree: ${view.worktree}`),
         `${step.purpose}, run: ${style.bold(step.command)}`,
       ];
     }),
-    group('Working', working, ({ retryAt }) => [!!retryAt && `It goes on at ${new Date(retryAt).toLocaleString()}.`]),
+    group('Working', working, ({ retryAt }) => [!!retryAt && `It continues at ${new Date(retryAt).toLocaleString()}.`]),
     group('Ready to land', readyToLand, ({ id }) => [`To take it, run: ${style.bold(commandFor('land', id))}`]),
     group('Pull requests', pullRequests, ({ pullRequest }) => [oneLine(String(pullRequest?.url))]),
     group('Landed', all ? landed : landed.slice(0, LATEST_LANDED)),

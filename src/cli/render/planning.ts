@@ -63,7 +63,7 @@ export function renderReconciled(rows: Reconciled[], dryRun: boolean, style: Sty
   );
   const lines = shown.flatMap(({ detail, next }, index) => [
     String(heads[index]),
-    indent([plain(detail), next && `To go on, run: ${style.bold(next)}`].filter(Boolean).join(' '), 5),
+    indent([plain(detail), next && `To continue, run: ${style.bold(next)}`].filter(Boolean).join(' '), 5),
   ]);
   const fixed = countOf(rows.filter(({ from, to }) => from !== to).length, 'row');
   const total = `${countOf(rows.length, 'plan')}, ${rows.length - shown.length} closed. ${fixed} ${dryRun ? 'to fix' : 'fixed'}.`;

@@ -83,7 +83,7 @@ export class Progress {
     if (view.retryAt)
       events.push([
         view.retryAt,
-        `${now}  ${yellow(`${view.reason}: goes on at ${new Date(view.retryAt).toLocaleString()}`)}`,
+        `${now}  ${yellow(`${view.reason}: continues at ${new Date(view.retryAt).toLocaleString()}`)}`,
       ]);
     if (view.stalled) events.push([view.stalled, `${now}  ${yellow(view.stalled)}`]);
     return events;

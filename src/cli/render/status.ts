@@ -31,7 +31,7 @@ function renderStatus(view: View, style: Style): string {
     ],
     [
       view.detail,
-      view.retryAt && `It goes on by itself at ${new Date(view.retryAt).toLocaleString()}.`,
+      view.retryAt && `It continues by itself at ${new Date(view.retryAt).toLocaleString()}.`,
       view.stalled,
     ].map((text) => plain(text ?? '')),
     view.live.map(({ label, doing }) => oneLine(`${label}${doing && `: ${doing}`}`)),
@@ -125,7 +125,7 @@ function stepsToShow(view: View): [string, string][] {
   const isLeftOver = isLanding(view) && ['merge_conflict', 'gates_failed', 'not_landed'].includes(String(view.reason));
   const offered = isRun(view) ? nextSteps(view) : isLeftOver ? waysOn(view) : null;
   if (offered) steps.push(...offered.map(({ purpose, command }): [string, string] => [plain(purpose), plain(command)]));
-  else if (view.next) steps.push([endedInABatch ? 'For the whole account' : 'To go on', view.next]);
+  else if (view.next) steps.push([endedInABatch ? 'For the full report' : 'To continue', view.next]);
   if (!view.next && view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);
   if (!isRun(view) && view.phase === 'waiting' && view.reason === 'environment_preflight_failed') {
     steps.push(['To be able to start over with other settings', `improve cancel ${id}`]);

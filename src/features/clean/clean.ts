@@ -37,7 +37,7 @@ export async function carryOut({ home, repository }: RepositoryState, plan: Clea
     try {
       const record = new RunRecord(home, id);
       if (record.status()?.phase !== 'finished' || (refs.length && record.successor()))
-        throw new Error('it has been taken up again');
+        throw new Error('a new run has taken it over');
       // The refs go last: if this is cut short, they still hold the work, and the next clean finds them.
       if (worktree) await removeWorktree(home, repository, worktree);
       if (cache) await remove(cache);

@@ -35,7 +35,7 @@ export function describeWaivers({ existing }: PlanSpec): string {
   return waivers.length ? quote('waivers', bullets(waivers)) : 'None.';
 }
 
-/** The gravest findings of a reply, bounded and without secrets. */
+/** The most severe findings of a reply, bounded and without secrets. */
 export function safeFindings(context: StepContext, source: Finding['source'], { findings }: ReviewReply): Finding[] {
   return findings
     .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))

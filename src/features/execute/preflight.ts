@@ -75,10 +75,10 @@ async function noteRisks(context: PlanContext, warnings: string[]): Promise<void
   ]);
   warnings.push(...drift, ...(command === 'execute' ? await chooseExecutor(context) : []));
   for (const hook of hooks) {
-    const cure =
+    const advice =
       hook === 'pre-commit'
         ? 'To keep its check, add it to "gates".'
         : 'For a sign-off, set "signOff". For another message, use --hold and "approve --message".';
-    warnings.push(`Improve runs no git hooks, so your ${hook} hook is passed over. ${cure}`);
+    warnings.push(`Improve runs no git hooks, so your ${hook} hook is skipped. ${advice}`);
   }
 }

@@ -41,7 +41,7 @@ async function runSymphony(
     } catch (error) {
       if (context.signal?.aborted || isDiskFull(error)) throw error;
       return {
-        failure: safeText(context, `${messageOf(error)}\nA recovery goes on with Improve's own executor.`, 2000),
+        failure: safeText(context, `${messageOf(error)}\nA recovery uses Improve's own executor.`, 2000),
       };
     }
   });

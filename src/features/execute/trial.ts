@@ -83,7 +83,7 @@ export async function tryPlan(
 export async function settleGates(context: PlanContext, attempt: number): Promise<void> {
   const { record, spec } = context;
   if (spec.trial || !spec.gates.length) return;
-  // A configured gate that is red on the base would waste an executor. Work that exists may well be its cure.
+  // A configured gate that is red on the base would waste an executor. Work that exists may well fix it.
   const settings = spec.existing ? { ...spec.settings, gates: [] } : spec.settings;
   const { gates, deferred, ...trial } = await tryPlan({ ...context, spec: { ...spec, settings } }, spec, { attempt });
   if (spec.policy.unattended && !gates.length) {

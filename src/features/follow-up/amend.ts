@@ -149,7 +149,7 @@ async function executorThread(latest: RunRecord, hash: string): Promise<Existing
 }
 
 function withoutCheckpoint({ id, worktree, reason }: RunStatus): Refusal {
-  const rule = reason === 'round_cap' ? ', and no executor goes on with work that both rounds have turned down' : '';
+  const rule = reason === 'round_cap' ? ', and no executor continues work that both rounds have turned down' : '';
   const fix = `Finish the work in ${worktree}, then run: ${commandFor('recheck', id)}`;
   return new Refusal('refused', `${id} has no checkpoint to amend${rule}. ${fix}`);
 }

@@ -95,7 +95,7 @@ export function admitFollowUp(
       const look = commandFor('status', rival ?? earlier.id);
       throw new Refusal(
         'refused',
-        `${earlier.id} has just been taken up by another command. To see that, run: ${look}`,
+        `${earlier.id} has just been taken over by another command. To see that, run: ${look}`,
       );
     }
     // The checkpoint may replace commits made by hand, and an amendment what the worktree holds. Neither is lost.

@@ -60,10 +60,10 @@ export async function admitLanding(
   const what = after ?? `${countOf(members.length, 'plan')} of ${basename(repository.root)}`;
   const title = remote ? `Pull requests for ${what}` : `Landing of ${what} on ${onto}`;
   const hooks = await installedHooks(repository, remote ? ['pre-push'] : ['post-merge', 'reference-transaction']);
-  const passedOver = hooks.length ? [`Improve runs no git hooks, so your ${listOf(hooks)} hook is passed over.`] : [];
+  const skippedHooks = hooks.length ? [`Improve runs no git hooks, so your ${listOf(hooks)} hook is skipped.`] : [];
   const known = { id, title, parent, budget, repository: repository.root, host: home.host() };
   const status: LandingStatus = {
-    ...newStatus({ kind: 'landing', ...known, warnings: [...warnings, ...passedOver] }),
+    ...newStatus({ kind: 'landing', ...known, warnings: [...warnings, ...skippedHooks] }),
     ...{ onto, remote, plans: members.map(pending), failures: [] },
   };
   const record = new RunRecord(home, id);

@@ -62,7 +62,7 @@ export function lastOfLine({ home }: StepContext, run: string): RunStatus {
   if (latest.phase === 'finished') return latest;
   throw new Refusal(
     'refused',
-    `${latest.id} has not ended. To go on with it, run: ${commandFor('continue', latest.id)}`,
+    `${latest.id} has not ended. To continue with it, run: ${commandFor('continue', latest.id)}`,
   );
 }
 

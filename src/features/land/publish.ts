@@ -147,7 +147,7 @@ async function baseFor(
     return {
       state: 'behind',
       against,
-      detail: `it builds on plans ${listOf(against)}, and can stand on only one pull request. Repeat this when the others are merged.`,
+      detail: `it builds on plans ${listOf(against)}, and can be based on only one pull request. Repeat this when the others are merged.`,
     };
   }
   return {

@@ -97,7 +97,7 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
   }
   if (status === 'IN PROGRESS' || status === 'IMPLEMENTED') {
     // With no record at all, a person or another machine may be at work.
-    return standing('stale', `It is marked ${status}, but no run here bears that out.`, last ? 'TODO' : null);
+    return standing('stale', `It is marked ${status}, but no run here confirms that.`, last ? 'TODO' : null);
   }
   if (status === 'BLOCKED' && last && last.plan.hash !== file.hash) {
     return outdated('stale', 'It was edited after the run that blocked it.', file);

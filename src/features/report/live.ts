@@ -25,7 +25,7 @@ const SIGNALS: Record<Move, string | null> = {
   revise: 'sends it back, with your findings as a JSON string',
   reject: 'ends it without a commit',
   resume: 'repeats the preflight',
-  recover: 'goes on with the work',
+  recover: 'continues the work',
   answer: 'answers, with a JSON string',
   repair: null,
 };
@@ -39,9 +39,9 @@ export function liveDetails(status: Status): string {
   const blocks: Block[] = [
     `### ${text(headingOf(status))}`,
     detail && text(detail, 2 * MAX_TEXT),
-    retryAt && `It goes on by itself at ${moment(retryAt)}.`,
+    retryAt && `It continues by itself at ${moment(retryAt)}.`,
     signals.length
-      ? `To go on, choose **More Actions**, then **Send a Signal**:\n\n${list(signals)}`
+      ? `To continue, choose **More Actions**, then **Send a Signal**:\n\n${list(signals)}`
       : next && `Next: ${code(next)}`,
     ...(isRun(status) ? runBlocks(status) : []),
     ...(isBatch(status) ? batchBlocks(status) : []),

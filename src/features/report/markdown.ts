@@ -96,7 +96,7 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
       checkpoint && `Checkpoint: ${code(checkpoint.slice(0, 10))} on ${code(run.branch)}`,
       run.diffstat && `Change: ${changeOf(run)}`,
       describeCast(run.agents) && `Agents: ${text(describeCast(run.agents))}`,
-      run.next && `To go on: ${code(run.next)}`,
+      run.next && `To continue: ${code(run.next)}`,
       ...run.warnings.map((warning) => `Warning: ${text(warning)}`),
     ]),
     ...section('Findings in the plan', run.planFindings.map(findingItem)),

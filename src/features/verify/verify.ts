@@ -114,7 +114,7 @@ function trailerFault(commit: Commit, record: RunRecord, spec: PlanSpec): string
 function parentFault({ parents }: Commit, spec: PlanSpec): string | null {
   const base = spec.existing?.parent ?? spec.base;
   if (parents.join() === base) return null;
-  return `It was reviewed on ${short(base)}, and stands on ${parents.map(short).join(' and ') || 'no parent'}.`;
+  return `It was reviewed on ${short(base)}, and is on top of ${parents.map(short).join(' and ') || 'no parent'}.`;
 }
 
 async function treeFault(repository: Repository, commit: Commit, reviewed: string): Promise<string | null> {

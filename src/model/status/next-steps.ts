@@ -29,7 +29,7 @@ function whileWaiting(run: RunStatus): Offer[] {
   const on = (move: string, rest = ''): string => `${commandFor(move, id)}${rest}`;
   if (reason === 'workflow_lost') {
     const hasWork = command !== 'review' && (run.follows !== null || hasReached(run, 'executing'));
-    return [hasWork && ['To take up its work', on('recheck')], ['To close its record', on('cancel')]];
+    return [hasWork && ['To have its work checked and reviewed', on('recheck')], ['To close its record', on('cancel')]];
   }
   if (moves.includes('approve')) {
     return [
@@ -41,9 +41,9 @@ function whileWaiting(run: RunStatus): Offer[] {
   }
   if (reason === 'environment_preflight_failed') {
     return [
-      ['To go on once that is fixed', on('resume')],
+      ['To continue once that is fixed', on('resume')],
       [
-        'To go on with this shell\'s variables, and "passEnv" or "services" as they are now',
+        'To continue with this shell\'s variables, and "passEnv" or "services" as they are now',
         on('resume', ' --refresh-env'),
       ],
       command === 'recheck' || command === 'amend'
@@ -53,11 +53,11 @@ function whileWaiting(run: RunStatus): Offer[] {
   }
   if (reason === 'provider_refused') {
     return [
-      ['To go on once the provider accepts it', on('recover')],
-      ['To go on with the key and the models that you have set since', on('recover', ' --refresh-env')],
+      ['To continue once the provider accepts it', on('recover')],
+      ['To continue with the key and the models that you have set since', on('recover', ' --refresh-env')],
     ];
   }
-  return [!!next && ['To go on', next]];
+  return [!!next && ['To continue', next]];
 }
 
 function afterItsEnd(run: RunStatus): Offer[] {
@@ -76,7 +76,10 @@ function afterItsEnd(run: RunStatus): Offer[] {
   const replan: Offer = hasPlan && ['To have the plan corrected', commandFor('review-plan', plan.path)];
   const startOver: Offer = run.earlierCheckpoint
     ? ['To ask for something else, from the last checkpoint', repeat({ id, command: 'amend' })]
-    : ['To pay for a new start', outcome === 'CANCELLED' && !run.follows ? execute : `${execute} --again`];
+    : [
+        'To start over, which costs tokens again',
+        outcome === 'CANCELLED' && !run.follows ? execute : `${execute} --again`,
+      ];
   if (reason === 'checkpoint_gone') return [startOver];
   const byHand: Offer = ['After you have finished the work in its worktree', recheck];
   const { gates = [], outOfScope: [stray] = [] } = rounds.at(-1) ?? {};

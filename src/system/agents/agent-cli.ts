@@ -16,7 +16,7 @@ export interface AgentCli extends Tool {
   /** A regular expression for the line with which it ends a turn. */
   lastEvent: string;
 
-  /** Throws, with the cure, if this version cannot take a turn's flags. */
+  /** Throws, with advice, if this version cannot take a turn's flags. */
   version(launch: Launch): Promise<string>;
   models(launch: Launch): Promise<CatalogueEntry[]>;
   /** How it reaches a model, or null if it has no way to. */

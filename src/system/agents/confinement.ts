@@ -15,7 +15,7 @@ export interface Confinement extends Tool {
   /** The command line that runs `argv` in the sandbox's checkout. `emptyFolder` is new, and its own to use. */
   commandLine(launch: Launch, sandbox: Sandbox, argv: string[], emptyFolder: string): string[];
   /** What to do if it does not work on this machine. */
-  cure(): string;
+  advice(): string;
   /** Names at the top of a checkout that it keeps read-only, and cannot start with if they are links. */
   guardedFolders: string[];
 }

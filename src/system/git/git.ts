@@ -68,8 +68,8 @@ export async function* gitStream(place: GitPlace, args: string[]): AsyncGenerato
 
 export async function gitFailure(place: GitPlace, args: string[], stderr: string): Promise<GitError> {
   if (!existsSync(place.gitDir)) return repositoryAway(place.gitDir);
-  const cure = /^usage: |unknown (option|switch|rev)/m.test(stderr) && (await whyTooOld(place.env));
-  return new GitError(cure || `git ${args[0]} failed: ${tail(stderr.trim(), 1000)}`);
+  const advice = /^usage: |unknown (option|switch|rev)/m.test(stderr) && (await whyTooOld(place.env));
+  return new GitError(advice || `git ${args[0]} failed: ${tail(stderr.trim(), 1000)}`);
 }
 
 export function repositoryAway(gitDir: string): GitError {

@@ -161,8 +161,8 @@ async function createBranch(repository: Repository, branch: string, commit: stri
   } catch (error) {
     const above = dirname(branch);
     if (!(await findCommit(repository, `refs/heads/${above}`))) throw error;
-    const cure = `To rename yours, run: git branch -m ${above} ${above}-work`;
-    throw new GitError(`Git cannot have a branch ${branch} beside your branch "${above}". ${cure}`);
+    const advice = `To rename yours, run: git branch -m ${above} ${above}-work`;
+    throw new GitError(`Git cannot have a branch ${branch} beside your branch "${above}". ${advice}`);
   }
 }
 

@@ -61,11 +61,11 @@ const splitterReply = z
 export function splitWork({ home, backlog }: Project, run: RunStatus): Work {
   if (run.reason !== 'round_cap') {
     const state = [run.phase, run.reason ?? run.outcome].filter(Boolean).join(', ');
-    const next = run.next ? `To go on, run: ${run.next}` : 'Name a run that is blocked with round_cap.';
-    throw new Refusal('refused', `Only a plan that hit the round cap is split, and ${run.id} is ${state}. ${next}`);
+    const next = run.next ? `To continue, run: ${run.next}` : 'Name a run that is blocked with round_cap.';
+    throw new Refusal('refused', `Only a plan that failed both rounds is split, and ${run.id} is ${state}. ${next}`);
   }
   if (run.plan.path === NO_PLAN_FILE || run.command === 'review' || run.earlierCheckpoint)
-    throw new Refusal('refused', `${run.id} has no plan of its own to split. To go on, run: ${run.next}`);
+    throw new Refusal('refused', `${run.id} has no plan of its own to split. To continue, run: ${run.next}`);
   const row = backlog.rowOf(run.plan.path);
   if (row?.status === 'REJECTED' || row?.status === 'DONE') {
     throw new Refusal('refused', `Plan ${run.plan.id} is ${row.cell} already. To split it anyway, mark it BLOCKED.`);

@@ -40,7 +40,7 @@ function runParts(path: string, run: RunAccount, openDiff: boolean): Markup {
     ${fact('Checkpoint', checkpoint && html`<code>${checkpoint.slice(0, 10)}</code> on <code>${branch}</code>`)}
     ${fact('Agents', describeCast(run.agents))}
     ${fact('Cost', `${timeTaken(run)}, ${tokenDetail(run.usage)}`)}
-    ${fact('To go on', next && html`<code class="command">${next}</code>`)}</dl>
+    ${fact('To continue', next && html`<code class="command">${next}</code>`)}</dl>
     ${warningList(run.warnings)}
     ${planFindings.length > 0 && html`<h3>Findings in the plan</h3><ul>${planFindings.map(findingItem)}</ul>`}
     ${rounds.length > 0 && html`<div class="rounds">${rounds.map(roundPart)}</div>`}

@@ -4,7 +4,7 @@ const KINDS: [FailureKind, RegExp][] = [
   ['token_budget_exhausted', /token budget exhausted|^budget reached/i],
   // Codex words these like a broken connection, but another try would pay to fail the same way.
   ['failed', /incomplete response|context window/i],
-  // These come with the status of a limit or an outage, and no wait would cure them.
+  // These come with the status of a limit or an outage, and no wait would fix them.
   [
     'provider_refused',
     /request too large|spend limit|upgrade to plus|not supported when using codex|do not have access|flex capacity|status:? 40[23]/i,

@@ -10,7 +10,7 @@ import { describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './ev
 import { classifyFailure, inPlainWords, resetTime } from './failures.js';
 import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory } from './installation.js';
 import { mostOf, usageSoFar } from './rollout.js';
-import { sandboxCure } from './sandbox-cure.js';
+import { sandboxAdvice } from './sandbox-advice.js';
 import { usableVersion } from './version.js';
 
 const CODEX: Tool = { name: 'codex', title: 'Codex', locate: requireCodex };
@@ -18,7 +18,7 @@ const CODEX: Tool = { name: 'codex', title: 'Codex', locate: requireCodex };
 export const codexSandbox: Confinement = {
   ...CODEX,
   commandLine: commandArgv,
-  cure: sandboxCure,
+  advice: sandboxAdvice,
   guardedFolders: process.platform === 'linux' ? ['.agents', '.codex', '.aws'] : [],
 };
 

@@ -3,7 +3,7 @@ import { listOf } from '../base/text/plain.js';
 import type { StepContext } from './context.js';
 
 /** What the sandbox may have to do with a command that works in the user's shell, and fails in preflight. */
-export function cureFor({ env, spec }: StepContext, failure: string): string {
+export function adviceFor({ env, spec }: StepContext, failure: string): string {
   if (/EROFS|Read-only file system|Operation not permitted/i.test(failure)) {
     return /\.git\/|\bhooks\b/.test(failure)
       ? "Git's own folder is read-only in the sandbox. Have the script skip that step when CI is set: Improve runs no hooks."

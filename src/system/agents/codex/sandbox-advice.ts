@@ -18,7 +18,7 @@ const OBSTACLES = [
   { setting: 'user.max_user_namespaces', blocks: '0', allows: '15000', cause: 'User namespaces are off. Ask for them' },
 ];
 
-export function sandboxCure(valueOfSetting = readKernelSetting): string {
+export function sandboxAdvice(valueOfSetting = readKernelSetting): string {
   if (process.platform !== 'linux') return '';
   const found = OBSTACLES.find(({ setting, blocks }) => valueOfSetting(setting) === blocks);
   if (!found) return 'On Linux it needs unprivileged user namespaces, which a container may have to be given.';
