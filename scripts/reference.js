@@ -8,7 +8,7 @@ const lineOf = ({ flags, description }) => `- \`${flags}\`: ${text(description)}
 const uses = Object.values(CATALOGUE).flatMap((commands) =>
   commands.flatMap(({ options = [] }) => options.map(lineOf)),
 );
-const shared = new Set(uses.filter((line, at) => uses.indexOf(line) < at).sort());
+const shared = new Set(uses.filter((line) => uses.filter((other) => other === line).length > 2).sort());
 
 function section(command) {
   const { usage, summary, details, options = [] } = command;
