@@ -100,7 +100,7 @@ test('init adds the build that the tests need, and leaves out a gate that fails 
 
   const { stdout } = await lab.cli(['init']);
 
-  assertFields(JSON.parse(lab.read('improve.json')), { setup: ['npm run build'], gates: ['npm run test'] });
+  assertFields(JSON.parse(lab.read('improve.json')), { setup: ['npm run build'], gates: ['npm test'] });
   assert.match(stdout, /need a build first.*`npm run lint` is left out.*error: untidy.*pass on your HEAD/s);
   assert.throws(() => lab.read('out.local.js'), /ENOENT/);
 });

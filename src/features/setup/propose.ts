@@ -53,8 +53,13 @@ function forNode(text: string, installs: string[], names: string[]): Proposal & 
   return {
     build: scripts.build ? `${manager ?? 'npm'} run build` : (isWorkspace && buildAll) || null,
     setup: !manager && hasPackages ? ['npm install --no-package-lock'] : [],
-    gates: CHECK_SCRIPTS.filter(isCheck).map((name) => `${manager ?? 'npm'} run ${name}`),
+    gates: CHECK_SCRIPTS.filter(isCheck).map((name) => scriptCommand(manager ?? 'npm', name)),
   };
+}
+
+/** Spelled as plans spell it, so that the suite does not run twice. `bun test` is Bun's own runner, not the script. */
+function scriptCommand(manager: string, script: string): string {
+  return script === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${script}`;
 }
 
 function parseManifest(text: string): z.infer<typeof manifestSchema> {
