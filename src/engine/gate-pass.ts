@@ -31,6 +31,8 @@ export interface PassRequest {
   setup: string[];
   /** By default the clean checkout. */
   side?: SideCheckout;
+  /** Only for a pass that repeats the last one on the same tree, as someone would by hand. */
+  keepsCache?: boolean;
 }
 
 /** How far a pass has come. It is kept with the checkout, so a pass whose checkout was lost begins again. */
@@ -65,7 +67,7 @@ export class GatePass {
     ).length;
     const checkout = await asNew(context, side, found, request.tree);
     // Setup does this itself.
-    if (!request.setup.length) await resetCache(context, 'gates');
+    if (!request.setup.length && !request.keepsCache) await resetCache(context, 'gates');
     const pass = new GatePass(context, request, checkout, { jobs: earlier ? `${key}-anew-${earlier}` : key });
     pass.note({});
     return pass;
@@ -78,11 +80,12 @@ export class GatePass {
   /** Runs setup and starts the services. Returns why that failed, or null. */
   async prepare(): Promise<string | null> {
     const { context, checkout, sandbox, progress } = this;
-    const { tree, setup: commands } = this.request;
+    const { tree, setup: commands, keepsCache } = this.request;
     await linkSiblings(context, checkout.root);
     if (!progress.isSetUp && commands.length) {
       const key = `${progress.jobs}-setup`;
-      const { failure } = await setUp(context, { key, commands, checkout, sandbox, tree, freshCacheOf: 'gates' });
+      const freshCacheOf = keepsCache ? undefined : 'gates';
+      const { failure } = await setUp(context, { key, commands, checkout, sandbox, tree, freshCacheOf });
       if (failure) return failure;
       this.note({ isSetUp: true });
     }

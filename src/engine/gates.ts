@@ -66,6 +66,7 @@ export async function runGatesTwice(context: StepContext, request: GateRequest):
     gates: again.map(([, gate]) => gate),
     label: 'gate, once more',
     alone: true,
+    keepsCache: true,
   };
   const second = await runGates(context, { ...request, ...retry });
   const passedThen = new Map(again.map(([at], index) => [at, second.results[index]]));

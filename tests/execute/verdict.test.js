@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
-import { basename } from 'node:path';
 import { test } from 'node:test';
 import { assertFields, openLab } from '../support/lab.js';
 import { approves, FIX, planOf, works } from '../support/plays.js';
@@ -50,9 +48,8 @@ test('a gate that fails once is flaky, and nothing that an earlier pass built ca
   const lab = await openLab(t, {
     roles: { executor: (turn) => works(FIX, planOf(turn) === '002' ? 'rm src/old.js' : 'true') },
   });
-  // The one folder that two passes share.
-  const marker = `/tmp/improve-flaky-${basename(lab.root)}`;
-  t.after(() => rmSync(marker, { recursive: true, force: true }));
+  // A retry has the cache of the attempt before it.
+  const marker = '"$XDG_CACHE_HOME/once"';
   lab.write(
     'flaky.sh',
     `node check.js || exit 1\nmkdir ${marker} 2>/dev/null && { echo "Error: port taken"; exit 1; }\ntest -f .env\n`,
@@ -62,6 +59,7 @@ test('a gate that fails once is flaky, and nothing that an earlier pass built ca
   lab.write('.worktreeinclude', '.env\n');
   lab.commit();
   lab.write('.env', '');
+  lab.config({ setup: ['mkdir -p "$XDG_CACHE_HOME"'] });
   lab.plan({ done: ['`sh flaky.sh` exits 0'] });
   lab.plan({ id: '002', scope: ['src/'], done: ['`sh build.sh` exits 0'] });
 
