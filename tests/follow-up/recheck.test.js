@@ -207,7 +207,7 @@ test('only the command starts it, and it picks up a run that Temporal has lost',
 
   await lab.improve.down();
   rmSync(join(lab.env.IMPROVE_HOME, 'server'), { recursive: true });
-  await assert.rejects(lab.improve.recheck(id), /still at work/);
+  await assert.rejects(lab.improve.recheck(id), /still running/);
   hold.release();
   await eventually('the turn to end', async () => !(await lab.improve.status(id)).live.length);
   await assert.rejects(lab.improve.continue(), /has lost the workflow.*improve recheck/);

@@ -72,6 +72,8 @@ test('an audit and its plan, a review of that plan, and a consultation', async (
   assert.deepEqual(await keysOf(lab.improve.auditAndExecute({ audit: ['quick'] })), [
     'finding-1-critic-2',
     'finding-1-planner-1',
+    'finding-1-trial-1-plan-gate-1',
+    'finding-1-trial-1-setup-1',
     'preflight-gate-1',
     'preflight-setup-1',
     'recon-1',
