@@ -57,7 +57,7 @@ export function createExecuteActivities(dependencies: Dependencies) {
   return {
     openRun: (input: unknown, execution: string) => openAs('execute', execution, (id) => admitFromTemporal(id, input)),
 
-    openTakenUp: (command: RunCommand, execution: string) =>
+    openFollowUp: (command: RunCommand, execution: string) =>
       openAs(command, execution, () => {
         throw new Refusal('refused', `This workflow is started only by its command. Run: improve ${command}`);
       }),

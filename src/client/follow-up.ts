@@ -47,7 +47,7 @@ export type ReviewRequest = z.input<typeof reviewRequest>;
 /** Checks, reviews and commits a run's worktree as it is now, with no executor. Returns the new run's status at once. */
 export async function recheck(caller: Caller, id: string, given: RecheckOptions = {}): Promise<View<RunStatus>> {
   const options = validate(recheckOptions, given, 'recheck');
-  return takeUp(caller, await latestRun(caller, id, mayBeTakenUp), options, {
+  return followUp(caller, await latestRun(caller, id, mayBeFollowedUp), options, {
     isTheSame: ({ command, phase }) => command === 'recheck' && phase !== 'waiting' && !options.waive.length,
     mayEnd: waitsWithWork,
     draft: (earlier) => draftRecheck(caller, earlier, options),
@@ -63,8 +63,8 @@ export async function amend(
 ): Promise<View<RunStatus>> {
   const options = validate(amendOptions, given, 'amend');
   const request = redact(validate(text(MAX_FINDINGS_TEXT), words, 'The request'), secretValues(caller.env));
-  const canTake: CanTake = (run) => mayBeTakenUp(run) && isRun(run) && !!(run.checkpoint ?? run.earlierCheckpoint);
-  return takeUp(caller, await latestRun(caller, id, canTake), options, {
+  const canTake: CanTake = (run) => mayBeFollowedUp(run) && isRun(run) && !!(run.checkpoint ?? run.earlierCheckpoint);
+  return followUp(caller, await latestRun(caller, id, canTake), options, {
     isTheSame: (run) => isAmendmentFor(new RunRecord(caller.home, run.id), request),
     mayEnd: () => false,
     draft: (earlier) => draftAmendment(caller, earlier, request, options),
@@ -87,7 +87,7 @@ interface Rules {
   draft: (earlier: RunStatus) => Promise<FollowUp | RunStatus>;
 }
 
-async function takeUp(
+async function followUp(
   caller: Caller,
   earlier: RunStatus,
   options: { budget?: number },
@@ -118,7 +118,7 @@ async function takeUp(
       if (!(error instanceof Refusal && new RunRecord(caller.home, earlier.id).successor())) throw error;
     }
   }
-  return takeUp(caller, await latestRun(caller, earlier.id), options, rules);
+  return followUp(caller, await latestRun(caller, earlier.id), options, rules);
 }
 
 /** An earlier id leads to the run that has its worktree now. */
@@ -131,7 +131,7 @@ async function latestRun(caller: Caller, id: string, canTake?: CanTake): Promise
   return latestAfter(caller.home, named);
 }
 
-const mayBeTakenUp: CanTake = (run) =>
+const mayBeFollowedUp: CanTake = (run) =>
   isRun(run) &&
   run.command !== 'review' &&
   !run.followedBy &&

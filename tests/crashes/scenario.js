@@ -6,7 +6,7 @@ import { approves, FIX, objects, PLAN, works } from '../support/plays.js';
 
 /** Every step of a run with two rounds: how to know its activity, and about how long that takes, in ms. */
 export const POINTS = {
-  open: ['^open(Run|TakenUp)', 10],
+  open: ['^open(Run|FollowUp)', 10],
   index: ['^markInProgress', 10],
   preflight: ['^preflight', 900],
   executor: ['^execute .*executor-1', 900],

@@ -19,14 +19,14 @@ export async function executePlan(input: PlanInput): Promise<RunStatus> {
 
 /** A further commit on a checkpoint: the same executor's thread, with a person's request. */
 export async function amendPlan(input: WorkInput): Promise<RunStatus> {
-  const run = await takeUp(input, 'amend');
+  const run = await openFollowUp(input, 'amend');
 
   return run.session.conclude(async () => (await run.preflight()) ?? twoRounds(run));
 }
 
 /** A worktree as a person left it: one round, and no executor. */
 export async function recheckPlan(input: WorkInput): Promise<RunStatus> {
-  const run = await takeUp(input, 'recheck');
+  const run = await openFollowUp(input, 'recheck');
 
   return run.session.conclude(
     async () =>
@@ -36,7 +36,7 @@ export async function recheckPlan(input: WorkInput): Promise<RunStatus> {
 
 /** A person's own branch: one round, and a verdict. */
 export async function reviewBranch(input: WorkInput): Promise<RunStatus> {
-  const run = await takeUp(input, 'review');
+  const run = await openFollowUp(input, 'review');
 
   return run.session.conclude(async () => (await run.preflight()) ?? (await run.judge('1')) ?? run.verdict());
 }
@@ -65,6 +65,6 @@ async function twoRounds(run: PlanSteps): Promise<Ending> {
   );
 }
 
-async function takeUp(input: WorkInput, command: RunCommand): Promise<PlanSteps> {
-  return new PlanSteps(await open(input, (activities, execution) => activities.openTakenUp(command, execution)));
+async function openFollowUp(input: WorkInput, command: RunCommand): Promise<PlanSteps> {
+  return new PlanSteps(await open(input, (activities, execution) => activities.openFollowUp(command, execution)));
 }
