@@ -10,9 +10,8 @@ import { cleanEnv, PROJECT, removeFolder, scratchFolder } from './support/scratc
 
 const flags = process.argv.slice(2).filter((word) => word.startsWith('-'));
 const filters = process.argv.slice(2).filter((word) => !word.startsWith('-'));
-// Those in ship/ install the package and start clusters, which takes minutes.
 const isWanted = (file) =>
-  filters.length ? filters.some((filter) => file.includes(filter)) : !file.startsWith('tests/ship/');
+  filters.length ? filters.some((filter) => file.includes(filter)) : !file.endsWith('.slow.test.js');
 const wanted = readdirSync(join(PROJECT, 'tests'), { recursive: true })
   .map((name) => join('tests', name))
   .filter((file) => file.endsWith('.test.js') && isWanted(file));
