@@ -7,7 +7,7 @@ const SECRET_PART = /(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|DSN|COOKIE)(_|$)|_P
 /** AUTH_PROVIDER and TOKEN_TYPE are only about a secret, so a plain word in them is none. */
 const ABOUT_A_SECRET =
   /_(PROVIDER|TYPE|MODE|METHOD|SCHEME|STRATEGY|BACKEND|DRIVER|NAME|HEADER|PREFIX|ALGORITHM|REALM)$/i;
-const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
+const URL_PASSWORD = /:\/\/([^/\s:@]*):([^/\s@]+)@/;
 const PLACEHOLDER = /^(postgres|password|changeme|localhost|development|production|disabled|required|undefined)$/i;
 const TEMPORAL = /^TEMPORAL_/;
 
@@ -31,7 +31,7 @@ export function withheldNames(env: Env, passEnv: string[]): string[] {
 export function secretValues(env: Env): string[] {
   return Object.entries(env)
     .filter(([name, value = '']) => isSecret(name, env) && !(ABOUT_A_SECRET.test(name) && /^[a-z_.-]+$/i.test(value)))
-    .flatMap(([, value = '']) => [value, URL_PASSWORD.exec(value)?.[1] ?? ''])
+    .flatMap(([, value = '']) => [value, passwordIn(value)])
     .filter((value) => value.length >= 8 && !PLACEHOLDER.test(value) && !/^(\d{1,9}|(\/[\w.@-]+){2,})$/.test(value));
 }
 
@@ -54,6 +54,12 @@ export function isTurnedOff(value = ''): boolean {
 
 export function without(env: Env, names: string[]): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
+}
+
+/** Empty if the password only repeats the user's name, which is often the project's. */
+function passwordIn(url: string): string {
+  const [, user, password = ''] = URL_PASSWORD.exec(url) ?? [];
+  return password === user ? '' : password;
 }
 
 function isSecret(name: string, env: Env): boolean {

@@ -1,6 +1,6 @@
 interface SecretKind {
   type: string;
-  /** Where there is a group, it ends the match and is the secret; the rest is its context. */
+  /** Where there are groups, the last ends the match and is the secret; the rest is its context. */
   pattern: RegExp;
   accepts?: (value: string) => boolean;
 }
@@ -30,8 +30,9 @@ const KINDS: SecretKind[] = [
   { type: 'JSON Web Token', pattern: /(?<![\w-])eyJ[\w-]{8,4096}\.eyJ[\w-]{8,8192}\.[\w-]{8,}/g },
   {
     type: 'password in a URL',
-    pattern: /:\/\/[^\s:/@]{0,128}:([^\s/@]{3,256})(?=@)/g,
-    accepts: (value) => !/^[$<{%*[]|^(?:pass(?:word)?|secret|postgres|test|x+)$/i.test(value),
+    // One that repeats the user's name is a test database's, and often the project's name too.
+    pattern: /:\/\/([^\s:/@]{0,128}):(?!\1@)([^\s/@]{3,256})(?=@)/g,
+    accepts: (value) => !/^[$<{%*[]|^(?:pass(?:word)?|secret|postgres|test|example|change[_-]?me|x+)$/i.test(value),
   },
   { type: 'authorization header', pattern: /\b(?:Bearer|Basic) ([\w.~+/=-]{20,})/g, accepts: looksRandom },
   {
@@ -74,7 +75,7 @@ function secretSpans(text: string): Span[] {
   const spans: Span[] = [];
   for (const { type, pattern, accepts } of KINDS) {
     for (const match of text.matchAll(pattern)) {
-      const value = match[1] ?? match[0];
+      const value = String(match.at(-1));
       const end = match.index + match[0].length;
       if (accepts?.(value) ?? true) spans.push({ type, start: end - value.length, end });
     }

@@ -34,6 +34,7 @@ test('git ids, nonces, placeholders and ordinary code are left alone', () => {
     'password: process.env.DB_PASSWORD',
     'API_KEY=your-key-123-goes-456',
     'postgres://user:password@localhost and redis://:$PASS@cache',
+    'postgres://invoices:invoices@localhost:5433/invoices_test and mysql://app:CHANGEME@127.0.0.1/app',
     'class="sk-folding-cube-animation" in task-1234567890-abcdefghijk',
     `if (pem.startsWith('${armour('BEGIN')}')) return;`,
   ].join('\n');

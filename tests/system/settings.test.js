@@ -86,6 +86,7 @@ test('secrets are told from their look-alikes', () => {
     'TEMPORAL_ADDRESS',
   ]);
   assert.deepEqual(secretValues(env), ['aaaaaaaaaa', 'bbbbbbbbbb', secret.DB, 'cccccccccc']);
+  assert.deepEqual(secretValues({ DB: 'pg://invoices:invoices@db/x' }), ['pg://invoices:invoices@db/x']);
   assert.deepEqual(portableEnvironment({ PATH: '.:/usr/bin::node_modules/.bin', GIT_DIR: '.git' }), {
     PATH: '/usr/bin',
   });
