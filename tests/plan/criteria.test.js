@@ -20,6 +20,11 @@ const SETTLED = [
   ['`npm test` passes after the change', 'npm test ⇒ exits 0'],
   ['`npm test || exit 1` exits 0', 'npm test || exit 1 ⇒ exits 0'],
   ['`cat a.json | jq -e .ok` exits 0', 'cat a.json | jq -e .ok ⇒ exits 0'],
+  ['`grep -n "old\n      name" a.js` → no matches', 'grep -n "old name" a.js ⇒ prints nothing'],
+  ['`grep -l x a.js b.js` → all two files', 'grep -l x a.js b.js ⇒ prints exactly 2 lines'],
+  ['`pytest tests/live` passes', 'pytest tests/live ⇒ exits 0'],
+  ['`npm run test/unit` passes', 'npm run test/unit ⇒ exits 0'],
+  ['`bash -n run.sh` passes', 'bash -n run.sh ⇒ exits 0'],
   ['`npm run test:server` passes', 'npm run test:server ⇒ exits 0'],
   ['`pnpm --filter server typecheck` passes', 'pnpm --filter server typecheck ⇒ exits 0'],
   ['`npx tsc --noEmit` reports no errors', 'npx tsc --noEmit ⇒ exits 0'],
@@ -88,6 +93,9 @@ const SETTLED = [
 
 /** Criteria that give a gate and still need judgement. */
 const PARTLY_SETTLED = [
+  ['`grep -n x a.js b.js` → both match', 'grep -n x a.js b.js ⇒ prints at least 1 line'],
+  ['`grep -n x a.js b.js c.js` → all three hit', 'grep -n x a.js b.js c.js ⇒ prints at least 3 lines'],
+  ['`grep -n x a.js b.js` each returns 2 matches', 'grep -n x a.js b.js ⇒ prints at least 2 lines'],
   ['`npm run lint` → no output', 'npm run lint ⇒ exits 0'],
   ['`npm test` prints `3 passing`', 'npm test ⇒ exits 0'],
   ['`node lint.js` exits 0 with no output', 'node lint.js ⇒ exits 0'],
@@ -161,6 +169,10 @@ const DEFERRED = [
   [/complete command/, '`grep -n x app/(shop)/page.tsx` → no matches'],
   [/Windows/, '`python tests\\retry_test.py` passes'],
   [/which files/, '`clang-format --dry-run -Werror` exits 0', '`xcodebuild test` passes'],
+  [/which files/, '`bash -n` passes', '`node --check` exits 0', '`python3 -m py_compile` exits 0'],
+  [/cannot tell/, '`ls out` → `b.js a.js`'],
+  [/an account/, '`npx tsx verify.ts --live` exits 0', '`npm run test:live` passes'],
+  [/several commands/, '`npm run build/typecheck/lint` exit 0', '`make test/lint` passes'],
   [/CMake/, '`ctest -R retry` passes', '`cmake --build out` exits 0', '`ctest --test-dir out` passes'],
   [/one folder deep/, '`grep -n x src/**/*.ts` → no matches'],
   [

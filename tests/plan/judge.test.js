@@ -12,6 +12,8 @@ after(() => rmSync(cwd, { recursive: true }));
 mkdirSync(join(cwd, 'src'));
 writeFileSync(join(cwd, 'src/a.js'), 'retry one\nretry two\nBROKEN\n');
 writeFileSync(join(cwd, 'src/b.js'), 'calm\n');
+writeFileSync(join(cwd, '.gitignore'), '*.log\n');
+spawnSync('git', ['init', '-q'], { cwd });
 
 function judged(criterion) {
   const [gate] = planWith({ 'Done criteria': `- ${criterion}` }).gates;
@@ -35,6 +37,8 @@ const VERDICTS = [
   ['`cd nowhere && grep -r gone lib` → no matches', false],
   ['`find src -type f | xargs grep gone` prints nothing', true],
   ['`find removed -type f` prints nothing', true],
+  ['`git check-ignore src/a.js` prints nothing', true],
+  ['`git check-ignore notes.log` prints nothing', false],
   ['`grep -c retry src/a.js` → 2', true],
   ['`grep -c retry src/a.js` → 1', false],
   ['`grep -c gone src/a.js` → 0', true],

@@ -61,6 +61,7 @@ const EFFECTS: Effect[] = [
       /^(?:gh|aws|gcloud|az|kubectl|docker|docker-compose|podman|vercel|netlify|fly|flyctl|heroku)(?: |$)/,
     ),
   },
+  { why: NEEDS_A_SERVICE, isAnAction: true, pattern: /[ :/_-]live(?:[ :_.-]|$)/ },
   {
     why: 'It rewrites files, so later gates would not see the candidate.',
     pattern: anyOf(

@@ -91,7 +91,8 @@ function noMatchCodeOf(call: Call | undefined): number | null {
   if (!call) return null;
   const runsSearch = call.args.some((arg) => /^(?:e?grep|rg)$/.test(arg));
   if (call.program === 'xargs' && runsSearch) return 123;
-  return isSearch(call) || (call.program === 'find' && runsSearch) ? 1 : null;
+  const findsIgnored = call.program === 'git' && call.args[0] === 'check-ignore';
+  return isSearch(call) || findsIgnored || (call.program === 'find' && runsSearch) ? 1 : null;
 }
 
 /** The sum of lines such as "3", "src/a.js:3" and "  3 src/a.js". */

@@ -16,6 +16,7 @@ const OUTSIDE =
 const WINDOWS_PATH = /(?:^| )[\w.-]+\\\w/;
 /** Given no file, these check their empty input, and mostly pass. */
 const NEEDS_OPERANDS = /^(?:clang-format|clang-tidy|gofmt|gofumpt|goimports|hadolint|rustfmt|shellcheck|shfmt)$/;
+const SYNTAX_CHECK = /^(?:(?:ba|z)?sh -n|node --check|(?:node|perl|ruby) -c|php -l|python3? -m py_compile)$/;
 const GIT_STATE =
   "It asks git about the author's commits or working tree, and a gate sees the work staged on its base.";
 
@@ -47,6 +48,7 @@ function whyNotCall(call: Call, earlier: Call[]): string | null {
   if (call.args.some(isPlanIndex)) return 'It reads the plan index, which Improve updates outside the candidate.';
   if (isSearch(call)) return whyNotSearch(call);
   if (isShortened(call)) return 'It does not say which files or which scheme to check.';
+  if (namesSeveralScripts(call)) return 'Its "/" seems to stand for several commands.';
   if (call.program === 'git') return whyNotGit(call.args.join(' '), earlier);
   if (/^(?:ba|z)?sh$/.test(call.program) && /^-\w*c$/.test(call.args[0] ?? '')) return whyNotRun(call.args[1] ?? '');
   return isLook(call) ? null : unwantedEffectOf(call);
@@ -77,7 +79,16 @@ function whyNotSearch(search: Call): string | null {
 
 function isShortened({ program, args, after }: Call): boolean {
   if (program === 'xcodebuild') return !args.some((arg) => /^-(?:scheme|target|project|workspace)$/.test(arg));
-  return NEEDS_OPERANDS.test(program) && after !== '|' && args.every((arg) => arg.startsWith('-'));
+  if (after === '|') return false;
+  const hasOnlyOptions = NEEDS_OPERANDS.test(program) && args.every((arg) => arg.startsWith('-'));
+  return hasOnlyOptions || SYNTAX_CHECK.test([program, ...args].join(' '));
+}
+
+/** As in `npm run build/test/lint`. */
+function namesSeveralScripts(call: Call): boolean {
+  const script = call.args.find((arg) => arg !== 'run') ?? '';
+  if (!/^(?:npm|pnpm|yarn|bun|make|just)$/.test(call.program) || script.includes('.')) return false;
+  return script.split('/').filter((name) => isCheckCall({ ...call, args: [name] })).length > 1;
 }
 
 /** A search may well look for "<div>". */

@@ -20,7 +20,8 @@ export function readProse(source: string): Prose {
   const codes: string[] = [];
   let text = '';
   let struck = 0;
-  for (const token of inlineParser.parseInline(source, {})[0]?.children ?? []) {
+  // The parser would keep the indentation of a line that is wrapped inside a code span.
+  for (const token of inlineParser.parseInline(source.replace(/\n[ \t]+/g, '\n'), {})[0]?.children ?? []) {
     if (token.tag === 's') struck += token.nesting;
     if (struck > 0) continue;
     if (token.type === 'code_inline' && codes.length < MAX_MARKS) {

@@ -21,6 +21,13 @@ export function expectAmount(range: Range, call: Call): Expectation | null {
   return printsContext && !isAny ? null : { kind: 'lines', ...range };
 }
 
+/** What is said of each file of a search, as in "both match", gives only a least number for all of them. */
+export function leastOfSeveralFiles(expect: Expectation, call: Call): Expectation | null {
+  if (expect.kind !== 'lines' || !isSearch(call) || operandsOf(call).paths.length < 2) return null;
+  const countsFiles = hasOption(call, 'l', '--files-with-matches') && expect.max !== null;
+  return countsFiles ? null : { ...expect, max: null };
+}
+
 /** `bound` is the words beside the number, such as "at least" or "or more". */
 export function rangeOf(bound: string, number: number): Range {
   if (/^(?:at least|no fewer than|≥|>=|\+|or more)/i.test(bound)) return { min: number, max: null };

@@ -1,6 +1,7 @@
 import type { Expectation } from '../../types.js';
 import { isSearch, lastCall } from '../commands.js';
 import type { Call } from '../shell.js';
+import { leastOfSeveralFiles } from './amounts.js';
 import { ONLY_SUCCEEDS, PHRASINGS, type Subject } from './phrasings.js';
 
 export interface Expected {
@@ -34,7 +35,10 @@ function readPhrase(words: string, subject: Subject): Expected | null {
     if (!match) continue;
     const rest = match.input.slice(match[0].length);
     const expect = isOpenEnded || PHRASE_END.test(rest) ? read(match, subject) : null;
-    if (expect) return { expect, rest, isWeaker: expect === ONLY_SUCCEEDS };
+    if (!expect) continue;
+    const isOfEach = /\b(?:both|each|all)\b/i.test(words.slice(0, words.length - rest.length));
+    const least = isOfEach && leastOfSeveralFiles(expect, subject.call);
+    return { expect: least || expect, rest, isWeaker: !!least || expect === ONLY_SUCCEEDS };
   }
   return null;
 }

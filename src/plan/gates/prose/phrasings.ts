@@ -148,6 +148,8 @@ function expectText(text: string, { call, command }: Subject): Expectation | nul
   if (isCheck(command) && /^(?:\d+ pass\w+|pass(?:ed)?|ok|true|exit 0)$/i.test(text)) return ONLY_SUCCEEDS;
   // A text with a gap in it describes the output, and an error message comes with an exit code that is not given.
   if (/^$|\.\.\.|…|<\w|\*|\b[NX]\b|\.x\b|no such|not found|^(?:error|fatal|usage|exit)\b/i.test(text)) return null;
+  // Names are listed in an order of the tool's own.
+  if (/^(?:ls|find)$/.test(call.program) && /\s/.test(text)) return null;
   const namesAPlace = isSearch(call) && isPath(text) && !hasOption(call, 'l', '--files-with-matches');
   return namesAPlace || /^(?:test|\[\[?)$/.test(call.program) ? null : { kind: 'prints', text };
 }
