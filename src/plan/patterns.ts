@@ -76,7 +76,9 @@ function expandBraces(pattern: string): string[] {
     if (!group) done.add(next);
     else {
       const [before, after] = [next.slice(0, group.index), next.slice(group.index + group[0].length)];
-      for (const choice of new Set(group[1]?.split(','))) pending.push(before + choice.trim() + after);
+      // A choice may carry a note: `{a.ts (new), b.ts}`.
+      const choices = group[1]?.replace(/(?<=\w) \([^()]*\)(?=,|$)/g, '').split(',');
+      for (const choice of new Set(choices)) pending.push(before + choice.trim() + after);
       if (pending.length > MAX_EXPANSIONS || next.split('{').length > 12) break;
     }
   }

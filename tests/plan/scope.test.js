@@ -16,6 +16,7 @@ const BULLETS = [
   ['`src/a.ts:10-20`', { 'src/a.ts': 'allowed', 'src/a.tsx': 'fails' }],
   ['`./docs/`', { 'docs/x/y.md': 'allowed', 'docs2/y.md': 'fails' }],
   ['`lib/{a,b}.js`', { 'lib/b.js': 'allowed', 'lib/c.js': 'fails' }],
+  ['`lib/{a.js (new), b.js}`', { 'lib/a.js': 'allowed', 'lib/b.js': 'allowed', 'lib/c.js': 'fails' }],
   ['`app/(shop)/[id]/*.tsx`', { 'app/(shop)/[id]/page.tsx': 'allowed', 'app/shop/i/page.tsx': 'fails' }],
   ['`src/**/*.css`', { 'src/a.css': 'allowed', 'src/x/.y/a.css': 'allowed', 'src/a.js': 'fails' }],
   ['`*_test.go`', { 'pkg/a_test.go': 'allowed', 'pkg/a.go': 'fails' }],
