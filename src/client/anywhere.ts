@@ -7,6 +7,7 @@ import { CHOICE_VARIABLES } from '../model/agent-choice.js';
 import { type BatchInput, type PlanInput, WORKFLOW_TYPES } from '../model/inputs.js';
 import { FAILURES } from '../model/messages.js';
 import type { OwnerOptions } from '../model/options.js';
+import { isPlanNumber } from '../plan/ids.js';
 import { findRepository } from '../system/git/repository.js';
 import { startWorkflow } from '../system/server/workflows.js';
 import type { Caller } from './caller.js';
@@ -58,7 +59,7 @@ async function asWorkersSeeIt({ cwd, env }: Caller, target: Target): Promise<Tar
   const path = resolve(cwd, target.repository);
   const repository = (realPathOrNull(path) && (await findRepository(path, env))?.root) || path;
   const plans = target.plans.map((plan) => {
-    const file = /^\d+[a-z]?$/.test(plan) ? null : realPathOrNull(resolve(cwd, plan));
+    const file = isPlanNumber(plan) ? null : realPathOrNull(resolve(cwd, plan));
     return file && isInside(repository, file) ? relative(repository, file) : plan;
   });
   return { repository, plans };

@@ -4,6 +4,7 @@ import { Refusal } from '../base/errors.js';
 import { listOf } from '../base/text/plain.js';
 import type { Status } from '../model/status/common.js';
 import { isRun } from '../model/status/run.js';
+import { isPlanNumber, sameId } from '../plan/ids.js';
 import { findRepository } from '../system/git/repository.js';
 import { RunRecord, readRecords, withSuccessor } from '../system/store/records.js';
 import type { Caller } from './caller.js';
@@ -22,7 +23,8 @@ export async function findLocal(
   const exact = id && (await currentStatus(caller, id));
   if (exact) return exact;
   const all = await currentStatuses(caller);
-  const matches = all.filter((status) => status.id.startsWith(id ?? ''));
+  const ofPlan = id && isPlanNumber(id) ? await runsOfPlan(caller, all, id) : [];
+  const matches = ofPlan.length ? ofPlan : all.filter((status) => status.id.startsWith(id ?? ''));
   const damaged = id && !matches.length && readRecords(caller.home).damaged.find((record) => record.id.startsWith(id));
   if (damaged) return (await currentStatus(caller, damaged.id)) ?? undefined;
   if (id && matches.length < 2) return matches[0];
@@ -34,6 +36,12 @@ export async function findLocal(
   const able = here.filter((status) => canTake(withSuccessor(new RunRecord(caller.home, status.id), status)));
   // If none can, the newest says why not.
   return able.length ? onlyOne(able, id) : here[0];
+}
+
+/** As a prefix, 1 would miss plan 001, and 001 would also mean plan 001a. */
+async function runsOfPlan(caller: Caller, all: Status[], number: string): Promise<Status[]> {
+  const root = await currentRepository(caller, all);
+  return all.filter((status) => isRun(status) && status.repository === root && sameId(status.plan.id, number));
 }
 
 /** The checkout that the caller is in. From a run's worktree, that is the run's repository. */

@@ -11,6 +11,11 @@ export function planIdOf(fileName: string): string | null {
   return id === undefined || DATED.test(name) || BY_PRODUCT.test(slug) ? null : id;
 }
 
+/** "12", "012" or "12a", as against a path or a name. */
+export function isPlanNumber(text: string): boolean {
+  return /^\d+[a-z]?$/.test(text);
+}
+
 export function sameId(a: string, b: string): boolean {
   return idKey(a) === idKey(b);
 }
@@ -18,7 +23,7 @@ export function sameId(a: string, b: string): boolean {
 /** One spelling for "12" and "012", to key maps by. */
 export function idKey(id: string): string {
   const key = id.trim().toLowerCase();
-  return /^\d+[a-z]?$/.test(key) ? key.replace(/^0+(?=\d)/, '') : key;
+  return isPlanNumber(key) ? key.replace(/^0+(?=\d)/, '') : key;
 }
 
 export function uniqueIds(ids: string[]): string[] {

@@ -69,6 +69,12 @@ test('the morning', async (t) => {
     assert.equal((await lab.cli(['diff', '--stat'])).stdout, '005     +1  -0\n1 file  +1  -0');
   });
 
+  await t.test("a plan's number means that plan, however it is spelled", async () => {
+    const lettered = await lab.run({ plans: [plan('002a')] });
+    const found = async (id) => (await lab.improve.status(id)).id;
+    assert.deepEqual(await Promise.all(['2', '002', '2a'].map(found)), [ready.id, ready.id, lettered.id]);
+  });
+
   await t.test('the help begins with a day, and wrong guesses lead on', async () => {
     const commands = async (...args) =>
       (await lab.cli(args)).stdout.match(/^ {2}[a-z][a-z-]+(?= {2})/gm).map((name) => name.trim());

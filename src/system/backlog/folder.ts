@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:pat
 import { Refusal } from '../../base/errors.js';
 import { isInside, listFolder, readSlice, realPathOrNull } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
-import { idKey, planIdOf, sameId } from '../../plan/ids.js';
+import { idKey, isPlanNumber, planIdOf, sameId } from '../../plan/ids.js';
 import { placeInPackage } from '../../plan/package.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
 import type { Plan } from '../../plan/types.js';
@@ -34,7 +34,7 @@ export class Backlog {
 
   /** The file for a path, or for a number such as "012". */
   locate(reference: string, cwd: string): string {
-    if (/^\d+[a-z]?$/.test(reference)) {
+    if (isPlanNumber(reference)) {
       const [file, ...others] = this.filesWithId(reference, this.folders);
       if (file && !others.length) return file;
       if (file) {
