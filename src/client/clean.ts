@@ -32,10 +32,11 @@ export async function clean(caller: Caller, request: CleanRequest = {}): Promise
   const { home, env } = caller;
   const cwd = realPathOrNull(caller.cwd) ?? caller.cwd;
   const repository = await openRepository(cwd, env);
-  const ours = (await currentStatuses(caller))
-    .filter(hasBranch)
-    .filter(({ id }) => new RunRecord(home, id).spec<Spec>().repository.commonDir === repository.commonDir)
-    .reverse();
+  const isOurs = (status: BranchedStatus): boolean => {
+    const spec = new RunRecord(home, status.id).specIfWhole<Spec>();
+    return spec ? spec.repository.commonDir === repository.commonDir : status.repository === repository.root;
+  };
+  const ours = (await currentStatuses(caller)).filter(hasBranch).filter(isOurs).reverse();
   const named = new Set((await Promise.all(ids.map((id) => runsNamedBy(caller, id, ours)))).flat());
 
   const current = await readRepositoryState({ home, repository, cwd, targets: await mergeTargets(repository, into) });

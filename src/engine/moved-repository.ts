@@ -28,7 +28,8 @@ export async function followMovedRepository(home: Home, repository: Repository):
   for (const { id } of statuses.filter((status) => status.repository === old)) {
     const record = new RunRecord(home, id);
     record.placeCheckouts(record.checkouts(old));
-    writeJson(record.path('spec.json'), { ...record.spec<Spec>(), repository: pathsOf(repository) });
+    const spec = record.specIfWhole<Spec>();
+    if (spec) writeJson(record.path('spec.json'), { ...spec, repository: pathsOf(repository) });
     writeJson(record.path('status.json'), {
       ...readJson<object>(record.path('status.json')),
       repository: repository.root,

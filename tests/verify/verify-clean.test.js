@@ -130,7 +130,8 @@ test('after a checkpoint', async (t) => {
     assert.match((await lab.improve.report(run.id)).text, /^\+exports.double = \(n\) => n \* 2;$/m);
   });
 
-  await t.test('clean --force gives up work, and still spares an unfinished run', async () => {
+  await t.test('clean --force gives up work, even of a damaged record, and spares an unfinished run', async () => {
+    writeFileSync(join(lab.env.IMPROVE_HOME, 'runs', halfDone.id, 'spec.json'), '{"repo');
     await lab.improve.clean({ force: true });
     assert.deepEqual(lab.git('branch', '--format=%(refname:short)').split('\n'), [waiting.branch, 'trunk']);
     const worktrees = lab.git('worktree', 'list').split('\n');

@@ -1,7 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../base/errors.js';
-import { readJsonIfWhole } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
@@ -138,7 +137,7 @@ export async function draftRun(
 /** A run that cannot be read may have paid for this very plan. */
 async function refuseIfDamaged({ damaged, repository }: Project, { hash }: PlanFile): Promise<void> {
   for (const record of await damaged()) {
-    const spec = readJsonIfWhole<PlanSpec>(record.path('spec.json'));
+    const spec = record.specIfWhole<PlanSpec>();
     if (spec?.hash !== hash || spec.repository.root !== repository.root) continue;
     const fix = `To rebuild it, run: ${commandFor('status', record.id)}\nIf that fails, restore it, or remove its folder.`;
     throw new Refusal('damaged_record', `${record.path('status.json')}, of a run of this plan, is damaged. ${fix}`);

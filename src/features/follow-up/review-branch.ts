@@ -94,7 +94,10 @@ export function admitBranchReview(review: BranchReview, budget: number | null): 
       .filter(isRun)
       .filter((run) => run.command === 'review' && run.repository === repository.root && run.base === spec.base)
       .filter(({ phase, outcome, cause }) => phase !== 'finished' || outcome === 'APPROVE' || cause === 'review')
-      .find(({ id }) => isDeepStrictEqual(questionOf(new RunRecord(home, id).spec()), questionOf(spec)));
+      .find(({ id }) => {
+        const earlier = new RunRecord(home, id).specIfWhole<PlanSpec>();
+        return earlier && isDeepStrictEqual(questionOf(earlier), questionOf(spec));
+      });
     if (same) return same;
     const record = new RunRecord(home, newId(`review-${branch}`));
     writeJson(roundPath(record, '1', 'candidate.json'), candidate);

@@ -167,6 +167,10 @@ export class RunRecord {
     return spec;
   }
 
+  specIfWhole<T>(): T | null {
+    return readJsonIfWhole<T>(this.path('spec.json'));
+  }
+
   /** The environment of the command that started the run. It is gone once the run has ended. */
   environment(): Env | null {
     return readJson<Env>(this.path('environment.json'));
