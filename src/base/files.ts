@@ -97,9 +97,14 @@ async function openFolders(path: Buffer): Promise<boolean> {
   const entry = entryAt(path);
   if (!entry?.isDirectory() || entry.uid !== process.getuid?.()) return false;
   let opened = (entry.mode & 0o700) !== 0o700;
-  if (opened) fs.chmodSync(path, entry.mode | 0o700);
-  for (const name of await fs.promises.readdir(path, 'buffer'))
-    opened = (await openFolders(Buffer.concat([path, Buffer.from('/'), name]))) || opened;
+  try {
+    if (opened) fs.chmodSync(path, entry.mode | 0o700);
+    for (const name of await fs.promises.readdir(path, 'buffer'))
+      opened = (await openFolders(Buffer.concat([path, Buffer.from('/'), name]))) || opened;
+  } catch (error) {
+    // A removal that failed in one folder is still going on in the others.
+    if (!hasCode(error, 'ENOENT')) throw error;
+  }
   return opened;
 }
 

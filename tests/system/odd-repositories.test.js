@@ -105,6 +105,17 @@ test('a folder that its owner may not write, or even read, is removed', NOT_AS_R
   }
 });
 
+test('a locked folder is removed while its neighbours are still vanishing', NOT_AS_ROOT, async (t) => {
+  const lab = await openGitLab(t);
+  const { at } = await lab.create();
+  for (let round = 0; round < 10; round++) {
+    for (let index = 0; index < 60; index++) lab.write(at(`out/${index}/${'deep/'.repeat(index % 6)}file`), '');
+    chmodSync(at('out/0'), 0);
+    await remove(at('out'));
+    assert.equal(existsSync(at('out')), false);
+  }
+});
+
 test('a huge patch is streamed whole, and a record keeps 16 MiB of it and says so', async (t) => {
   const lab = await openGitLab(t);
   const { worktree, repository, commit, at } = await lab.create();
