@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { shellWord } from '../dist/src/base/text/plain.js';
 import { providerSchema, reviewReply } from '../dist/src/model/replies.js';
-import { AGENT, CONFINEMENT } from '../dist/src/system/agents/index.js';
+import { AGENTS, CONFINEMENT } from '../dist/src/system/agents/index.js';
 
 /**
  * The least that does the job, as a shell script: a worktree, three Codex calls with Improve's own flags, the sandboxed
@@ -10,7 +10,7 @@ import { AGENT, CONFINEMENT } from '../dist/src/system/agents/index.js';
  */
 export async function floorFor(lab, name, planFile, gate) {
   const checkout = join(lab.root, `floor-${name}`);
-  const launch = { program: AGENT.locate(lab.env), launcher: [], cwd: lab.root, env: lab.env };
+  const launch = { program: CONFINEMENT.locate(lab.env), launcher: [], cwd: lab.root, env: lab.env };
   const request = {
     schemaFile: lab.write('../schema.json', providerSchema(reviewReply)),
     ...{ model: 'gpt-5.6-terra', effort: 'medium', thread: null, tokens: null, keepExecRules: false, withheld: [] },
@@ -18,7 +18,7 @@ export async function floorFor(lab, name, planFile, gate) {
   const writable = { checkout, writes: { roots: [], tmp: true }, network: true, variables: {} };
   const line = (argv) => argv.map(shellWord).join(' ');
   const ask = async (role, sandbox) => {
-    const argv = await AGENT.commandLine(launch, { ...request, sandbox }, join(lab.root, 'floor-job'));
+    const argv = await AGENTS.codex.commandLine(launch, { ...request, sandbox }, join(lab.root, 'floor-job'));
     return `{ echo 'You are the ${role} in Improve.'; cat ${shellWord(planFile)}; } | ${line(argv)}`;
   };
   const gateLine = line(CONFINEMENT.commandLine(launch, writable, ['bash', '-c', gate], checkout));

@@ -90,6 +90,8 @@ const measures = {
 
   async capture(t) {
     const lab = await openBenchLab(t);
+    // So many new objects would set git packing in the background.
+    lab.git('config', 'gc.auto', '0');
     for (let file = 0; file < 50_000; file++) lab.write(`tree/${file % 50}/${file % 1000}/${file}.txt`, `${file}\n`);
     const commit = lab.commit();
     const worktree = await ensureWorktree(new Home(lab.env), await openRepository(lab.repo, lab.env), {
