@@ -88,6 +88,12 @@ test("a person's branch is reviewed once, and left as it is", async (t) => {
   assert.equal((await review('mine')).json.id, rejected.json.id);
   await assert.rejects(lab.improve.recheck(rejected.json.id), /review of your own branch/);
 
+  const specFile = `${lab.env.IMPROVE_HOME}/runs/${rejected.json.id}/spec.json`;
+  const whole = lab.read(specFile);
+  lab.write(specFile, '{"base');
+  assert.deepEqual([(await review('mine')).json.error?.code, lab.turns().length], ['damaged_record', 2]);
+  lab.write(specFile, whole);
+
   lab.write('src/double.js', 'exports.double = (n) => n * 2;\n');
   lab.write('plans/README.md', 'DONE');
   const tip = lab.commit();

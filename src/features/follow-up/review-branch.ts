@@ -90,14 +90,12 @@ export function admitBranchReview(review: BranchReview, budget: number | null): 
     settings.gates,
   ];
   return withAdmissionLock(project, () => {
+    // A damaged spec is refused, not skipped: its run may have paid for this very review.
     const same = listStatuses(home)
       .filter(isRun)
       .filter((run) => run.command === 'review' && run.repository === repository.root && run.base === spec.base)
       .filter(({ phase, outcome, cause }) => phase !== 'finished' || outcome === 'APPROVE' || cause === 'review')
-      .find(({ id }) => {
-        const earlier = new RunRecord(home, id).specIfWhole<PlanSpec>();
-        return earlier && isDeepStrictEqual(questionOf(earlier), questionOf(spec));
-      });
+      .find(({ id }) => isDeepStrictEqual(questionOf(new RunRecord(home, id).spec()), questionOf(spec)));
     if (same) return same;
     const record = new RunRecord(home, newId(`review-${branch}`));
     writeJson(roundPath(record, '1', 'candidate.json'), candidate);
