@@ -23,13 +23,12 @@ export async function findLocal(
   const exact = id && (await currentStatus(caller, id));
   if (exact) return exact;
   const all = await currentStatuses(caller);
-  const ofPlan = id && isPlanNumber(id) ? await runsOfPlan(caller, all, id) : [];
-  const matches = ofPlan.length ? ofPlan : all.filter((status) => status.id.startsWith(id ?? ''));
+  const root = await currentRepository(caller, all);
+  const matches = runsMeantBy(id ?? '', all, root);
   const damaged = id && !matches.length && readRecords(caller.home).damaged.find((record) => record.id.startsWith(id));
   if (damaged) return (await currentStatus(caller, damaged.id)) ?? undefined;
   if (id && matches.length < 2) return matches[0];
 
-  const root = await currentRepository(caller, all);
   const here = matches.filter(({ repository }) => repository === root);
   if (!here.length) return id ? onlyOne(matches, id) : undefined;
   if (!canTake || here.length === 1) return here[0];
@@ -38,10 +37,12 @@ export async function findLocal(
   return able.length ? onlyOne(able, id) : here[0];
 }
 
-/** As a prefix, 1 would miss plan 001, and 001 would also mean plan 001a. */
-async function runsOfPlan(caller: Caller, all: Status[], number: string): Promise<Status[]> {
-  const root = await currentRepository(caller, all);
-  return all.filter((status) => isRun(status) && status.repository === root && sameId(status.plan.id, number));
+/** As a prefix, 1 would miss plan 001, and 001 would also mean plan 001a. So a plan's number comes first. */
+function runsMeantBy(typed: string, all: Status[], root: string | null): Status[] {
+  const isOfPlan = (status: Status): boolean =>
+    isRun(status) && status.repository === root && sameId(status.plan.id, typed);
+  const ofPlan = isPlanNumber(typed) ? all.filter(isOfPlan) : [];
+  return ofPlan.length ? ofPlan : all.filter(({ id }) => id.startsWith(typed));
 }
 
 /** The checkout that the caller is in. From a run's worktree, that is the run's repository. */
