@@ -29,7 +29,7 @@ export async function followMovedRepository(home: Home, repository: Repository):
     const record = new RunRecord(home, id);
     record.placeCheckouts(record.checkouts(old));
     const spec = record.specIfWhole<Spec>();
-    if (spec) writeJson(record.path('spec.json'), { ...spec, repository: pathsOf(repository) });
+    if (spec) record.saveSpec({ ...spec, repository: pathsOf(repository) });
     writeJson(record.path('status.json'), {
       ...readJson<object>(record.path('status.json')),
       repository: repository.root,

@@ -1,4 +1,3 @@
-import { writeJson } from '../../base/files.js';
 import { listOf } from '../../base/text/plain.js';
 import type { StepContext } from '../../engine/context.js';
 import { type Tried, tryGates } from '../../engine/trial.js';
@@ -90,7 +89,7 @@ export async function settleGates(context: PlanContext, attempt: number): Promis
     throw new Error(`No gate is left, so --unattended cannot check the work. ${trial.warnings.join(' ')}`);
   }
   Object.assign(spec, { gates, trial, plan: { ...spec.plan, deferred: [...spec.plan.deferred, ...deferred] } });
-  writeJson(record.path('spec.json'), spec);
+  record.saveSpec(spec);
 }
 
 /** Words to follow a gate in a prompt. */

@@ -105,7 +105,7 @@ export class RunRecord {
   /** The status is written last: until then there is no run. */
   create<Spec extends { checkouts?: string }>(status: Status, spec: Spec, env: Env): void {
     this.placeCheckouts(spec.checkouts);
-    writeJson(this.path('spec.json'), spec);
+    this.saveSpec(spec);
     this.saveEnvironment(env);
     this.save(status);
   }
@@ -169,6 +169,10 @@ export class RunRecord {
 
   specIfWhole<T>(): T | null {
     return readJsonIfWhole<T>(this.path('spec.json'));
+  }
+
+  saveSpec(spec: object): void {
+    writeJson(this.path('spec.json'), spec);
   }
 
   /** The environment of the command that started the run. It is gone once the run has ended. */

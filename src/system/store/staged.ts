@@ -41,7 +41,7 @@ export function applyStaged(record: RunRecord, name: string): void {
   if (grants || settings) {
     const spec = record.spec<{ grants?: Grant[]; settings: Settings }>();
     const { executor, ...changed } = settings ?? {};
-    writeJson(record.path('spec.json'), {
+    record.saveSpec({
       ...spec,
       ...(grants && { grants: [...new Set([...(spec.grants ?? []), ...grants])] }),
       ...(executor && { executor }),
