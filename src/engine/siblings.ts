@@ -1,4 +1,4 @@
-// A manifest may name a dependency by a path that leaves the repository, as `"file:../shared"` does.
+// A manifest may name a dependency by a path that leaves the repository, as `"file:../library"` does.
 
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';

@@ -100,7 +100,7 @@ export const LOOKING: CommandSpec[] = [
     usage: 'status [id]',
     summary: 'Show what needs you, is running and is ready to land, or one run',
     details:
-      "An id may be a prefix, such as a plan's number, and then means this repository's newest such run. It needs no server.",
+      "An id may be a plan's number or a prefix, and then means this repository's newest such run. It needs no server.",
     options: [{ flags: '--all', description: "also list replaced and cancelled runs, and other repositories'" }],
     examples: ['status', 'status 001-fix'],
   },
