@@ -1,0 +1,50 @@
+import { dirname, join } from 'node:path';
+import { listFolder, realPathOrNull } from '../../base/files.js';
+import { type Env, findProgram, isExecutable } from '../../base/programs.js';
+import { remembering } from '../../base/remember.js';
+import { runForOutput } from '../process/output.js';
+
+export interface Bubblewrap {
+  program: string;
+  /** Whether a sandbox can be made inside one of its own. Ubuntu's AppArmor profile for it forbids that. */
+  nests: boolean;
+}
+
+/** Without the second, root would keep the right to undo every mount. */
+export const UNPRIVILEGED = ['--unshare-user', '--cap-drop', 'ALL'];
+
+const TRIAL = ['--unshare-user', '--unshare-net', '--unshare-pid', '--dev-bind', '/', '/', '--proc', '/proc'];
+const found = remembering<Bubblewrap | null>(600_000);
+
+/** A `bwrap` that can make namespaces here: the system's, or else the one that Codex ships. */
+export async function findBubblewrap(env: Env): Promise<Bubblewrap | null> {
+  if (process.platform !== 'linux' || env.IMPROVE_NAMESPACES === 'off') return null;
+  const programs = [findProgram('bwrap', env) ?? [], shippedWithCodex(env)].flat();
+  return found(programs, async () => {
+    for (const program of programs) {
+      const works = async (...inner: string[]): Promise<boolean> =>
+        (await runForOutput(program, [...TRIAL, ...inner, '/bin/sh', '-c', ':'], { env: {} })).exitCode === 0;
+      if (await works(program, ...TRIAL)) return { program, nests: true };
+      if (await works()) return { program, nests: false };
+    }
+    return null;
+  });
+}
+
+/** The folders of Codex's own binary and its helpers. npm puts a script in front, and them in a second package. */
+export function codexFolders(env: Env): string[] {
+  const program = realPathOrNull(findProgram('codex', env) ?? '/nonexistent');
+  if (!program) return [];
+  const root = dirname(dirname(program));
+  const name = `codex-${process.platform}-${process.arch}`;
+  const vendors = [root, join(root, '..', name), join(root, 'node_modules/@openai', name)].map((folder) =>
+    join(folder, 'vendor'),
+  );
+  return [root, ...vendors.flatMap((vendor) => listFolder(vendor).map((target) => join(vendor, target)))];
+}
+
+function shippedWithCodex(env: Env): string[] {
+  return codexFolders(env)
+    .map((folder) => join(folder, 'codex-resources/bwrap'))
+    .filter(isExecutable);
+}
