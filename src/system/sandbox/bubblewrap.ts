@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { isTurnedOff } from '../../base/environment.js';
 import { listFolder, realPathOrNull } from '../../base/files.js';
 import { type Env, findProgram, isExecutable } from '../../base/programs.js';
 import { remembering } from '../../base/remember.js';
@@ -10,22 +11,21 @@ export interface Bubblewrap {
   nests: boolean;
 }
 
-/** Without the second, root would keep the right to undo every mount. */
-export const UNPRIVILEGED = ['--unshare-user', '--cap-drop', 'ALL'];
-
-const TRIAL = ['--unshare-user', '--unshare-net', '--unshare-pid', '--dev-bind', '/', '/', '--proc', '/proc'];
+/** A network of its own, in which a sandbox can still be made. */
+const OUTER = ['--unshare-user', '--unshare-net', '--dev-bind', '/', '/'];
+const INNER = [...OUTER, '--unshare-pid', '--proc', '/proc', '/bin/sh', '-c', ':'];
 const found = remembering<Bubblewrap | null>(600_000);
 
 /** A `bwrap` that can make namespaces here: the system's, or else the one that Codex ships. */
 export async function findBubblewrap(env: Env): Promise<Bubblewrap | null> {
-  if (process.platform !== 'linux' || env.IMPROVE_NAMESPACES === 'off') return null;
+  if (process.platform !== 'linux' || isTurnedOff(env.IMPROVE_NAMESPACES)) return null;
   const programs = [findProgram('bwrap', env) ?? [], shippedWithCodex(env)].flat();
   return found(programs, async () => {
     for (const program of programs) {
-      const works = async (...inner: string[]): Promise<boolean> =>
-        (await runForOutput(program, [...TRIAL, ...inner, '/bin/sh', '-c', ':'], { env: {} })).exitCode === 0;
-      if (await works(program, ...TRIAL)) return { program, nests: true };
-      if (await works()) return { program, nests: false };
+      const works = async (args: string[]): Promise<boolean> =>
+        (await runForOutput(program, args, { env: {} })).exitCode === 0;
+      if (await works([...OUTER, program, ...INNER])) return { program, nests: true };
+      if (await works(INNER)) return { program, nests: false };
     }
     return null;
   });
