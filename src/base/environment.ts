@@ -48,6 +48,16 @@ export function loopbackWithoutProxy(env: Env): Record<string, string> {
   return { no_proxy: hosts, NO_PROXY: hosts };
 }
 
+/** Words that change the environment of the command which follows them. */
+export function envWords(set: Record<string, string>, unset: string[] = []): string[] {
+  const words = [
+    ...unset.flatMap((name) => ['-u', name]),
+    ...Object.entries(set).map(([name, value]) => `${name}=${value}`),
+  ];
+  // `env` would take a program whose path has "=" for one more variable.
+  return words.length ? ['env', ...words, '/bin/sh', '-c', 'exec "$@"', 'sh'] : [];
+}
+
 export function isTurnedOff(value = ''): boolean {
   return /^(0|off|false|no)$/i.test(value);
 }

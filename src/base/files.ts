@@ -118,6 +118,14 @@ export function isInside(folder: string, path: string): boolean {
   return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
 
+/** Those of the paths that lie in none of the others. */
+export function outermost(paths: string[]): string[] {
+  const kept = new Set<string>();
+  const isCovered = (path: string): boolean => kept.has(path) || (path !== dirname(path) && isCovered(dirname(path)));
+  for (const path of paths.toSorted((a, b) => a.length - b.length)) if (!isCovered(path)) kept.add(path);
+  return [...kept];
+}
+
 export function realPathOrNull(path: string): string | null {
   return unlessAbsent(() => fs.realpathSync(path));
 }

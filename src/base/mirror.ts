@@ -4,11 +4,8 @@
 
 import * as fs from 'node:fs';
 import { dirname, isAbsolute, join, relative } from 'node:path';
-import { setImmediate as letOthersWork } from 'node:timers/promises';
+import { copyFile, takingTurns } from './copy-entries.js';
 import { entryAt, isInside, linkTarget, rawPath, remove } from './files.js';
-
-const BUSY_MS = 20;
-const LARGE_FILE_BYTES = 1024 * 1024;
 
 export interface MirrorOptions {
   /** What an earlier call returned for these two folders, in either direction. */
@@ -26,7 +23,8 @@ export async function mirror(
   { equal, except = [], maxBytes = Infinity }: MirrorOptions,
 ): Promise<string[]> {
   const [known, found] = [new Set(equal), [] as string[]];
-  let [bytes, busySince] = [0, performance.now()];
+  const pause = takingTurns();
+  let bytes = 0;
 
   async function copyFolder(path: string, names: string[], there: fs.Stats | null): Promise<void> {
     const folder = rawPath(to, path);
@@ -40,10 +38,7 @@ export async function mirror(
   }
 
   async function copyEntry(path: string): Promise<void> {
-    if (performance.now() - busySince > BUSY_MS) {
-      await letOthersWork();
-      busySince = performance.now();
-    }
+    await pause();
     const [source, copy] = [rawPath(from, path), rawPath(to, path)];
     const [here, there] = [fs.lstatSync(source), fs.lstatSync(copy, { throwIfNoEntry: false }) ?? null];
     if (here.isDirectory()) return copyFolder(path, namesIn(source), there);
@@ -71,12 +66,6 @@ function pairOf(...files: fs.Stats[]): string {
     .map(({ ino, ctimeMs }) => `${ino}:${ctimeMs}`)
     .sort()
     .join();
-}
-
-/** Where the file system can clone a file, this takes no space. Tools judge their caches by times, so those are kept. */
-async function copyFile(source: Buffer, copy: Buffer, { size, atimeMs, mtimeMs }: fs.Stats): Promise<void> {
-  await (size > LARGE_FILE_BYTES ? fs.promises.copyFile : fs.copyFileSync)(source, copy, fs.constants.COPYFILE_FICLONE);
-  fs.utimesSync(copy, atimeMs / 1000, mtimeMs / 1000);
 }
 
 function copyLink(source: Buffer, copy: Buffer, root: string): boolean {

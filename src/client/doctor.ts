@@ -7,8 +7,7 @@ import { redact } from '../base/secrets.js';
 import { oneLine } from '../base/text/plain.js';
 import type { StepContext } from '../engine/context.js';
 import { legacyWarning, requirePrograms, requireSignIn } from '../engine/preflight.js';
-import { writableSandbox } from '../engine/sandbox.js';
-import { requireSandbox } from '../engine/sandbox-check.js';
+import { requireSandbox } from '../engine/sandbox/check.js';
 import type { Model } from '../model/options.js';
 import type { AgentCli } from '../system/agents/agent-cli.js';
 import { AGENTS, agentFor, CONFINEMENT, locateTools } from '../system/agents/index.js';
@@ -16,6 +15,7 @@ import type { Launch } from '../system/agents/launch.js';
 import { hasIdentity } from '../system/git/history.js';
 import { findRepository } from '../system/git/repository.js';
 import { gitVersion, whyTooOld } from '../system/git/version.js';
+import { findBubblewrap } from '../system/sandbox/bubblewrap.js';
 import { findTemporal, keptTemporal } from '../system/server/binary.js';
 import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
@@ -118,11 +118,17 @@ async function trySandbox(home: Home, env: Env, settings: Settings): Promise<Fin
   const record = new RunRecord(home, newId('doctor'));
   const root = makeFolder(record.path('checkout'));
   const repository = { root, gitDir: root, commonDir: root };
-  const spec = { repository, base: '', settings, ...locateTools(env), launcher: ['env'] };
+  const spec = { repository, base: '', ownCommit: '', settings, ...locateTools(env), launcher: ['env'] };
   const context: StepContext = { home, record, env, spec, repository: { ...repository, env } };
   try {
-    requirePrograms(await requireSandbox(context, 'sandbox', writableSandbox(context, root, 'gates'), ['bash']));
-    return 'commands run, and cannot write outside their checkout';
+    requirePrograms(await requireSandbox(context, 'sandbox', { checkout: root, owner: 'gates' }, ['bash']));
+    const bubblewrap = await findBubblewrap(env);
+    const where = bubblewrap?.nests
+      ? 'namespaces'
+      : bubblewrap
+        ? 'namespaces, and Codex on its own proxy'
+        : "Codex's own sandbox and proxy";
+    return `commands run, and reach no decoy (${where})`;
   } finally {
     await remove(record.path());
   }

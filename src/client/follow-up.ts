@@ -27,6 +27,8 @@ const recheckOptions = shared
     /** Gates, by their commands, and paths outside the scope. */
     waive: z.array(text(8192)).max(100).default([]),
     reason: text(500).optional(),
+    /** Runs setup on this tree as the user's own, with their files, variables and network. */
+    trustSetup: z.boolean().optional(),
   })
   .refine(({ waive, reason }) => waive.length > 0 === (reason !== undefined), {
     error: '--waive and --reason go together, since the reason is written into the commit',
@@ -48,7 +50,8 @@ export type ReviewRequest = z.input<typeof reviewRequest>;
 export async function recheck(caller: Caller, id: string, given: RecheckOptions = {}): Promise<View<RunStatus>> {
   const options = validate(recheckOptions, given, 'recheck');
   return followUp(caller, await latestRun(caller, id, mayBeFollowedUp), options, {
-    isTheSame: ({ command, phase }) => command === 'recheck' && phase !== 'waiting' && !options.waive.length,
+    isTheSame: ({ command, phase }) =>
+      command === 'recheck' && phase !== 'waiting' && !options.waive.length && !options.trustSetup,
     mayEnd: waitsWithWork,
     draft: (earlier) => draftRecheck(caller, earlier, options),
   });

@@ -6,6 +6,7 @@ import type { Attempt } from '../engine/context.js';
 import { openProject } from '../engine/project.js';
 import { type ProposedModels, proposeAgents } from '../features/setup/current-models.js';
 import { examplePlan } from '../features/setup/example-plan.js';
+import { withInputs } from '../features/setup/inputs.js';
 import { proposeConfig } from '../features/setup/propose.js';
 import { type TriedProposal, tryProposal } from '../features/setup/try-proposal.js';
 import { Backlog } from '../system/backlog/folder.js';
@@ -30,7 +31,8 @@ export async function init(
   const repository = await openRepository(resolve(cwd, path), env);
   const settings = resolveSettings(repository.root, env);
   const backlog = new Backlog(repository.root, settings.plans);
-  const { config: proposed, build } = await proposeConfig(repository.root);
+  const { config: commands, build } = await proposeConfig(repository.root);
+  const proposed = { ...commands, setup: await withInputs(repository, commands.setup) };
   const untried = (...notes: string[]): TriedProposal => ({ config: proposed, works: false, notes });
   const isWorthTrying =
     run &&

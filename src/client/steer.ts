@@ -6,7 +6,7 @@ import { Refusal } from '../base/errors.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
 import { loadContext, type Spec } from '../engine/context.js';
-import { grantedRoot } from '../engine/sandbox.js';
+import { grantedRoot } from '../engine/sandbox/request.js';
 import { closeRecord } from '../features/execute/close.js';
 import { laneUsedBy, type PlanSpec } from '../features/execute/draft.js';
 import { REPAIR_WORKFLOW, type RepairInput, WORKFLOW_TYPES } from '../model/inputs.js';
@@ -111,10 +111,13 @@ function settingsToReread({ env }: Caller, record: RunRecord, reason: View['reas
     critic,
     passEnv,
     network,
+    allow,
+    setupInputs,
     services = {},
     gateTimeoutSeconds,
   } = resolveSettings(spec.repository.root, withChoicesOf(spec.settings, env));
-  if (reason === 'environment_preflight_failed') return { passEnv, network, services, gateTimeoutSeconds };
+  if (reason === 'environment_preflight_failed')
+    return { passEnv, network, allow, setupInputs, services, gateTimeoutSeconds };
   return { lanes, critic, executor: 'executor' in spec ? lanes[laneUsedBy(spec)] : undefined };
 }
 

@@ -1,14 +1,11 @@
 import type { z } from 'zod';
-import { Refusal } from '../base/errors.js';
 import type { Grant, Model } from '../model/options.js';
 import { parseReply } from '../model/replies.js';
 import type { AgentResult, Turn } from '../model/turn.js';
 import { agentFor, agentOf } from '../system/agents/index.js';
 import type { WorktreeSpec } from '../system/git/worktree.js';
-import type { Home } from '../system/store/home.js';
 import { sideCheckout } from './checkouts.js';
-import type { Spec, StepContext } from './context.js';
-import { writableSandbox } from './sandbox.js';
+import type { StepContext } from './context.js';
 import { startServices } from './services.js';
 import { type AgentQuestion, nonceOf, runTurn } from './turn.js';
 
@@ -24,31 +21,13 @@ export interface ReadOnlyAgent<T> extends AgentQuestion<T> {
   checkout?: Pick<WorktreeSpec, 'tree' | 'include'>;
 }
 
-/** Refuses an executor that could not keep the settings. None is ever weakened to suit it. */
-export function requireFit(model: Model, { settings, repository, checkouts }: Spec, home: Home): void {
-  const agent = agentFor(model);
-  const hasServices = Object.keys(settings.services ?? {}).length > 0;
-  const why = agent.whyUnfit({
-    network: settings.network,
-    hasServices,
-    guarded: [repository.commonDir, checkouts ?? home.root],
-  });
-  if (why)
-    throw new Refusal('unfit_agent', `${agent.title} cannot be the executor here: ${why}, or have it only review.`);
-}
-
 export async function runWritingAgent<T>(
   context: StepContext,
   turn: Turn,
   { checkout, grants, ...agent }: WritingAgent<T>,
 ): Promise<AgentResult<T>> {
-  requireFit(agent.model, context.spec, context.home);
   // Preflight has seen them start. If one fails now, the agent's own work may be the cause, and is for it to fix.
-  const { sandbox, stop } = await startServices(
-    context,
-    turn.key,
-    writableSandbox(context, checkout, 'executor', grants),
-  );
+  const { sandbox, stop } = await startServices(context, turn.key, { checkout, owner: 'executor', grants });
   return runTurn(context, turn, { ...agent, sandbox }).finally(stop);
 }
 
@@ -63,12 +42,7 @@ export async function askReadOnlyAgent<T>(
 ): Promise<AgentResult<T>> {
   const { root } = await sideCheckout(context, 'clean', checkout);
   await agentFor(context.spec.settings.critic).disarm(root);
-  const sandbox = {
-    checkout: root,
-    writes: null,
-    network: false,
-    variables: { IMPROVE_EXECUTION_ID: context.record.id },
-  };
+  const sandbox = { checkout: root, owner: null };
   return runTurn(context, turn, { ...agent, model: context.spec.settings.critic, sandbox });
 }
 

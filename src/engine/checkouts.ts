@@ -1,10 +1,15 @@
-import type { Launch, Tool } from '../system/agents/launch.js';
-import { ensureWorktree, type Worktree, type WorktreeSpec } from '../system/git/worktree.js';
+import { join } from 'node:path';
+import { realPathOrNull } from '../base/files.js';
+import { type Launch, onlySetsVariables, type Tool } from '../system/agents/launch.js';
+import { copyIncludedFiles } from '../system/git/included.js';
+import { ensureWorktree, saveNotes, type Worktree, type WorktreeSpec, wipe } from '../system/git/worktree.js';
 import { withLock } from '../system/process/lock.js';
 import type { StepContext } from './context.js';
+import { ownCommitOf } from './own-commit.js';
+import { standInVariables } from './service-variables.js';
 
 /** Checkouts that no executor can write, and that go when the run ends. */
-export const SIDE_CHECKOUTS = ['clean', 'proof', 'base', 'symphony'] as const;
+export const SIDE_CHECKOUTS = ['clean', 'proof', 'base', 'own', 'symphony'] as const;
 
 export type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
 
@@ -21,10 +26,24 @@ export function sideCheckout(
   return withLock(context.record.path(`${side}.lock`), () => ensureWorktree(context.home, context.repository, wanted));
 }
 
-/** A launcher such as `nix develop` runs the repository's files outside the sandbox, so it gets the base commit's. */
+/** Where a launcher or a service runs outside the sandbox. Nothing sandboxed ever writes there. */
+export async function ownCheckout(context: StepContext): Promise<Worktree> {
+  return sideCheckout(context, 'own', { commit: await ownCommitOf(context), include: true });
+}
+
+/** Leaves nothing in a checkout but that tree and the included files. */
+export async function renew({ repository }: StepContext, checkout: Worktree, tree: string): Promise<void> {
+  await wipe(checkout, tree);
+  for (const { path, gitDir, commit } of checkout.notes.submodules) {
+    const root = join(checkout.root, path);
+    if (realPathOrNull(root) === root) await wipe({ ...checkout, root, gitDir }, commit);
+  }
+  saveNotes(checkout, { neverCaptured: await copyIncludedFiles(repository, checkout.root), leftovers: {} });
+}
+
+/** A launcher such as `nix develop` runs the repository's files outside the sandbox, so it gets the user's own. */
 export async function launchOf(context: StepContext, { name, locate }: Tool): Promise<Launch> {
-  const { [name]: program = locate(context.env), launcher } = context.spec;
-  const onlySetsVariables = launcher[0] === 'env' && launcher.slice(1).every((word) => /^\w+=/.test(word));
-  const cwd = onlySetsVariables ? context.record.path() : (await sideCheckout(context, 'base', { include: true })).root;
-  return { program, launcher, cwd, env: context.env };
+  const { [name]: program = locate(context.env), launcher, settings } = context.spec;
+  const cwd = onlySetsVariables(launcher) ? context.record.path() : (await ownCheckout(context)).root;
+  return { program, launcher, cwd, env: { ...context.env, ...standInVariables(settings) } };
 }

@@ -1,11 +1,9 @@
-import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { secretValues, withheldNames, without } from '../base/environment.js';
-import { makeFolder, readIfPresent } from '../base/files.js';
+import { envWords, secretValues } from '../base/environment.js';
+import { readIfPresent } from '../base/files.js';
 import { safeText, withoutSecrets } from '../base/safe-text.js';
 import { excerpt } from '../base/text/excerpt.js';
 import type { GateOutput } from '../plan/types.js';
-import type { Sandbox } from '../system/agents/confinement.js';
 import { CONFINEMENT } from '../system/agents/index.js';
 import { runJob } from '../system/process/job.js';
 import { type JobExit, type JobSpec, jobFiles } from '../system/process/job-files.js';
@@ -13,8 +11,9 @@ import { revealed } from '../system/process/log-writer.js';
 import { launchOf } from './checkouts.js';
 import type { StepContext } from './context.js';
 import { queueFor } from './limits.js';
-import { pointedAt } from './own-checkout.js';
-import { prepareForSandbox } from './sandbox.js';
+import { describeBlocked } from './sandbox/blocked.js';
+import type { SandboxRequest } from './sandbox/request.js';
+import { sandboxFor } from './sandbox/resolve.js';
 
 const KEPT_BYTES = 512 * 1024;
 const MAX_DEATHS = 3;
@@ -26,11 +25,13 @@ export interface Command {
   /** Names the job. The same key gives the same result, without running anything again. */
   key: string;
   label: string;
-  sandbox: Sandbox;
+  sandbox: SandboxRequest;
   argv: string[];
   timeoutSeconds?: number;
   /** Whether it counts towards "maxGates". */
   isHeavy?: boolean;
+  /** Confine it as a turn of Codex confines its commands. */
+  asInATurn?: boolean;
   /** Only for what the owner's settings ask that for. It then gets their whole environment. */
   unsandboxed?: { afterwards?: string[] };
 }
@@ -42,6 +43,8 @@ export interface CommandResult extends GateOutput {
   end: JobExit['end'];
   /** Why there is no exit code, or else "exited with N". */
   ending: string;
+  /** What it seems to have missed in the sandbox, with the line to add. Empty if nothing is known. */
+  blocked: string;
 }
 
 /** Runs a command as a sandboxed job. Commands are free, so one that died, as in a reboot, is simply run again. */
@@ -69,29 +72,33 @@ export async function runOnce(context: StepContext, command: Command): Promise<C
   });
   const queue = command.isHeavy ? queueFor(context, 'maxGates', label) : undefined;
   const exit = await runJob(folder, describe, { signal: context.signal, queue });
-  return resultOf(folder, exit, timeoutSeconds);
+  const result = resultOf(folder, exit, timeoutSeconds);
+  return { ...result, blocked: describeBlocked(context, folder, `${result.stdout}\n${result.stderr}`) };
 }
 
-type Start = Pick<JobSpec, 'argv' | 'cwd' | 'env' | 'afterwards'>;
+type Start = Pick<JobSpec, 'argv' | 'cwd' | 'env' | 'afterwards' | 'gateway'>;
 
-async function confined(context: StepContext, { sandbox, argv }: Command, job: string): Promise<Start> {
+async function confined(context: StepContext, command: Command, job: string): Promise<Start> {
   const launch = await launchOf(context, CONFINEMENT);
-  await prepareForSandbox(context, sandbox);
-  const { env, wrapper } = pointedAt(sandbox.checkout, context);
+  const sandbox = await sandboxFor(context, command.sandbox, launch, job);
+  const { argv, gateway } = await CONFINEMENT[command.asInATurn ? 'asInATurn' : 'forCommand'](launch, sandbox, job);
   return {
-    argv: CONFINEMENT.commandLine(launch, sandbox, [...ANNOUNCE, ...wrapper, ...argv], makeFolder(join(job, 'start'))),
+    argv: [...launch.launcher, ...argv, ...ANNOUNCE, ...command.argv],
     cwd: launch.cwd,
-    env: without(env, withheldNames(context.env, context.spec.settings.passEnv)),
+    env: launch.env,
+    gateway,
   };
 }
 
 function unconfined({ spec, env }: StepContext, { sandbox, argv, unsandboxed }: Command): Start {
-  const afterwards = unsandboxed?.afterwards && [...spec.launcher, ...unsandboxed.afterwards];
+  const { checkout, variables = {} } = sandbox;
+  // Also behind the launcher, which may set the user's own values again.
+  const start = [...spec.launcher, ...envWords(variables)];
   return {
-    argv: [...spec.launcher, ...ANNOUNCE, ...argv],
-    cwd: sandbox.checkout,
-    env: { ...env, ...sandbox.variables },
-    afterwards,
+    argv: [...start, ...ANNOUNCE, ...argv],
+    cwd: checkout,
+    env: { ...env, ...variables },
+    afterwards: unsandboxed?.afterwards && [...start, ...unsandboxed.afterwards],
   };
 }
 
@@ -100,7 +107,7 @@ export function describeEnd({ end, exitCode }: JobExit, timeoutSeconds: number):
   return { exited: `exited with ${exitCode}`, timeout: late, died: 'was killed', stopped: 'was stopped' }[end];
 }
 
-function resultOf(folder: string, exit: JobExit, timeoutSeconds: number): CommandResult {
+function resultOf(folder: string, exit: JobExit, timeoutSeconds: number): Omit<CommandResult, 'blocked'> {
   const files = jobFiles(folder);
   const [stdout, stderr] = [split(files.stdout), split(files.stderr)];
   const ending = describeEnd(exit, timeoutSeconds);
@@ -148,5 +155,5 @@ export function outputOf({ env }: StepContext, { stdout, stderr }: CommandResult
 
 /** Such as "The probe `go version` exited with 1.", and below it what the command printed. */
 export function describeCommand(context: StepContext, name: string, result: CommandResult): string {
-  return `${name} ${result.ending}.\n${outputOf(context, result, 1500)}`.trim();
+  return `${name} ${result.ending}.\n${outputOf(context, result, 1500)}\n${result.blocked}`.trim();
 }

@@ -10,6 +10,12 @@ export interface Spec extends ToolPaths {
   repository: RepositoryPaths;
   /** The commit that the run starts from. */
   base: string;
+  /** The commit that is trusted as the user's own. Runs from before the sandbox was closed have none. */
+  ownCommit?: string;
+  /** Trees whose setup the owner has read, and has said to run as their own. */
+  trustedTrees?: string[];
+  /** The commands of `--setup`, which are the user's own as those in the settings are. */
+  setupFlag?: string[];
   settings: Settings;
   launcher: string[];
   /** The folder of its checkouts and caches, if that is not in the home. */

@@ -8,17 +8,15 @@ import type { GateResult } from '../model/status/run.js';
 import { commandLineOf } from '../plan/gates/gate.js';
 import { judgeGate } from '../plan/gates/judge.js';
 import type { Gate } from '../plan/types.js';
-import type { Sandbox } from '../system/agents/confinement.js';
-import { copyIncludedFiles } from '../system/git/included.js';
-import { removeWorktree, resetTo, saveNotes, type Worktree, wipe } from '../system/git/worktree.js';
+import { removeWorktree, resetTo, type Worktree } from '../system/git/worktree.js';
 import { withSharedUse, withSoleUse } from '../system/process/lock.js';
-import { resetCache } from './caches.js';
-import { type SideCheckout, sideCheckout } from './checkouts.js';
+import { SharedCache } from './caches.js';
+import { renew, type SideCheckout, sideCheckout } from './checkouts.js';
 import { type CommandResult, outputOf, runCommand, shell, unredacted } from './command.js';
 import type { StepContext } from './context.js';
-import { writableSandbox } from './sandbox.js';
+import type { SandboxRequest } from './sandbox/request.js';
 import { type Services, startServices, stopServices } from './services.js';
-import { setUp } from './setup.js';
+import { setUp } from './setup/set-up.js';
 import { linkSiblings } from './siblings.js';
 
 const MAX_OUTPUT = 8000;
@@ -44,7 +42,7 @@ interface Progress {
 }
 
 export class GatePass {
-  private readonly sandbox: Sandbox;
+  private readonly sandbox: SandboxRequest;
   private services: Services | null = null;
 
   private constructor(
@@ -53,7 +51,7 @@ export class GatePass {
     readonly checkout: Worktree,
     readonly progress: Progress,
   ) {
-    this.sandbox = writableSandbox(context, checkout.root, 'gates');
+    this.sandbox = { checkout: checkout.root, owner: 'gates' };
   }
 
   static async open(context: StepContext, request: PassRequest): Promise<GatePass> {
@@ -63,11 +61,11 @@ export class GatePass {
     if (resumed) return new GatePass(context, request, found, resumed);
 
     const earlier = listFolder(context.record.path('jobs')).filter(
-      (job) => job.startsWith(`${key}-`) && !job.endsWith('-sandbox'),
+      (job) => job.startsWith(`${key}-`) && !job.includes('-sandbox'),
     ).length;
     const checkout = await asNew(context, side, found, request.tree);
     // Setup does this itself.
-    if (!request.setup.length && !request.keepsCache) await resetCache(context, 'gates');
+    if (!request.setup.length && !request.keepsCache) await new SharedCache(context).copyTo('gates');
     const pass = new GatePass(context, request, checkout, { jobs: earlier ? `${key}-anew-${earlier}` : key });
     pass.note({});
     return pass;
@@ -84,8 +82,15 @@ export class GatePass {
     await linkSiblings(context, checkout.root);
     if (!progress.isSetUp && commands.length) {
       const key = `${progress.jobs}-setup`;
-      const freshCacheOf = keepsCache ? undefined : 'gates';
-      const { failure } = await setUp(context, { key, commands, checkout, sandbox, tree, freshCacheOf });
+      const { failure } = await setUp(context, {
+        key,
+        commands,
+        checkout,
+        owner: 'gates',
+        tree,
+        isDisposable: true,
+        keepsCache,
+      });
       if (failure) return failure;
       this.note({ isSetUp: true });
     }
@@ -112,7 +117,7 @@ export class GatePass {
     const ran = await (alone ? withSoleUse : withSharedUse)(lock, job, context.signal);
     const { passed, detail } =
       ran.exitCode === null ? { passed: false, detail: ran.ending } : judgeGate(gate, unredacted(context, ran));
-    const output = outputOf(context, ran, MAX_OUTPUT);
+    const output = [outputOf(context, ran, MAX_OUTPUT), passed ? '' : ran.blocked].filter(Boolean).join('\n');
     return {
       ran,
       result: { command: safeText(context, line), passed, detail: safeText(context, detail, 300), output },
@@ -127,9 +132,8 @@ async function asNew(context: StepContext, side: SideCheckout, checkout: Worktre
     await removeWorktree(context.home, context.repository, checkout.root);
     return sideCheckout(context, side, { tree, include: true });
   }
-  if (isUsed || tree !== context.spec.base) await (isUsed ? wipe : resetTo)(checkout, tree);
-  if (isUsed)
-    saveNotes(checkout, { neverCaptured: await copyIncludedFiles(context.repository, checkout.root), leftovers: {} });
+  if (isUsed) await renew(context, checkout, tree);
+  else if (tree !== context.spec.base) await resetTo(checkout, tree);
   return checkout;
 }
 

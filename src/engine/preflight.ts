@@ -6,21 +6,21 @@ import { listOf } from '../base/text/plain.js';
 import type { Model } from '../model/options.js';
 import type { Environment } from '../plan/types.js';
 import type { AgentCli } from '../system/agents/agent-cli.js';
-import type { Sandbox } from '../system/agents/confinement.js';
 import { AGENTS, agentFor, CONFINEMENT } from '../system/agents/index.js';
 import type { Launch } from '../system/agents/launch.js';
 import { capture } from '../system/git/candidate.js';
 import { changedPaths } from '../system/git/diff.js';
 import type { Worktree } from '../system/git/worktree.js';
-import { adviceFor } from './advice.js';
 import type { CacheOwner } from './caches.js';
 import { launchOf } from './checkouts.js';
 import { CommandFailure, describeCommand, runCommand } from './command.js';
 import type { StepContext } from './context.js';
-import { writableSandbox } from './sandbox.js';
-import { requireSandbox } from './sandbox-check.js';
+import { adviceFor } from './sandbox/advice.js';
+import { requireSandbox } from './sandbox/check.js';
+import type { SandboxRequest } from './sandbox/request.js';
 import { hasServices, startServices } from './services.js';
-import { setUp, undoSideEffects } from './setup.js';
+import { setUp } from './setup/set-up.js';
+import { undoSideEffects } from './setup/side-effects.js';
 import { linkSiblings } from './siblings.js';
 
 export interface PreflightResult {
@@ -44,6 +44,8 @@ export interface Needs {
   executor?: Model;
   /** What the checkout holds, if not the base. */
   tree?: string;
+  /** Whether an agent, or a command from a plan, may have written the checkout. */
+  holdsWork?: boolean;
   /** Nobody will work in the checkout, so setup is only for the probes and the programs. */
   isSpare?: boolean;
   triesServices?: boolean;
@@ -75,7 +77,7 @@ export async function runPreflight(
 /** Throws the first thing that is wrong with the agent, the sandbox or the checkout. */
 export async function requireReady(context: StepContext, needs: Needs, warnings: string[]): Promise<void> {
   const { key, checkout, owner, programs, tree = context.spec.base } = needs;
-  const sandbox = writableSandbox(context, checkout.root, owner);
+  const sandbox = { checkout: checkout.root, owner };
   const { critic, execRules } = context.spec.settings;
   const agents = [...new Set([critic, ...needs.models].map(agentFor))];
   const launch = (agent: AgentCli): Promise<Launch> => launchOf(context, agent);
@@ -102,9 +104,9 @@ export async function requireReady(context: StepContext, needs: Needs, warnings:
     key: `${key}-setup`,
     commands: setup,
     checkout,
-    sandbox,
+    owner,
     tree,
-    freshCacheOf: owner,
+    isDisposable: !needs.holdsWork,
   });
   warnings.push(...setUpResult.warnings);
   if (setUpResult.failure) throw new CommandFailure(setUpResult.failure);
@@ -140,13 +142,16 @@ export async function legacyWarning(agent: AgentCli, launch: Launch, models: Mod
 }
 
 export function requirePrograms(missing: string[]): void {
-  if (missing.length) throw new Error(`A gate needs ${listOf(missing)}, which is not on PATH. Install it.`);
+  if (missing.length)
+    throw new Error(
+      `A gate needs ${listOf(missing)}, which is not on PATH in the sandbox. Install it or, if you have it, name its folder under "allow": {"paths": […]} in improve.json.`,
+    );
 }
 
 async function runProbes(
   context: StepContext,
   { key, probes, checkout }: Needs,
-  sandbox: Sandbox,
+  sandbox: SandboxRequest,
   tree: string,
 ): Promise<void> {
   for (const [index, probe] of probes.entries()) {

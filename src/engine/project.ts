@@ -13,6 +13,7 @@ import { type RunRecord, readRecords } from '../system/store/records.js';
 import { resolveSettings } from '../system/store/settings.js';
 import type { Spec } from './context.js';
 import { followMovedRepository } from './moved-repository.js';
+import { ownCommitFor } from './own-commit.js';
 
 /** Where work is admitted: one repository as its caller sees it now. Opening it refuses what would fail any run. */
 export interface Project {
@@ -29,13 +30,21 @@ export interface Project {
   damaged: () => Promise<RunRecord[]>;
 }
 
-export async function openProject(home: Home, path: string, env: Env, baseRef?: string): Promise<Project> {
+/** A base that came through Temporal is not `isNamed` by the user. */
+export async function openProject(
+  home: Home,
+  path: string,
+  env: Env,
+  baseRef?: string,
+  { isNamed = true } = {},
+): Promise<Project> {
   const repository = await openRepository(path, env);
   await followMovedRepository(home, repository);
   const settings = resolveSettings(repository.root, env);
   const committed = requireCommit(repository, baseRef);
-  const [base, uncommitted, filters] = await Promise.all([
+  const [base, ownCommit, uncommitted, filters] = await Promise.all([
     committed,
+    committed.then((commit) => (baseRef ? ownCommitFor(repository, commit, { isNamed }) : commit)),
     uncommittedPaths(repository),
     committed.then((commit) => checkFilters(repository, commit)),
   ]);
@@ -46,7 +55,7 @@ export async function openProject(home: Home, path: string, env: Env, baseRef?: 
       'bad_input',
       `"worktrees" in improve.json is inside ${repository.root}. Name a folder outside it.`,
     );
-  const spec = { repository: pathsOf(repository), base, settings, ...tools, launcher: ['env'], checkouts };
+  const spec = { repository: pathsOf(repository), base, ownCommit, settings, ...tools, launcher: ['env'], checkouts };
   return {
     home,
     repository,

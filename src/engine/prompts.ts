@@ -8,6 +8,7 @@ import type { Plan } from '../plan/types.js';
 import { agentFor } from '../system/agents/index.js';
 import { fileAt } from '../system/git/repository.js';
 import type { StepContext } from './context.js';
+import { ownCommitOf } from './own-commit.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_GUIDANCE_CHARACTERS = 32_768;
@@ -42,15 +43,15 @@ export function bullets(items: string[], whenEmpty = 'None.'): string {
   return items.length ? items.map((item) => `- ${item.replaceAll('\n', '\n  ')}`).join('\n') : whenEmpty;
 }
 
-/** The repository's instructions for agents, as the base commit has them and no executor has touched them. */
-export async function guidance({ repository, spec }: StepContext): Promise<string> {
+/** The repository's instructions for agents, as the user's own commit has them and no executor has touched them. */
+export async function guidance(context: StepContext): Promise<string> {
+  const { repository, spec } = context;
+  const commit = await ownCommitOf(context);
   const { lanes, critic } = spec.settings;
   const names = [...new Set([{}, critic, ...Object.values(lanes)].map((model) => agentFor(model).guidanceFile))];
   const texts = await Promise.all(
     names.map((name) =>
-      guidances([repository.commonDir, spec.base, name], () =>
-        fileAt({ ...repository, signal: undefined }, spec.base, name),
-      ),
+      guidances([repository.commonDir, commit, name], () => fileAt({ ...repository, signal: undefined }, commit, name)),
     ),
   );
   // One is often a link to the other.

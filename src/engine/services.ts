@@ -2,15 +2,17 @@
 
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { makeFolder, readJsonIfWhole, remove, writeJson } from '../base/files.js';
-import type { Sandbox } from '../system/agents/confinement.js';
+import { entryAt, listFolder, makeFolder, readJsonIfWhole, remove, writeJson } from '../base/files.js';
 import { dismissJob, type Job, listJobs } from '../system/process/job.js';
 import { jobFiles } from '../system/process/job-files.js';
 import { canListen, freePort, isListening } from '../system/process/ports.js';
 import type { Service } from '../system/store/config.js';
-import { sideCheckout } from './checkouts.js';
+import { ownCheckout } from './checkouts.js';
 import { type Command, type CommandResult, describeCommand, outputOf, runOnce, shell } from './command.js';
 import type { StepContext } from './context.js';
+import { hasOwnLoopback } from './sandbox/network.js';
+import type { SandboxRequest } from './sandbox/request.js';
+import { variablesOf } from './service-variables.js';
 
 const READY_SECONDS = 60;
 const MAX_RESTARTS = 5;
@@ -18,8 +20,8 @@ const MAX_RESTARTS = 5;
 const LIFETIME_SECONDS = 86_400;
 
 export interface Services {
-  /** The step's sandbox, with the variables that lead to them. */
-  sandbox: Sandbox;
+  /** The step's sandbox, with the variables and the ports that lead to them. */
+  sandbox: SandboxRequest;
   /** Why one did not become ready. */
   failure: string | null;
   stop(): Promise<void>;
@@ -33,6 +35,8 @@ interface Instance extends Service {
   port: number;
   /** Holds its data folder. The sandbox puts files of its own at the top of a folder that it may write. */
   folder: string;
+  /** Where it answers for other sandboxes, if its port is on a loopback of its own. */
+  socket: string | null;
 }
 
 export function isServiceJob({ key }: Job): boolean {
@@ -44,7 +48,7 @@ export function hasServices({ spec }: StepContext): boolean {
 }
 
 /** Starts the step's services in order, or attaches to them, and starts one again if it ends before `stop`. */
-export async function startServices(context: StepContext, step: string, sandbox: Sandbox): Promise<Services> {
+export async function startServices(context: StepContext, step: string, sandbox: SandboxRequest): Promise<Services> {
   if (!hasServices(context)) return { sandbox, failure: null, stop: async () => {} };
   const instances: Instance[] = [];
   for (const [name, service] of Object.entries(context.spec.settings.services ?? {})) {
@@ -54,10 +58,12 @@ export async function startServices(context: StepContext, step: string, sandbox:
       key,
       instances.map((one) => one.port),
     );
-    instances.push({ ...service, name, key, port, folder: context.record.cache('services', name) });
+    const folder = context.record.cache('services', name);
+    const socket = service.sandbox !== false && hasOwnLoopback(context) ? join(folder, 'socket') : null;
+    instances.push({ ...service, name, key, port, folder, socket });
   }
   await stopServices(context, (job) => !instances.some(({ key }) => job.key.startsWith(`${key}-`)));
-  const variables = Object.assign({}, ...instances.map(variablesOf));
+  for (const { folder } of instances) makeFolder(folder);
 
   const over = new AbortController();
   const watching = { ...context, signal: AbortSignal.any([over.signal, ...(context.signal ? [context.signal] : [])]) };
@@ -70,10 +76,20 @@ export async function startServices(context: StepContext, step: string, sandbox:
   };
   for (const instance of instances) {
     failure ??= await new Promise<string | null>((resolve, reject) => {
-      keepers.push(keepRunning(watching, instance, sandbox, variables, resolve).catch(reject));
+      keepers.push(keepRunning(watching, instance, reaching(instances, sandbox), resolve).catch(reject));
     }).catch((error) => stop().then(() => Promise.reject(error)));
   }
-  return { sandbox: { ...sandbox, variables: { ...sandbox.variables, ...variables } }, failure, stop };
+  return { sandbox: reaching(instances, sandbox), failure, stop };
+}
+
+function reaching(instances: Instance[], sandbox: SandboxRequest): SandboxRequest {
+  return {
+    ...sandbox,
+    reads: instances.map(({ folder }) => folder),
+    routes: instances.flatMap(({ port, socket }) => (socket ? [{ from: port, to: socket, waits: true }] : [])),
+    localPorts: instances.filter(({ socket }) => !socket).map(({ port }) => port),
+    variables: Object.assign({}, ...instances.map((one) => variablesOf(one, one.port, dataOf(one)))),
+  };
 }
 
 /** An attempt that has only lost its server leaves them running, since the step's job runs on and needs them. */
@@ -89,19 +105,20 @@ export async function stopServices(context: StepContext, which: (job: Job) => bo
 async function keepRunning(
   context: StepContext,
   instance: Instance,
-  stepSandbox: Sandbox,
-  variables: Record<string, string>,
+  stepSandbox: SandboxRequest,
   onReady: (failure: string | null) => void,
 ): Promise<void> {
-  const { name, key, run, stop, folder } = instance;
-  const command = await commandFor(context, instance, stepSandbox, variables);
+  const { name, key, run, stop } = instance;
+  const command = await commandFor(context, instance, stepSandbox);
   for (let restarts = 0; restarts <= MAX_RESTARTS; restarts++) {
     const starts = startsOf(context, key);
     const live = starts.find(({ exit }) => !exit);
     const start = live?.key ?? `${key}-${starts.length + 1}`;
-    if (!live) await remove(folder).then(() => makeFolder(dataOf(instance)));
+    // The folder itself stays, since running sandboxes have it mounted.
+    if (!live) await empty(instance.folder).then(() => makeFolder(dataOf(instance)));
     const running = runOnce(context, {
       ...command,
+      sandbox: serving(instance, command.sandbox),
       key: start,
       label: `service ${name}: ${run}`,
       argv: shell(run),
@@ -122,7 +139,7 @@ async function keepRunning(
 /** True once it is ready. Otherwise what its `ready` command printed, if it has one. */
 async function untilReady(
   context: StepContext,
-  { name, ready, readySeconds = READY_SECONDS, port }: Instance,
+  { name, ready, readySeconds = READY_SECONDS, port, socket }: Instance,
   command: Omit<Command, 'label' | 'argv'>,
   running: Promise<unknown>,
 ): Promise<true | CommandResult | null> {
@@ -131,18 +148,19 @@ async function untilReady(
     hasEnded = true;
   });
   if (ready) {
-    const argv = [...shell('until bash --norc -c "$0"; do test ! -e "$1" || exit 1; sleep 0.2; done'), ready];
-    argv.push(jobFiles(context.record.job(command.key.replace(/-ready$/, ''))).exit);
+    const service = context.record.job(command.key.replace(/-ready$/, ''));
+    const loop = 'until bash --norc -c "$0"; do test ! -e "$1" || exit 1; sleep 0.2; done';
     const result = await runOnce(context, {
       ...command,
+      sandbox: { ...command.sandbox, reads: [...(command.sandbox.reads ?? []), service] },
       label: `is service ${name} ready: ${ready}`,
-      argv,
+      argv: [...shell(loop), ready, jobFiles(service).exit],
       timeoutSeconds: readySeconds,
     });
     return result.exitCode === 0 || result;
   }
   for (let tries = 0; tries < readySeconds * 20 && !hasEnded; tries++) {
-    if ((await isListening(port)) || (await isListening(port, '::1'))) return true;
+    if (socket ? entryAt(socket) : (await isListening(port)) || (await isListening(port, '::1'))) return true;
     await sleep(50, undefined, { signal: context.signal });
   }
   return null;
@@ -168,17 +186,23 @@ function whyNotReady(
 async function commandFor(
   context: StepContext,
   instance: Instance,
-  sandbox: Sandbox,
-  shared: Record<string, string>,
+  sandbox: SandboxRequest,
 ): Promise<Pick<Command, 'sandbox' | 'unsandboxed'>> {
-  const own = { ...shared, PORT: String(instance.port), DATA: dataOf(instance) };
+  const variables = { ...sandbox.variables, PORT: String(instance.port), DATA: dataOf(instance) };
   if (instance.sandbox === false) {
-    // Never a checkout that an agent has written.
-    const { root } = await sideCheckout(context, 'base', { include: true });
-    return { sandbox: { ...sandbox, checkout: root, variables: own }, unsandboxed: {} };
+    return { sandbox: { ...sandbox, checkout: (await ownCheckout(context)).root, variables }, unsandboxed: {} };
   }
-  const writes = sandbox.writes && { ...sandbox.writes, roots: [...sandbox.writes.roots, instance.folder] };
-  return { sandbox: { ...sandbox, writes, variables: { ...sandbox.variables, ...own } } };
+  return { sandbox: { ...sandbox, writes: [instance.folder], variables } };
+}
+
+/** The service's own port leads out of its sandbox, where those of the others lead in. */
+function serving({ port, socket }: Instance, sandbox: SandboxRequest): SandboxRequest {
+  const others = sandbox.routes?.filter(({ from }) => from !== port) ?? [];
+  return socket ? { ...sandbox, routes: [...others, { from: socket, to: port, waits: true }] } : sandbox;
+}
+
+async function empty(folder: string): Promise<void> {
+  await Promise.all(listFolder(folder).map((name) => remove(join(folder, name))));
 }
 
 /** The same after a crash, since the step's job may be running with it. Below the range of outgoing connections. */
@@ -189,14 +213,6 @@ async function portFor(context: StepContext, key: string, taken: number[]): Prom
   const port = await freePort([10_000, 20_000], { taken });
   writeJson(file, port);
   return port;
-}
-
-function variablesOf(instance: Instance): Record<string, string> {
-  const filled = (value: string): string =>
-    value.replace(/\$(?:(PORT|DATA)\b|\{(PORT|DATA)\})/g, (word) =>
-      word.includes('PORT') ? String(instance.port) : dataOf(instance),
-    );
-  return Object.fromEntries(Object.entries(instance.env ?? {}).map(([name, value]) => [name, filled(value)]));
 }
 
 function dataOf({ folder }: Instance): string {

@@ -6,6 +6,7 @@ import { linkTarget } from '../base/files.js';
 import { remembering } from '../base/remember.js';
 import { type GitPlace, gitOrNull, objectId } from '../system/git/git.js';
 import type { StepContext } from './context.js';
+import { ownCommitOf } from './own-commit.js';
 
 const MANIFESTS = [
   'package.json',
@@ -32,12 +33,9 @@ interface OutsidePath {
 }
 
 /** Links such folders beside the checkout, where they are read-only. Throws for one that cannot be had that way. */
-export async function linkSiblings({ repository, spec }: StepContext, checkout: string): Promise<void> {
-  const paths = await found([repository.commonDir, spec.base], () =>
-    outsidePaths({ ...repository, signal: undefined }, spec.base),
-  );
-  // One that the user does not have either is likely a fixture's.
-  for (const { manifest, path } of paths.filter((one) => existsSync(resolve(repository.root, one.path)))) {
+export async function linkSiblings(context: StepContext, checkout: string): Promise<void> {
+  const { repository } = context;
+  for (const { manifest, path } of await neededPaths(context)) {
     const name = String(path.split('/')[1]);
     if (name === '..' || name === basename(repository.root)) {
       const fix =
@@ -51,6 +49,24 @@ export async function linkSiblings({ repository, spec }: StepContext, checkout: 
     rmSync(link, { force: true });
     symlinkSync(target, link);
   }
+}
+
+/** The links that `linkSiblings` has made for this checkout. */
+export async function siblingsOf(context: StepContext, checkout: string): Promise<string[]> {
+  const links = (await neededPaths(context)).map(({ path }) => join(dirname(checkout), String(path.split('/')[1])));
+  return [...new Set(links)].filter((link) => linkTarget(link));
+}
+
+/** From the user's own commit, since a manifest that an agent wrote could name any project of theirs. */
+async function neededPaths(context: StepContext): Promise<OutsidePath[]> {
+  const { repository } = context;
+  const commit = await ownCommitOf(context);
+  if (!commit) return [];
+  const paths = await found([repository.commonDir, commit], () =>
+    outsidePaths({ ...repository, signal: undefined }, commit),
+  );
+  // One that the user does not have either is likely a fixture's.
+  return paths.filter(({ path }) => existsSync(resolve(repository.root, path)));
 }
 
 async function outsidePaths(place: GitPlace, commit: string): Promise<OutsidePath[]> {

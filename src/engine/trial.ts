@@ -45,6 +45,8 @@ export interface TrialRequest extends Omit<PassRequest, 'tree'> {
 }
 
 export interface Tried extends GateResult {
+  /** What it seems to have missed in the sandbox, if it failed. */
+  blocked?: string;
   complaints: Complaints;
   /** The files that a search found. */
   matches: string[];
@@ -97,6 +99,7 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
       throw new CommandFailure(`${failed}\n${excerpt(result.output, 1500)}`.trim());
     }
     const tried = await examine(context, gate, pass.checkout, result, ran);
+    if (!result.passed) tried.blocked = ran.blocked;
     // A change may teach the build to make a folder that git ignores.
     const isBuilt = setup.length > 0 || gates.slice(0, at).some(({ command }) => !onlyLooks(command));
     if (
@@ -184,7 +187,7 @@ async function examine(
 
 /** All that a gate's result on the base depends on, as far as code can know. */
 function conditionsOf({ repository, spec, env }: StepContext, { setup }: TrialRequest, { notes }: Worktree): string {
-  const { network, passEnv, gateTimeoutSeconds, services } = spec.settings;
+  const { network, allow, setupInputs, passEnv, gateTimeoutSeconds, services } = spec.settings;
   const variables = Object.entries(env)
     .filter(([name]) => !OF_THE_TERMINAL.test(name))
     .sort();
@@ -195,6 +198,9 @@ function conditionsOf({ repository, spec, env }: StepContext, { setup }: TrialRe
     spec.launcher,
     setup,
     network,
+    allow,
+    setupInputs,
+    spec.ownCommit,
     passEnv,
     gateTimeoutSeconds,
     variables,

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { secretValues, withheldNames } from '../base/environment.js';
+import { secretValues } from '../base/environment.js';
 import { readIfPresent, writeOnce } from '../base/files.js';
 import { safeText } from '../base/safe-text.js';
 import type { Model } from '../model/options.js';
@@ -12,8 +12,7 @@ import { parseReply, providerSchema } from '../model/replies.js';
 import type { AgentFailure, AgentResult, FailureKind, Turn } from '../model/turn.js';
 import { tokensSpent } from '../model/usage.js';
 import type { TurnLog, TurnProgress, TurnRequest } from '../system/agents/agent-cli.js';
-import type { Sandbox } from '../system/agents/confinement.js';
-import { agentFor, agentOf, noteAgent } from '../system/agents/index.js';
+import { agentFor, agentOf, CONFINEMENT, noteAgent } from '../system/agents/index.js';
 import { withFiltersOff } from '../system/git/filters.js';
 import { listJobs, runJob } from '../system/process/job.js';
 import type { JobExit, JobSpec } from '../system/process/job-files.js';
@@ -22,11 +21,12 @@ import { launchOf } from './checkouts.js';
 import type { StepContext } from './context.js';
 import { queueFor } from './limits.js';
 import { renderPrompt } from './prompts.js';
-import { prepareForSandbox } from './sandbox.js';
+import type { SandboxRequest } from './sandbox/request.js';
+import { sandboxFor } from './sandbox/resolve.js';
 
 export interface TurnOrder<T> extends AgentQuestion<T> {
   model: Model;
-  sandbox: Sandbox;
+  sandbox: SandboxRequest;
 }
 
 /** What an agent is asked. */
@@ -59,7 +59,7 @@ export async function runTurn<T>(context: StepContext, turn: Turn, order: TurnOr
   if (turn.thread && log.threadLost) {
     return runTurn(context, { ...turn, key: `${turn.key}-new-thread`, thread: null, interruption: null }, order);
   }
-  if (order.sandbox.writes) agentOf(folder).tidy(order.sandbox.checkout);
+  if (order.sandbox.owner) agentOf(folder).tidy(order.sandbox.checkout);
 
   const usage = context.record.usage();
   const rules = { schema: order.schema, nonce: nonceOf(folder), maxBytes: order.maxReplyBytes };
@@ -116,45 +116,55 @@ async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder
     env,
     spec: { settings },
   } = context;
-  const { model, sandbox } = order;
+  const { model, readable = [] } = order;
+  const isWriter = !!order.sandbox.owner;
   const folder = context.record.job(turn.key);
   const schema = providerSchema(order.schema);
-  if (!sandbox.writes) writeOnce(join(folder, 'nonce'), randomBytes(16).toString('hex'));
+  if (!isWriter) writeOnce(join(folder, 'nonce'), randomBytes(16).toString('hex'));
   writeOnce(schemaFileOf(folder), schema);
   const agent = agentFor(model);
   noteAgent(folder, agent);
   context.record.noteCast({ [order.role]: { ...model, agent: agent.name } });
 
   const launch = await launchOf(context, agent);
-  await prepareForSandbox(context, sandbox);
+  const reads = [...readable, ...(order.sandbox.reads ?? [])];
+  const sandbox = await sandboxFor(context, { ...order.sandbox, reads }, launch, folder);
   const request: TurnRequest = {
     ...model,
     sandbox,
+    confine: async (alsoReads) =>
+      CONFINEMENT.forCommand(
+        await launchOf(context, CONFINEMENT),
+        { ...sandbox, reads: [...sandbox.reads, ...alsoReads] },
+        folder,
+      ),
     schemaFile: schemaFileOf(folder),
     thread: turn.thread,
     usage: turn.thread ? context.record.threadUsage(turn.thread) : null,
     tokens: turn.tokens,
-    gitDir: context.repository.commonDir,
-    readable: order.readable ?? [],
+    readable,
     keepExecRules: settings.execRules,
-    withheld: withheldNames(env, settings.passEnv),
   };
-  const [argv, prompt] = await Promise.all([agent.commandLine(launch, request, folder), promptFor(turn, order)]);
+  const [{ argv, gateway, secrets = [] }, prompt] = await Promise.all([
+    agent.commandLine(launch, request, folder),
+    promptFor(turn, order),
+  ]);
   // The log is also where the reply is read from. A word or a number that its form has anyway gives nothing away.
   const isPartOfTheForm = (value: string): boolean =>
     /^\d{1,9}$/.test(value) || `${agent.eventWords} ${schema}`.includes(value);
   return {
     label: order.role,
     argv,
+    gateway,
     cwd: launch.cwd,
     // Codex runs `git status` in the checkout, outside its sandbox.
-    env: await withFiltersOff(env, context.repository),
-    stdin: sandbox.writes ? prompt : `${prompt}\n\nReview nonce: ${nonceOf(folder)}\n`,
+    env: await withFiltersOff(launch.env, context.repository),
+    stdin: isWriter ? prompt : `${prompt}\n\nReview nonce: ${nonceOf(folder)}\n`,
     timeoutSeconds: settings.agentTimeoutSeconds,
     silenceSeconds: settings.agentSilenceSeconds,
     lastLine: agent.lastEvent,
     nice: settings.nice,
-    conceal: [...secretValues(env), ...(order.secrets ?? [])].filter((value) => !isPartOfTheForm(value)),
+    conceal: [...secretValues(env), ...secrets, ...(order.secrets ?? [])].filter((value) => !isPartOfTheForm(value)),
   };
 }
 
@@ -197,7 +207,7 @@ function resumePoint<T>(
   kind: FailureKind,
 ): AgentFailure['resume'] {
   // A reviewer that gave a bad verdict is not asked to restate it: another starts afresh.
-  if (kind === 'invalid' && !sandbox.writes) return { thread: null, interruption: null };
+  if (kind === 'invalid' && !sandbox.owner) return { thread: null, interruption: null };
   return log.heard
     ? { thread: log.thread, interruption: kind }
     : { thread: turn.thread ?? log.thread, interruption: turn.interruption };

@@ -14,6 +14,7 @@ export const FOLLOW_UP: CommandSpec[] = [
         type: 'list',
       },
       { flags: '--reason <text>', description: 'why you waive it, for the commit' },
+      { flags: '--trust-setup', description: 'run setup on this work with your own files, variables and network' },
       ...[HOLD, SETUP, BUDGET, UNATTENDED, DETACH, ...CRITIC],
     ],
     examples: ['recheck 001', 'recheck 001 --waive "grep -rn old docs/" --reason "The changelog names it."'],

@@ -3,8 +3,7 @@ import { sideCheckout } from '../../engine/checkouts.js';
 import type { Attempt, StepContext } from '../../engine/context.js';
 import { requirePrograms, runPreflight } from '../../engine/preflight.js';
 import type { Project } from '../../engine/project.js';
-import { writableSandbox } from '../../engine/sandbox.js';
-import { requireSandbox } from '../../engine/sandbox-check.js';
+import { requireSandbox } from '../../engine/sandbox/check.js';
 import { withScratchContext } from '../../engine/scratch.js';
 import { programsFor } from '../../plan/gates/programs.js';
 import type { Gate, Plan } from '../../plan/types.js';
@@ -40,7 +39,7 @@ export function tryInScratch<T extends object>(
       const { failure } = await runPreflight(context, async () => {
         const { root } = await sideCheckout(context, 'clean', { include: true });
         requirePrograms(
-          await requireSandbox(context, 'sandbox', writableSandbox(context, root, 'gates'), programsFor(gates)),
+          await requireSandbox(context, 'sandbox', { checkout: root, owner: 'gates' }, programsFor(gates)),
         );
         result = await work(context);
       });

@@ -4,10 +4,9 @@ import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import { requireFit } from '../../engine/agent.js';
 import type { Spec, StepContext } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
-import { grantedRoot } from '../../engine/sandbox.js';
+import { grantedRoot } from '../../engine/sandbox/request.js';
 import { commandFor } from '../../model/moves.js';
 import { type Grant, LANES, type Lane, type Model, type OwnerOptions } from '../../model/options.js';
 import { NO_PLAN_FILE, type Waiver } from '../../model/status/run.js';
@@ -74,12 +73,7 @@ export interface Policy {
 }
 
 /** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
-export async function draftRun(
-  project: Project,
-  file: PlanFile,
-  options: OwnerOptions,
-  { needsExecutor = true } = {},
-): Promise<PlanSpec> {
+export async function draftRun(project: Project, file: PlanFile, options: OwnerOptions): Promise<PlanSpec> {
   const { plan, path } = file;
   const name = path === NO_PLAN_FILE ? 'The task' : path;
   const { settings } = project.spec;
@@ -93,7 +87,6 @@ export async function draftRun(
   if (!lane)
     throw new Refusal('bad_plan', `${name} names the lane "${laneName}". Use ${LANES.join(', ')}, or pass --lane.`);
 
-  if (needsExecutor) requireFit(settings.lanes[lane], project.spec, project.home);
   const { gates, setup, noSetup } = await commandsOf(plan, settings, project.files, options.setup);
   if (options.unattended && !gates.length) {
     const fix = 'Add a done criterion such as "`npm test` exits 0", or "gates" to improve.json';
@@ -120,6 +113,7 @@ export async function draftRun(
     launcher: plan.environment.launcher,
     executor: settings.lanes[lane],
     setup,
+    setupFlag: options.setup,
     gates,
     grants: options.grants ?? [],
     policy: {

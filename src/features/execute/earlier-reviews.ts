@@ -44,8 +44,14 @@ export async function earlierApproval(
 /** The last word on the same question under the same waivers, if it was a rejection. */
 export function earlierRejection(earlier: RunRecord, question: Question): Answered | undefined {
   const waived = ({ existing }: PlanSpec): string[] => (existing?.waivers ?? []).map(({ what }) => what).sort();
-  const answers = answersTo(earlier, question).filter(({ spec }) =>
-    isDeepStrictEqual(waived(spec), waived(question.spec)),
+  const trustsSetup = ({ trustedTrees }: PlanSpec): boolean => !!trustedTrees?.includes(question.tree);
+  // Those reviewers were shown an install that failed for want of that trust, and no gate.
+  const isOutdated = ({ record, round, spec }: Answered): boolean =>
+    trustsSetup(question.spec) &&
+    !trustsSetup(spec) &&
+    !readEvidence(record, round, 'checks')?.gates.some(({ passed }) => passed);
+  const answers = answersTo(earlier, question).filter(
+    (answer) => isDeepStrictEqual(waived(answer.spec), waived(question.spec)) && !isOutdated(answer),
   );
   return REVIEWERS.flatMap((reviewer) => answers.find((answer) => answer.reviewer === reviewer) ?? []).find(
     ({ review }) => !approves(review.reply),

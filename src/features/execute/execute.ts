@@ -1,7 +1,7 @@
 import { safeText } from '../../base/safe-text.js';
 import { digest } from '../../engine/agent.js';
-import { writableSandbox } from '../../engine/sandbox.js';
-import { setUp } from '../../engine/setup.js';
+import { describeBlocked } from '../../engine/sandbox/blocked.js';
+import { setUp } from '../../engine/setup/set-up.js';
 import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { capture } from '../../system/git/candidate.js';
@@ -31,11 +31,13 @@ export async function execute(
   const result = await executorFor(context, turn)(context, { turn, revision, worktree });
   // The run may now wait for days, so the unfinished work is pinned.
   if ('failure' in result) await captureCandidate(context);
-  return digest(result, (report) => {
+  return digest(result, (report, job) => {
     saveReport(context.record, report);
-    const stopped = report.status === 'STOPPED';
+    const why = report.stoppedBecause || 'The executor gave no reason.';
+    const explained = (): string =>
+      `${safeText(context, why)} ${describeBlocked(context, context.record.job(job), why)}`.trim();
     return {
-      stoppedBecause: stopped ? safeText(context, report.stoppedBecause || 'The executor gave no reason.') : null,
+      stoppedBecause: report.status === 'STOPPED' ? explained() : null,
       notes: report.notes.slice(0, MAX_NOTES).map((note) => safeText(context, note, 400)),
     };
   });
@@ -45,7 +47,7 @@ export async function execute(
 async function setUpAgain(context: PlanContext, checkout: Worktree, { key }: Turn): Promise<void> {
   const { tree } = await capture(checkout);
   await resetTo(checkout, tree);
-  const sandbox = writableSandbox(context, checkout.root, 'executor');
-  await setUp(context, { key: `${key}-setup`, commands: context.spec.setup, checkout, sandbox, tree });
+  const request = { key: `${key}-setup`, commands: context.spec.setup, checkout, tree };
+  await setUp(context, { ...request, owner: 'executor', isDisposable: false, keepsCache: true });
   saveNotes(checkout, { setUp: true });
 }

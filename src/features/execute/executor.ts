@@ -1,6 +1,7 @@
 import { writeAtomically } from '../../base/files.js';
 import { runWritingAgent } from '../../engine/agent.js';
 import { bullets, guidance, quote, quotePlan, renderPrompt } from '../../engine/prompts.js';
+import { describeNetwork } from '../../engine/sandbox/network.js';
 import { GRANTS } from '../../model/options.js';
 import { type ExecutorReport, executorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
@@ -40,11 +41,6 @@ export const agentExecutor: Executor = (context, { turn, revision, worktree }) =
 
 async function executorPrompt(context: PlanContext): Promise<string> {
   const { plan, origin, base, setup, settings, grants } = context.spec;
-  const network = Array.isArray(settings.network)
-    ? `reaches only ${settings.network.join(', ') || 'nothing'}`
-    : settings.network
-      ? 'is on'
-      : 'is off';
   return renderPrompt('executor', {
     plan: quotePlan(context.spec),
     guidance: await guidance(context),
@@ -55,7 +51,7 @@ async function executorPrompt(context: PlanContext): Promise<string> {
     services: bullets(
       Object.entries(settings.services ?? {}).map(([name, { env = {} }]) => `${name}: ${Object.keys(env).join(', ')}`),
     ),
-    network,
+    network: describeNetwork(context),
     readOnly: ['.git', ...GRANTS.filter((root) => !grants.includes(root))].join(', '),
   });
 }

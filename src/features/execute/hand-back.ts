@@ -5,7 +5,7 @@ import { entryAt, readSlice, remove } from '../../base/files.js';
 import { CONFINEMENT } from '../../system/agents/index.js';
 import { untrackedPaths } from '../../system/git/candidate.js';
 import { putBackLink } from '../../system/git/stand-ins.js';
-import { openWorktree } from '../../system/git/worktree.js';
+import { openWorktree, saveNotes } from '../../system/git/worktree.js';
 import type { PlanContext } from './draft.js';
 
 /** Where pnpm, a Python environment and Yarn's Plug'n'Play note the cache that they were installed from. */
@@ -30,5 +30,6 @@ export async function handBack({ record, repository, spec }: PlanContext): Promi
   // Each package of a workspace has a node_modules of links into the top one.
   const hasLinks = tied.some((path) => basename(path) === 'node_modules');
   const stale = ignored.filter((path) => tied.includes(path) || (hasLinks && basename(path) === 'node_modules'));
+  if (stale.length) saveNotes(worktree, { ownSetup: [] });
   await Promise.all(stale.map((path) => remove(join(worktree.root, path))));
 }

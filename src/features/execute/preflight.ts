@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { writeAtomically } from '../../base/files.js';
 import { sideCheckout } from '../../engine/checkouts.js';
-import { checkOwnCheckout } from '../../engine/own-checkout.js';
 import { type Needs, type PreflightResult, requireReady, runPreflight } from '../../engine/preflight.js';
+import { checkOwnCheckout } from '../../engine/sandbox/own-checkout.js';
 import { worktreeOf } from '../../engine/worktree.js';
 import { programsFor } from '../../plan/gates/programs.js';
 import { copyIncludedFiles } from '../../system/git/included.js';
@@ -36,6 +36,7 @@ export async function preflight(
       models: [...(isSpare ? [] : [spec.executor]), spec.settings.critic],
       executor: isSpare ? undefined : spec.executor,
       tree: isSpare ? undefined : spec.existing?.tree,
+      holdsWork: !isSpare && (!!spec.existing || checkout.notes.setUp || !!checkout.notes.ownSetup),
       isSpare,
       triesServices: true,
     };
@@ -46,6 +47,10 @@ export async function preflight(
     if (isSpare) await removeWorktree(home, repository, checkout.root);
     else saveNotes(checkout, { setUp: true });
   });
+  if (result.failure?.detail.match(/improve\.json|"setup"/) && !result.failure.detail.includes('--refresh-env')) {
+    result.failure.detail +=
+      '\nA run keeps its settings. After changing "allow", "network", "passEnv", "services" or "inputs", resume with --refresh-env.';
+  }
   return { ...result, deferred: deferredOf(spec, context.env) };
 }
 

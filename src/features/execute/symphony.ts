@@ -6,8 +6,8 @@ import { makeFolder, readJson, readSlice, writeAtomically, writeJson } from '../
 import { safeText } from '../../base/safe-text.js';
 import { sideCheckout, sidePath } from '../../engine/checkouts.js';
 import { describeEnd } from '../../engine/command.js';
-import { writableSandbox } from '../../engine/sandbox.js';
-import { setUp } from '../../engine/setup.js';
+import { standInVariables } from '../../engine/service-variables.js';
+import { setUp } from '../../engine/setup/set-up.js';
 import type { ExecutorReport } from '../../model/replies.js';
 import type { AgentResult } from '../../model/turn.js';
 import { type SymphonyStep, type SymphonyWork, symphonyCommandLine } from '../../system/agents/symphony.js';
@@ -80,13 +80,14 @@ async function orchestrate(context: PlanContext, branch: string, worktree: Workt
   const prepared = await stage(context, 'prepared', async () => {
     const tree = await stage(context, 'start', async () => (await capture(staging)).tree);
     await stage(context, 'set-up', async () => {
-      const sandbox = writableSandbox(context, staging.root, 'executor');
       const { failure } = await setUp(context, {
         key: 'symphony-setup',
         commands: spec.setup,
         checkout: staging,
-        sandbox,
+        owner: 'executor',
         tree,
+        isDisposable: false,
+        keepsCache: true,
       });
       if (failure) throw new Error(failure);
       return true;
@@ -142,7 +143,7 @@ async function script(context: PlanContext, staging: Worktree, step: SymphonySte
     label: `symphony: ${step}`,
     argv,
     cwd: staging.root,
-    env: context.env,
+    env: { ...context.env, ...standInVariables(context.spec.settings) },
     timeoutSeconds,
     nice,
     conceal: secretValues(context.env),

@@ -49,7 +49,7 @@ export async function tryPlan(
   const result: TriedPlan = { gates: [], onBase: [], deferred: [], warnings: [] };
 
   for (const [at, gate] of gates.entries()) {
-    const { passed, detail, command, complaints, matches } = tried[at] as Tried;
+    const { passed, detail, command, complaints, matches, blocked } = tried[at] as Tried;
     const line = gate.line ?? 0;
     const why = passed
       ? null
@@ -65,6 +65,7 @@ export async function tryPlan(
       result.warnings.push(`${cannotWork} It is deferred to the advisor pass.`);
       continue;
     }
+    if (blocked) result.warnings.push(`Line ${line}: \`${command}\` fails on the base. ${blocked}`);
     const foundOutsideScope =
       forbidsMatches(gate) && plan.scope.in.length ? matches.filter((path) => !inScope(plan, path)) : [];
     if (foundOutsideScope.length) {

@@ -36,26 +36,18 @@ export interface FollowUp {
 }
 
 /** The earlier run's plan and settings as they are now, with the flags that it was given unless there are new ones. */
-export async function redraft(
-  project: Project,
-  before: PlanSpec,
-  options: OwnerOptions,
-  { needsExecutor = true } = {},
-): Promise<PlanSpec> {
+export async function redraft(project: Project, before: PlanSpec, options: OwnerOptions): Promise<PlanSpec> {
   const unflagged = await commandsOf(before.plan, before.settings, project.files);
   const hadSetupFlag = !!unflagged.noSetup || !isDeepStrictEqual(unflagged.setup, before.setup);
-  return draftRun(
-    project,
-    planNow(project, before),
-    {
-      ...options,
-      lane: options.lane ?? laneUsedBy(before),
-      setup: options.setup ?? (hadSetupFlag ? before.setup : undefined),
-      grants: [...new Set([...before.grants, ...(options.grants ?? [])])],
-      scrutinize: false,
-    },
-    { needsExecutor },
-  );
+  const draft = await draftRun(project, planNow(project, before), {
+    ...options,
+    lane: options.lane ?? laneUsedBy(before),
+    setup: options.setup ?? (hadSetupFlag ? before.setup : undefined),
+    grants: [...new Set([...before.grants, ...(options.grants ?? [])])],
+    scrutinize: false,
+  });
+  // Only what the owner is known to have typed runs as their own.
+  return { ...draft, setupFlag: options.setup ?? before.setupFlag, trustedTrees: before.trustedTrees };
 }
 
 export function describeChanges(before: PlanSpec, now: PlanSpec): string[] {

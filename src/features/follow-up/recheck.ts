@@ -26,7 +26,7 @@ import { workLeftBy } from './work.js';
 export async function draftRecheck(
   { home, env }: { home: Home; env: Env },
   earlier: RunStatus,
-  request: WaiverRequest & OwnerOptions,
+  request: WaiverRequest & OwnerOptions & { trustSetup?: boolean },
 ): Promise<FollowUp | RunStatus> {
   const source = new RunRecord(home, earlier.id);
   const before = source.spec<PlanSpec>();
@@ -40,7 +40,8 @@ export async function draftRecheck(
     throw nothingToCheck(earlier, `holds no change${base === before.base ? '' : ' that your HEAD lacks'}`);
 
   const project = await openProject(home, repository.root, withChoicesOf(before.settings, env), base);
-  const draft = await redraft(project, before, request, { needsExecutor: false });
+  const draft = await redraft(project, before, request);
+  if (request.trustSetup) draft.trustedTrees = [...new Set([...(draft.trustedTrees ?? []), tree])];
   const asked = resolveWaivers(draft, changed, request, env);
   const { gates, waivers } = applyWaivers(draft.gates, [...(before.existing?.waivers ?? []), ...asked]);
   const requests = requestsOf(source, before, '2');
@@ -70,6 +71,7 @@ export async function draftRecheck(
   const sinceThen = [
     ...(files.length ? [`${earlier.candidate ? 'Edited' : 'Not checked before'}: ${listOf(files)}.`] : []),
     ...describeChanges(before, draft),
+    ...(request.trustSetup ? ['The owner has had its setup run as their own.'] : []),
     ...(head === existing.parent
       ? []
       : [`A checkpoint will replace the branch's commits, now at ${head.slice(0, 10)}.`]),

@@ -52,12 +52,7 @@ export async function draftBranchReview(
   const project = await openProject(home, repository.root, env, base);
   const { backlog, uncommitted } = project;
   const file = plan ? backlog.read(backlog.locate(plan, cwd)) : await standInPlan(project, branch, tip);
-  const draft = await draftRun(
-    { ...project, uncommitted: [] },
-    file,
-    { ...options, scrutinize: false },
-    { needsExecutor: false },
-  );
+  const draft = await draftRun({ ...project, uncommitted: [] }, file, { ...options, scrutinize: false });
   const isDirty = uncommitted.length > 0 && tip === (await findCommit(repository, 'HEAD'));
   const warnings = [
     ...draft.warnings,

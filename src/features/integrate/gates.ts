@@ -44,12 +44,19 @@ export async function checkCombined(context: StepContext, combination: Combinati
     }
   }
 
+  // The inputs that the owner has read for one plan are in the tree of all.
+  const trustedTrees = members.flatMap(({ toolchain }) => toolchain.trustedTrees ?? []);
   let passed = 0;
   const suspects: Suspect[] = [];
   const known = new Map<string, GateResult>();
   for (const places of [...groups.values()].map((group) => [...group.values()])) {
     const gates = places.map(({ owner, gate }) => owner.gates[gate] as Gate);
-    const results = await gatesAt(context, tipOf(combination), { ...(places[0]?.owner as Member), gates });
+    const first = places[0]?.owner as Member;
+    const results = await gatesAt(context, tipOf(combination), {
+      ...first,
+      toolchain: { ...first.toolchain, trustedTrees },
+      gates,
+    });
     for (const [index, { member, gate, owner }] of places.entries()) {
       known.set(toolchainKey(owner) + gateKey(gates[index] as Gate), results[index] as GateResult);
       const { passed: ok, ...result } = results[index] as GateResult;
@@ -88,7 +95,7 @@ export async function gatesAt(
     await removeWorktree(home, repository, sidePath(context, 'clean'));
     writeAtomically(begun, '');
   }
-  // HEAD is the commit itself, as in CI. The spec's base stays the user's, since a launcher runs its files unsandboxed.
+  // HEAD is the commit itself, as in CI.
   await sideCheckout(context, 'clean', { commit, include: true });
   const report = await runGates({ ...context, spec: { ...context.spec, ...toolchain } }, { key, tree, setup, gates });
   const results = report.results.map((result) => ({
@@ -107,5 +114,6 @@ function toolchainKey({ toolchain: { launcher, setup, settings } }: Member): str
     settings.passEnv,
     settings.gateTimeoutSeconds,
     ...(settings.services ? [settings.services] : []),
+    ...(settings.allow ? [settings.allow, settings.setupInputs] : []),
   ]);
 }

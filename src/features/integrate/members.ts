@@ -24,7 +24,7 @@ export interface Member {
   checkpoint: string;
   /** What its run started from. */
   base: string;
-  toolchain: Pick<PlanSpec, 'launcher' | 'settings' | 'setup'>;
+  toolchain: Pick<PlanSpec, 'launcher' | 'settings' | 'setup' | 'setupFlag' | 'trustedTrees'>;
   gates: Gate[];
 }
 
@@ -78,6 +78,6 @@ export async function memberOf({ home, repository }: Place, { id, plan, checkpoi
   if (doubt) {
     throw new Refusal('unverified', `The checkpoint of ${id} does not verify. ${doubt} Name the other runs instead.`);
   }
-  const { base, launcher, settings, setup, gates } = new RunRecord(home, id).spec<PlanSpec>();
-  return { run: id, plan, checkpoint, base, toolchain: { launcher, settings, setup }, gates };
+  const { base, launcher, settings, setup, setupFlag, trustedTrees, gates } = new RunRecord(home, id).spec<PlanSpec>();
+  return { run: id, plan, checkpoint, base, toolchain: { launcher, settings, setup, setupFlag, trustedTrees }, gates };
 }

@@ -3,11 +3,10 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
-import { requireFit } from '../../engine/agent.js';
 import type { Project } from '../../engine/project.js';
-import { grantedRoot } from '../../engine/sandbox.js';
+import { grantedRoot } from '../../engine/sandbox/request.js';
 import { parseAuditArguments } from '../../model/audit-arguments.js';
-import { LANES, type OwnerOptions, tokenBudget } from '../../model/options.js';
+import { type OwnerOptions, tokenBudget } from '../../model/options.js';
 import { newStatus } from '../../model/status/common.js';
 import type { PlanningStatus } from '../../model/status/planning.js';
 import type { PlanningKind } from '../../model/status/words.js';
@@ -80,6 +79,7 @@ export async function admitWork(
     audit,
     capped,
     execution,
+    setupFlag: execution?.setup,
   };
   if (issues) await requireIssueTracker(repository);
 
@@ -116,11 +116,7 @@ async function branchPoint({ repository, spec }: Project): Promise<string> {
   );
 }
 
-export async function requireExecutable(
-  { home, repository, spec, files }: Project,
-  options: OwnerOptions,
-): Promise<void> {
-  for (const lane of options.lane ? [options.lane] : LANES) requireFit(spec.settings.lanes[lane], spec, home);
+export async function requireExecutable({ repository, spec, files }: Project, options: OwnerOptions): Promise<void> {
   const missing = options.setup || spec.settings.setup ? null : missingSetup(await uninstalledFor(files));
   if (missing) throw new Refusal('no_setup', missing);
   for (const grant of options.grants ?? []) grantedRoot(repository.root, grant);

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { listFolder, readIfPresent } from '../../base/files.js';
 import { toolchainsToInstall } from '../../system/backlog/lockfiles.js';
 
-export interface Proposal {
-  setup: string[];
+export interface Proposal<Entry = string> {
+  setup: Entry[];
   gates: string[];
 }
 

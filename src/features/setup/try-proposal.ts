@@ -4,11 +4,13 @@ import type { Project } from '../../engine/project.js';
 import { tryGates } from '../../engine/trial.js';
 import type { GateResult } from '../../model/status/run.js';
 import { gateFrom } from '../../plan/gates/declared.js';
+import { setupFrom } from '../../system/store/settings.js';
 import { tryInScratch } from '../check/try.js';
+import type { SetupEntry } from './inputs.js';
 import type { Proposal } from './propose.js';
 
 export interface TriedProposal {
-  config: Proposal;
+  config: Proposal<SetupEntry>;
   /** Whether `config` has passed on HEAD as it stands. */
   works: boolean;
   /** What was changed in the proposal, or why it could not be tried. */
@@ -18,14 +20,18 @@ export interface TriedProposal {
 /** Runs a proposal on HEAD. It adds the build if that makes a gate pass, and leaves out gates that still fail. */
 export async function tryProposal(
   project: Project,
-  proposed: Proposal,
+  proposed: Proposal<SetupEntry>,
   build: string | null,
   attempt: Attempt,
 ): Promise<TriedProposal> {
-  const failuresOf = async ({ setup, gates: commands }: Proposal): Promise<GateResult[] | string> => {
+  const failuresOf = async ({
+    setup: entries,
+    gates: commands,
+  }: Proposal<SetupEntry>): Promise<GateResult[] | string> => {
     const gates = commands.map((command) => gateFrom(command));
     // They are not configured yet, so one that fails must not end the trial.
-    const spec = { ...project.spec, settings: { ...project.spec.settings, gates: [] } };
+    const spec = { ...project.spec, settings: { ...project.spec.settings, ...setupFrom(entries), gates: [] } };
+    const setup = spec.settings.setup ?? [];
     const tried = await tryInScratch({ ...project, spec }, gates, attempt, (context) =>
       tryGates(context, { key: 'init', configuredKey: 'init', setup, gates, afresh: true, provesSetup: true }),
     );

@@ -2,7 +2,7 @@ import type { Env } from '../../base/programs.js';
 import type { Model } from '../../model/options.js';
 import type { FailureKind } from '../../model/turn.js';
 import type { Usage } from '../../model/usage.js';
-import type { Sandbox } from './confinement.js';
+import type { Confined, Sandbox } from '../sandbox/sandbox.js';
 import type { Launch, Tool } from './launch.js';
 
 /** All that Improve knows of a coding agent's command-line program. A turn is a job, and `job` is its folder. */
@@ -21,9 +21,7 @@ export interface AgentCli extends Tool {
   models(launch: Launch): Promise<CatalogueEntry[]>;
   /** How it reaches a model, or null if it has no way to. */
   signIn(launch: Launch): Promise<string | null>;
-  /** Why it cannot write under these conditions and keep every promise, or null. */
-  whyUnfit(conditions: WritingConditions): string | null;
-  /** Throws if it cannot be confined on this machine. Returns how its owner's own settings will be treated. */
+  /** How its owner's own settings will be treated when it writes. */
   checkWriter(launch: Launch, keepExecRules: boolean): Promise<string[]>;
 
   /** Takes out of a checkout whatever it would load from there and obey. */
@@ -31,7 +29,7 @@ export interface AgentCli extends Tool {
   /** Removes what a turn that was killed has left of the program's own in the checkout that it wrote. */
   tidy(checkout: string): void;
   /** The command line of one turn, which reads its prompt on stdin. */
-  commandLine(launch: Launch, request: TurnRequest, job: string): Promise<string[]>;
+  commandLine(launch: Launch, request: TurnRequest, job: string): Promise<TurnStart>;
   /** A cheap look at a running turn. */
   peek(job: string): TurnProgress;
   read(job: string): Promise<TurnLog>;
@@ -45,11 +43,9 @@ export interface AgentCli extends Tool {
   ): { kind: FailureKind | null; message: string; resetsAt: string | null };
 }
 
-export interface WritingConditions {
-  network: Sandbox['network'];
-  hasServices: boolean;
-  /** Folders that it must not write. */
-  guarded: string[];
+export interface TurnStart extends Confined {
+  /** Those that its own settings hold. */
+  secrets?: string[];
 }
 
 export interface CatalogueEntry {
@@ -60,6 +56,8 @@ export interface CatalogueEntry {
 
 export interface TurnRequest extends Model {
   sandbox: Sandbox;
+  /** The words that confine one command to the sandbox, for a program that does not do so itself. */
+  confine: (alsoReads: string[]) => Promise<Confined>;
   /** The JSON Schema of its reply. */
   schemaFile: string;
   /** The thread to continue. */
@@ -67,14 +65,10 @@ export interface TurnRequest extends Model {
   /** What that thread has used so far. */
   usage: Usage | null;
   tokens: number | null;
-  /** The repository's git folder. */
-  gitDir: string;
   /** Folders outside the checkout that the prompt refers to. */
   readable: string[];
   /** Keep the owner's exec rules even if one lets a command out of the sandbox. */
   keepExecRules: boolean;
-  /** Variables that the program itself may need, and its commands must not see. */
-  withheld: string[];
 }
 
 export interface TurnProgress {

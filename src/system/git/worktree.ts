@@ -33,6 +33,8 @@ export interface WorktreeNotes {
   /** Other untracked files that setup left, with their times. One becomes part of a candidate when it is written again. */
   leftovers: Record<string, number>;
   setUp: boolean;
+  /** Set once the user's own setup has run here: the results that it has left. */
+  ownSetup?: string[];
 }
 
 /** On disk, one field keeps the name that it was released with. */

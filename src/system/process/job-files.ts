@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Env } from '../../base/programs.js';
+import type { Gateway } from '../network/gateway.js';
 import type { ProcessIdentity } from './identity.js';
 
 /** What the runner is told, through a pipe: the environment is never written beside the logs. */
@@ -24,6 +25,8 @@ export interface JobSpec {
   lastLine?: string;
   /** A command to run once it has ended, however that came about. */
   afterwards?: string[];
+  /** For a command with a network of its own. */
+  gateway?: Gateway;
 }
 
 export interface JobClaim {
@@ -53,6 +56,8 @@ export function jobFiles(folder: string) {
     stderr: join(folder, 'stderr'),
     exit: join(folder, 'exit.json'),
     waiting: join(folder, 'waiting.json'),
+    /** The hosts that its gateway refused, one a line. */
+    refused: join(folder, 'refused'),
     /** Says that its end was asked for. */
     dismissed: join(folder, 'dismissed'),
     /** While this exists, none of the run's jobs may start. */

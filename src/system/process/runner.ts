@@ -4,6 +4,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { getPriority, setPriority } from 'node:os';
 import { readSlice, writeAtomically, writeJson, writeOnce } from '../../base/files.js';
+import type { Gateway } from '../network/gateway.js';
 import { awakeClock } from './awake-clock.js';
 import { identify, killTree } from './identity.js';
 import { exitWithoutOutput, type JobClaim, type JobExit, type JobSpec, jobFiles } from './job-files.js';
@@ -14,6 +15,7 @@ type Ending = Pick<JobExit, 'end' | 'exitCode' | 'silent'>;
 const LOOK_MS = 250;
 const LINGER_SECONDS = 3;
 const AFTERWARDS_MS = 60_000;
+const MAX_REFUSED_HOSTS = 50;
 
 const spec = JSON.parse(readFileSync(0, 'utf8')) as JobSpec & { folder?: string };
 // The first release's worker names the folder as an argument.
@@ -53,6 +55,7 @@ async function run(): Promise<JobExit> {
   const stderr = new LogWriter(files.stderr, spec);
   const logged = Promise.all([stdout.copy(child.stdout), stderr.copy(child.stderr)]);
   await whenThereIsRoom(() => writeJson(files.group, group));
+  if (spec.gateway) await serve(spec.gateway);
   child.stdin.on('error', () => {}).end(`\n${spec.stdin ?? ''}`);
 
   const watch = watchOver(stdout, stop);
@@ -76,6 +79,17 @@ async function run(): Promise<JobExit> {
     truncated: stdout.truncated,
     endedAt: new Date().toISOString(),
   };
+}
+
+async function serve(gateway: Gateway): Promise<void> {
+  const { openGateway } = await import('../network/gateway.js');
+  const refused = new Set<string>();
+  const note = (host: string): void => {
+    if (refused.has(host) || refused.size === MAX_REFUSED_HOSTS) return;
+    refused.add(host);
+    void whenThereIsRoom(() => writeAtomically(files.refused, [...refused].join('\n')));
+  };
+  await openGateway(gateway, note);
 }
 
 /** Ends a command that is past its deadline, has been silent for too long, or lingers after its last line. */

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { isTurnedOff } from '../../base/environment.js';
-import { listFolder, realPathOrNull } from '../../base/files.js';
+import { entryAt, listFolder, realPathOrNull } from '../../base/files.js';
 import { type Env, findProgram, isExecutable } from '../../base/programs.js';
 import { remembering } from '../../base/remember.js';
 import { runForOutput } from '../process/output.js';
@@ -37,10 +37,13 @@ export function codexFolders(env: Env): string[] {
   if (!program) return [];
   const root = dirname(dirname(program));
   const name = `codex-${process.platform}-${process.arch}`;
-  const vendors = [root, join(root, '..', name), join(root, 'node_modules/@openai', name)].map((folder) =>
-    join(folder, 'vendor'),
+  const packages = [root, join(root, '..', name), join(root, 'node_modules/@openai', name)];
+  const vendored = packages.flatMap((folder) =>
+    listFolder(join(folder, 'vendor')).map((target) => join(folder, 'vendor', target)),
   );
-  return [root, ...vendors.flatMap((vendor) => listFolder(vendor).map((target) => join(vendor, target)))];
+  return [root, ...vendored].filter((folder) =>
+    ['codex-package.json', 'codex/codex'].some((file) => entryAt(join(folder, file))),
+  );
 }
 
 function shippedWithCodex(env: Env): string[] {

@@ -8,6 +8,7 @@ import { parseLenientJson } from '../../base/text/json.js';
 import { validate } from '../../base/validate.js';
 import { AGENT_NAMES, command } from '../../model/options.js';
 import { declaredGate } from '../../plan/gates/declared.js';
+import { OWN_LOOPBACK, parseHostRule } from '../network/hosts.js';
 import { platformFolder } from './home.js';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
@@ -32,7 +33,29 @@ const model = z.strictObject({
   model: modelName.optional(),
   effort: effortName.optional(),
 });
-const commands = z.array(command).max(50);
+const setupStep = z.strictObject({
+  run: command,
+  inputs: z
+    .array(z.string().min(1).max(300))
+    .max(100)
+    .optional()
+    .describe('Patterns for the files that it depends on. Its result is kept while those are unchanged.'),
+});
+const hostRule = z
+  .string()
+  .regex(/^[\w*.:[\]-]+$/, 'expected a host name such as *.example.com, with no "https://" and no path');
+const allowedHost = hostRule.refine((rule) => {
+  const { name, port } = parseHostRule(rule);
+  return !OWN_LOOPBACK.includes(name) || (port !== null && port >= 1024 && port <= 65_535);
+}, 'expected one port of this machine from 1024 up, such as localhost:5432');
+const allow = z.strictObject({
+  hosts: z.array(allowedHost).max(200).optional().describe('Hosts to reach, such as *.example.com or localhost:5432.'),
+  paths: z
+    .array(z.string().regex(/^~?\/|^~$/, 'expected a path that begins with / or ~/'))
+    .max(200)
+    .optional()
+    .describe('Files and folders to read.'),
+});
 const webhook = z.url({ protocol: /^https?$/ });
 
 const service = z
@@ -44,7 +67,7 @@ const service = z
       .record(z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable'), z.string().max(4096))
       .optional()
       .describe('Variables for the executor and the gates. $PORT and $DATA are filled in.'),
-    sandbox: z.boolean().optional().describe('With false it runs unsandboxed, in a checkout of the base.'),
+    sandbox: z.boolean().optional().describe('With false it runs unsandboxed, in a checkout of your own commit.'),
     stop: command.optional().describe('Removes what an unsandboxed service leaves behind, such as containers.'),
   })
   .refine(({ stop, sandbox }) => !stop || sandbox === false, '"stop" is only for a service with "sandbox": false');
@@ -63,7 +86,10 @@ export const configSchema = z
       .string()
       .regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$)).+$/, 'expected a folder inside the repository')
       .describe('The folder of plans and their index.'),
-    setup: commands.describe('Commands that make a fresh checkout ready. An empty list says that none is needed.'),
+    setup: z
+      .array(z.union([command, setupStep], 'expected a command, or an object with "run" and "inputs"'))
+      .max(50)
+      .describe('Commands that make a fresh checkout ready. An empty list says that none is needed.'),
     gates: z
       .array(
         z.union([command, declaredGate], 'expected a command, or an object with "run" and perhaps "cwd" and "expect"'),
@@ -97,9 +123,10 @@ export const configSchema = z
       .describe('The folder for new checkouts.'),
     watchSeconds: z.int().min(1).max(3600).describe('How soon a watched pull request is looked at again.'),
     signOff: z.boolean().describe('Add a Signed-off-by trailer to each checkpoint.'),
+    allow: allow.describe('What sandboxed code may reach and read, beside the project, its tools and registries.'),
     network: z
-      .union([z.boolean(), z.array(z.string().regex(/^[\w*.:-]+$/, 'expected a host name such as *.example.com'))])
-      .describe('Whether sandboxed commands may use the network, or the only hosts that they may reach.'),
+      .union([z.boolean(), z.array(hostRule)])
+      .describe('In place of the package registries, for setup too: everything, nothing, or these hosts.'),
     passEnv: z.array(z.string().min(1)).describe('Secret-looking variables that sandboxed commands may see.'),
     execRules: z.boolean().describe("Keep Codex's exec rules for the executor, also those that leave the sandbox."),
     scrutinize: z.boolean().describe('Have a critic read each plan before the executor does.'),
@@ -126,6 +153,8 @@ const KEYS = [
   'targetBranch',
   ...Object.keys(declaredGate.shape),
   ...Object.keys(service.shape),
+  ...Object.keys(setupStep.shape),
+  ...Object.keys(allow.shape),
 ];
 
 export type Config = z.infer<typeof configSchema>;

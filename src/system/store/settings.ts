@@ -28,6 +28,8 @@ export interface Settings {
   plans: string | null;
   /** Null if nobody said; an empty list says that no setup is needed. */
   setup: string[] | null;
+  /** The inputs of those commands that name them. */
+  setupInputs?: Record<string, string[]>;
   gates: (string | DeclaredGate)[];
   /** The first release's runs have none of the optional ones, and go on without proof and with a strict scope. */
   proof?: (typeof PROOF_MODES)[number];
@@ -40,7 +42,10 @@ export interface Settings {
   worktrees?: string;
   signOff?: boolean;
   watchSeconds?: number;
-  network: boolean | string[];
+  /** Null leaves it to the package registries. */
+  network: boolean | string[] | null;
+  /** Runs from before the sandbox was closed have none, and `true` for a network that nobody chose. */
+  allow?: { hosts: string[]; paths: string[] };
   passEnv: string[];
   execRules: boolean;
   scrutinize: boolean;
@@ -92,11 +97,6 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
   const set = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const overrides = validate(overridesSchema, set, 'The environment');
 
-  if (Object.keys(config.services ?? {}).length && (config.network ?? true) !== true) {
-    const why = 'with any other "network", the sandbox keeps commands from this machine\'s own ports too';
-    throw new Refusal('bad_input', `In improve.json, "services" needs "network": true: ${why}. Change one of the two.`);
-  }
-
   const chosen = {
     agent: overrides.IMPROVE_AGENT,
     model: overrides.IMPROVE_MODEL,
@@ -123,7 +123,7 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
     agentTimeoutSeconds: overrides.CODEX_TIMEOUT ?? 3600,
     gateTimeoutSeconds: config.gateTimeoutSeconds ?? 1800,
     plans: config.plans ?? null,
-    setup: config.setup ?? null,
+    ...setupFrom(config.setup),
     gates: config.gates ?? [],
     proof: config.proof ?? 'report',
     scope: config.scope ?? 'reviewed',
@@ -135,13 +135,37 @@ export function resolveSettings(repository: string | null, env: Env): Settings {
     worktrees: config.worktrees,
     signOff: config.signOff,
     watchSeconds: config.watchSeconds,
-    network: config.network ?? true,
+    network: config.network ?? null,
+    // The user's own file and the repository's both count.
+    allow: {
+      hosts: configs.flatMap(({ allow }) => allow?.hosts ?? []),
+      paths: configs.flatMap(({ allow }) => allow?.paths ?? []),
+    },
     passEnv: config.passEnv ?? [],
     execRules: config.execRules ?? false,
     scrutinize: config.scrutinize ?? false,
     symphonyBranch: config.symphony?.targetBranch ?? null,
     notify: notifyTargets(config.notify),
   };
+}
+
+export function setupFrom(entries: Config['setup']): Pick<Settings, 'setup' | 'setupInputs'> {
+  const steps = entries?.map((entry) => (typeof entry === 'string' ? { run: entry } : entry));
+  return {
+    setup: steps?.map(({ run }) => run) ?? null,
+    setupInputs: Object.fromEntries(steps?.flatMap(({ run, inputs }) => (inputs ? [[run, inputs]] : [])) ?? []),
+  };
+}
+
+/** What a run may reach. One that was stored when everything was open keeps that only if the settings ask for it. */
+export function accessOf(
+  settings: Settings,
+  repository: string,
+  env: Env,
+): Required<Pick<Settings, 'network' | 'allow'>> {
+  if (settings.allow) return { network: settings.network, allow: settings.allow };
+  const { network, allow } = accessOf(resolveSettings(repository, env), repository, env);
+  return { network: settings.network === true ? network : settings.network, allow };
 }
 
 /** A run's environment for later work, in which the flags that it was started with hold until others replace them. */

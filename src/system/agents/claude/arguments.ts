@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { writeAtomically } from '../../../base/files.js';
+import { basename, join } from 'node:path';
+import { secretValues, without } from '../../../base/environment.js';
+import { makeFolder } from '../../../base/files.js';
 import { packagePath } from '../../../base/package.js';
-import { shellWord } from '../../../base/text/plain.js';
-import { GRANTS } from '../../../model/options.js';
 import { NO_USAGE } from '../../../model/usage.js';
-import type { TurnRequest } from '../agent-cli.js';
-import type { Launch } from '../launch.js';
+import type { TurnRequest, TurnStart } from '../agent-cli.js';
+import { environmentBehind, type Launch } from '../launch.js';
 import type { Metering } from './meter.js';
+import { readOwnSettings } from './own-settings.js';
+import { guardOf, writeShell } from './shell.js';
 
 /** Together these keep it from loading any hook, MCP server, skill, setting or instruction, and from asking anyone. */
 export const BARE = [
@@ -27,38 +28,56 @@ const VARIABLES = {
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
   CLAUDE_CODE_NO_MODEL_FALLBACK: '1',
-  // Its sandbox leaves placeholders in whichever folder a command starts in.
+  // Each command starts in the checkout.
   CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1',
   DISABLE_AUTOUPDATER: '1',
   BASH_DEFAULT_TIMEOUT_MS: '600000',
   BASH_MAX_TIMEOUT_MS: '1500000',
 };
 
+const AS_WRITER = [
+  '--tools',
+  'Read,Glob,Grep,Edit,Write,Bash',
+  '--allowedTools',
+  'Bash',
+  '--permission-mode',
+  'acceptEdits',
+];
+
 /** One turn, with the prompt on stdin. A resumed thread remembers no guardrail, so every turn has them all. */
-export function agentArgv({ launcher, program, env }: Launch, request: TurnRequest, job: string): string[] {
+export async function startTurn(claude: Launch, request: TurnRequest, job: string): Promise<TurnStart> {
   const { sandbox, model, effort, schemaFile, thread, usage, tokens, readable } = request;
+  const env = await environmentBehind(claude);
+  const own = readOwnSettings(env);
+  const confined = sandbox.writes.length ? await request.confine([guardOf(job)]) : null;
+  const ofTheProvider = Object.keys(env).filter((name) => name.startsWith('ANTHROPIC_'));
   const metering: Metering = {
     checkout: sandbox.checkout,
-    // Three minutes of its own retries would hide an outage.
     variables: {
       ...VARIABLES,
+      // Three minutes of its own retries would hide an outage.
       CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? '3',
-      CLAUDE_ENV_FILE: writeVariables(request, job),
+      CLAUDE_CODE_TMPDIR: makeFolder(join(job, 'tmp')),
+      ...(confined && writeShell(job, confined.argv, without(env, ofTheProvider))),
     },
+    // The sandbox holds its shell, and `--restricted` with these its file tools.
+    denied: sandbox.guarded.map((path) => basename(path)).flatMap((name) => [`Edit(./${name})`, `Edit(./${name}/**)`]),
     before: usage ?? NO_USAGE,
     tokens,
   };
-  return [
-    ...[...launcher, process.execPath, packagePath('dist/src/system/agents/claude/meter.js'), JSON.stringify(metering)],
-    ...[program, '--print', '--output-format', 'stream-json', '--verbose', '--include-partial-messages', ...BARE],
+  const argv = [
+    ...claude.launcher,
+    ...[process.execPath, packagePath('dist/src/system/agents/claude/meter.js'), JSON.stringify(metering)],
+    ...[claude.program, '--print', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
+    ...BARE,
     ...['--model', model, '--effort', effort, '--json-schema', readFileSync(schemaFile, 'utf8')],
-    ...(sandbox.writes ? asWriter(request) : asReader()),
+    ...(confined ? AS_WRITER : asReader()),
     ...readable.flatMap((folder) => ['--add-dir', folder]),
     ...(thread ? [`--resume=${thread}`] : []),
   ];
+  return { argv, gateway: confined?.gateway, secrets: secretValues(own.variables) };
 }
 
-/** No shell, since its sandbox cannot keep a checkout as it is. */
 function asReader(): string[] {
   const note = packagePath('prompts/parts/no-shell.md');
   return [
@@ -69,41 +88,4 @@ function asReader(): string[] {
     '--append-system-prompt',
     readFileSync(note, 'utf8'),
   ];
-}
-
-/** The sandbox holds its shell, and `--restricted` with the permissions its file tools. */
-function asWriter({ sandbox: { checkout, writes, network }, gitDir, withheld }: TurnRequest): string[] {
-  const roots = writes?.roots ?? [];
-  const closed = ['.git', ...GRANTS.filter((name) => !roots.includes(join(checkout, name)))];
-  const settings = {
-    sandbox: {
-      ...{ enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false, autoAllowBashIfSandboxed: true },
-      network: { allowedDomains: network ? ['*'] : [], allowLocalBinding: !!network },
-      filesystem: {
-        allowWrite: [...roots, ...(writes?.tmp ? ['/tmp'] : [])],
-        denyWrite: [gitDir, ...closed.map((name) => join(checkout, name))],
-      },
-      credentials: { envVars: withheld.map((name) => ({ name, mode: 'deny' })) },
-    },
-    permissions: { deny: closed.flatMap((name) => [`Edit(./${name})`, `Edit(./${name}/**)`]) },
-  };
-  const tools = ['--tools', 'Read,Glob,Grep,Edit,Write,Bash', '--allowedTools', 'Bash'];
-  return [...tools, '--permission-mode', 'acceptEdits', '--settings', JSON.stringify(settings)];
-}
-
-/** Its shell reads this before each command. The program itself must not have them: they lead to writable folders. */
-function writeVariables({ sandbox, withheld }: TurnRequest, job: string): string {
-  const isName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
-  // Its sandbox sets these itself, to lead through its proxy.
-  const own = Object.entries(sandbox.variables).filter(
-    ([name]) => isName(name) && !/^(no_proxy|GIT_SSH_COMMAND)$/i.test(name),
-  );
-  const lines = [
-    'export PATH="$IMPROVE_PATH"',
-    ...withheld.filter((name) => isName(name) && !/_proxy$/i.test(name)).map((name) => `unset ${name}`),
-    ...own.map(([name, value]) => `export ${name}=${value ? shellWord(value) : "''"}`),
-  ];
-  const file = join(job, 'variables.sh');
-  writeAtomically(file, `${lines.join('\n')}\n`);
-  return file;
 }

@@ -1,11 +1,11 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { entryAt, listFolder, readSlice, removeIfEmpty } from '../../../base/files.js';
+import { readSlice, removeIfEmpty } from '../../../base/files.js';
+import { GRANTS } from '../../../model/options.js';
 import { jobFiles } from '../../process/job-files.js';
 import type { AgentCli } from '../agent-cli.js';
-import { agentArgv } from './arguments.js';
+import { startTurn } from './arguments.js';
 import { classify, describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './events.js';
-import { requireClaude, requireSandbox, signIn, TITLE, usableVersion, whyUnfit } from './installation.js';
+import { requireClaude, signIn, TITLE, usableVersion } from './installation.js';
 
 export const claudeCli: AgentCli = {
   name: 'claude',
@@ -20,13 +20,15 @@ export const claudeCli: AgentCli = {
   // It has no list to ask for.
   models: async () => [],
   signIn,
-  whyUnfit,
-  checkWriter: (launch) => requireSandbox(launch).then(() => []),
+  checkWriter: async () => [],
 
   // Its flags keep it from loading anything.
   disarm: async () => {},
-  tidy: removePlaceholders,
-  commandLine: async (launch, request, job) => agentArgv(launch, request, job),
+  // The sandbox leaves the folders that it mounted over.
+  tidy(checkout) {
+    for (const name of GRANTS) removeIfEmpty(join(checkout, name));
+  },
+  commandLine: startTurn,
   peek: (job) => peekTurn(jobFiles(job).stdout),
   async read(job) {
     const files = jobFiles(job);
@@ -39,16 +41,3 @@ export const claudeCli: AgentCli = {
   },
   classify,
 };
-
-/** To close a name that is not there, its sandbox puts an empty read-only file in its place. Git makes none such. */
-function removePlaceholders(checkout: string): void {
-  const own = join(checkout, '.claude');
-  const isFolder = (path: string): boolean => !!entryAt(path)?.isDirectory();
-  for (const folder of [checkout, own].filter(isFolder)) {
-    for (const path of listFolder(folder).map((name) => join(folder, name))) {
-      const entry = entryAt(path);
-      if (entry?.isFile() && entry.size === 0 && (entry.mode & 0o222) === 0) rmSync(path);
-    }
-  }
-  if (isFolder(own)) [join(own, '.cc-writes'), own].forEach(removeIfEmpty);
-}

@@ -5,9 +5,9 @@ import { type Env, findProgram } from '../../../base/programs.js';
 import { remembering } from '../../../base/remember.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { askProgram, identityOf } from '../../process/program.js';
-import type { WritingConditions } from '../agent-cli.js';
-import type { Launch } from '../launch.js';
+import { environmentBehind, type Launch } from '../launch.js';
 import { BARE } from './arguments.js';
+import { readOwnSettings } from './own-settings.js';
 
 export const TITLE = 'Claude Code';
 /** The one that its confinement was proven with. It ignores a setting that it does not know. */
@@ -43,28 +43,14 @@ export function usableVersion(claude: Launch): Promise<string> {
 }
 
 export async function signIn(claude: Launch): Promise<string | null> {
+  // A turn cannot start with settings that cannot be read.
+  readOwnSettings(await environmentBehind(claude));
   // It fails if nobody is signed in.
   const printed = await ask(claude, 'auth', 'status').catch(() => null);
   if (!printed) return null;
   const answer = JSON.parse(printed.slice(printed.search(/^\{/m)));
   const { loggedIn, authMethod } = z.object({ loggedIn: z.boolean(), authMethod: z.string() }).parse(answer);
   return loggedIn ? oneLine(authMethod) : null;
-}
-
-export function whyUnfit({ network, hasServices, guarded }: WritingConditions): string | null {
-  if (Array.isArray(network)) return 'its sandbox cannot be held to a list of hosts. Set "network" to true or false';
-  if (hasServices) return 'its commands cannot reach the ports of "services". Leave those out';
-  const pattern = guarded.find((folder) => /[*?[\]]/.test(folder));
-  return pattern ? `its sandbox would take ${pattern} for a pattern, and not protect it. Rename that folder` : null;
-}
-
-export async function requireSandbox({ launcher, cwd, env }: Launch): Promise<void> {
-  if (process.platform !== 'linux') return;
-  const script = 'command -v socat && bwrap --unshare-user --unshare-net --unshare-pid --ro-bind / / --proc /proc true';
-  await askProgram('Its check', { program: '/bin/sh', launcher, cwd, env }, ['-c', script]).catch((error: Error) => {
-    const fix = 'It needs bwrap and socat on PATH, from the packages bubblewrap and socat, and user namespaces.';
-    throw new Error(`${TITLE}'s sandbox does not work here. ${fix} ${error.message}`);
-  });
 }
 
 function ask(claude: Launch, ...args: string[]): Promise<string> {

@@ -1,37 +1,60 @@
+import { join } from 'node:path';
+import { envWords } from '../../../base/environment.js';
+import { makeFolder } from '../../../base/files.js';
+import type { Bubblewrap } from '../../sandbox/bubblewrap.js';
+import { aroundAgent } from '../../sandbox/namespaces.js';
+import { wirePorts } from '../../sandbox/own-network.js';
+import type { Confined, Sandbox } from '../../sandbox/sandbox.js';
 import type { TurnRequest } from '../agent-cli.js';
-import type { Sandbox } from '../confinement.js';
-import type { Launch } from '../launch.js';
 import { hasAllowRules, type Inventory } from './installation.js';
-import { flags, type Table, untrusted } from './settings.js';
+import { permissionSettings } from './permissions.js';
+import { flags, type Table } from './settings.js';
 
 // Codex and its launcher run outside the sandbox, so neither ever starts in a folder that an agent has written: a
 // version manager's shim would take its interpreter from there.
 
-/** One command in the sandbox, with no model. Codex makes the folder that it starts in writable, so that must be new. */
-export function commandArgv(codex: Launch, sandbox: Sandbox, argv: string[], emptyFolder: string): string[] {
-  const writes = sandbox.writes && { ...sandbox.writes, roots: [sandbox.checkout, ...sandbox.writes.roots] };
+export type CodexTurn = Omit<TurnRequest, 'usage' | 'readable' | 'confine'>;
+
+/** Codex's own proxy goes on to the user's, and replaces these for commands. */
+const USUAL_PROXY = /^(https?|all|no)_proxy$/i;
+
+/** Words that put Codex itself in the job's namespaces, where its sandbox can be nested in them. */
+export function around(
+  bubblewrap: Bubblewrap | null,
+  program: string,
+  sandbox: Sandbox,
+  job: string,
+): Confined & { inner: Sandbox } {
+  if (bubblewrap?.nests) return aroundAgent(bubblewrap, sandbox, job, [program]);
+  return { argv: [], inner: { ...sandbox, withheld: sandbox.withheld.filter((name) => !USUAL_PROXY.test(name)) } };
+}
+
+/** The words that run the command which follows them in Codex's sandbox, with no model. */
+export function commandWords(program: string, sandbox: Sandbox, job: string): string[] {
+  const { checkout, network, reads } = sandbox;
+  // Only on Linux do Codex's commands have a loopback of their own.
+  const wiring = network !== 'all' && process.platform === 'linux' ? wirePorts(network, job) : null;
+  const withheld = sandbox.withheld.filter((name) => !USUAL_PROXY.test(name));
   const within = (folder: string): string[] => ['/bin/sh', '-c', 'cd "$0" && exec "$@"', folder];
-  const settings = flags(sandboxSettings({ ...sandbox, writes }));
   return [
-    ...codex.launcher,
-    ...within(emptyFolder),
-    codex.program,
-    'sandbox',
-    ...settings,
+    ...(wiring?.outside ?? []),
+    ...within(makeFolder(join(job, 'start'))),
+    ...envWords({}, withheld),
+    ...[program, 'sandbox'],
+    ...flags(permissionSettings({ ...sandbox, reads: wiring ? [...reads, wiring.sockets] : reads, withheld: [] })),
     '--',
-    ...within(sandbox.checkout),
-    ...argv,
+    ...within(checkout),
+    ...(wiring?.inside ?? []),
   ];
 }
 
 /** One agent turn, with the prompt on stdin. A resumed thread remembers no guardrail, so every turn has them all. */
-export function agentArgv(codex: Launch, inventory: Inventory, options: TurnRequest): string[] {
+export function turnArguments(inventory: Inventory, options: CodexTurn): string[] {
   const { sandbox, tokens } = options;
-  const keepsRules = sandbox.writes !== null && (options.keepExecRules || !hasAllowRules(inventory));
-  // Excluding a variable would replace the operator's own exclusions. Emptying it adds to them.
-  const emptied = Object.fromEntries(options.withheld.map((name) => [name, '']));
+  const isWriter = sandbox.writes.length > 0;
+  const keepsRules = isWriter && (options.keepExecRules || !hasAllowRules(inventory));
   const settings: Table = {
-    ...sandboxSettings({ ...sandbox, variables: { ...emptied, ...sandbox.variables } }),
+    ...permissionSettings(sandbox),
     model_reasoning_effort: options.effort,
     approval_policy: 'never',
     web_search: 'disabled',
@@ -40,50 +63,23 @@ export function agentArgv(codex: Launch, inventory: Inventory, options: TurnRequ
     notify: [],
     // A login shell would reset PATH and read secrets back in from the profile.
     allow_login_shell: false,
-    // AGENTS.md may be an agent's work. The prompt quotes the base commit's instead.
+    // AGENTS.md may be an agent's work. The prompt quotes the user's own instead.
     project_doc_max_bytes: 0,
-    ...(!sandbox.writes && { 'skills.include_instructions': false }),
+    ...(!isWriter && { 'skills.include_instructions': false }),
     ...(tokens !== null && {
       'features.rollout_budget': { enabled: true, limit_tokens: tokens, reminder_at_remaining_tokens: [] },
     }),
     suppress_unstable_features_warning: true,
   };
   return [
-    ...[...codex.launcher, codex.program, 'exec', '--cd', sandbox.checkout],
-    ...['--sandbox', modeOf(sandbox), '--model', options.model, '--output-schema', options.schemaFile],
+    ...['exec', '--cd', sandbox.checkout],
+    ...['--model', options.model, '--output-schema', options.schemaFile],
     ...(keepsRules ? [] : ['--ignore-rules']),
     ...inventory.unwantedFeatures.flatMap((feature) => ['--disable', feature]),
     ...flags(settings),
     ...(options.thread ? ['resume', threadId(options.thread)] : []),
     ...['--skip-git-repo-check', '--json', '-'],
   ];
-}
-
-function sandboxSettings(sandbox: Sandbox): Table {
-  const { checkout, writes, network, variables } = sandbox;
-  return {
-    sandbox_mode: modeOf(sandbox),
-    ...untrusted(checkout),
-    'shell_environment_policy.set': variables,
-    ...(writes && {
-      sandbox_workspace_write: {
-        writable_roots: writes.roots,
-        network_access: network !== false,
-        exclude_slash_tmp: !writes.tmp,
-      },
-    }),
-    ...(writes &&
-      Array.isArray(network) && {
-        'features.network_proxy': {
-          enabled: true,
-          domains: Object.fromEntries(network.map((host) => [host, 'allow'])),
-        },
-      }),
-  };
-}
-
-function modeOf({ writes }: Sandbox): string {
-  return writes ? 'workspace-write' : 'read-only';
 }
 
 /** It comes from Temporal and becomes an argument. */

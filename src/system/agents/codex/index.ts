@@ -2,10 +2,12 @@ import { join } from 'node:path';
 import { entryAt, readIfPresent, readSlice, remove, removeIfEmpty, writeAtomically } from '../../../base/files.js';
 import type { Usage } from '../../../model/usage.js';
 import { jobFiles } from '../../process/job-files.js';
+import { codexFolders, findBubblewrap } from '../../sandbox/bubblewrap.js';
+import { inNamespaces } from '../../sandbox/namespaces.js';
 import type { AgentCli } from '../agent-cli.js';
 import type { Confinement } from '../confinement.js';
 import type { Tool } from '../launch.js';
-import { agentArgv, commandArgv } from './arguments.js';
+import { around, commandWords, turnArguments } from './arguments.js';
 import { describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './events.js';
 import { classifyFailure, inPlainWords, resetTime } from './failures.js';
 import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory } from './installation.js';
@@ -17,7 +19,15 @@ const CODEX: Tool = { name: 'codex', title: 'Codex', locate: requireCodex };
 
 export const codexSandbox: Confinement = {
   ...CODEX,
-  commandLine: commandArgv,
+  async forCommand({ program, env }, sandbox, job) {
+    const bubblewrap = await findBubblewrap(env);
+    return bubblewrap ? inNamespaces(bubblewrap, sandbox, job) : { argv: commandWords(program, sandbox, job) };
+  },
+  async asInATurn({ program, env }, sandbox, job) {
+    const { argv, inner, gateway } = around(await findBubblewrap(env), program, sandbox, job);
+    return { argv: [...argv, ...commandWords(program, inner, job)], gateway };
+  },
+  folders: ({ env }) => codexFolders(env),
   advice: sandboxAdvice,
   guardedFolders: process.platform === 'linux' ? ['.agents', '.codex', '.aws'] : [],
 };
@@ -32,7 +42,6 @@ export const codexCli: AgentCli = {
   version: usableVersion,
   models: modelCatalogue,
   signIn: async (launch) => signIn(launch, await takeInventory(launch)),
-  whyUnfit: () => null,
   async checkWriter(launch, keepExecRules) {
     if (keepExecRules || !hasAllowRules(await takeInventory(launch))) return [];
     return [
@@ -48,7 +57,9 @@ export const codexCli: AgentCli = {
   async commandLine(launch, request, job) {
     const inventory = await takeInventory(launch);
     writeAtomically(homeNote(job), inventory.home);
-    return agentArgv(launch, inventory, request);
+    const { argv, inner, gateway } = around(await findBubblewrap(launch.env), launch.program, request.sandbox, job);
+    const turn = turnArguments(inventory, { ...request, sandbox: inner });
+    return { argv: [...launch.launcher, ...argv, launch.program, ...turn], gateway };
   },
   peek(job) {
     const { thread, doing } = peekTurn(jobFiles(job).stdout);

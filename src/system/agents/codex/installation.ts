@@ -7,7 +7,7 @@ import { type Env, findProgram } from '../../../base/programs.js';
 import { remembering } from '../../../base/remember.js';
 import { askProgram, identityOf } from '../../process/program.js';
 import type { CatalogueEntry } from '../agent-cli.js';
-import type { Launch } from '../launch.js';
+import { environmentBehind, type Launch } from '../launch.js';
 import { flags, untrusted } from './settings.js';
 
 /** What this Codex would offer an agent if nothing were turned off. */
@@ -102,13 +102,9 @@ async function listOffer(codex: Launch, home: string): Promise<Inventory> {
   };
 }
 
-/** A launcher may set CODEX_HOME, so it is asked. */
 async function homeOf(codex: Launch): Promise<string> {
-  const { CODEX_HOME, HOME = homedir() } = codex.env;
-  if (codex.launcher.every((word) => word === 'env')) return CODEX_HOME || join(HOME, '.codex');
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
-  const printed = await ask({ ...codex, program: '/bin/sh' }, '-c', 'echo; echo "${CODEX_HOME:-$HOME/.codex}"');
-  return printed.slice(printed.lastIndexOf('\n') + 1);
+  const { CODEX_HOME, HOME = homedir() } = await environmentBehind(codex);
+  return CODEX_HOME || join(HOME, '.codex');
 }
 
 export function ask(codex: Launch, ...args: string[]): Promise<string> {

@@ -3,9 +3,9 @@ import { remembering } from '../../../base/remember.js';
 import { oneLine } from '../../../base/text/plain.js';
 import { runForOutput } from '../../process/output.js';
 import { identityOf } from '../../process/program.js';
-import type { TurnRequest } from '../agent-cli.js';
+import { NOTHING } from '../../sandbox/sandbox.js';
 import type { Launch } from '../launch.js';
-import { agentArgv } from './arguments.js';
+import { type CodexTurn, turnArguments } from './arguments.js';
 import { ask, takeInventory } from './installation.js';
 
 const OLDEST = '0.150.0';
@@ -31,13 +31,17 @@ export function usableVersion(codex: Launch): Promise<string> {
 /** Given no prompt, Codex reads its flags and settings, and ends before it calls a model. */
 async function complaintAboutFlags(codex: Launch): Promise<string | null> {
   const { cwd, env } = codex;
-  const request: TurnRequest = {
-    ...{ model: 'none', effort: 'low', thread: null, tokens: null, keepExecRules: false, withheld: [] },
-    ...{ usage: null, gitDir: cwd, readable: [] },
-    sandbox: { checkout: cwd, writes: null, network: false, variables: {} },
+  const request: CodexTurn = {
+    model: 'none',
+    effort: 'low',
+    thread: null,
+    tokens: null,
+    keepExecRules: false,
+    sandbox: { ...NOTHING, checkout: cwd },
     schemaFile: packagePath('improve.schema.json'),
   };
-  const [program = '', ...args] = agentArgv(codex, { home: cwd, unwantedFeatures: [], mcpServers: [] }, request);
+  const turn = turnArguments({ home: cwd, unwantedFeatures: [], mcpServers: [] }, request);
+  const [program = '', ...args] = [...codex.launcher, codex.program, ...turn];
   const { stderr } = await runForOutput(program, args, { cwd, env, timeoutMs: 600_000 });
   const complaint = /^error\b.*/ims.exec(stderr)?.[0];
   return complaint ? oneLine(complaint, 300) : null;

@@ -1,12 +1,10 @@
-// What makes each toolchain work in a sandbox as it does in the user's shell, although their home is read-only.
+// What leads each toolchain to a private cache, in place of the user's own.
 
 import { existsSync, symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { entryAt, listFolder, makeFolder } from '../base/files.js';
-import type { Env } from '../base/programs.js';
-import { shellWord } from '../base/text/plain.js';
-import type { StepContext } from './context.js';
+import { entryAt, listFolder, makeFolder } from '../../base/files.js';
+import type { Env } from '../../base/programs.js';
+import { userFolders } from './user-folders.js';
 
 /** Each variable's folder in a private cache. */
 const FOLDERS = {
@@ -35,8 +33,10 @@ const FOLDERS = {
   COMPOSER_CACHE_DIR: 'composer',
 };
 
-export function toolchainVariables({ env, repository }: StepContext, cache: string): Record<string, string> {
-  const user = homeOf(env);
+export function cacheVariables(env: Env, commonDir: string, cache: string): Record<string, string> {
+  // It is never shared, so no later pass reuses what is there.
+  const scratch = join(cache, 'tmp');
+  const user = userFolders(env).home;
   const maven = [
     `-Dmaven.repo.local=${join(cache, 'maven/repository')}`,
     `-Dmaven.repo.local.tail=${join(user, '.m2/repository')}`,
@@ -52,16 +52,21 @@ export function toolchainVariables({ env, repository }: StepContext, cache: stri
     HUSKY: '0',
     LEFTHOOK: '0',
     SKIP_INSTALL_SIMPLE_GIT_HOOKS: '1',
-    ...forGitLfs(env, repository.commonDir, cache),
-    ...forSsh(env),
+    // These two would find the user's checkout or a remote cache, and replay an old success from there.
+    TURBO_CACHE_DIR: join(scratch, 'turbo'),
+    TURBO_CACHE: 'local:rw',
+    NX_CACHE_DIRECTORY: join(scratch, 'nx'),
+    NX_WORKSPACE_DATA_DIRECTORY: join(scratch, 'nx-data'),
+    NX_SKIP_REMOTE_CACHE: 'true',
+    NX_NO_CLOUD: 'true',
+    NX_DAEMON: 'false',
+    ...forGitLfs(env, commonDir, cache),
   };
 }
 
-/** Brings into a new private cache what the user keeps in the folders that it replaces. Through a link it is read-only. */
+/** Links into a new private cache what the user keeps in the folders that it replaces. Each sandbox sees what it may. */
 export function linkUserFiles(env: Env, cache: string): void {
-  const user = homeOf(env);
-  const xdg = env.XDG_CACHE_HOME || join(user, '.cache');
-  const data = env.XDG_DATA_HOME || join(user, '.local/share');
+  const { home: user, cache: xdg, data } = userFolders(env);
   const wanted: [from: string, to: string, names: RegExp][] = [
     [env.CARGO_HOME || join(user, '.cargo'), FOLDERS.CARGO_HOME, /^(config|credentials)(\.toml)?$/],
     [env.GRADLE_USER_HOME || join(user, '.gradle'), FOLDERS.GRADLE_USER_HOME, /^(gradle\.properties|init\..*)$/],
@@ -87,21 +92,4 @@ function forGitLfs(env: Env, commonDir: string, cache: string): Record<string, s
     [`GIT_CONFIG_VALUE_${count}`]: join(cache, 'lfs'),
     GIT_ALTERNATE_OBJECT_DIRECTORIES: join(commonDir, 'objects'),
   };
-}
-
-/** In a user namespace root's files seem to be nobody's, and ssh refuses those that its system-wide settings include. */
-function forSsh(env: Env): Record<string, string> {
-  if (process.platform !== 'linux' || process.getuid?.() === 0 || env.GIT_SSH) return {};
-  const own = join(homeOf(env), '.ssh/config');
-  const chosen = env.GIT_SSH_COMMAND
-    ? `c=${shellWord(env.GIT_SSH_COMMAND)}`
-    : 'c=$(git config core.sshCommand) || c=ssh';
-  // A later -F, as in the user's own command, wins.
-  const skipSystem = `case $c in ssh|"ssh "*) c='ssh -F "$f"'\${c#ssh};; esac`;
-  const file = `f=${shellWord(existsSync(own) ? own : '/dev/null')}`;
-  return { GIT_SSH_COMMAND: `run() { ${file}; ${chosen}; ${skipSystem}; eval "$c"' "$@"'; }; run` };
-}
-
-function homeOf(env: Env): string {
-  return env.HOME || homedir();
 }

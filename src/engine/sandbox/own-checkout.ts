@@ -2,34 +2,24 @@
 // code instead of the candidate.
 
 import { delimiter, isAbsolute, join, relative } from 'node:path';
-import { withheldNames } from '../base/environment.js';
-import { entryAt, isInside, listFolder, readSlice, realPathIfAllowed, realPathOrNull } from '../base/files.js';
-import type { Env } from '../base/programs.js';
-import { listOf } from '../base/text/plain.js';
-import type { StepContext } from './context.js';
+import { withheldNames } from '../../base/environment.js';
+import { entryAt, isInside, listFolder, readSlice, realPathIfAllowed, realPathOrNull } from '../../base/files.js';
+import { listOf } from '../../base/text/plain.js';
+import type { StepContext } from '../context.js';
 
 /** These say where code is loaded from. Another variable may well name an ignored file, such as a certificate. */
 const LOADS_CODE =
   /^(?:(?:\w*[A-Z\d]|\w*(?:NODE|GEM|LIBRARY|LOAD)_)?PATH|\w+LIBS?|VIRTUAL_ENV|CONDA_PREFIX|GEM_HOME|UV_PROJECT_ENVIRONMENT)$/;
 const OF_THE_SHELL = ['PWD', 'OLDPWD', '_', 'INIT_CWD'];
 
-/** The environment to start a sandboxed command with, and words that point it at its own checkout once it is inside. */
-export function pointedAt(checkout: string, context: StepContext): { env: Env; wrapper: string[] } {
-  const changes = redirections(context, checkout);
-  const { PATH: path, ...others } = Object.fromEntries(changes);
-  const assignments = Object.entries(others).map(
-    ([name, entries]) => `${name}=${entries.map(({ was, now = was }) => now).join(delimiter)}`,
+/** The variables that lead into the user's checkout, as they have to be for a command in this one. */
+export function pointedAt(checkout: string, context: StepContext): Record<string, string> {
+  return Object.fromEntries(
+    redirections(context, checkout).map(([name, entries]) => [
+      name,
+      entries.map(({ was, now = was }) => now).join(delimiter),
+    ]),
   );
-  const wrapper = assignments.length ? ['env', ...assignments] : [];
-  if (!path) return { env: context.env, wrapper };
-
-  // Outside the sandbox PATH must not lead into a checkout that an agent has written, and a launcher may add to it.
-  const kept = path.filter(({ now }) => !now).map(({ was }) => was);
-  const moved = path.flatMap(({ now }) => now ?? []).join(delimiter);
-  return {
-    env: { ...context.env, PATH: kept.join(delimiter) },
-    wrapper: [...wrapper, '/bin/sh', '-c', 'PATH="$0:$PATH"; exec "$@"', moved],
-  };
 }
 
 /** Throws if gates would load the user's code anyway. Otherwise it says which variables they will see changed. */

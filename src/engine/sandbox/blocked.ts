@@ -1,0 +1,52 @@
+// What a job that failed seems to have missed in its sandbox, and the line that would give it that.
+
+import { join, relative } from 'node:path';
+import { isInside, readIfPresent, readJsonIfWhole, realPathIfAllowed } from '../../base/files.js';
+import { safeText } from '../../base/safe-text.js';
+import { listOf } from '../../base/text/plain.js';
+import { jobFiles } from '../../system/process/job-files.js';
+import type { StepContext } from '../context.js';
+import { type SandboxNote, sandboxNoteOf } from './resolve.js';
+import { userFolders } from './user-folders.js';
+
+const MAX_NAMED = 5;
+const MAX_PATHS_TRIED = 200;
+const NOT_FOUND = /ENOENT|no such file|not found|cannot (?:find|open)|can't open|does not exist|denied|not permitted/i;
+/** The sandbox has these, though not the machine's. */
+const ITS_OWN = ['/dev', '/proc', '/tmp'];
+
+export function describeBlocked(context: StepContext, job: string, output: string): string {
+  const note = readJsonIfWhole<SandboxNote>(sandboxNoteOf(job));
+  const hosts = refusedHosts(job, output).slice(0, MAX_NAMED);
+  const paths = note ? missedPaths(context, note, output).slice(0, MAX_NAMED) : [];
+  if (!hosts.length && !paths.length) return '';
+  const line = JSON.stringify({ ...(hosts.length && { hosts }), ...(paths.length && { paths }) }).replace(
+    /(?<="[:,])/g,
+    ' ',
+  );
+  const advice = `If the project needs that, add to improve.json: "allow": ${line}`;
+  return safeText(context, `The sandbox kept it from ${listOf([...hosts, ...paths])}. ${advice}`);
+}
+
+function refusedHosts(job: string, output: string): string[] {
+  const byGateway = readIfPresent(jobFiles(job).refused)?.toString().split('\n') ?? [];
+  // Codex's proxy tells only the caller.
+  const byCodex = Array.from(output.matchAll(/"status":"blocked","host":"([\w.:-]+)"/g), ([, host = '']) => host);
+  return [...new Set([...byGateway, ...byCodex])];
+}
+
+/** Those that a complaint names, that the user has, and that the sandbox has not. */
+function missedPaths({ env, home }: StepContext, note: SandboxNote, output: string): string[] {
+  const user = userFolders(env).home;
+  const complaints = output.split('\n').filter((line) => NOT_FOUND.test(line));
+  const named = new Set(complaints.flatMap((line) => line.match(/(?<![\w.:/~-])\/[^\s'"`‘’:,;()<>]+/g) ?? []));
+  return [...named]
+    .slice(0, MAX_PATHS_TRIED)
+    .map((path) => (note.home && isInside(note.home, path) ? join(user, relative(note.home, path)) : path))
+    .filter((path) => {
+      const real = realPathIfAllowed(path);
+      const isThere = (open: string): boolean => isInside(open, String(real)) || isInside(String(real), open);
+      return real && ![...note.paths, ...ITS_OWN, home.root].some(isThere);
+    })
+    .map((path) => (isInside(user, path) ? join('~', relative(user, path)) : path));
+}

@@ -1,0 +1,60 @@
+// What a setup command with `inputs` has made in a checkout, kept where no sandbox can write, to be put back.
+// An install may hold its own path, as a virtual environment does, so each checkout has its own.
+
+import { copyEntries, listEntries } from '../../base/copy-entries.js';
+import { entryAt, readJson, remove, writeJson } from '../../base/files.js';
+import { sha256 } from '../../base/ids.js';
+import { fields, git, RAW } from '../../system/git/git.js';
+import type { Worktree } from '../../system/git/worktree.js';
+import type { StepContext } from '../context.js';
+
+export class Install {
+  private readonly folder: string;
+  /** Written last, so it also says that the copy is whole. */
+  private readonly list: string;
+
+  constructor(
+    { record }: StepContext,
+    private readonly checkout: Worktree,
+    name: string,
+  ) {
+    this.folder = record.cache('installs', sha256(checkout.root + name).slice(0, 16));
+    this.list = `${this.folder}.json`;
+  }
+
+  isKept(): boolean {
+    return !!entryAt(this.list);
+  }
+
+  /** Runs the command that makes it, and keeps the files that this wrote. Returns why it failed, or null. */
+  async make(run: () => Promise<string | null>): Promise<string | null> {
+    if (this.isKept()) return run();
+    // On disk, since the command goes on through a crash.
+    const notes = `${this.folder}.before.json`;
+    if (!entryAt(notes)) writeJson(notes, [...(await this.untracked())]);
+    const failure = await run();
+    if (!failure) await this.keep(new Map(readJson<[string, number][]>(notes)));
+    await remove(notes);
+    return failure;
+  }
+
+  putBack(): Promise<void> {
+    return copyEntries(this.folder, this.checkout.root, readJson<string[]>(this.list) ?? []);
+  }
+
+  private async keep(before: Map<string, number>): Promise<void> {
+    const made = [...(await this.untracked())].filter(([name, time]) => before.get(name) !== time);
+    const names = made.map(([name]) => name);
+    await remove(this.folder);
+    await copyEntries(this.checkout.root, this.folder, names);
+    writeJson(this.list, names);
+  }
+
+  private async untracked(): Promise<Map<string, number>> {
+    const tops = fields(await git(this.checkout, ['ls-files', '-z', '--others', '--directory'], RAW));
+    return listEntries(
+      this.checkout.root,
+      tops.map((name) => name.replace(/\/$/, '')),
+    );
+  }
+}

@@ -1,0 +1,169 @@
+// Makes a checkout ready. The user's own setup gets their files and network only on their own commit, in a checkout
+// that holds nothing else. So that comes first, and fills the cache and the installs that the wanted tree then uses.
+
+import { join } from 'node:path';
+import { entryAt, readJsonIfWhole, writeJson } from '../../base/files.js';
+import { safeName, sha256 } from '../../base/ids.js';
+import { saveNotes, type Worktree } from '../../system/git/worktree.js';
+import { withLock } from '../../system/process/lock.js';
+import { type CacheOwner, SharedCache } from '../caches.js';
+import { renew } from '../checkouts.js';
+import type { StepContext } from '../context.js';
+import { Install } from './installs.js';
+import { runStep } from './run-step.js';
+import { undoSideEffects } from './side-effects.js';
+import { requireInputs, type Source, type Step, sourceFor, stepsOf } from './steps.js';
+
+export interface SetupRequest {
+  key: string;
+  commands: string[];
+  checkout: Worktree;
+  owner: CacheOwner;
+  /** What the checkout holds before, and again after. */
+  tree: string;
+  /** Whether it holds no work and no file of a person's, so that it can be emptied. */
+  isDisposable: boolean;
+  /** Go on with the cache as it is, and not from the shared one. */
+  keepsCache?: boolean;
+}
+
+/** Runs the declared setup. A `failure` names the command that failed, with its output. */
+export async function setUp(
+  context: StepContext,
+  request: SetupRequest,
+): Promise<{ failure: string | null; warnings: string[] }> {
+  if (!request.commands.length) return { failure: null, warnings: [] };
+  const steps = stepsOf(context.spec, request.commands);
+  const source = await sourceFor(context, steps, request.tree);
+  const failure = await new Setup(context, request, steps, source).run();
+  return { failure, warnings: await undoSideEffects(request.checkout, request.tree, 'Setup') };
+}
+
+class Setup {
+  /** Those of the first run: the user's own or, if they have none, a plan's, which then share a cache of their own. */
+  private readonly leading: Step[];
+  private readonly cache: SharedCache;
+  /** Names the first run in that cache. */
+  private readonly name: string;
+  /** Whether the first run is also the wanted one. */
+  private readonly firstRunStands: boolean;
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly request: SetupRequest,
+    private readonly steps: Step[],
+    private readonly source: Source,
+  ) {
+    const users = steps.filter(({ isUsers }) => isUsers);
+    this.leading = users.length ? users : steps;
+    const commands = [context.spec.launcher, this.leading.map(({ run }) => run)];
+    this.cache = new SharedCache(context, users.length ? undefined : sha256(JSON.stringify(commands)));
+    this.name = sha256(JSON.stringify([source.tree, commands]));
+    // Gates must see on the base what they will see on a candidate, or the trial would show nothing of the sandbox.
+    const isAsOnACandidate = users.every(({ inputs }) => inputs);
+    this.firstRunStands = source.isSame && (isAsOnACandidate || request.owner === 'executor' || source.isByOwnersWord);
+  }
+
+  async run(): Promise<string | null> {
+    const { context, request, source } = this;
+    if (source.isSame) await requireInputs(context, this.steps, source.tree);
+    const first = await this.once('first-run', () => this.firstRunIfNeeded());
+    // Another tree may be the very change that mends it.
+    if (first?.failure && source.isSame) return first.failure;
+    if (first && this.firstRunStands) return this.runRest(this.steps.slice(this.leading.length));
+
+    await this.once('wanted-tree', async () => {
+      if (first) await renew(context, request.checkout, request.tree);
+      else if (!request.keepsCache && !this.hasStarted()) await this.cache.copyTo(request.owner);
+    });
+    return this.runRest(this.steps);
+  }
+
+  private async firstRunIfNeeded(): Promise<{ failure: string | null } | null> {
+    const { home, repository, signal } = this.context;
+    const runIfNeeded = async () => ((await this.needsFirstRun()) ? { failure: await this.firstRun() } : null);
+    if (this.cache.holds(this.name)) return runIfNeeded();
+    // One at a time, so that a batch's plans do not all download the same.
+    const first = await withLock(
+      home.lock('first-setup', repository.root),
+      async () => !this.cache.holds(this.name) && runIfNeeded(),
+      signal,
+    );
+    return first === false ? runIfNeeded() : first;
+  }
+
+  private needsFirstRun(): Promise<boolean> {
+    const { request, source } = this;
+    return this.once('needs-first-run', async () => {
+      const isUsers = this.leading.some((step) => step.isUsers);
+      if (!request.isDisposable || this.hasStarted() || !(isUsers || source.isSame)) return false;
+      const lacksAnInstall = this.steps.some((step) => this.installOf(step)?.isKept() === false);
+      const isWantedAsUser = isUsers && source.isSame && (request.owner === 'executor' || source.isByOwnersWord);
+      return !this.cache.holds(this.name) || lacksAnInstall || isWantedAsUser;
+    });
+  }
+
+  private async firstRun(): Promise<string | null> {
+    const { context, request, source, firstRunStands } = this;
+    const { checkout, owner } = request;
+    // An executor's worktree is set up once, so nothing of it is kept, and a file that a person has put there stays.
+    const isForGood = owner === 'executor' && firstRunStands;
+    await this.once('source-tree', async () => {
+      if (!isForGood) await renew(context, checkout, source.tree);
+      await this.cache.copyTo(owner);
+    });
+    const key = firstRunStands ? request.key : `${request.key}-own`;
+    for (const step of this.leading) {
+      const run = () => runStep(context, key, step, { checkout: checkout.root, owner, asUser: step.isUsers });
+      const install = isForGood ? undefined : this.installOf(step);
+      const failure = await (install?.make(run) ?? run());
+      if (failure) return failure;
+    }
+    // Now, since after this other commands write to that cache.
+    if (!this.cache.holds(this.name)) await this.cache.replaceWith(owner, this.name);
+    if (owner === 'executor') {
+      const done = this.leading.filter((step) => step.isUsers && (isForGood || step.inputs));
+      saveNotes(checkout, { ownSetup: done.map((step) => this.resultOf(step)) });
+    }
+    return null;
+  }
+
+  private async runRest(steps: Step[]): Promise<string | null> {
+    const { key, checkout, owner } = this.request;
+    for (const step of steps) {
+      const install = this.installOf(step);
+      if (install?.isKept()) await this.once(`put-back-${step.number}`, () => install.putBack());
+      else if (!checkout.notes.ownSetup?.includes(this.resultOf(step))) {
+        const failure = await runStep(this.context, key, step, { checkout: checkout.root, owner });
+        if (failure) return failure;
+      }
+    }
+    return null;
+  }
+
+  private installOf(step: Step): Install | undefined {
+    const name = this.source.installs.get(step);
+    return name ? new Install(this.context, this.request.checkout, name) : undefined;
+  }
+
+  /** The same for as long as running the step again would make the same. */
+  private resultOf(step: Step): string {
+    return (
+      this.source.installs.get(step) ?? sha256(JSON.stringify([this.request.tree, step.run, this.context.env.PATH]))
+    );
+  }
+
+  /** Without a note of it: by an earlier release, or in a checkout that was lost. */
+  private hasStarted(): boolean {
+    return ['1', 'own-1'].some((first) => entryAt(this.context.record.job(`${this.request.key}-${first}`)));
+  }
+
+  /** A retry after a crash must not empty a checkout or a cache that a job is still writing. */
+  private async once<T>(stage: string, work: () => Promise<T>): Promise<T> {
+    const { key, checkout } = this.request;
+    const file = join(checkout.gitDir, `improve-${safeName(`${this.context.record.name}-${key}-${stage}`)}.json`);
+    const done = readJsonIfWhole<{ value: T }>(file) ?? { value: await work() };
+    if (!entryAt(file)) writeJson(file, done);
+    return done.value;
+  }
+}
