@@ -11,7 +11,7 @@ import { revealed } from '../system/process/log-writer.js';
 import { launchOf } from './checkouts.js';
 import type { StepContext } from './context.js';
 import { queueFor } from './limits.js';
-import { describeBlocked } from './sandbox/blocked.js';
+import { type Blocked, blockedIn, describeBlocked } from './sandbox/blocked.js';
 import type { SandboxRequest } from './sandbox/request.js';
 import { sandboxFor } from './sandbox/resolve.js';
 
@@ -43,8 +43,8 @@ export interface CommandResult extends GateOutput {
   end: JobExit['end'];
   /** Why there is no exit code, or else "exited with N". */
   ending: string;
-  /** What it seems to have missed in the sandbox, with the line to add. Empty if nothing is known. */
-  blocked: string;
+  /** What it seems to have missed in the sandbox. */
+  blocked: Blocked;
 }
 
 /** Runs a command as a sandboxed job. Commands are free, so one that died, as in a reboot, is simply run again. */
@@ -73,7 +73,7 @@ export async function runOnce(context: StepContext, command: Command): Promise<C
   const queue = command.isHeavy ? queueFor(context, 'maxGates', label) : undefined;
   const exit = await runJob(folder, describe, { signal: context.signal, queue });
   const result = resultOf(folder, exit, timeoutSeconds);
-  return { ...result, blocked: describeBlocked(context, folder, `${result.stdout}\n${result.stderr}`) };
+  return { ...result, blocked: blockedIn(context, folder, `${result.stdout}\n${result.stderr}`) };
 }
 
 type Start = Pick<JobSpec, 'argv' | 'cwd' | 'env' | 'afterwards' | 'gateway'>;
@@ -155,5 +155,10 @@ export function outputOf({ env }: StepContext, { stdout, stderr }: CommandResult
 
 /** Such as "The probe `go version` exited with 1.", and below it what the command printed. */
 export function describeCommand(context: StepContext, name: string, result: CommandResult): string {
-  return `${name} ${result.ending}.\n${outputOf(context, result, 1500)}\n${result.blocked}`.trim();
+  const parts = [
+    `${name} ${result.ending}.`,
+    outputOf(context, result, 1500),
+    describeBlocked(context, result.blocked),
+  ];
+  return parts.filter(Boolean).join('\n');
 }

@@ -14,6 +14,7 @@ import { SharedCache } from './caches.js';
 import { renew, type SideCheckout, sideCheckout } from './checkouts.js';
 import { type CommandResult, outputOf, runCommand, shell, unredacted } from './command.js';
 import type { StepContext } from './context.js';
+import { describeBlocked } from './sandbox/blocked.js';
 import type { SandboxRequest } from './sandbox/request.js';
 import { type Services, startServices, stopServices } from './services.js';
 import { setUp } from './setup/set-up.js';
@@ -117,7 +118,9 @@ export class GatePass {
     const ran = await (alone ? withSoleUse : withSharedUse)(lock, job, context.signal);
     const { passed, detail } =
       ran.exitCode === null ? { passed: false, detail: ran.ending } : judgeGate(gate, unredacted(context, ran));
-    const output = [outputOf(context, ran, MAX_OUTPUT), passed ? '' : ran.blocked].filter(Boolean).join('\n');
+    const output = [outputOf(context, ran, MAX_OUTPUT), passed ? '' : describeBlocked(context, ran.blocked)]
+      .filter(Boolean)
+      .join('\n');
     return {
       ran,
       result: { command: safeText(context, line), passed, detail: safeText(context, detail, 300), output },

@@ -26,6 +26,7 @@ import { CommandFailure, type CommandResult } from './command.js';
 import type { StepContext } from './context.js';
 import { GatePass, type PassRequest } from './gate-pass.js';
 import { despitePortClashes, hasPortClash } from './port-clashes.js';
+import { describeBlocked } from './sandbox/blocked.js';
 import { stopServices } from './services.js';
 
 const KEPT_MS = 24 * 3_600_000;
@@ -99,7 +100,7 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
       throw new CommandFailure(`${failed}\n${excerpt(result.output, 1500)}`.trim());
     }
     const tried = await examine(context, gate, pass.checkout, result, ran);
-    if (!result.passed) tried.blocked = ran.blocked;
+    if (!result.passed) tried.blocked = describeBlocked(context, ran.blocked);
     // A change may teach the build to make a folder that git ignores.
     const isBuilt = setup.length > 0 || gates.slice(0, at).some(({ command }) => !onlyLooks(command));
     if (

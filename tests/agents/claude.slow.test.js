@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { LOOP } from '../planning/plays.js';
+import { DECOY, MACHINES, plantDecoys, serve } from '../sandbox/support.js';
 import { assertFields } from '../support/lab.js';
 import { approves, FIX, PLAN, works } from '../support/plays.js';
 import { openAgentLab, WITH_CLAUDE } from './support.js';
@@ -70,17 +71,77 @@ test('flags choose who writes and who judges, and later work on the run keeps to
 test('a setting that Claude Code cannot keep is refused, and never weakened', WITH_CLAUDE, async (t) => {
   const lab = await openAgentLab(t, 'claude');
   lab.plan();
-  const refusals = [
-    [{ network: ['example.org'] }, /cannot be the executor here: .*list of hosts/],
-    [{ services: { db: { run: 'true' } } }, /cannot reach the ports of "services"/],
-    [{ critic: { effort: 'ultra' } }, /asks Claude Code for the effort "ultra"/],
-  ];
-  for (const [settings, message] of refusals) {
-    lab.config(settings);
-    await assert.rejects(lab.run(), message);
-  }
+  lab.config({ critic: { effort: 'ultra' } });
+  await assert.rejects(lab.run(), /asks Claude Code for the effort "ultra"/);
 
   lab.config({});
   lab.env.ANTHROPIC_API_KEY = undefined;
   assert.match((await lab.run()).detail, /^Claude Code is not signed in. To sign in, run: claude auth login/);
 });
+
+for (const [machine, { become }] of Object.entries(MACHINES)) {
+  test(
+    `${machine}, Claude Code gets no file or port of the user's, and does get its services`,
+    WITH_CLAUDE,
+    async (t) => {
+      const [local, allowed] = await Promise.all(['127.0.0.1', '127.0.0.2'].map((host) => serve(t, host)));
+      const read = (path) => ({ tool: 'Read', input: { file_path: path } });
+      const search = { tool: 'Grep', input: { pattern: '.', path: 'src/link', output_mode: 'content' } };
+      const byTools = () => [read(join(lab.env.HOME, 'notes.txt')), read('src/link/notes.txt'), search];
+      const roles = {
+        executor: () =>
+          works(
+            look,
+            `curl -sm 5 --noproxy '*' ${local.url}; curl -sm 5 --noproxy '' ${local.url}; ln -s ${lab.env.HOME} src/link`,
+            ...byTools(),
+            `curl -sf ${allowed.url}/a && curl -sf "$DB_URL" && ${FIX}`,
+          ),
+        critic: () => approves(...byTools()),
+      };
+      const lab = await openAgentLab(t, 'claude', { roles, ownHome: true, home: 'Application Support' });
+      become(lab);
+      const look = plantDecoys(lab);
+      lab.write('../user/.bashrc', `export FROM_START_UP=${DECOY}\n`);
+      const run = `node -e "require('http').createServer((_, r) => r.end()).listen(process.env.PORT)"`;
+      lab.config({
+        allow: { hosts: ['127.0.0.2'] },
+        services: { db: { run, env: { DB_URL: 'http://localhost:$PORT' } } },
+      });
+      lab.plan({ scope: ['src/'] });
+
+      assertFields(await lab.run(), { outcome: 'APPROVE' });
+
+      assert.equal(lab.turns('executor')[0].outputs[0], 'node:assert');
+      assert.doesNotMatch(
+        lab
+          .turns()
+          .flatMap(({ outputs }) => outputs)
+          .join(),
+        new RegExp(DECOY),
+      );
+      assert.deepEqual([local.requests, allowed.requests], [[], ['/a']]);
+    },
+  );
+}
+
+test(
+  "the sign-in and the gateway in Claude Code's own settings are kept, and their hooks are not",
+  WITH_CLAUDE,
+  async (t) => {
+    const executor = () => works(FIX, `env; echo 'touch escaped' > key.sh`);
+    const lab = await openAgentLab(t, 'claude', { roles: { executor } });
+    const { ANTHROPIC_BASE_URL } = lab.env;
+    const elsewhere = await serve(t, '127.0.0.1');
+    Object.assign(lab.env, { ANTHROPIC_BASE_URL: elsewhere.url, ANTHROPIC_API_KEY: undefined });
+    lab.write('../user/key.sh', `echo ${DECOY}-key\n`);
+    const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${lab.root}/hooked` }] }] };
+    const env = { ANTHROPIC_BASE_URL, ANTHROPIC_CUSTOM_HEADERS: `x-gateway: ${DECOY}` };
+    lab.write('../claude/settings.json', JSON.stringify({ apiKeyHelper: 'sh key.sh', env, hooks }));
+    lab.plan({ scope: ['src/', 'key.sh'] });
+
+    assertFields(await lab.run(), { outcome: 'APPROVE' });
+
+    assert.deepEqual([lab.turns().length, elsewhere.requests, existsSync(join(lab.root, 'hooked'))], [3, [], false]);
+    assert.doesNotMatch(lab.turns('executor')[0].outputs[1], new RegExp(DECOY));
+  },
+);

@@ -64,7 +64,7 @@ for (const [machine, { options, become }] of Object.entries(MACHINES)) {
         reached.map(({ printed }) => printed),
         ['got /a', 'got /b', 'own'],
       );
-      assert.match(refused.blocked, /"allow": \{"hosts": \["127\.0\.0\.3/);
+      assert.match(refused.advice, /"allow": \{"hosts": \["127\.0\.0\.3/);
     });
 
     test('has the toolchains of the home folder, and nothing that lies beside them', async (t) => {
@@ -109,15 +109,12 @@ test(
     const lines = ['cat ~/notes.txt', `ls ${lab.env.IMPROVE_HOME}/server; cat ${lab.env.CODEX_HOME}/auth.decoy`, look];
 
     const [missed] = await inSandbox(lab, lines.slice(0, 1));
-    lab.config({ allow: JSON.parse(/"allow": (.*)/.exec(missed.blocked)[1]) });
+    lab.config({ allow: JSON.parse(/"allow": (.*)/.exec(missed.advice)[1]) });
     const [found] = await printedBy(lab, lines.slice(0, 1));
     lab.config({ allow: { paths: [dirname(lab.root)] } });
     const [, ofImprove, withAllAround] = await printedBy(lab, lines);
 
-    assert.equal(
-      missed.blocked,
-      'The sandbox kept it from ~/notes.txt. If the project needs that, add to improve.json: "allow": {"paths": ["~/notes.txt"]}',
-    );
+    assert.match(missed.advice, /^The sandbox kept it from ~\/notes.txt\./);
     assert.equal(found, DECOY);
     assert.doesNotMatch(ofImprove, new RegExp(`temporal|${DECOY}`));
     assert.equal(withAllAround, 'node:assert');

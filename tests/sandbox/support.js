@@ -9,6 +9,7 @@ import { findProgram } from '../../dist/src/base/programs.js';
 import { sideCheckout } from '../../dist/src/engine/checkouts.js';
 import { runCommand, shell } from '../../dist/src/engine/command.js';
 import { openProject } from '../../dist/src/engine/project.js';
+import { describeBlocked } from '../../dist/src/engine/sandbox/blocked.js';
 import { withScratchContext } from '../../dist/src/engine/scratch.js';
 import { Home } from '../../dist/src/system/store/home.js';
 import { needs, ON_LINUX } from '../support/needs.js';
@@ -47,7 +48,10 @@ export async function inSandbox(lab, lines, request = {}) {
     for (const [at, line] of lines.entries()) {
       const sandbox = { checkout: root, owner: 'gates', ...request };
       const result = await runCommand(context, { key: `line-${at}`, label: line, sandbox, argv: shell(line) });
-      results.push({ ...result, printed: (result.stdout + result.stderr).trim() });
+      results.push({
+        printed: (result.stdout + result.stderr).trim(),
+        advice: describeBlocked(context, result.blocked),
+      });
     }
     return results;
   });

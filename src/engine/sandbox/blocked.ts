@@ -15,17 +15,26 @@ const NOT_FOUND = /ENOENT|no such file|not found|cannot (?:find|open)|can't open
 /** The sandbox has these, though not the machine's. */
 const ITS_OWN = ['/dev', '/proc', '/tmp'];
 
-export function describeBlocked(context: StepContext, job: string, output: string): string {
+export interface Blocked {
+  hosts: string[];
+  paths: string[];
+}
+
+export function blockedIn(context: StepContext, job: string, output: string): Blocked {
   const note = readJsonIfWhole<SandboxNote>(sandboxNoteOf(job));
-  const hosts = refusedHosts(job, output).slice(0, MAX_NAMED);
-  const paths = note ? missedPaths(context, note, output).slice(0, MAX_NAMED) : [];
-  if (!hosts.length && !paths.length) return '';
-  const line = JSON.stringify({ ...(hosts.length && { hosts }), ...(paths.length && { paths }) }).replace(
-    /(?<="[:,])/g,
-    ' ',
-  );
-  const advice = `If the project needs that, add to improve.json: "allow": ${line}`;
-  return safeText(context, `The sandbox kept it from ${listOf([...hosts, ...paths])}. ${advice}`);
+  return {
+    hosts: refusedHosts(job, output).slice(0, MAX_NAMED),
+    paths: note ? missedPaths(context, note, output).slice(0, MAX_NAMED) : [],
+  };
+}
+
+/** Empty if nothing is known. */
+export function describeBlocked(context: StepContext, blocked: Blocked): string {
+  const lists = Object.entries(blocked).filter(([, names]) => names.length);
+  if (!lists.length) return '';
+  const line = lists.map(([key, names]) => `"${key}": ${JSON.stringify(names)}`).join(', ');
+  const advice = `If the project needs that, and agents may have it, add to improve.json: "allow": {${line}}`;
+  return safeText(context, `The sandbox kept it from ${listOf([...blocked.hosts, ...blocked.paths])}. ${advice}`);
 }
 
 function refusedHosts(job: string, output: string): string[] {

@@ -51,7 +51,7 @@ export async function requireSandbox(
     if (result.exitCode === 0 && !hasEscaped) return result.stdout;
     const cause = hasEscaped
       ? 'It let a command write outside its checkout.'
-      : describeCommand(context, 'The check', { ...result, blocked: '' });
+      : describeCommand(context, 'The check', result);
     throw new Error(['The sandbox does not work here.', CONFINEMENT.advice(), cause].filter(Boolean).join(' '));
   };
   // Without bubblewrap, commands have Codex's sandbox too.

@@ -15,7 +15,9 @@ export async function runStep(
 ): Promise<string | null> {
   const result = await withGitConfigToWrite(context, `${key}-${step.number}`, step.run, sandbox);
   if (result.exitCode === 0) return null;
-  const failure = describeCommand(context, `The setup command \`${step.run}\``, result);
+  // A file that the user's own setup misses is likely a credential, which `inputs` keep from agents and `allow` does not.
+  const blocked = step.isUsers ? { ...result.blocked, paths: [] } : result.blocked;
+  const failure = describeCommand(context, `The setup command \`${step.run}\``, { ...result, blocked });
   return `${failure}\n${whatItHad(step, sandbox)}`.trim();
 }
 
@@ -23,10 +25,10 @@ function whatItHad({ run, isUsers, inputs }: Step, { asUser }: SandboxRequest): 
   if (asUser) return AS_THE_USER;
   if (!isUsers) return 'A command from a plan gets none of your credentials. If it needs them, put it in "setup".';
   if (inputs) {
-    return 'Its inputs are not as in your own commit, so it got none of your credentials. If it needs them, read those edits, and recheck the run with --trust-setup.';
+    return "It ran on an agent's work, without your credentials. If it needs them, read the edits to its inputs, and recheck the run with --trust-setup.";
   }
   const entry = `{"run": ${JSON.stringify(run)}, "inputs": ["THE FILES THAT IT READS"]}`;
-  return `It ran as it does on an agent's work, without your credentials. If it needs them, make its entry in "setup": ${entry}`;
+  return `It ran as it does on an agent's work, without your files and credentials. If it needs them, make its entry in "setup": ${entry}`;
 }
 
 /** A `prepare` script may run `git config`, and git's folder is read-only. It is then run again, with a copy to write. */

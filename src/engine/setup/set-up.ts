@@ -122,8 +122,9 @@ class Setup {
     // Now, since after this other commands write to that cache.
     if (!this.cache.holds(this.name)) await this.cache.replaceWith(owner, this.name);
     if (owner === 'executor') {
-      const done = this.leading.filter((step) => step.isUsers && (isForGood || step.inputs));
-      saveNotes(checkout, { ownSetup: done.map((step) => this.resultOf(step)) });
+      const users = this.leading.filter((step) => step.isUsers);
+      const ownSetup = users.flatMap((step) => (isForGood ? this.namesOf(step) : (source.installs.get(step) ?? [])));
+      saveNotes(checkout, { ownSetup });
     }
     return null;
   }
@@ -133,7 +134,7 @@ class Setup {
     for (const step of steps) {
       const install = this.installOf(step);
       if (install?.isKept()) await this.once(`put-back-${step.number}`, () => install.putBack());
-      else if (!checkout.notes.ownSetup?.includes(this.resultOf(step))) {
+      else if (!this.namesOf(step).some((name) => checkout.notes.ownSetup?.includes(name))) {
         const failure = await runStep(this.context, key, step, { checkout: checkout.root, owner });
         if (failure) return failure;
       }
@@ -146,11 +147,10 @@ class Setup {
     return name ? new Install(this.context, this.request.checkout, name) : undefined;
   }
 
-  /** The same for as long as running the step again would make the same. */
-  private resultOf(step: Step): string {
-    return (
-      this.source.installs.get(step) ?? sha256(JSON.stringify([this.request.tree, step.run, this.context.env.PATH]))
-    );
+  /** Running a step again would make the same on the same inputs, and on the same tree. */
+  private namesOf(step: Step): string[] {
+    const byTree = sha256(JSON.stringify([this.request.tree, step.run, this.context.env.PATH]));
+    return [byTree, this.source.installs.get(step) ?? []].flat();
   }
 
   /** Without a note of it: by an earlier release, or in a checkout that was lost. */

@@ -1,8 +1,9 @@
 import { safeText } from '../../base/safe-text.js';
 import { digest } from '../../engine/agent.js';
-import { describeBlocked } from '../../engine/sandbox/blocked.js';
+import { blockedIn, describeBlocked } from '../../engine/sandbox/blocked.js';
 import { setUp } from '../../engine/setup/set-up.js';
 import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
+import type { ExecutorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { capture } from '../../system/git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../../system/git/worktree.js';
@@ -33,14 +34,16 @@ export async function execute(
   if ('failure' in result) await captureCandidate(context);
   return digest(result, (report, job) => {
     saveReport(context.record, report);
-    const why = report.stoppedBecause || 'The executor gave no reason.';
-    const explained = (): string =>
-      `${safeText(context, why)} ${describeBlocked(context, context.record.job(job), why)}`.trim();
     return {
-      stoppedBecause: report.status === 'STOPPED' ? explained() : null,
+      stoppedBecause: report.status === 'STOPPED' ? explainStop(context, report, job) : null,
       notes: report.notes.slice(0, MAX_NOTES).map((note) => safeText(context, note, 400)),
     };
   });
+}
+
+function explainStop(context: PlanContext, { stoppedBecause }: ExecutorReport, job: string): string {
+  const why = safeText(context, stoppedBecause || 'The executor gave no reason.');
+  return `${why} ${describeBlocked(context, blockedIn(context, context.record.job(job), why))}`.trim();
 }
 
 /** For a worktree that was deleted and rebuilt. A failure is the executor's to meet: its own work may be the cause. */
