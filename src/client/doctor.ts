@@ -15,7 +15,9 @@ import type { Launch } from '../system/agents/launch.js';
 import { hasIdentity } from '../system/git/history.js';
 import { findRepository } from '../system/git/repository.js';
 import { gitVersion, whyTooOld } from '../system/git/version.js';
+import { isAlive } from '../system/process/identity.js';
 import { findBubblewrap } from '../system/sandbox/bubblewrap.js';
+import { type Access, chooseAccess } from '../system/server/access.js';
 import { findTemporal, keptTemporal } from '../system/server/binary.js';
 import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
@@ -33,6 +35,18 @@ export interface Diagnosis {
 
 /** A sentence means that all is well. */
 type Finding = string | { warning: string };
+
+const ACCESS: Record<Access, Finding> = {
+  owner: 'Temporal and its web UI answer only you',
+  marked: {
+    warning:
+      'Temporal has no network of its own here, so local users can read and cancel runs. Web pages are kept out, and only the improve command starts or steers work.',
+  },
+  open: {
+    warning:
+      'Temporal has no network of its own here, and IMPROVE_TEMPORAL_OPEN lets local users start and steer work. Web pages are kept out.',
+  },
+};
 
 /** Checks what a run needs, without a token and without starting a server. */
 export async function doctor(caller: Caller): Promise<Diagnosis[]> {
@@ -85,6 +99,7 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
       return warning ? { warning } : [...new Set(wanted.map(({ model }) => model))].join(', ');
     },
     temporal: () => tryTemporal(caller),
+    access: () => describeAccess(caller),
   };
   return Promise.all(Object.entries(checks).map(([name, check]) => diagnose(name, check)));
 }
@@ -152,4 +167,13 @@ async function tryTemporal(caller: Caller): Promise<Finding> {
   return binary
     ? `${binary}, started on demand`
     : { warning: 'Not fetched yet. The first run does that, and so does: improve up' };
+}
+
+/** Of the server that is running, or else of the one that this command would start. */
+async function describeAccess({ home, env }: Caller): Promise<Finding> {
+  if (usesCluster(home, env)) return "left to your cluster's own sign-in";
+  const state = readState(home);
+  if (!state?.embedded || !isAlive(state.server)) return ACCESS[chooseAccess(env, !!(await findBubblewrap(env)))];
+  if (state.access) return ACCESS[state.access];
+  return { warning: 'An earlier Improve started Temporal, which answers anyone here. To replace it, run: improve up' };
 }

@@ -12,7 +12,7 @@ import type { Caller } from './caller.js';
 export interface Installation {
   address: string;
   ui: string | null;
-  /** Null on a cluster. */
+  /** Temporal's own process. Null on a cluster. */
   serverPid: number | null;
   workerPid: number | null;
 }
@@ -61,6 +61,6 @@ async function register({ home, cwd, env }: Caller, paths: string[]): Promise<vo
   for (const repository of await Promise.all(opening)) if (repository) home.register(repository.root);
 }
 
-function describe({ address, ui, server, worker }: ServerState): Installation {
-  return { address, ui, serverPid: server?.pid ?? null, workerPid: worker?.pid ?? null };
+function describe({ address, ui, temporal, worker }: ServerState): Installation {
+  return { address, ui, serverPid: temporal?.pid ?? null, workerPid: worker?.pid ?? null };
 }

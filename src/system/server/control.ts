@@ -11,6 +11,7 @@ import { CHOICE_VARIABLES } from '../../model/agent-choice.js';
 import { isAlive, terminate } from '../process/identity.js';
 import { holderOf, withLock } from '../process/lock.js';
 import type { Home } from '../store/home.js';
+import { socketsOf } from './dev-server.js';
 import { refuseDowngrade } from './newest-build.js';
 import { controlLock, isServing, readState, type ServerState, stateFile, supervisorLock } from './state.js';
 import { type Backend, stopServices } from './supervisor.js';
@@ -46,7 +47,7 @@ export function shutDown(home: Home): Promise<boolean> {
     const supervisor = holderOf(supervisorLock(home));
     await terminate(supervisor);
     await stopServices(readState(home));
-    rmSync(stateFile(home), { force: true });
+    for (const file of [stateFile(home), ...Object.values(socketsOf(home))]) rmSync(file, { force: true });
     return supervisor !== null;
   });
 }

@@ -31,6 +31,11 @@ export function databaseOf(home: Home): string {
   return home.path('server', 'temporal.db');
 }
 
+/** The only ways into a server that has a network of its own. */
+export function socketsOf(home: Home): Record<keyof Ports, string> {
+  return { grpc: home.path('server', 'grpc.sock'), ui: home.path('server', 'ui.sock') };
+}
+
 /** The ports of last time, unless something else has taken them. */
 export async function choosePorts(home: Home): Promise<Ports> {
   const last = readJsonIfWhole<Ports>(portsFile(home));

@@ -1,6 +1,7 @@
 import { readJsonIfWhole } from '../../base/files.js';
 import { isAlive, type ProcessIdentity } from '../process/identity.js';
 import type { Home } from '../store/home.js';
+import type { Access } from './access.js';
 
 export interface Service extends ProcessIdentity {
   ready: boolean;
@@ -19,7 +20,12 @@ export interface ServerState {
   namespace: string;
   taskQueue: string;
   ui: string | null;
+  /** Absent on a cluster, and in the state of a release that had no front. */
+  access?: Access;
+  /** The front, which leads Temporal's process group. */
   server: Service | null;
+  /** Temporal's own process, once it has served. */
+  temporal?: ProcessIdentity;
   worker: Service | null;
   /** Why a service keeps failing to start. */
   failure: string | null;
@@ -39,6 +45,7 @@ export function readState(home: Home): ServerState | null {
 
 export function isServing(state: ServerState): boolean {
   const services = state.embedded ? [state.server, state.worker] : [state.worker];
+  if (state.temporal && !isAlive(state.temporal)) return false;
   return isAlive(state.supervisor) && services.every((service) => service?.ready && isAlive(service));
 }
 

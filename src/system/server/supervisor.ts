@@ -6,12 +6,14 @@ import { entryAt, readSlice, writeAtomically, writeJson } from '../../base/files
 import { buildInfo, packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
 import { oneLine } from '../../base/text/plain.js';
-import { identify, isAlive, killGroup } from '../process/identity.js';
+import { identify, isAlive, killGroup, type ProcessIdentity } from '../process/identity.js';
 import { tryLock } from '../process/lock.js';
 import { whenThereIsRoom } from '../process/log-writer.js';
-import { isListening } from '../process/ports.js';
+import { findBubblewrap } from '../sandbox/bubblewrap.js';
 import type { Home } from '../store/home.js';
-import { addressOf, choosePorts, devServerArguments } from './dev-server.js';
+import { chooseAccess } from './access.js';
+import { addressOf, choosePorts } from './dev-server.js';
+import type { ServerOrder } from './start-temporal.js';
 import { readState, type ServerState, stateFile, supervisorLock } from './state.js';
 import { taskQueueOf } from './target.js';
 
@@ -83,44 +85,46 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
     }
   }
 
-  const launch = async (name: ServiceName, program: string, args: string[], childEnv: Env): Promise<ChildProcess> => {
+  const launch = async (name: ServiceName, script: string, args: string[], childEnv: Env): Promise<ChildProcess> => {
     const log = await whenThereIsRoom(() => openLog(home, name));
-    const channel = name === 'worker' ? (['ipc'] as const) : [];
-    const child = spawn(program, args, {
+    const child = spawn(process.execPath, [packagePath(script), ...args], {
       cwd: home.root,
-      env: childEnv,
+      env: { ...childEnv, IMPROVE_HOME: home.root },
       detached: true,
-      stdio: ['ignore', log, log, ...channel],
+      stdio: ['ignore', log, log, 'ipc'],
     });
     closeSync(log);
     return child;
   };
 
-  const placeServer = async () => {
-    const ports = await choosePorts(home);
-    if (state.address !== addressOf(ports.grpc)) killGroup(state.worker);
-    Object.assign(state, { address: addressOf(ports.grpc), ui: withUi ? `http://${addressOf(ports.ui)}` : null });
-    return ports;
+  /** Before each start, since a port may have been taken, or bubblewrap removed. */
+  const placeServer = async (): Promise<Omit<ServerOrder, 'temporal'>> => {
+    const [ports, bubblewrap] = await Promise.all([choosePorts(home), findBubblewrap(env)]);
+    const address = addressOf(ports.grpc);
+    const access = chooseAccess(env, bubblewrap !== null);
+    if (state.address !== address || state.access !== access) killGroup(state.worker);
+    Object.assign(state, { address, access, ui: withUi ? `http://${addressOf(ports.ui)}` : null });
+    return { ports, withUi, bubblewrap: bubblewrap?.program ?? null };
   };
 
   const startServer = (temporal: string) => async () => {
-    const ports = await placeServer();
+    while (isAlive(state.temporal)) await sleep(10);
+    const order: ServerOrder = { ...(await placeServer()), temporal };
     // A soft memory limit suits a server with one user.
     const serverEnv = { PATH: env.PATH, HOME: env.HOME, TZ: env.TZ, GOMEMLIMIT: '200MiB' };
-    const child = await launch('server', temporal, devServerArguments(home, ports, withUi), serverEnv);
-    const ready = (async () => {
-      while (child.exitCode === null && child.signalCode === null) {
-        if (await isListening(withUi ? ports.ui : ports.grpc)) return true;
-        await sleep(25);
-      }
-      return false;
-    })();
+    const child = await launch('server', 'dist/src/system/server/front.js', [JSON.stringify(order)], serverEnv);
+    const ready = new Promise<boolean>((resolve) =>
+      child.once('message', (started: ProcessIdentity) => {
+        state.temporal = started;
+        resolve(true);
+      }),
+    );
     return { child, ready };
   };
 
   const startWorker = async () => {
-    const args = [packagePath('dist/worker/main.js'), ...(embedded ? [state.address] : [])];
-    const child = await launch('worker', process.execPath, args, { ...env, IMPROVE_HOME: home.root });
+    const args = state.access ? [state.address, state.access] : [];
+    const child = await launch('worker', 'dist/worker/main.js', args, env);
     return { child, ready: new Promise<boolean>((resolve) => child.once('message', () => resolve(true))) };
   };
 
@@ -136,7 +140,7 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
 export async function stopServices(state: ServerState | null): Promise<void> {
   const services = [state?.worker, state?.server];
   services.forEach(killGroup);
-  while (services.some(isAlive)) await sleep(10);
+  while ([...services, state?.temporal].some(isAlive)) await sleep(10);
 }
 
 function openLog(home: Home, name: ServiceName): number {
