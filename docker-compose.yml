@@ -1,13 +1,10 @@
-# Temporal on PostgreSQL, its web UI and one worker. See docs/cluster.md.
-#   IMPROVE_REPOSITORY=/path/to/repository docker compose up --detach --build
+# Temporal on PostgreSQL and its web UI, behind a gateway that asks for a secret, and one worker. See docs/cluster.md.
 name: improve
 
 x-password: &password ${POSTGRES_PASSWORD:-temporal}
 x-admin-tools: &admin-tools temporalio/admin-tools:1.31.0
 x-repository: &repository ${IMPROVE_REPOSITORY:-${PWD}}
-x-client: &client
-  TEMPORAL_ADDRESS: temporal:7233
-  TEMPORAL_NAMESPACE: default
+x-secret: &secret ${IMPROVE_COMPOSE_SECRET:?set it to a long random text, as docs/cluster.md shows}
 
 services:
   postgres:
@@ -18,7 +15,7 @@ services:
       POSTGRES_PASSWORD: *password
     volumes:
       - database:/var/lib/postgresql/data
-    networks: [storage]
+    networks: [private]
     healthcheck:
       # Over TCP, because the first start runs a temporary server on the socket alone.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, temporal]
@@ -34,7 +31,7 @@ services:
       SQL_PASSWORD: *password
     volumes:
       - ./deploy:/deploy:ro
-    networks: [storage]
+    networks: [private]
 
   temporal:
     image: temporalio/server:1.31.0
@@ -53,9 +50,7 @@ services:
       LOG_LEVEL: warn
     volumes:
       - ./deploy:/deploy:ro
-    networks: [default, storage]
-    ports:
-      - 127.0.0.1:7233:7233
+    networks: [private]
     healthcheck:
       test: [CMD, nc, -z, 127.0.0.1, "7233"]
       interval: 5s
@@ -66,9 +61,12 @@ services:
     depends_on:
       temporal: { condition: service_healthy }
     entrypoint: [/bin/sh, /deploy/namespace.sh]
-    environment: *client
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_NAMESPACE: default
     volumes:
       - ./deploy:/deploy:ro
+    networks: [private]
 
   ui:
     image: temporalio/ui:2.49.1
@@ -77,12 +75,28 @@ services:
       temporal: { condition: service_healthy }
     environment:
       TEMPORAL_ADDRESS: temporal:7233
-    ports:
-      - 127.0.0.1:8233:8080
+    networks: [private]
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/healthz"]
       interval: 10s
       retries: 12
+
+  gateway:
+    image: caddy:2.11.2-alpine
+    restart: unless-stopped
+    entrypoint: [/bin/sh, /deploy/gateway.sh]
+    environment:
+      IMPROVE_COMPOSE_SECRET: *secret
+    volumes:
+      - ./deploy:/deploy:ro
+    networks: [default, private]
+    ports:
+      - 127.0.0.1:7233:7233
+      - 127.0.0.1:8233:8233
+    healthcheck:
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
+      interval: 5s
+      retries: 24
 
   worker:
     build:
@@ -94,10 +108,14 @@ services:
     restart: unless-stopped
     depends_on:
       namespace: { condition: service_completed_successfully }
+      gateway: { condition: service_healthy }
     command: [improve, worker, *repository]
     working_dir: *repository
     environment:
-      <<: *client
+      # TEMPORAL_ variables are withheld from agents and commands, so the gateway turns those away.
+      TEMPORAL_ADDRESS: gateway:7233
+      TEMPORAL_API_KEY: *secret
+      TEMPORAL_TLS: "false"
       IMPROVE_UI_URL: http://127.0.0.1:8233
       CODEX_API_KEY:
       GIT_AUTHOR_NAME: &author ${GIT_AUTHOR_NAME:-Improve}
@@ -120,9 +138,12 @@ services:
 
 networks:
   default:
-  # Agents' commands have the network, and must not find the database on it.
-  storage:
+  # Nothing in it asks who is calling, so the worker stays out of it.
+  private:
     internal: true
+    driver_opts:
+      # With an address on the bridge, any user of the host could reach its containers.
+      com.docker.network.bridge.inhibit_ipv4: "true"
 
 volumes:
   database:
