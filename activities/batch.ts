@@ -12,7 +12,7 @@ import { ownerOptions, runOptions } from '../src/model/options.js';
 import type { BatchStatus, RunBrief } from '../src/model/status/batch.js';
 import { readSchedule } from '../src/system/store/schedules.js';
 import { currentContext, type Dependencies } from './dependencies.js';
-import { admitFiring, openRecord, workInput } from './opening.js';
+import { openRecord, scheduleIn, workInput } from './opening.js';
 
 const batchInput = workInput
   .extend({
@@ -40,10 +40,10 @@ export function createBatchActivities(dependencies: Dependencies) {
   }
 
   return {
-    openBatch: (input: unknown, execution: string) =>
-      openRecord<BatchStatus>(dependencies, 'batch', execution, (id) =>
-        admitFiring(dependencies, id, input, () => admitFromTemporal(id, input)),
-      ),
+    openBatch(input: unknown, execution: string) {
+      const admit = (id: string) => admitFromTemporal(id, input);
+      return openRecord<BatchStatus>(dependencies, 'batch', execution, admit, scheduleIn(dependencies, input));
+    },
     admitEntry: (id: string, start: Start) => admitEntry(currentContext<BatchSpec>(dependencies), id, start),
     awaitRuns: (known: RunBrief[]) => awaitChange(home, known, Context.current().cancellationSignal),
   };

@@ -10,6 +10,8 @@ export interface Dependencies {
   env: Env;
   /** Whether the namespace has Improve's search attributes. */
   searchable: boolean;
+  /** Whether a start or a move counts only with the owner's mark on disk. */
+  needsMark: boolean;
 }
 
 /** The run that the current activity belongs to. Its id is the workflow's, so no argument can name another. */

@@ -19,9 +19,11 @@ import { isRun, type Reviewer, type RoundName, type RunStatus } from '../src/mod
 import type { RunCommand } from '../src/model/status/words.js';
 import type { Turn } from '../src/model/turn.js';
 import { closedMarker } from '../src/system/process/job-files.js';
+import { isOwnersMark } from '../src/system/store/marks.js';
 import { RunRecord, withSuccessor } from '../src/system/store/records.js';
 import { applyStaged } from '../src/system/store/staged.js';
 import { currentContext, currentId, type Dependencies } from './dependencies.js';
+import { UNMARKED } from './marks.js';
 import { claimOnce, type Opened, openRecord, workInput } from './opening.js';
 
 const planInput = workInput.extend({ plan: z.string().min(1), options: runOptions.default({}) }).strict();
@@ -29,7 +31,7 @@ const planInput = workInput.extend({ plan: z.string().min(1), options: runOption
 export type OpenedRun = Opened<RunStatus> & { policy: Policy; thread?: string };
 
 export function createExecuteActivities(dependencies: Dependencies) {
-  const { home, env, searchable } = dependencies;
+  const { home, env, searchable, needsMark } = dependencies;
   const context = () => currentContext<PlanSpec>(dependencies);
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
@@ -62,9 +64,12 @@ export function createExecuteActivities(dependencies: Dependencies) {
         throw new Refusal('refused', `This workflow is started only by its command. Run: improve ${command}`);
       }),
 
-    async reopenRun(execution: string, staged?: string | null): Promise<OpenedRun> {
+    async reopenRun(execution: string, staged?: string | null, mark?: string | null): Promise<OpenedRun> {
       const { record, spec } = context();
       const status = record.status<RunStatus>();
+      if (needsMark && !isOwnersMark(record, mark, { move: 'repair', revision: status?.revision ?? 0 })) {
+        throw new Refusal('refused', UNMARKED);
+      }
       const refusal = status && whyRefused(withSuccessor(record, status), 'repair');
       if (!status || refusal || !claimOnce(record.path('repair-execution'), execution)) {
         throw new Refusal('refused', refusal ?? `${record.id} has had its one repair.`);

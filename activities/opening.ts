@@ -9,8 +9,10 @@ import { type Offer, offerFor } from '../src/features/execute/offer.js';
 import type { Status } from '../src/model/status/common.js';
 import { pollingHosts } from '../src/system/server/hosts.js';
 import { RunRecord } from '../src/system/store/records.js';
-import { readSchedule } from '../src/system/store/schedules.js';
+import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
+import { forgetTrigger } from '../src/system/store/triggers.js';
 import { currentId, type Dependencies } from './dependencies.js';
+import { isOwnersFiring, UNMARKED } from './marks.js';
 
 export const workInput = z.object({
   repository: z.string().startsWith('/'),
@@ -32,15 +34,25 @@ export interface Opened<S extends Status> {
 /**
  * Gives a workflow its record: the one that the owner's command left for it, or else a new one from `admit`.
  * A record serves one execution, so reusing a workflow id inherits nobody's grants or verdicts.
+ * If a schedule's firing is not admitted, its owner hears of it.
  */
 export async function openRecord<S extends Status>(
-  { home, searchable }: Dependencies,
+  dependencies: Dependencies,
   kind: S['kind'],
   execution: string,
   admit: (id: string) => Promise<unknown>,
+  schedule: SavedSchedule | null = null,
 ): Promise<Opened<S>> {
+  const { home, searchable, needsMark } = dependencies;
   const record = new RunRecord(home, currentId());
-  if (!record.status()) await admit(record.id);
+  if (!record.status()) {
+    const counts = !needsMark || (await isOwnersFiring(home, record.id, kind, schedule));
+    await announcingFailure(schedule, record.id, async () => {
+      if (!counts) throw new Refusal('refused', UNMARKED);
+      await admit(record.id);
+    });
+    if (schedule) forgetTrigger(home, schedule.name);
+  }
   const status = record.status<S>();
   if (status?.kind !== kind || status.phase === 'finished' || !claimOnce(record.path('execution'), execution)) {
     throw new Refusal('id_taken', `The id ${record.id} belongs to an earlier run. Choose another workflow id.`);
@@ -48,15 +60,10 @@ export async function openRecord<S extends Status>(
   return { status, searchable };
 }
 
-/** Admits work that Temporal started. If that is a schedule's firing, its owner hears of a failure. */
-export function admitFiring(
-  { home }: Dependencies,
-  id: string,
-  input: unknown,
-  admit: () => Promise<void>,
-): Promise<void> {
+/** The schedule that this input is a firing of. */
+export function scheduleIn({ home }: Dependencies, input: unknown): SavedSchedule | null {
   const name = z.object({ schedule: z.string() }).safeParse(input).data?.schedule;
-  return announcingFailure(name ? readSchedule(home, name) : null, id, admit);
+  return name ? readSchedule(home, name) : null;
 }
 
 export function claimOnce(file: string, execution: string): boolean {

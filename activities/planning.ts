@@ -26,7 +26,7 @@ import type { Turn } from '../src/model/turn.js';
 import { hasOwnersApproval } from '../src/system/store/approvals.js';
 import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
 import { currentContext, type Dependencies } from './dependencies.js';
-import { admitFiring, type Opened, openRecord, workInput } from './opening.js';
+import { type Opened, openRecord, scheduleIn, workInput } from './opening.js';
 
 const auditInput = workInput
   .extend({
@@ -41,6 +41,8 @@ export type OpenedPlanning = Opened<PlanningStatus> & { policy: PlanningPolicy; 
 export function createPlanningActivities(dependencies: Dependencies) {
   const { home } = dependencies;
   const context = () => currentContext<PlanningSpec>(dependencies);
+  // An activity's arguments come through Temporal too, so they cannot vouch for the owner.
+  const isApproved = (): boolean => hasOwnersApproval(context().record);
 
   /** Only audits and a schedule's issues: a description from the port would become a plan, and a plan's gates are commands. */
   async function admitFromTemporal(id: string, kind: PlanningKind, input: unknown): Promise<void> {
@@ -78,8 +80,9 @@ export function createPlanningActivities(dependencies: Dependencies) {
 
   return {
     async openAdvisor(kind: PlanningKind, input: unknown, execution: string): Promise<OpenedPlanning> {
-      const admit = (id: string) => admitFiring(dependencies, id, input, () => admitFromTemporal(id, kind, input));
-      const opened = await openRecord<PlanningStatus>(dependencies, kind, execution, admit);
+      const admit = (id: string) => admitFromTemporal(id, kind, input);
+      const schedule = scheduleIn(dependencies, input);
+      const opened = await openRecord<PlanningStatus>(dependencies, kind, execution, admit, schedule);
       const { spec, record } = context();
       return { ...opened, policy: spec.policy, folder: record.path() };
     },
@@ -97,12 +100,12 @@ export function createPlanningActivities(dependencies: Dependencies) {
     draftPlan: (turn: Turn, key: string, round: number) => draftPlan(context(), turn, key, round),
     scrutinizeDraft: (turn: Turn, key: string, round: number) => scrutinizeDraft(context(), turn, key, round),
     saveDraft: (key: string, round: number, launcherApproved: boolean) =>
-      savePlan(context(), key, round, launcherApproved),
+      savePlan(context(), key, round, launcherApproved && isApproved()),
     shelveDraft: (key: string, onItsMerits: boolean) => shelvePlan(context(), key, onItsMerits),
-    hasOwnersApproval: async (revision: number) => hasOwnersApproval(context().record, Number(revision)),
+    hasOwnersApproval: async () => isApproved(),
     retirePlan: () => retirePlan(context()),
 
-    publishPlan: (key: string, confirmed: boolean) => publishPlan(context(), key, confirmed),
+    publishPlan: (key: string, confirmed: boolean) => publishPlan(context(), key, confirmed && isApproved()),
     handOverPlans: (keys: string[], budget: number | null) => handOver(context(), keys, budget),
   };
 }

@@ -1,4 +1,4 @@
-// The worker's entry. Its one argument is the embedded server's address; without it, the environment names a cluster.
+// The worker's entry. Its arguments are the embedded server's address and access. Without them, it serves a cluster.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
@@ -19,7 +19,9 @@ const CONNECT_DEADLINE_MS = 8000;
 
 const { env } = process;
 const home = new Home(env);
-const embeddedAddress = process.argv[2];
+const [embeddedAddress, access] = process.argv.slice(2);
+// A server that is not known to be closed is taken to be open to everyone.
+const needsMark = !!embeddedAddress && access !== 'owner' && access !== 'open';
 const { connection: options, namespace } = embeddedAddress ? embeddedSettings(embeddedAddress) : clusterSettings(env);
 const taskQueue = taskQueueOf(env);
 
@@ -29,7 +31,7 @@ noteServingBuild(home);
 keepSpareRunners(2);
 Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
 const { connection, searchable } = await connect();
-const { listHosts, ...activities } = createActivities({ home, env, searchable });
+const { listHosts, ...activities } = createActivities({ home, env, searchable, needsMark });
 // Cancellation reaches an activity only with a heartbeat that is really sent.
 const common = { connection, namespace, identity: home.host(), maxHeartbeatThrottleInterval: '1s' } as const;
 

@@ -50,6 +50,9 @@ export class Session<S extends Status> {
   private current: S;
   private readonly searchable: boolean;
   private decision: Decision | null = null;
+  /** The revision at which the latest wait began. */
+  private waitRevision = 0;
+  private lastMove: Promise<unknown> = Promise.resolve();
   private workingPhase: WorkingPhase = 'starting';
   private recorded: Promise<unknown> = Promise.resolve();
   private recovery: Promise<unknown> | null = null;
@@ -130,6 +133,7 @@ export class Session<S extends Status> {
     const retryAt = timeoutMs === undefined ? null : new Date(Date.now() + timeoutMs).toISOString();
     this.decision = null;
     this.publish({ ...stop, phase: 'waiting', moves, retryAt, next: commandFor(String(moves[0]), this.current.id) });
+    this.waitRevision = this.current.revision;
     if (!quietly) void this.notify();
 
     const isDecided = (): boolean => this.decision !== null;
@@ -203,28 +207,56 @@ export class Session<S extends Status> {
       if (typeof payload !== 'string') return payload ?? {};
       return move === 'approve' || move === 'reject' ? { message: payload } : { text: payload };
     };
-    const take = (...payload: MovePayload): number => {
-      this.decision = { ...read(payload), move };
-      this.enter(this.workingPhase);
-      return this.current.revision;
-    };
     const refusalOf = (payload: MovePayload): string | null => whyRefused(this.current, move, read(payload));
 
-    setHandler(moveUpdate(move), take, {
-      validator: (...payload: MovePayload) => {
-        const refusal = refusalOf(payload);
-        if (refusal) throw ApplicationFailure.nonRetryable(refusal, FAILURES.refusal);
+    setHandler(
+      moveUpdate(move),
+      (...payload: MovePayload) => {
+        const decision = { ...read(payload), move };
+        return hasPatch('admit-moves') ? this.takeIfAdmitted(decision) : this.take(decision);
       },
-    });
+      { validator: (...payload: MovePayload) => refuse(refusalOf(payload)) },
+    );
     // Signals bypass validators, and have nobody to answer.
     setHandler(moveSignal(move), (...payload: MovePayload) => {
       const refusal = refusalOf(payload);
+      const decision = { ...read(payload), move };
       if (refusal) log.warn(refusal);
-      else take(...payload);
+      else if (hasPatch('admit-moves')) this.takeIfAdmitted(decision).catch((error: Error) => log.warn(error.message));
+      else this.take(decision);
     });
+  }
+
+  /** Only the host can see the owner's mark. Moves go to it one at a time, so that what it notes is what is taken. */
+  private takeIfAdmitted(decision: Decision): Promise<number> {
+    const { move, mark = null } = decision;
+    const wait = this.waitRevision;
+    const whyTooLate = (): string | null =>
+      whyRefused(this.current, move, decision) ??
+      (wait === this.waitRevision ? null : `Cannot ${move} ${this.current.id}: it waits for something else now.`);
+
+    const taking = this.lastMove.then(async () => {
+      refuse(whyTooLate());
+      refuse(await this.activities(`Admit the move: ${move}`).admitMove(move, wait, mark));
+      refuse(whyTooLate());
+      return this.take(decision);
+    });
+    this.lastMove = taking.catch(() => {});
+    return taking;
+  }
+
+  /** Returns the revision that shows the move taken. */
+  private take(decision: Decision): number {
+    this.decision = decision;
+    this.enter(this.workingPhase);
+    return this.current.revision;
   }
 
   private activities(summary: string): Activities {
     return activitiesOn(this.current.host, summary);
   }
+}
+
+function refuse(refusal: string | null): void {
+  if (refusal) throw ApplicationFailure.nonRetryable(refusal, FAILURES.refusal);
 }

@@ -7,10 +7,11 @@ import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { checkedWish } from '../features/land/wish.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';
-import { type BatchInput, WORKFLOW_TASK_TIMEOUT, WORKFLOW_TYPES } from '../model/inputs.js';
+import { type BatchInput, scheduledKind, WORKFLOW_TASK_TIMEOUT, WORKFLOW_TYPES } from '../model/inputs.js';
 import { issueLabel, ownerOptions } from '../model/options.js';
 import { requireIssueTracker } from '../system/github/issues.js';
 import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../system/store/schedules.js';
+import { noteTrigger } from '../system/store/triggers.js';
 import type { Caller } from './caller.js';
 import { withOwnWorker } from './temporal.js';
 
@@ -86,7 +87,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
       policies: { overlap: 'SKIP', catchupWindow: '365 days' },
       action: {
         type: 'startWorkflow',
-        workflowType: WORKFLOW_TYPES[audit ? 'audit-run' : label ? 'plan-run' : 'batch'],
+        workflowType: WORKFLOW_TYPES[scheduledKind({ audit, label })],
         workflowId: name,
         taskQueue,
         args: [input],
@@ -124,6 +125,7 @@ export async function changeSchedule(caller: Caller, name: string, action: Sched
     unpause: (handle) => handle.unpause(),
     remove: (handle) => handle.delete(),
   };
+  if (action === 'trigger') noteTrigger(caller.home, name);
   await actions[action](client.schedule.getHandle(name)).catch((error) => {
     if (!(error instanceof ScheduleNotFoundError)) throw error;
     if (action !== 'remove')

@@ -16,7 +16,7 @@ import { grants, tokenBudget } from '../model/options.js';
 import { isRun } from '../model/status/run.js';
 import type { Move } from '../model/status/words.js';
 import { endOf, startWorkflow } from '../system/server/workflows.js';
-import { noteOwnersApproval } from '../system/store/approvals.js';
+import { withOwnersMark } from '../system/store/marks.js';
 import { RunRecord } from '../system/store/records.js';
 import { resolveSettings, withChoicesOf } from '../system/store/settings.js';
 import { type Staged, withStaged } from '../system/store/staged.js';
@@ -61,17 +61,18 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
     env: local && (refreshEnv || name === 'repair') ? portableEnvironment(caller.env) : undefined,
   };
 
-  if (local && name === 'approve') noteOwnersApproval(record, view.revision);
   const payload = {
     ...given,
     text: given.text && redact(given.text, secrets),
     message: given.message && redact(given.message, secrets),
   };
-  const from = await withStaged(record, changes, (staged) =>
-    name === 'repair'
-      ? startRepair(temporal, view, staged)
-      : sendUpdate(temporal, view.id, name, { ...payload, staged }),
-  );
+  const send = (mark?: string): Promise<number> =>
+    withStaged(record, changes, (staged) =>
+      name === 'repair'
+        ? startRepair(temporal, view, { staged, mark })
+        : sendUpdate(temporal, view.id, name, { ...payload, staged, mark }),
+    );
+  const from = await (local ? withOwnersMark(record, { move: name, revision: view.revision }, send) : send());
   return follow(caller, view.id, { from, until: () => true });
 }
 
@@ -145,13 +146,13 @@ async function sendUpdate(
 async function startRepair(
   temporal: Temporal,
   { id, title, repository, host, revision }: View,
-  staged?: string,
+  onDisk: Pick<RepairInput, 'staged' | 'mark'>,
 ): Promise<number> {
   // The record says "finished" a moment before the workflow has closed.
   const handle = temporal.client.workflow.getHandle(id);
   const last = await handle.describe().catch(() => null);
   if (last?.type === WORKFLOW_TYPES.run && last.status.name === 'RUNNING') await handle.result().catch(() => {});
-  const input: RepairInput = { repository, host, staged };
+  const input: RepairInput = { repository, host, ...onDisk };
   await startWorkflow(temporal, { type: REPAIR_WORKFLOW, id, title, input }, { reuseId: true });
   return revision + 1;
 }

@@ -45,6 +45,8 @@ export interface RefineInput<Options> extends WorkInput {
 export interface RepairInput extends WorkInput {
   /** Names what the owner's command left on disk for this repair. */
   staged?: string;
+  /** Names the mark that says that the owner's command has asked for it. */
+  mark?: string;
 }
 
 /** The workflow that does each kind of work. */
@@ -64,6 +66,12 @@ export const WORKFLOW_TYPES: Record<RecordKind, string> = {
   converge: 'convergePlan',
   consult: 'consultTree',
 };
+
+/** The kind of work that a schedule's firings do. */
+export function scheduledKind({ audit, label }: { audit?: string[] | null; label?: string }): RecordKind {
+  if (audit) return 'audit-run';
+  return label ? 'plan-run' : 'batch';
+}
 
 /** A run's workflow, by the command that started it. */
 export const RUN_WORKFLOWS: Record<RunCommand, string> = {

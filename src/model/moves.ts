@@ -17,6 +17,8 @@ export interface MoveArguments {
   budget?: number;
   /** Names the grants and the environment that the owner's command left on disk for this move. */
   staged?: string;
+  /** Names the mark on disk that says that the owner's command has made this move. */
+  mark?: string;
 }
 
 const MEANT_FOR: Record<Move, string> = {
@@ -37,8 +39,8 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
     const next = status.next ? ` To continue, run: ${status.next}` : '';
     return `Cannot ${move} ${status.id}: it is ${status.phase}${state && ` (${state})`}. ${rule}.${next}`;
   }
-  const { tree, message, text, budget, staged } = given;
-  for (const [name, value] of Object.entries({ tree, message, text, staged })) {
+  const { tree, message, text, budget, staged, mark } = given;
+  for (const [name, value] of Object.entries({ tree, message, text, staged, mark })) {
     if (value !== undefined && (typeof value !== 'string' || !value.trim() || value.length > MAX_FINDINGS_TEXT)) {
       return `The ${name} of ${move} must be text of 1 to ${MAX_FINDINGS_TEXT} characters.`;
     }

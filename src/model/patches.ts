@@ -13,6 +13,10 @@ export const PATCHES = [
   'hold-unproven',
   // A plan from an outsider's issue waits for the owner.
   'approve-outside-issue',
+  // The run's host checks a move for the owner's mark before it is taken.
+  'admit-moves',
+  // A launcher and a sensitive issue wait for the owner, as an outsider's issue does.
+  'owner-confirms',
 ] as const;
 
 export type Patch = (typeof PATCHES)[number];

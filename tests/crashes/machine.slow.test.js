@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { assertFields, BIN, eventually, latch, openLab, processExists } from '../support/lab.js';
 import { FIX, PLAN, works } from '../support/plays.js';
+import { processesIn, serversOf } from '../support/temporal.js';
 import { assertUnharmed, openCrashLab } from './scenario.js';
 
 const stateOf = (lab) => JSON.parse(lab.read(join(lab.env.IMPROVE_HOME, 'server/state.json')));
@@ -20,14 +21,13 @@ test('ten commands on a cold home start one server and one run, which outlasts a
     Array(10).fill(0),
   );
   assert.equal(new Set(results.map(({ json }) => json.id)).size, 1);
-  const { stdout: processes } = await execa('ps', ['-A', '-ww', '-o', 'args=']);
-  assert.equal(processes.split(join(lab.env.IMPROVE_HOME, 'server/temporal.db')).length - 1, 1);
+  assert.equal(serversOf(lab).length, 1);
 
   await eventually('the executor', () => lab.turns().length);
-  const { server, worker } = stateOf(lab);
-  for (const { pid } of [server, worker]) process.kill(pid, 'SIGSTOP');
+  const { temporal, worker } = stateOf(lab);
+  for (const { pid } of [temporal, worker]) process.kill(pid, 'SIGSTOP');
   await sleep(12_000);
-  for (const { pid } of [server, worker]) process.kill(pid, 'SIGCONT');
+  for (const { pid } of [temporal, worker]) process.kill(pid, 'SIGCONT');
   await sleep(2000);
   release();
 
@@ -56,7 +56,7 @@ test('after a reboot the work is kept and recover goes on in the same thread; Ct
   const { folder } = (await lab.improve.logs(id)).find(({ label }) => label === 'executor');
   const { supervisor, server, worker } = stateOf(lab);
   const [{ runner }, group] = ['claim.json', 'group.json'].map((name) => JSON.parse(lab.read(join(folder, name))));
-  for (const pid of [supervisor.pid, server.pid, worker.pid, runner.pid, -group.pid]) process.kill(pid, 'SIGKILL');
+  for (const pid of [supervisor.pid, -server.pid, worker.pid, runner.pid, -group.pid]) process.kill(pid, 'SIGKILL');
   await eventually('status to notice', async () => /improve up/.test((await lab.improve.status(id)).stalled));
 
   const run = assertFields(await lab.improve.follow(id), { outcome: 'INCONCLUSIVE', reason: 'executor_failed' });
@@ -64,6 +64,32 @@ test('after a reboot the work is kept and recover goes on in the same thread; Ct
   assertFields(await lab.move(run, 'recover'), { outcome: 'APPROVE' });
   assert.equal(new Set(lab.turns('executor').map(({ thread }) => thread)).size, 1);
 });
+
+for (const namespaces of ['on', 'off']) {
+  test(`whichever process is killed, one server comes back on the same ports (namespaces ${namespaces})`, async (t) => {
+    const lab = await openLab(t, { ownHome: true, env: { IMPROVE_NAMESPACES: namespaces } });
+    const { address, ui } = await lab.improve.up();
+    const size = processesIn(stateOf(lab).server.pid).length;
+
+    for (let victim = 0; victim <= size; victim++) {
+      const { server, supervisor } = stateOf(lab);
+      const pid = [...processesIn(server.pid), supervisor.pid][victim];
+      process.kill(pid, 'SIGKILL');
+      if (pid === supervisor.pid) {
+        assert.equal((await fetch(`${ui}/api/v1/namespaces`)).status, 200, 'the server outlives its supervisor');
+        await lab.improve.up();
+      }
+
+      await eventually('the old group to end', () => processesIn(server.pid).length === 0);
+      const again = assertFields(await lab.improve.up(), { address, ui });
+      assert.deepEqual(serversOf(lab), [again.serverPid]);
+      assert.equal((await fetch(`${ui}/api/v1/namespaces`)).status, 200);
+    }
+    const last = stateOf(lab).server.pid;
+    await lab.improve.down();
+    await eventually('the last group to end', () => processesIn(last).length === 0);
+  });
+}
 
 test('a server that cannot start is reported with its last words', async (t) => {
   const lab = await openLab(t, { ownHome: true });

@@ -51,11 +51,11 @@ function kill({ file, victim, point, moment }) {
     // Another attempt of the same activity has sprung it.
     return;
   }
-  const { server } = JSON.parse(readFileSync(join(process.env.IMPROVE_HOME, 'server/state.json'), 'utf8'));
+  const { temporal } = JSON.parse(readFileSync(join(process.env.IMPROVE_HOME, 'server/state.json'), 'utf8'));
   note({ event: 'kill', point, moment, victim });
   if (victim !== 'worker') {
     try {
-      process.kill(server.pid, 'SIGKILL');
+      process.kill(temporal.pid, 'SIGKILL');
     } catch {
       note({ event: 'server was down already' });
     }

@@ -6,7 +6,7 @@ import { forgetSchedule, saveSchedule } from '../../dist/src/system/store/schedu
 import { NEEDS_GH } from '../support/gh.js';
 import { openGitHub } from '../support/github.js';
 import { assertFields, eventually, latch, openLab, troubles } from '../support/lab.js';
-import { historyText, temporalClient } from '../support/temporal.js';
+import { approveThroughThePort, historyText, temporalClient } from '../support/temporal.js';
 import { BUG, CHECK, drafts, finds, LOOP, lead, quoted, surveys, vets } from './plays.js';
 
 const asked = (lab, { id, revision }) =>
@@ -113,7 +113,10 @@ test('an audit drops invented evidence, survives a wrong answer and lets no secr
   assertFields(sensitive, { reason: 'sensitive_issue', choice: { numbers: [2, 1], by: 'person' } });
   assert.equal(issues().length, 1, 'only the harmless plan is public so far');
 
-  const done = assertFields(await lab.move(sensitive, 'approve'), { outcome: 'DONE' });
+  const askingStill = assertFields(await approveThroughThePort(t, lab, sensitive), { reason: 'sensitive_issue' });
+  assert.equal(issues().length, 1, 'a bare approval publishes nothing');
+
+  const done = assertFields(await lab.move(askingStill, 'approve'), { outcome: 'DONE' });
   assert.deepEqual(
     done.plans.map(({ issue }) => issue),
     issues().map(({ html_url }) => html_url),

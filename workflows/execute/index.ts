@@ -44,7 +44,7 @@ export async function reviewBranch(input: WorkInput): Promise<RunStatus> {
 /** After a person has fixed a run that only its gates or scope blocked: round 2 again, under the same id. */
 export async function repairPlan(input: RepairInput): Promise<RunStatus> {
   const run = new PlanSteps(
-    await open(input, (activities, execution) => activities.reopenRun(execution, input.staged)),
+    await open(input, (activities, execution) => activities.reopenRun(execution, input.staged, input.mark)),
   );
 
   return run.session.conclude(

@@ -5,6 +5,7 @@ import type { PlanningStatus, PlanResult, Question } from '../../src/model/statu
 import type { PlanningKind } from '../../src/model/status/words.js';
 import { open } from '../activities.js';
 import { Agents } from '../agents.js';
+import { hasPatch } from '../patches.js';
 import { type Ending, Session } from '../session.js';
 
 export type Step = Promise<Ending | undefined>;
@@ -52,9 +53,19 @@ export class Planning {
 
   /** Silence is never consent. */
   async confirm(reason: Question, detail: string): Promise<boolean> {
-    if (!this.attended) return false;
-    const decision = await this.session.wait({ outcome: 'INCONCLUSIVE', reason, detail }, ['approve', 'reject']);
-    return decision?.move === 'approve';
+    return this.attended && this.askOwner(reason, detail);
+  }
+
+  /** Waits until the owner approves, or anyone rejects. */
+  async askOwner(reason: Question, question: string): Promise<boolean> {
+    const { session } = this;
+    for (let detail = question; ; ) {
+      const decision = await session.wait({ outcome: 'INCONCLUSIVE', reason, detail }, ['approve', 'reject']);
+      if (decision?.move !== 'approve') return false;
+      if (reason !== 'issue_approval' && !hasPatch('owner-confirms')) return true;
+      if (await session.step('See who approved', (on) => on.hasOwnersApproval())) return true;
+      detail = `${question} An approval through Temporal's port does not count: use the improve command on ${session.status.host}.`;
+    }
   }
 
   ready(): PlanResult[] {

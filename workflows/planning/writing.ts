@@ -77,16 +77,12 @@ async function settle(planning: Planning, drafting: Drafting): Promise<Partial<P
 }
 
 /** A plan is a program, and this one was written from a stranger's words. It waits also if nobody is there. */
-async function unlessOwnerApproves({ session, folder }: Planning, plan: PlanResult): Promise<Drafting['block']> {
+async function unlessOwnerApproves(planning: Planning, plan: PlanResult): Promise<Drafting['block']> {
   if (!plan.outsider || !hasPatch('approve-outside-issue')) return null;
   const origin = `${plan.outsider}, who has no write access, wrote ${plan.issue}.`;
-  const detail = `${origin} Read its plan in ${folder}/plans/${plan.key}/draft.md, and above all its commands. Approve it with the improve command, or reject it.`;
-  for (;;) {
-    const waiting = session.wait({ outcome: 'INCONCLUSIVE', reason: 'issue_approval', detail }, ['approve', 'reject']);
-    const { revision } = session.status;
-    if ((await waiting)?.move === 'reject') return { detail: 'You rejected it.', onItsMerits: true };
-    if (await session.step('See who approved', (on) => on.hasOwnersApproval(revision))) return null;
-  }
+  const detail = `${origin} Read its plan in ${planning.folder}/plans/${plan.key}/draft.md, and above all its commands. Approve it with the improve command, or reject it.`;
+  if (await planning.askOwner('issue_approval', detail)) return null;
+  return { detail: 'You rejected it.', onItsMerits: true };
 }
 
 /** A launcher wraps Codex itself, so it runs outside the sandbox. */

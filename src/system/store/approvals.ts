@@ -1,15 +1,19 @@
-// Anyone who reaches Temporal's port can send `approve`. Only the owner's own command also leaves this mark on disk.
+// The one rule for "the owner approved": the last wait that asked for an approval was ended by an `approve` with the
+// owner's mark. Each such wait gets a file, named for its revision. An empty one means that the owner approved.
 
 import { entryAt, listFolder, writeAtomically } from '../../base/files.js';
 import type { RunRecord } from './records.js';
 
-/** `revision` is that of the wait which the approval answers. */
-export function noteOwnersApproval(record: RunRecord, revision: number): void {
-  writeAtomically(record.path('approvals', String(Number(revision))), '');
+/** Notes how the wait that began at `revision` was ended. */
+export function noteAnswer(record: RunRecord, revision: number, isOwnersApproval: boolean): void {
+  writeAtomically(fileOf(record, revision), isOwnersApproval ? '' : 'not approved by the owner');
 }
 
-/** Without a revision: in any of its waits. */
-export function hasOwnersApproval(record: RunRecord, revision?: number): boolean {
-  if (revision === undefined) return listFolder(record.path('approvals')).length > 0;
-  return !!entryAt(record.path('approvals', String(Number(revision))));
+export function hasOwnersApproval(record: RunRecord): boolean {
+  const revisions = listFolder(record.path('approvals')).map(Number).filter(Number.isInteger);
+  return revisions.length > 0 && entryAt(fileOf(record, Math.max(...revisions)))?.size === 0;
+}
+
+function fileOf(record: RunRecord, revision: number): string {
+  return record.path('approvals', String(revision));
 }
