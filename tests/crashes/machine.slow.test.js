@@ -69,6 +69,7 @@ for (const namespaces of ['on', 'off']) {
   test(`whichever process is killed, one server comes back on the same ports (namespaces ${namespaces})`, async (t) => {
     const lab = await openLab(t, { ownHome: true, env: { IMPROVE_NAMESPACES: namespaces } });
     const { address, ui } = await lab.improve.up();
+    const isAnswering = async () => (await fetch(`${ui}/api/v1/namespaces`)).ok;
     const size = processesIn(stateOf(lab).server.pid).length;
 
     for (let victim = 0; victim <= size; victim++) {
@@ -76,14 +77,14 @@ for (const namespaces of ['on', 'off']) {
       const pid = [...processesIn(server.pid), supervisor.pid][victim];
       process.kill(pid, 'SIGKILL');
       if (pid === supervisor.pid) {
-        assert.equal((await fetch(`${ui}/api/v1/namespaces`)).status, 200, 'the server outlives its supervisor');
+        assert.ok(await isAnswering(), 'the server outlives its supervisor');
         await lab.improve.up();
       }
 
       await eventually('the old group to end', () => processesIn(server.pid).length === 0);
       const again = assertFields(await lab.improve.up(), { address, ui });
       assert.deepEqual(serversOf(lab), [again.serverPid]);
-      assert.equal((await fetch(`${ui}/api/v1/namespaces`)).status, 200);
+      await eventually('the web UI', isAnswering);
     }
     const last = stateOf(lab).server.pid;
     await lab.improve.down();

@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { execa } from 'execa';
 import { findBubblewrap } from '../../dist/src/system/sandbox/bubblewrap.js';
 import { userOfPeer } from '../../dist/src/system/server/peer.js';
-import { openLab } from '../support/lab.js';
+import { eventually, openLab } from '../support/lab.js';
 import { ON_LINUX } from '../support/needs.js';
 import { cleanEnv } from '../support/scratch.js';
 
@@ -69,8 +69,9 @@ for (const namespaces of ['on', 'off']) {
     const lab = await openLab(t, { ownHome: namespaces === 'off', env: { IMPROVE_NAMESPACES: namespaces } });
     const { ui } = await lab.improve.up();
     const { port } = new URL(ui);
+    // The UI starts before the server, and connects a second later.
+    await eventually('the web UI', async () => (await statusOf(`${ui}/api/v1/namespaces`)) === 200);
     const requests = [
-      [200, {}],
       [200, { host: `localhost:${port}` }],
       [200, { origin: ui, 'sec-fetch-site': 'same-origin' }],
       [200, { 'sec-fetch-site': 'cross-site', 'sec-fetch-dest': 'document' }],

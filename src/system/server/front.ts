@@ -28,9 +28,8 @@ const { child, pid, grpc, ui } = await (bubblewrap
   : startOnLoopback(home, order));
 child.once('exit', endGroup);
 if (child.exitCode !== null || child.signalCode !== null) endGroup();
-for (const deadline = Date.now() + START_DEADLINE_MS; !(await answers(ui ?? grpc)); await sleep(25)) {
-  if (Date.now() > deadline) throw new Error('Temporal has started, and does not answer.');
-}
+await untilAnswering(grpc);
+if (ui) await untilAnswering(ui);
 
 if (bubblewrap) await listen(ports.grpc, (caller) => join(caller, connectInside(grpc)));
 if (ui) {
@@ -43,6 +42,12 @@ process.send?.(identify(pid), () => {});
 /** Ends Temporal, the relay and this process. The supervisor starts them again. */
 function endGroup(): void {
   process.kill(0, 'SIGKILL');
+}
+
+async function untilAnswering(target: NetConnectOpts): Promise<void> {
+  for (const deadline = Date.now() + START_DEADLINE_MS; !(await answers(target)); await sleep(25)) {
+    if (Date.now() > deadline) throw new Error('Temporal has started, and does not answer.');
+  }
 }
 
 /** The relay accepts a connection before Temporal listens, so only a reply counts. A gRPC port gives one too. */

@@ -108,7 +108,6 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
   };
 
   const startServer = (temporal: string) => async () => {
-    while (isAlive(state.temporal)) await sleep(10);
     const order: ServerOrder = { ...(await placeServer()), temporal };
     // A soft memory limit suits a server with one user.
     const serverEnv = { PATH: env.PATH, HOME: env.HOME, TZ: env.TZ, GOMEMLIMIT: '200MiB' };
