@@ -110,7 +110,7 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
   const startServer = (temporal: string) => async () => {
     const order: ServerOrder = { ...(await placeServer()), temporal };
     // A soft memory limit suits a server with one user.
-    const serverEnv = { PATH: env.PATH, HOME: env.HOME, TZ: env.TZ, GOMEMLIMIT: '200MiB' };
+    const serverEnv = { PATH: env.PATH, HOME: env.HOME, USER: env.USER, TZ: env.TZ, GOMEMLIMIT: '200MiB' };
     const child = await launch('server', 'dist/src/system/server/front.js', [JSON.stringify(order)], serverEnv);
     const ready = new Promise<boolean>((resolve) =>
       child.once('message', (started: ProcessIdentity) => {
