@@ -30,7 +30,9 @@ export function createBatchActivities(dependencies: Dependencies) {
     const saved = schedule === undefined ? { ...given, env: dependencies.env } : readSchedule(home, schedule);
     if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
     const { repository, options, env } = saved;
-    const project = await openProject(home, requireRegistered(home, repository), env, options.base);
+    const project = await openProject(home, requireRegistered(home, repository), env, options.base, {
+      isNamed: schedule !== undefined,
+    });
     const files = schedule ? [] : plans.map((plan) => project.backlog.locateInside(plan));
     const survey = await surveyBatch(project, { files, scheduled: !!schedule }, options);
     // A schedule that pushes must not be lent to work of another kind.

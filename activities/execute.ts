@@ -36,7 +36,7 @@ export function createExecuteActivities(dependencies: Dependencies) {
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
     const { repository, plan, options, once } = validate(planInput, input, 'The workflow input');
-    const project = await openProject(home, requireRegistered(home, repository), env, options.base);
+    const project = await openProject(home, requireRegistered(home, repository), env, options.base, { isNamed: false });
     const draft = await draftRun(project, project.backlog.read(project.backlog.locateInside(plan)), options);
     const run = await admitRun(project, id, draft, { ...options, again: once === false }, { onlyIfOpen: !once });
     if (run.id !== id) throw alreadyRunFailure(run.id, run.host);

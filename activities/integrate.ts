@@ -22,7 +22,7 @@ export function createIntegrateActivities(dependencies: Dependencies) {
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
     const { repository, ids, base } = validate(integrateInput, input, 'The workflow input');
-    const project = await openProject(home, requireRegistered(home, repository), env, base);
+    const project = await openProject(home, requireRegistered(home, repository), env, base, { isNamed: false });
     const sources = ids.map((source) => {
       const status = new RunRecord(home, source).status();
       if (status) return status;

@@ -76,15 +76,17 @@ const measures = {
   async idle(t) {
     const lab = await openBenchLab(t);
     await lab.succeed('execute', lab.newPlan().id);
-    const { server, worker, supervisor } = JSON.parse(lab.read(join(lab.env.IMPROVE_HOME, 'server/state.json')));
-    const measure = () => [server, worker, supervisor].map(({ pid }) => footprint(pid));
+    const { server, temporal, worker, supervisor } = JSON.parse(
+      lab.read(join(lab.env.IMPROVE_HOME, 'server/state.json')),
+    );
+    const measure = () => [temporal, worker, supervisor, server].map(({ pid }) => footprint(pid));
     await sleep(30_000);
     const before = measure();
     await sleep(30_000);
     const after = measure();
-    const [ofServer, ofWorker, ofSupervisor] = after.map(({ megabytes }) => Math.round(megabytes));
+    const [ofServer, ofWorker, ofSupervisor, ofFront] = after.map(({ megabytes }) => Math.round(megabytes));
     const cpu = after.reduce((sum, { cpuSeconds }, index) => sum + cpuSeconds - before[index].cpuSeconds, 0) / 30;
-    const found = `${ofServer} + ${ofWorker} = ${ofServer + ofWorker} MB (supervisor: ${ofSupervisor} MB); ${(cpu * 100).toFixed(1)}% of a core`;
+    const found = `${ofServer} + ${ofWorker} = ${ofServer + ofWorker} MB (supervisor: ${ofSupervisor} MB, front: ${ofFront} MB); ${(cpu * 100).toFixed(1)}% of a core`;
     row('Idle server and worker, after a run', found, '', '', '≤ 450 MB');
   },
 

@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { listFolder, makeFolder } from '../../dist/src/base/files.js';
+import { findBubblewrap } from '../../dist/src/system/sandbox/bubblewrap.js';
 import { ensureTemporal } from '../../dist/src/system/server/binary.js';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
@@ -19,6 +20,8 @@ const CODEX_BINARY = listFolder(VENDOR).map((target) => join(VENDOR, target, 'bi
 
 /** Outside their isolation, tests find a `claude` that is never the real one. */
 const NO_CLAUDE = process.env.IMPROVE_TEST_ISOLATED ? [] : [join(PROJECT, 'tests/agents/absent')];
+
+const HAS_NAMESPACES = !!(await findBubblewrap({ PATH: NPM_PROGRAMS + delimiter + process.env.PATH }));
 
 export function scratchFolder() {
   return realpathSync(mkdtempSync(join(makeFolder(SCRATCH), 't-')));
@@ -39,6 +42,8 @@ export function cleanEnv() {
     GIT_CONFIG_NOSYSTEM: '1',
     IMPROVE_TEMPORAL_BIN: TEMPORAL,
     IMPROVE_KEEP_AWAKE: 'off',
+    // Tests send Signals, as the owner's own tools would.
+    ...(!HAS_NAMESPACES && { IMPROVE_TEMPORAL_OPEN: '1' }),
   };
 }
 

@@ -64,7 +64,7 @@ test("without a namespace, only the owner's command starts and steers work", asy
   const lab = await openLab(t, { ownHome: true, roles: { executor } });
   lab.plan();
   // Only the server does without: the runs' sandbox is not the subject.
-  await lab.cli(['up'], { env: { IMPROVE_NAMESPACES: 'off' } });
+  await lab.cli(['up'], { env: { IMPROVE_NAMESPACES: 'off', IMPROVE_TEMPORAL_OPEN: '' } });
   const client = await temporalClient(t, lab);
   const start = (type, workflowId, input) =>
     client.workflow.execute(type, { taskQueue: 'improve', workflowId, args: [{ repository: lab.repo, ...input }] });

@@ -11,7 +11,7 @@ export interface Unit {
 
 /** No secret is among these: a unit file is not private. Schedules carry their own environment. */
 const PASSED =
-  /^(PATH|CODEX_HOME|XDG_(CONFIG|CACHE)_HOME|IMPROVE_(HOME|UI|UI_URL|TEMPORAL_BIN|TASK_QUEUE)|TEMPORAL_(ADDRESS|NAMESPACE|PROFILE|CONFIG_FILE))$/;
+  /^(PATH|CODEX_HOME|XDG_(CONFIG|CACHE)_HOME|IMPROVE_(HOME|UI|UI_URL|TEMPORAL_BIN|TEMPORAL_OPEN|NAMESPACES|TASK_QUEUE)|TEMPORAL_(ADDRESS|NAMESPACE|PROFILE|CONFIG_FILE))$/;
 
 /** A service that runs `argv` across reboots. Stopping it leaves agents running, as `improve down` does. */
 export function serviceUnit(manager: (typeof SERVICE_MANAGERS)[number], argv: string[], env: Env): Unit {
