@@ -5,6 +5,7 @@ import { type Env, findProgram } from '../../base/programs.js';
 import { remembering } from '../../base/remember.js';
 import { singleQuoted } from '../../base/text/plain.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
+import { withHooksOff, withSettings } from './hooks.js';
 import type { Repository } from './repository.js';
 
 // A filter is a command that git runs in the worktree, outside any sandbox, on the word of a .gitattributes file.
@@ -19,11 +20,11 @@ export function filtersOff({ signal: _, ...repository }: Repository): Promise<st
   return recent(key, () => listFiltersOff(repository));
 }
 
-/** The same for a program that runs git by itself, in the variable through which git hands its own `-c` down. */
+/** The same, and configured hooks too, for a program that runs `git status` by itself. */
 export async function withFiltersOff(env: Env, repository: Repository): Promise<Env> {
   const settings = (await filtersOff(repository)).map(singleQuoted);
-  if (!settings.length) return env;
-  return { ...env, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS || [], settings].flat().join(' ') };
+  // Only the event of `git status`: an agent's commands inherit this, and a project's tests may need hooks of their own.
+  return withHooksOff(withSettings(env, settings), repository, ['post-index-change']);
 }
 
 async function listFiltersOff(place: GitPlace): Promise<string[]> {

@@ -2,9 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import { messageOf } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { tail } from '../../base/text/plain.js';
 import { type Output, type OutputOptions, runForOutput } from '../process/output.js';
+import { withHooksOff } from './hooks.js';
 import { whyTooOld } from './version.js';
 
 /** Where a git command runs. Both folders are pinned, so a missing or redirected `.git` file misleads nothing. */
@@ -48,12 +50,20 @@ export async function gitOrNull(place: GitPlace, args: string[], options: GitOpt
 }
 
 export function tryGit(place: GitPlace, args: string[], { env, ...options }: GitOptions = {}): Promise<Output> {
-  return runForOutput('git', argumentsAt(place, args), { ...options, ...optionsAt(place, env) });
+  return optionsAt(place, env).then(
+    (here) => runForOutput('git', argumentsAt(place, args), { ...options, ...here }),
+    // If git cannot list its hooks, the command fails for the same cause.
+    (error) => ({ exitCode: null, stdout: '', stderr: messageOf(error) }),
+  );
 }
 
 /** For output of any size. Git is ended if the reader stops early. */
-export async function* gitStream(place: GitPlace, args: string[]): AsyncGenerator<Buffer> {
-  const child = spawn('git', argumentsAt(place, args), { ...optionsAt(place), stdio: ['ignore', 'pipe', 'pipe'] });
+export async function* gitStream(place: GitPlace, args: string[], input = ''): AsyncGenerator<Buffer> {
+  const options = await optionsAt(place).catch(async (error) => {
+    throw await gitFailure(place, args, messageOf(error));
+  });
+  const child = spawn('git', argumentsAt(place, args), options);
+  child.stdin.on('error', () => {}).end(input);
   const ended = Promise.all([once(child, 'close'), text(child.stderr)]).catch(
     (error) => [[null], String(error)] as const,
   );
@@ -83,12 +93,9 @@ function argumentsAt(place: GitPlace, args: string[]): string[] {
   return [...config, `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`, ...args];
 }
 
-function optionsAt({ root, signal, env }: GitPlace, more?: Env): Pick<OutputOptions, 'cwd' | 'env' | 'signal'> {
-  return {
-    cwd: root,
-    signal,
-    env: { ...env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...more },
-  };
+async function optionsAt(place: GitPlace, more?: Env): Promise<Pick<OutputOptions, 'cwd' | 'env' | 'signal'>> {
+  const env = { ...place.env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...more };
+  return { cwd: place.root, signal: place.signal, env: await withHooksOff(env, place) };
 }
 
 /** For file names that go back to git or to the disk. They need not be UTF-8. */

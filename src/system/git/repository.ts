@@ -6,6 +6,7 @@ import { entryAt, realPathOrNull } from '../../base/files.js';
 import { type Env, isExecutable } from '../../base/programs.js';
 import { runForOutput } from '../process/output.js';
 import { fields, type GitPlace, git, gitOrNull, objectId } from './git.js';
+import { configuredHooks } from './hooks.js';
 import { requireGit, whyTooOld } from './version.js';
 
 /** Where a user's checkout is. Real paths, so that a symlinked route gives the same repository. */
@@ -100,7 +101,8 @@ export async function installedHooks(repository: Repository, names: string[]): P
   // The last value is the one by which Improve turns hooks off.
   const folder = fields(await git(repository, ['config', '-z', '--path', '--get-all', 'core.hooksPath'])).at(-2);
   const hooks = resolve(repository.root, folder ?? resolve(repository.commonDir, 'hooks'));
-  return names.filter((name) => isExecutable(resolve(hooks, name)));
+  const configured = (await configuredHooks(repository)).flatMap(({ events }) => events);
+  return names.filter((name) => configured.includes(name) || isExecutable(resolve(hooks, name)));
 }
 
 /** Makes a repository with one commit of the folder's files, whatever the user's own git settings are. */
