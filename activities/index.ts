@@ -1,4 +1,5 @@
 import { safeText } from '../src/base/safe-text.js';
+import type { Spec } from '../src/engine/context.js';
 import { RunRecord } from '../src/system/store/records.js';
 import { createBatchActivities } from './batch.js';
 import { currentId, type Dependencies } from './dependencies.js';
@@ -24,8 +25,9 @@ export function createActivities(dependencies: Dependencies) {
   };
   // A failure's message enters history.
   const withoutSecrets = (message: string): string => {
-    const env = new RunRecord(dependencies.home, currentId()).environment() ?? dependencies.env;
-    return safeText({ env }, message, 2000);
+    const record = new RunRecord(dependencies.home, currentId());
+    const env = record.environment() ?? dependencies.env;
+    return safeText({ env, repository: record.specIfWhole<Spec>()?.repository, record }, message, 2000);
   };
   return durable(activities, withoutSecrets, dependencies.home.watchPlace());
 }

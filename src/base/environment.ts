@@ -1,14 +1,8 @@
 import { delimiter } from 'node:path';
 import { realPathIfAllowed } from './files.js';
 import { type Env, searchPath } from './programs.js';
+import { isSecret } from './secret-variables.js';
 
-const SECRET_WORD = /TOKEN(?!IZ)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|WEBHOOK/i;
-const SECRET_PART = /(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|DSN|COOKIE)(_|$)|_PWD$/i;
-/** AUTH_PROVIDER and TOKEN_TYPE are only about a secret, so a plain word in them is none. */
-const ABOUT_A_SECRET =
-  /_(PROVIDER|TYPE|MODE|METHOD|SCHEME|STRATEGY|BACKEND|DRIVER|NAME|HEADER|PREFIX|ALGORITHM|REALM)$/i;
-const URL_PASSWORD = /:\/\/([^/\s:@]*):([^/\s@]+)@/;
-const PLACEHOLDER = /^(postgres|password|changeme|localhost|development|production|disabled|required|undefined)$/i;
 const TEMPORAL = /^TEMPORAL_/;
 
 /** Set by git for a hook, these would point every git command of a run at the caller's own checkout. */
@@ -24,15 +18,9 @@ export function portableEnvironment(env: Env): Env {
 
 /** The variables that sandboxed commands must not see. */
 export function withheldNames(env: Env, passEnv: string[]): string[] {
-  return Object.keys(env).filter((name) => (TEMPORAL.test(name) || isSecret(name, env)) && !passEnv.includes(name));
-}
-
-/** The values to redact from logs and history. A short value, a stock word or a path would redact innocent text too. */
-export function secretValues(env: Env): string[] {
-  return Object.entries(env)
-    .filter(([name, value = '']) => isSecret(name, env) && !(ABOUT_A_SECRET.test(name) && /^[a-z_.-]+$/i.test(value)))
-    .flatMap(([, value = '']) => [value, passwordIn(value)])
-    .filter((value) => value.length >= 8 && !PLACEHOLDER.test(value) && !/^(\d{1,9}|(\/[\w.@-]+){2,})$/.test(value));
+  return Object.keys(env).filter(
+    (name) => (TEMPORAL.test(name) || isSecret(name, env[name])) && !passEnv.includes(name),
+  );
 }
 
 /** For a host, with or without its port. */
@@ -64,16 +52,4 @@ export function isTurnedOff(value = ''): boolean {
 
 export function without(env: Env, names: string[]): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
-}
-
-/** Empty if the password only repeats the user's name, which is often the project's. */
-function passwordIn(url: string): string {
-  const [, user, password = ''] = URL_PASSWORD.exec(url) ?? [];
-  return password === user ? '' : password;
-}
-
-function isSecret(name: string, env: Env): boolean {
-  // These name git settings, and git fails without them.
-  if (/^GIT_CONFIG_KEY_\d+$/.test(name)) return false;
-  return SECRET_WORD.test(name) || SECRET_PART.test(name) || URL_PASSWORD.test(env[name] ?? '');
 }

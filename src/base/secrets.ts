@@ -45,17 +45,26 @@ const KINDS: SecretKind[] = [
 
 /** Where the text holds something that looks like a credential. The value is never returned. */
 export function findSecrets(text: string): { type: string; line: number }[] {
+  return findTokens(text).map(({ type, line }) => ({ type, line }));
+}
+
+/** The same, with where each starts and ends. */
+export function findTokens(text: string): (Span & { line: number })[] {
   let line = 1;
   let counted = 0;
-  return merged(secretSpans(text)).map(({ type, start }) => {
-    for (; counted < start; counted++) if (text[counted] === '\n') line++;
-    return { type, line };
+  return merged(secretSpans(text)).map((span) => {
+    for (; counted < span.start; counted++) if (text[counted] === '\n') line++;
+    return { ...span, line };
   });
 }
 
 /** The text without its credentials: those that look like one, and the given values wherever they stand. */
 export function redact(text: string, knownValues: readonly string[] = []): string {
-  const spans = [...secretSpans(text), ...knownValues.flatMap((value) => occurrences(text, value))];
+  return blanked(text, [...secretSpans(text), ...knownValues.flatMap((value) => occurrences(text, value))]);
+}
+
+/** The text with a mark in place of each of these stretches. They may overlap. */
+export function blanked(text: string, spans: Stretch[]): string {
   let result = '';
   let copied = 0;
   for (const { start, end } of merged(spans)) {
@@ -65,10 +74,13 @@ export function redact(text: string, knownValues: readonly string[] = []): strin
   return result + text.slice(copied);
 }
 
-interface Span {
-  type: string;
+export interface Stretch {
   start: number;
   end: number;
+}
+
+interface Span extends Stretch {
+  type: string;
 }
 
 function secretSpans(text: string): Span[] {
@@ -92,8 +104,8 @@ function occurrences(text: string, value: string): Span[] {
   return spans;
 }
 
-function merged(spans: Span[]): Span[] {
-  const result: Span[] = [];
+function merged<T extends Stretch>(spans: T[]): T[] {
+  const result: T[] = [];
   for (const span of spans.sort((a, b) => a.start - b.start)) {
     const last = result.at(-1);
     if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
@@ -103,7 +115,7 @@ function merged(spans: Span[]): Span[] {
 }
 
 /** Identifiers such as `sha256Digest` have one run of digits at most; generated values have several. */
-function looksRandom(value: string): boolean {
+export function looksRandom(value: string): boolean {
   const digitRuns = value.match(/\d+/g)?.length ?? 0;
   return digitRuns >= 2 && /[a-z]/i.test(value) && !/example|placeholder|changeme|your[_-]|xxxx/i.test(value);
 }

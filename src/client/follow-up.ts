@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { secretValues } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
-import { redact } from '../base/secrets.js';
+import { redactFor } from '../base/safe-text.js';
 import { validate } from '../base/validate.js';
 import { latestAfter } from '../features/execute/lineage.js';
 import { draftAmendment, isAmendmentFor } from '../features/follow-up/amend.js';
@@ -65,9 +64,12 @@ export async function amend(
   given: AmendOptions = {},
 ): Promise<View<RunStatus>> {
   const options = validate(amendOptions, given, 'amend');
-  const request = redact(validate(text(MAX_FINDINGS_TEXT), words, 'The request'), secretValues(caller.env));
+  const asked = validate(text(MAX_FINDINGS_TEXT), words, 'The request');
   const canTake: CanTake = (run) => mayBeFollowedUp(run) && isRun(run) && !!(run.checkpoint ?? run.earlierCheckpoint);
-  return followUp(caller, await latestRun(caller, id, canTake), options, {
+  const latest = await latestRun(caller, id, canTake);
+  const record = new RunRecord(caller.home, latest.id);
+  const request = redactFor({ env: caller.env, root: latest.repository, record }, asked);
+  return followUp(caller, latest, options, {
     isTheSame: (run) => isAmendmentFor(new RunRecord(caller.home, run.id), request),
     mayEnd: () => false,
     draft: (earlier) => draftAmendment(caller, earlier, request, options),

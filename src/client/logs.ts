@@ -1,6 +1,5 @@
-import { secretValues } from '../base/environment.js';
 import { readSlice } from '../base/files.js';
-import { withoutSecrets } from '../base/safe-text.js';
+import { safeText } from '../base/safe-text.js';
 import { head, tail } from '../base/text/plain.js';
 import { withoutMark } from '../engine/command.js';
 import { isTurn } from '../engine/turn.js';
@@ -28,7 +27,9 @@ export interface JobLog {
 
 /** What each job of a run did, oldest first. `except` has the keys of jobs to leave out. */
 export async function logs(caller: Caller, id?: string, { except = [] as string[] } = {}): Promise<JobLog[]> {
-  const record = new RunRecord(caller.home, (await localStatus(caller, id)).id);
+  const status = await localStatus(caller, id);
+  const record = new RunRecord(caller.home, status.id);
+  const source = { env: caller.env, root: status.repository, record };
   const jobs = listJobs(record.path('jobs')).filter(({ key }) => !except.includes(key));
   return Promise.all(
     jobs.map(async (job) => ({
@@ -36,7 +37,7 @@ export async function logs(caller: Caller, id?: string, { except = [] as string[
       label: job.claim.label,
       startedAt: job.claim.startedAt,
       state: job.exit?.end === 'exited' ? `exit ${job.exit.exitCode}` : (job.exit?.end ?? 'running'),
-      text: withoutSecrets(await textOf(job), secretValues(caller.env)).trim(),
+      text: safeText(source, await textOf(job), Number.POSITIVE_INFINITY),
       folder: job.folder,
     })),
   );

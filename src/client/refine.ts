@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { secretValues } from '../base/environment.js';
 import { newId } from '../base/ids.js';
-import { redact } from '../base/secrets.js';
+import { redactFor } from '../base/safe-text.js';
 import { validate } from '../base/validate.js';
 import { admitOnce } from '../engine/pinned-tree.js';
 import { openProject } from '../engine/project.js';
@@ -39,6 +38,8 @@ export async function converge(caller: Caller, request: ConvergeRequest): Promis
 
 /** The text that a refinement made, without secrets, or null if it made none. */
 export async function refinedPlan(caller: Caller, id: string): Promise<string | null> {
-  const text = refinedText(new RunRecord(caller.home, (await localStatus(caller, id)).id));
-  return text && redact(text, secretValues(caller.env));
+  const status = await localStatus(caller, id);
+  const record = new RunRecord(caller.home, status.id);
+  const text = refinedText(record);
+  return text && redactFor({ env: caller.env, root: status.repository, record }, text);
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import * as z from 'zod';
-import { portableEnvironment, secretValues } from '../base/environment.js';
+import { portableEnvironment } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
+import { secretValues } from '../base/known-secrets.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
 import { loadContext, type Spec } from '../engine/context.js';
@@ -53,7 +54,9 @@ export async function move(caller: Caller, id: string, name: Move, options: Move
 
   const temporal = await (local ? withOwnWorker(caller) : temporalOf(caller));
   const record = new RunRecord(caller.home, view.id);
-  const secrets = [...secretValues(caller.env), ...secretValues(record.environment() ?? {})];
+  const secrets = [caller.env, record.environment() ?? {}].flatMap((env) =>
+    secretValues({ env, root: view.repository }),
+  );
   if (granted && isRun(view)) for (const root of granted) grantedRoot(view.worktree, root);
   const changes: Staged = {
     grants: isRun(view) ? granted : undefined,

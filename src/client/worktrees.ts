@@ -3,11 +3,12 @@ import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import { loadContext } from '../engine/context.js';
 import type { PlanSpec } from '../features/execute/draft.js';
+import { type RunChange, shownFiles, shownPatch, shownPatchStream } from '../features/report/diff.js';
 import { commandFor, whyRefused } from '../model/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../model/status/run.js';
 import { capture, captureAny, lastPinned } from '../system/git/candidate.js';
-import { type Change, changesBetween, keptPatch, patchBetween } from '../system/git/diff.js';
-import { openRepository, type Repository, requireCommit } from '../system/git/repository.js';
+import type { Change } from '../system/git/diff.js';
+import { openRepository, requireCommit } from '../system/git/repository.js';
 import { openWorktree } from '../system/git/worktree.js';
 import { listStatuses } from '../system/store/records.js';
 import type { Caller } from './caller.js';
@@ -49,32 +50,35 @@ export async function diff(
   caller: Caller,
   id?: string,
 ): Promise<{ base: string; tree: string; patch: string; truncated: boolean }> {
-  const { repository, base, tree } = await changeOf(caller, id);
-  const { bytes, cut } = await keptPatch(repository, base, tree);
-  return { base, tree, patch: bytes.toString().replace(/\n$/, ''), truncated: cut };
+  const change = await changeOf(caller, id);
+  return { base: change.base, tree: change.tree, ...(await shownPatch(change)) };
 }
 
 /** The same patch, of any size. */
-export async function diffStream(caller: Caller, id?: string): Promise<AsyncIterable<Buffer>> {
-  const { repository, base, tree } = await changeOf(caller, id);
-  return patchBetween(repository, base, tree);
+export async function diffStream(
+  caller: Caller,
+  id?: string,
+  { applicable = false } = {},
+): Promise<AsyncIterable<Buffer>> {
+  return shownPatchStream(await changeOf(caller, id), applicable);
 }
 
 /** The same change, as its files. */
 export async function diffStat(caller: Caller, id?: string): Promise<{ base: string; tree: string; files: Change[] }> {
-  const { repository, base, tree } = await changeOf(caller, id);
-  return { base, tree, files: await changesBetween(repository, base, tree) };
+  const change = await changeOf(caller, id);
+  return { base: change.base, tree: change.tree, files: await shownFiles(change) };
 }
 
-async function changeOf(caller: Caller, id?: string): Promise<{ repository: Repository; base: string; tree: string }> {
+async function changeOf(caller: Caller, id?: string): Promise<RunChange> {
   const run = await (id === undefined ? newestRun(caller) : localRun(caller, id));
-  const { repository, record, spec } = loadContext<PlanSpec>(caller.home, run.id, {}, caller.env);
+  const context = loadContext<PlanSpec>(caller.home, run.id, {}, caller.env);
+  const { repository, record, spec } = context;
   const hasWorktree = run.outcome !== 'APPROVE' && !run.followedBy && run.command !== 'review';
   const worktree = hasWorktree ? await openWorktree(repository, run.worktree) : null;
   const tree = worktree
     ? (await capture(worktree)).tree
     : (run.candidate?.tree ?? spec.existing?.tree ?? (await lastPinned(repository, record.workName)) ?? run.base);
-  return { repository, base: run.base, tree };
+  return { context, base: run.base, tree };
 }
 
 /** The newest of all may be a batch or an audit, which has no change of its own. */

@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
-import { envWords, secretValues } from '../base/environment.js';
+import { envWords } from '../base/environment.js';
 import { readIfPresent } from '../base/files.js';
-import { safeText, withoutSecrets } from '../base/safe-text.js';
+import { valuesToConceal } from '../base/known-secrets.js';
+import { safeData, safeText } from '../base/safe-text.js';
 import { excerpt } from '../base/text/excerpt.js';
 import type { GateOutput } from '../plan/types.js';
 import { CONFINEMENT } from '../system/agents/index.js';
@@ -66,7 +67,7 @@ export async function runOnce(context: StepContext, command: Command): Promise<C
     ...(await (command.unsandboxed ? unconfined(context, command) : confined(context, command, folder))),
     timeoutSeconds,
     nice: settings.nice,
-    conceal: secretValues(context.env),
+    conceal: valuesToConceal(context),
     numberMarks: true,
     keepBytes: KEPT_BYTES,
   });
@@ -135,8 +136,8 @@ export function withoutMark(output: string): string {
 }
 
 /** What the command really printed, secrets and all. It is for judging, and must not be shown or kept. */
-export function unredacted({ env }: StepContext, result: CommandResult): CommandResult {
-  const secrets = secretValues(env);
+export function unredacted(context: StepContext, result: CommandResult): CommandResult {
+  const secrets = valuesToConceal(context);
   return { ...result, stdout: revealed(result.stdout, secrets), stderr: revealed(result.stderr, secrets) };
 }
 
@@ -145,11 +146,9 @@ export function shell(line: string): string[] {
 }
 
 /** What a command printed, fit to show. Secrets go first, since half of one would no longer be recognised. */
-export function outputOf({ env }: StepContext, { stdout, stderr }: CommandResult, max: number): string {
+export function outputOf(context: StepContext, { stdout, stderr }: CommandResult, max: number): string {
   const streams = [stdout, stderr].filter((text) => text.trim());
-  const safe = streams.map((text) =>
-    withoutSecrets(revealed(stripVTControlCharacters(text)), secretValues(env)).trim(),
-  );
+  const safe = streams.map((text) => safeData(revealed(stripVTControlCharacters(text)), context).trim());
   return safe.map((text) => excerpt(text, Math.floor(max / streams.length))).join('\n');
 }
 

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { isDiskFull, messageOf } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
 import type { Env } from '../base/programs.js';
-import { safeText } from '../base/safe-text.js';
+import { safeData, safeText } from '../base/safe-text.js';
 import type { Status } from '../model/status/common.js';
 import type { SavedSchedule } from '../system/store/schedules.js';
 import { resolveSettings, type Settings } from '../system/store/settings.js';
@@ -13,10 +13,11 @@ import type { StepContext } from './context.js';
 const DEADLINE_MS = 15_000;
 
 /** Tells the configured command and webhook, at most once an event. Failures come back as warnings. */
-export async function notify({ spec, record, env, repository }: StepContext, status: Status): Promise<string[]> {
+export async function notify(context: StepContext, status: Status): Promise<string[]> {
+  const { spec, record, env, repository } = context;
   if (!writeOnce(record.path('notified', String(Number(status.revision))), '')) return [];
   const event = status.phase === 'waiting' ? 'waiting' : `${status.kind}_finished`;
-  return send(spec.settings.notify, { env, cwd: repository.root }, event, status);
+  return send(spec.settings.notify, { env, cwd: repository.root }, event, safeData(status, context));
 }
 
 /** A firing that cannot start has no record, and nobody is there to see it fail. */
@@ -30,7 +31,7 @@ export async function announcingFailure(
   } catch (error) {
     if (!schedule || isDiskFull(error)) throw error;
     const { name, repository, env } = schedule;
-    const detail = safeText({ env }, messageOf(error));
+    const detail = safeText({ env, root: repository }, messageOf(error));
     const failed = { id, title: `Schedule ${name}`, repository, detail, next: 'improve schedule list' };
     await send(targetsOf(schedule), { env, cwd: repository }, 'schedule_failed', {
       ...failed,

@@ -2,11 +2,10 @@
 
 import { existsSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { secretValues } from '../base/environment.js';
 import { entryAt, listFolder, readJsonIfWhole, writeJson } from '../base/files.js';
 import { sha256 } from '../base/ids.js';
 import { once } from '../base/once.js';
-import { withoutSecrets } from '../base/safe-text.js';
+import { safeData } from '../base/safe-text.js';
 import { excerpt } from '../base/text/excerpt.js';
 import type { GateResult } from '../model/status/run.js';
 import { isSearch, operandsOf } from '../plan/gates/commands.js';
@@ -183,7 +182,7 @@ async function examine(
     complaints: complaintsOf(gate, revealed(ran.stderr), checkout),
     matches: [...new Set(named.filter((path) => files.has(path)))].slice(0, MAX_MATCHES),
   };
-  return { ...result, output: excerpt(result.output, 1500), ...withoutSecrets(found, secretValues(context.env)) };
+  return { ...result, output: excerpt(result.output, 1500), ...safeData(found, context) };
 }
 
 /** All that a gate's result on the base depends on, as far as code can know. */

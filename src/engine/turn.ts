@@ -4,8 +4,8 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { secretValues } from '../base/environment.js';
 import { readIfPresent, writeOnce } from '../base/files.js';
+import { valuesToConceal } from '../base/known-secrets.js';
 import { safeText } from '../base/safe-text.js';
 import type { Model } from '../model/options.js';
 import { parseReply, providerSchema } from '../model/replies.js';
@@ -164,7 +164,9 @@ async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder
     silenceSeconds: settings.agentSilenceSeconds,
     lastLine: agent.lastEvent,
     nice: settings.nice,
-    conceal: [...secretValues(env), ...secrets, ...(order.secrets ?? [])].filter((value) => !isPartOfTheForm(value)),
+    conceal: [...valuesToConceal(context), ...secrets, ...(order.secrets ?? [])].filter(
+      (value) => !isPartOfTheForm(value),
+    ),
   };
 }
 

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { portableEnvironment, secretValues, withheldNames } from '../../dist/src/base/environment.js';
+import { portableEnvironment, withheldNames } from '../../dist/src/base/environment.js';
 import { safeName } from '../../dist/src/base/ids.js';
+import { secretValues } from '../../dist/src/base/known-secrets.js';
 import { Home } from '../../dist/src/system/store/home.js';
 import { listStatuses, RunRecord } from '../../dist/src/system/store/records.js';
 import { resolveSettings } from '../../dist/src/system/store/settings.js';
@@ -85,8 +86,8 @@ test('secrets are told from their look-alikes', () => {
     'SSH_AUTH_SOCK',
     'TEMPORAL_ADDRESS',
   ]);
-  assert.deepEqual(secretValues(env), ['aaaaaaaaaa', 'bbbbbbbbbb', secret.DB, 'cccccccccc']);
-  assert.deepEqual(secretValues({ DB: 'pg://invoices:invoices@db/x' }), ['pg://invoices:invoices@db/x']);
+  assert.deepEqual(secretValues({ env }), ['aaaaaaaaaa', 'bbbbbbbbbb', secret.DB, 'cccccccccc']);
+  assert.deepEqual(secretValues({ env: { DB: 'pg://invoices:invoices@db/x' } }), ['pg://invoices:invoices@db/x']);
   assert.deepEqual(portableEnvironment({ PATH: '.:/usr/bin::node_modules/.bin', GIT_DIR: '.git' }), {
     PATH: '/usr/bin',
   });

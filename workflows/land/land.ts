@@ -1,10 +1,11 @@
 import { CancellationScope } from '@temporalio/workflow';
-import { countOf, listOf } from '../../src/base/text/plain.js';
+import { countOf } from '../../src/base/text/plain.js';
 import type { Progress } from '../../src/features/land/spec.js';
 import type { WorkInput } from '../../src/model/inputs.js';
 import type { Stop } from '../../src/model/status/common.js';
 import {
   describeLanded,
+  describeRisks,
   isDelivered,
   type LandingStatus,
   landCommand,
@@ -111,7 +112,7 @@ class Landing {
       this.note(result);
       const sensitive = result.plans.filter(({ state }) => state === 'sensitive').map(({ plan }) => plan.id);
       if (!sensitive.length) return;
-      const risk = `The repository is public, and this may describe a weakness: plan ${listOf(sensitive)}.`;
+      const risk = describeRisks(result.plans);
       const detail = `${risk} Approve with the improve command to push it, or reject to keep it here.`;
       const decision = await session.wait({ outcome: 'INCONCLUSIVE', reason: 'sensitive_change', detail }, [
         'approve',

@@ -20,7 +20,7 @@ export default async function diff({
     return { json: stat, text: () => renderStat(stat.files) };
   }
   if (json) return { json: await improve.diff(id), text: () => '' };
-  const patch = await improve.diffStream(id);
+  const patch = await improve.diffStream(id, { applicable: options.raw });
   async function* stream(): AsyncGenerator<string | Buffer> {
     let isEmpty = true;
     for await (const part of options.raw ? patch : painted(patch)) {

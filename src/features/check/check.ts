@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { secretValues } from '../../base/environment.js';
+import { secretValues } from '../../base/known-secrets.js';
 import type { Env } from '../../base/programs.js';
 import { withoutSecrets } from '../../base/safe-text.js';
 import { gatesBlock } from '../../plan/gates/declared.js';
@@ -67,7 +67,7 @@ export function pathEndings(paths: Iterable<string>): Set<string> {
 export async function checkPlans(files: PlanFile[], inputs: CheckInputs): Promise<PlanCheck[]> {
   const needs = dependencyGraph(inputs.backlog, files);
   const cycles = cyclesIn(needs);
-  const secrets = secretValues(inputs.env);
+  const secrets = secretValues({ env: inputs.env, root: inputs.backlog.root });
   const checks: PlanCheck[] = [];
   for (const file of files)
     checks.push(await checkPlan(file, needs.get(file.path) ?? [], cycles.get(file.path), inputs));

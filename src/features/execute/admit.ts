@@ -35,8 +35,8 @@ export function admitRun(
   });
 }
 
-export function newRunId({ path, plan }: PlanSpec, env: Env): string {
-  return newId(path === NO_PLAN_FILE ? safeText({ env }, plan.title) : basename(path, '.md'));
+export function newRunId({ path, plan, repository }: PlanSpec, env: Env): string {
+  return newId(path === NO_PLAN_FILE ? safeText({ env, repository }, plan.title) : basename(path, '.md'));
 }
 
 export function createRun(
@@ -49,7 +49,7 @@ export function createRun(
   const record = new RunRecord(home, id);
   const { plan, path, hash, base, warnings, repository } = spec;
   record.placeCheckouts(spec.checkouts);
-  const title = safeText({ env }, plan.title, 200);
+  const title = safeText({ env, repository }, plan.title, 200);
   const status: RunStatus = {
     ...newStatus({ kind: 'run', id, title, repository: repository.root, host: home.host(), warnings }),
     plan: { id: plan.id, title, path, hash },

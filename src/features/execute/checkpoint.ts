@@ -1,6 +1,6 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { entryAt, writeAtomically } from '../../base/files.js';
-import { safeText } from '../../base/safe-text.js';
+import { redactFor, safeText } from '../../base/safe-text.js';
 import { list } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import { worktreeOf } from '../../engine/worktree.js';
@@ -83,7 +83,7 @@ async function messageFor(context: PlanContext, message: string | null): Promise
     waivers: [],
     rounds: [{ gates }],
   });
-  const own = splitTrailers(message ?? '');
+  const own = splitTrailers(redactFor(context, message ?? ''));
   const signed = spec.settings.signOff ? [await signOff(context.repository)] : [];
   const agents = agentsTrailer(record.cast());
   const trailers = [

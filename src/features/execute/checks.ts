@@ -17,6 +17,7 @@ import { entryChanges } from '../../system/git/mix.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
 import { commandOf, type PlanContext } from './draft.js';
 import { type Checks, readEvidence, readReport, roundPath, saveEvidence } from './evidence.js';
+import { dataWithout, type Leak, leakFindings, leaksOf, patchWithout } from './leaks.js';
 import { prove } from './proof.js';
 
 const MAX_OUTPUT_IN_HISTORY = 6000;
@@ -60,12 +61,10 @@ async function roundCapture(context: PlanContext, round: RoundName): Promise<Cap
 async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   const { repository, record, spec } = context;
   const { tree, uncaptured } = await roundCapture(context, round);
-  const [changes, { results: ran, setupFailure, rewritten }] = await Promise.all([
+  const [changes, { results: ran, setupFailure, rewritten }, leaks] = await Promise.all([
     changesBetween(repository, spec.base, tree),
     runGatesTwice(context, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates }),
-    keptPatch(repository, spec.base, tree).then(({ bytes }) =>
-      writeAtomically(roundPath(record, round, 'candidate.diff'), bytes),
-    ),
+    keepPatch(context, round, tree),
   ]);
   const results = ran.map((result, at): GateResult => {
     const tried = spec.trial?.onBase[at];
@@ -91,6 +90,7 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     survived: false,
   });
   const findings = [
+    ...leakFindings(context, leaks),
     isEmpty &&
       finding(
         'BLOCKER',
@@ -137,7 +137,7 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     ...(report?.skipped ?? []).slice(0, MAX_SKIPPED).map((text) => ({ about: 'skipped' as const, text })),
   ];
   const proof = gatesPassed && !isEmpty ? await prove(context, round, tree, results) : { proof: null };
-  return {
+  return dataWithout(leaks, {
     tree,
     passed,
     isEmpty,
@@ -148,7 +148,15 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     ...proof,
     findings,
     diffstat: diffstatOf(changes),
-  };
+  });
+}
+
+/** Saves the patch for the reviewers and the reports, and returns the secrets that it had to leave out. */
+async function keepPatch(context: PlanContext, round: RoundName, tree: string): Promise<Leak[]> {
+  const { repository, record, spec } = context;
+  const [leaks, { bytes }] = await Promise.all([leaksOf(context, tree), keptPatch(repository, spec.base, tree)]);
+  writeAtomically(roundPath(record, round, 'candidate.diff'), await patchWithout(leaks, bytes));
+  return leaks;
 }
 
 async function scopeOf(

@@ -169,6 +169,6 @@ export function laneOf(name: string): Lane | undefined {
 }
 
 /** The criteria that code does not check, as a status holds them. */
-export function deferredOf({ plan }: PlanSpec, env: Env): string[] {
-  return plan.deferred.slice(0, 50).map(({ text }) => safeText({ env }, text, 400));
+export function deferredOf({ plan, repository }: PlanSpec, env: Env): string[] {
+  return plan.deferred.slice(0, 50).map(({ text }) => safeText({ env, repository }, text, 400));
 }

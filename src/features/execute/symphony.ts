@@ -1,8 +1,8 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { secretValues } from '../../base/environment.js';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { makeFolder, readJson, readSlice, writeAtomically, writeJson } from '../../base/files.js';
+import { valuesToConceal } from '../../base/known-secrets.js';
 import { safeText } from '../../base/safe-text.js';
 import { sideCheckout, sidePath } from '../../engine/checkouts.js';
 import { describeEnd } from '../../engine/command.js';
@@ -146,7 +146,7 @@ async function script(context: PlanContext, staging: Worktree, step: SymphonySte
     env: { ...context.env, ...standInVariables(context.spec.settings) },
     timeoutSeconds,
     nice,
-    conceal: secretValues(context.env),
+    conceal: valuesToConceal(context),
     keepBytes: 512 * 1024,
   };
   context.report?.(job.label);

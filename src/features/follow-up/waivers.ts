@@ -23,9 +23,10 @@ export function resolveWaivers(
   env: Env,
 ): Waiver[] {
   const { outOfScope } = checkScope(spec.plan, changed);
-  const why = oneLine(safeText({ env }, reason), 500);
+  const source = { env, repository: spec.repository };
+  const why = oneLine(safeText(source, reason), 500);
   return waive.flatMap((name): Waiver[] => {
-    const spellings = (gate: Gate): string[] => [commandLineOf(gate), safeText({ env }, commandLineOf(gate))];
+    const spellings = (gate: Gate): string[] => [commandLineOf(gate), safeText(source, commandLineOf(gate))];
     const gate = spec.gates.find((one) => spellings(one).map(squeeze).includes(squeeze(name)));
     if (gate) return [{ kind: 'gate', what: commandLineOf(gate), reason: why }];
     const path = posix.normalize(name);
@@ -34,7 +35,7 @@ export function resolveWaivers(
     const gates = spec.gates.map((one) => `\`${oneLine(commandLineOf(one))}\``);
     const choices = `Gates: ${listOf(gates) || 'none'}. Paths: ${listOf(outOfScope) || 'none'}.`;
     const fault = `"${oneLine(name)}" is neither a gate nor a changed path outside the scope, and a finding cannot be waived.`;
-    throw new Refusal('bad_waiver', safeText({ env }, `${fault} Name one of these. ${choices}`, 3000));
+    throw new Refusal('bad_waiver', safeText(source, `${fault} Name one of these. ${choices}`, 3000));
   });
 }
 

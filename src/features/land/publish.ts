@@ -19,7 +19,6 @@ import {
 } from '../../system/github/pull-requests.js';
 import { type GitHubRepository, openGitHub } from '../../system/github/repository.js';
 import { withLock } from '../../system/process/lock.js';
-import { hasOwnersApproval } from '../../system/store/approvals.js';
 import { publishedIssue } from '../../system/store/issues.js';
 import { notePublished, type Published, publishedFile, readPublished } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
@@ -31,6 +30,7 @@ import type { Member } from '../integrate/members.js';
 import { gatherAccount } from '../report/gather.js';
 import { renderMarkdown } from '../report/markdown.js';
 import { type Beneath, beneathIn } from './beneath.js';
+import { Consent, weaknessQuestion } from './consent.js';
 import { pushBranch } from './push.js';
 import { type LandingContext, type Progress, readMembers } from './spec.js';
 import { startWatcher } from './watch.js';
@@ -44,6 +44,7 @@ interface Publishing {
   /** The tip of the branch that the work is for, on the remote. */
   target: string;
   beneath: Beneath;
+  consent: Consent;
   failures: Failure[];
 }
 
@@ -54,7 +55,9 @@ export async function publishAll(context: LandingContext): Promise<Progress> {
   const github = await openGitHub(repository, remote);
   const target = await remoteTip(repository, remote, onto);
   if (!target) throw new Error(`The remote "${remote}" has no branch ${onto}. Push it first.`);
-  const publishing: Publishing = { context, github, remote, target, beneath: beneathIn(context, target), failures: [] };
+  const beneath = beneathIn(context, target);
+  const consent = new Consent(record);
+  const publishing: Publishing = { context, github, remote, target, beneath, consent, failures: [] };
 
   const members = readMembers(record);
   const plans: Landed[] = [];
@@ -69,12 +72,13 @@ export async function publishAll(context: LandingContext): Promise<Progress> {
     };
     plans.push(await withLock(home.lock('pull-request', `${repository.root} ${member.plan.path}`), work, signal));
   }
+  consent.save();
   return { plans, failures: publishing.failures.slice(0, MAX_FAILURES), warnings: [] };
 }
 
 async function publishOne(publishing: Publishing, member: Member, run: RunRecord): Promise<Partial<Landed>> {
-  const { context, github, remote, target } = publishing;
-  const { repository, record, spec } = context;
+  const { context, github, remote, target, consent } = publishing;
+  const { repository, spec } = context;
   const refused = (detail: string): Partial<Landed> => ({ state: 'refused', detail });
   await takeOverOpenPullRequest(publishing, member, run);
   const published: Published = { branch: run.branch, pushes: [], ...readPublished(run), remote, onto: spec.onto };
@@ -101,10 +105,10 @@ async function publishOne(publishing: Publishing, member: Member, run: RunRecord
   if ('state' in base) return base;
   const head = await remoteTip(repository, remote, published.branch);
   const { text } = run.spec<PlanSpec>();
-  if (!head && !github.isPrivate && mayDescribeAWeakness(text) && !hasOwnersApproval(record))
+  if (!head && !github.isPrivate && mayDescribeAWeakness(text) && !consent.has(weaknessQuestion(run)))
     return { state: 'sensitive' };
 
-  const pushed = await pushBranch(context, member, published, { base: base.tip, head });
+  const pushed = await pushBranch(context, consent, member, published, { base: base.tip, head });
   if ('leftOut' in pushed) {
     publishing.failures.push(...(pushed.failures ?? []));
     return pushed.leftOut;

@@ -6,6 +6,7 @@ import { listOf } from '../../base/text/plain.js';
 import type { Failure } from '../../model/status/integrate.js';
 import type { Landed } from '../../model/status/landing.js';
 import type { RunStatus } from '../../model/status/run.js';
+import type { Known } from '../../system/git/added-secrets.js';
 import { commitsBetween } from '../../system/git/history.js';
 import { mergeTrees } from '../../system/git/merge.js';
 import { push } from '../../system/git/remote.js';
@@ -19,6 +20,8 @@ import { gatesAt } from '../integrate/gates.js';
 import type { Member } from '../integrate/members.js';
 import { verifyCommit } from '../verify/verify.js';
 import { commitFor, tryOn } from './commit.js';
+import type { Consent } from './consent.js';
+import { whySecretsStopIt } from './secrets.js';
 import type { LandingContext } from './spec.js';
 
 export type Pushed = { head: string; isNew: boolean } | { leftOut: Partial<Landed>; failures?: Failure[] };
@@ -26,6 +29,7 @@ export type Pushed = { head: string; isNew: boolean } | { leftOut: Partial<Lande
 /** `base` is the tip of the branch that the pull request goes to, and `head` that of its own, if it has one. */
 export async function pushBranch(
   context: LandingContext,
+  consent: Consent,
   member: Member,
   published: Published,
   { base, head }: { base: string; head: string | null },
@@ -71,6 +75,10 @@ export async function pushBranch(
   const commit = await commitFor(context, change, { parent, trial: trial.commit, gates });
   const doubt = (await verifyCommit(home, repository, commit)).checks.find(({ passed }) => !passed);
   if (doubt) return refused(`its commit does not verify. ${doubt.detail}`);
+  const other = adds ? base : head;
+  const onRemote: Known = other ? [parent, other] : [parent];
+  const stopped = await whySecretsStopIt(context, consent, member, { commit, onRemote });
+  if (stopped) return { leftOut: stopped };
   const noted = { commit, checkpoint: member.checkpoint, root: adds ? last.root : base };
   notePublished(record, { pushes: [...pushes.filter((one) => one.commit !== commit), noted] });
   const rejection = await push(repository, remote, { branch, commit, expected: head });

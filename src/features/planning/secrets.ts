@@ -2,9 +2,9 @@
 // snapshot, and redacted wherever they stand. The record holds their places, never the values.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { secretValues } from '../../base/environment.js';
 import { entryAt, isInside, listFolder, readJson, realPathOrNull, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
+import { secretValues } from '../../base/known-secrets.js';
 import { findSecrets, redact } from '../../base/secrets.js';
 import { sidePath } from '../../engine/checkouts.js';
 import { filesAt } from '../../system/git/repository.js';
@@ -41,9 +41,9 @@ export function secretPlaces({ record }: PlanningContext): SecretPlace[] {
   return files.flatMap((name) => readJson<SecretPlace[]>(record.path('secret-places', name)) ?? []);
 }
 
-/** Every value that must reach no output: the environment's and the repository's. */
+/** Every value that must reach no output: the user's own, and those that the snapshot holds. */
 export async function knownSecrets(context: PlanningContext): Promise<string[]> {
-  const values = secretValues(context.env);
+  const values = secretValues(context);
   const places = secretPlaces(context);
   for (const file of new Set(places.map((place) => place.file))) {
     const text = await textOf(context, file);

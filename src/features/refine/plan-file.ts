@@ -1,10 +1,10 @@
 // The user's plan file: read once at the start, and replaced once at the end.
 import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { secretValues } from '../../base/environment.js';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, readIfPresent, readSlice, writeAtomically } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
+import { secretValues } from '../../base/known-secrets.js';
 import { safeText, withoutSecrets } from '../../base/safe-text.js';
 import { findSecrets } from '../../base/secrets.js';
 import { decodeText } from '../../base/text/decode.js';
@@ -65,15 +65,15 @@ export function startingStatus<K extends Kind>(
 }
 
 /** Redacts secrets and control characters from what a model wrote. Lines that were the owner's already stay. */
-export function cleanNewLines({ spec, env }: StepContext<SourceSpec>, text: string): string {
-  const own = new Set(spec.source.text.split('\n').filter((line) => line.trim()));
+export function cleanNewLines(context: StepContext<SourceSpec>, text: string): string {
+  const own = new Set(context.spec.source.text.split('\n').filter((line) => line.trim()));
   const stretches: { isOwn: boolean; lines: string[] }[] = [];
   for (const line of text.split('\n')) {
     const last = stretches.at(-1);
     if (last?.isOwn === own.has(line)) last.lines.push(line);
     else stretches.push({ isOwn: own.has(line), lines: [line] });
   }
-  const secrets = secretValues(env);
+  const secrets = secretValues(context, text);
   return stretches
     .map(({ isOwn, lines }) => (isOwn ? lines.join('\n') : withoutSecrets(lines.join('\n'), secrets)))
     .join('\n');

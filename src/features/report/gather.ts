@@ -44,8 +44,8 @@ export function gatherAccount(home: Home, env: Env, status: Status): Account {
     plans,
   };
   const ids = [id, ...plans.flatMap(({ run }) => run?.id ?? [])];
-  const environments = [env, ...ids.map((known) => new RunRecord(home, known).environment() ?? {})];
-  return scrub(account, { home, repository: status.repository, environments });
+  const records = [...new Set(ids)].map((known) => new RunRecord(home, known));
+  return scrub(account, { home, repository: status.repository, env, records });
 }
 
 const NO_TIES = { needs: [], after: [], inherited: false };

@@ -1,23 +1,27 @@
 import { homedir } from 'node:os';
-import { secretValues } from '../../base/environment.js';
 import type { Env } from '../../base/programs.js';
-import { mapStrings, withoutSecrets } from '../../base/safe-text.js';
+import { mapStrings, safeData } from '../../base/safe-text.js';
 import type { Home } from '../../system/store/home.js';
+import type { RunRecord } from '../../system/store/records.js';
 
 export interface LocalDetails {
   home: Home;
   repository: string;
-  /** Those whose secret values must not appear. */
-  environments: Env[];
+  env: Env;
+  /** Those whose secrets must not appear either. */
+  records: RunRecord[];
 }
 
 /** A copy fit to leave this machine: in no string of it a secret, a local folder or a control character. */
-export function scrub<T>(value: T, { home, repository, environments }: LocalDetails): T {
-  const secrets = [...new Set(environments.flatMap(secretValues))];
+export function scrub<T>(value: T, { home, repository, env, records }: LocalDetails): T {
+  const sources = [
+    { env, root: repository },
+    ...records.map((record) => ({ env: record.environment() ?? {}, record })),
+  ];
   const places: [RegExp, string][] = [
     [folder(home.path('worktrees'), '/[\\w-]+/[\\w-]+(?:\\.clean|\\.base)?'), '<worktree>'],
     ...Object.entries({
-      [environments[0]?.HOME || homedir()]: '~',
+      [env.HOME || homedir()]: '~',
       [home.root]: '<improve-home>',
       [repository]: '<repository>',
     })
@@ -25,7 +29,7 @@ export function scrub<T>(value: T, { home, repository, environments }: LocalDeta
       .sort(([a], [b]) => b.length - a.length)
       .map(([path, name]): [RegExp, string] => [folder(path), name]),
   ];
-  return mapStrings(withoutSecrets(value, secrets), (text) =>
+  return mapStrings(safeData(value, ...sources), (text) =>
     places.reduce((result, [pattern, name]) => result.replace(pattern, name), text),
   );
 }

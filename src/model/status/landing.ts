@@ -27,7 +27,7 @@ export interface Landed {
   /** The plans that it conflicts with or is behind. A conflict with none is with the target. */
   against: string[];
   paths: string[];
-  /** Why it is refused. */
+  /** Why it is refused, or what makes it sensitive if that is not its plan. */
   detail: string | null;
   /** The commit that it conflicts with. */
   conflictsWith: string | null;
@@ -50,6 +50,7 @@ export interface WatchStatus extends Status {
   amendments: string[];
 }
 
+const MAX_RISKS = 3;
 const DELIVERED = ['landed', 'already_landed', 'opened', 'updated', 'open'] as const;
 
 export function isLanding(status: Status): status is LandingStatus {
@@ -81,9 +82,23 @@ export function describeLanded({ state, commit, pullRequest, against, paths, det
     conflict: `left out: conflicts with ${against.length ? plans : onto} in ${listOf(paths)}`,
     gates_failed: 'left out: a gate fails with it',
     behind: `left out: ${detail ?? `builds on ${plans}`}`,
-    sensitive: 'not pushed: it may describe a weakness',
+    sensitive: `not pushed: ${detail ?? 'it may describe a weakness'}`,
     refused: `left out: ${detail}`,
   }[state];
+}
+
+/** What the owner is asked before these plans are pushed. */
+export function describeRisks(plans: Landed[]): string {
+  const sensitive = plans.filter(({ state }) => state === 'sensitive');
+  const weaknesses = sensitive.filter(({ detail }) => !detail).map(({ plan }) => plan.id);
+  const tokens = sensitive.filter(({ detail }) => detail).map(({ plan, detail }) => `Plan ${plan.id}: ${detail}.`);
+  return [
+    weaknesses.length > 0 && `The repository is public, and this may describe a weakness: plan ${listOf(weaknesses)}.`,
+    ...tokens.slice(0, MAX_RISKS),
+    tokens.length > MAX_RISKS && `The status names ${tokens.length - MAX_RISKS} more.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Lands what is left, in the same way. */

@@ -1,8 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { secretValues } from '../../../base/environment.js';
 import { Refusal } from '../../../base/errors.js';
-import { redact } from '../../../base/secrets.js';
+import { redactFor } from '../../../base/safe-text.js';
 import { shellWord } from '../../../base/text/plain.js';
 import { type Admission, pinCheckout } from '../../../engine/pinned-tree.js';
 import type { Project } from '../../../engine/project.js';
@@ -48,7 +47,7 @@ export async function admitConverge(
 
   const { strictness, unattended, again } = options;
   const { text } = read.source;
-  const request = options.request ? redact(options.request, secretValues(project.repository.env)) : null;
+  const request = options.request ? redactFor(project.repository, options.request) : null;
   const ledger = openLedger(text, { strictness, request, iteration: options.iteration, title: read.plan.title });
   // Going on with a plan reaffirms its choices, so only a blocking question may come up.
   const isReaffirmed = ledger.iteration > 0 && !request;

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { secretValues, without } from '../../../base/environment.js';
+import { without } from '../../../base/environment.js';
 import { makeFolder } from '../../../base/files.js';
+import { secretValues } from '../../../base/known-secrets.js';
 import { packagePath } from '../../../base/package.js';
 import { NO_USAGE } from '../../../model/usage.js';
 import type { TurnRequest, TurnStart } from '../agent-cli.js';
@@ -75,7 +76,7 @@ export async function startTurn(claude: Launch, request: TurnRequest, job: strin
     ...readable.flatMap((folder) => ['--add-dir', folder]),
     ...(thread ? [`--resume=${thread}`] : []),
   ];
-  return { argv, gateway: confined?.gateway, secrets: secretValues(own.variables) };
+  return { argv, gateway: confined?.gateway, secrets: secretValues({ env: own.variables }) };
 }
 
 function asReader(): string[] {
