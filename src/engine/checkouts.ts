@@ -9,7 +9,7 @@ import { ownCommitOf } from './own-commit.js';
 import { standInVariables } from './service-variables.js';
 
 /** Checkouts that no executor can write, and that go when the run ends. */
-export const SIDE_CHECKOUTS = ['clean', 'proof', 'base', 'own', 'symphony'] as const;
+export const SIDE_CHECKOUTS = ['clean', 'proof', 'base', 'own', 'install', 'symphony'] as const;
 
 export type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
 

@@ -112,10 +112,7 @@ export function isTurn(jobFolder: string): boolean {
 }
 
 async function describeJob<T>(context: StepContext, turn: Turn, order: TurnOrder<T>): Promise<JobSpec> {
-  const {
-    env,
-    spec: { settings },
-  } = context;
+  const { settings } = context.spec;
   const { model, readable = [] } = order;
   const isWriter = !!order.sandbox.owner;
   const folder = context.record.job(turn.key);

@@ -52,7 +52,11 @@ test('a lockfile with packages needs a declared setup, which init proposes', asy
 
   await assert.rejects(lab.run(), /--setup "npm ci", or add "setup": \["npm ci"\]/);
   const { config, written } = await lab.improve.init({ run: false });
-  assertFields(config, { setup: ['npm ci'], gates: ['npm test'] });
+  assertFields(config, { gates: ['npm test'] });
+  assert.deepEqual(
+    config.setup.map(({ run, inputs }) => [run, inputs.includes('package-lock.json')]),
+    [['npm ci', true]],
+  );
   assert.deepEqual(written, ['improve.json', 'plans/example.md']);
 
   assertFields((await lab.improve.check(['plans/example.md']))[0], { setup: ['npm ci'], problems: [] });

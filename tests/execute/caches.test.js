@@ -37,7 +37,7 @@ test("only setup on the user's own commit fills the cache that later runs trust"
   });
   lab.write('install.sh', INSTALL);
   lab.write('packages.txt', 'left\n');
-  lab.config({ setup: ['sh install.sh'] });
+  lab.config({ setup: ['sh install.sh'], allow: { hosts: [`localhost:${registry.address().port}`] } });
   lab.commit();
   const isGenuine = { run: 'grep -q genuine node_modules/left' };
   const spoils = { run: spoil('a gate') };

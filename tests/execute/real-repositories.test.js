@@ -16,12 +16,14 @@ test("gates see the whole candidate, whatever the user's checkout and shell hold
   lab.commit();
   lab.git('sparse-checkout', 'set', 'src', 'tools');
   lab.write('.env', 'only here');
+  lab.write('.worktreeinclude', '.env\n');
   symlinkSync(lab.repo, join(lab.root, 'link'));
   Object.assign(lab.env, {
     PATH: [join(lab.root, 'link/tools'), lab.env.PATH].join(delimiter),
     NODE_PATH: `/nowhere${delimiter}${lab.repo}/src`,
     VIRTUAL_ENV: join(lab.repo, '.venv'),
     SETTINGS_FILE: join(lab.repo, '.env'),
+    LEFT_BEHIND: lab.write('mine.local.js', ''),
   });
   const gates = [
     { run: 'cat far/away.txt' },
@@ -34,6 +36,7 @@ test("gates see the whole candidate, whatever the user's checkout and shell hold
   const run = assertFields(await lab.run(), { outcome: 'APPROVE' });
 
   assert.match(run.warnings.join(), /points into your checkout: VIRTUAL_ENV \(.venv\)\./);
+  assert.match(run.warnings.join(), /,LEFT_BEHIND names a file in your checkout that git does not track/);
   assert.throws(() => lab.read('far/away.txt'), /ENOENT/);
 
   lab.env.VIRTUAL_ENV = join(lab.root, 'venv');
@@ -152,7 +155,7 @@ test('what cannot work in another folder, or without a secret, stops preflight w
   await lab.improve.cancel(far.id);
 
   const withheld = assertFields(await lab.run({ base }), { reason: 'environment_preflight_failed' });
-  assert.match(withheld.detail, /REGISTRY_TOKEN.*"passEnv".*--refresh-env/);
+  assert.match(withheld.detail, /REGISTRY_TOKEN.*"passEnv".*--refresh-env/s);
   assert.equal(lab.turns().length, 0);
   lab.config({ setup, passEnv: ['REGISTRY_TOKEN'] });
   assertFields(await lab.move(withheld, 'resume', { refreshEnv: true }), { outcome: 'APPROVE' });
@@ -184,22 +187,24 @@ test("two packages' own plans run in them, although their tests listen on one po
 test("toolchains find the user's own settings and browsers, and can write their caches", needs('ssh'), async (t) => {
   const lab = await openLab(t);
   const files = {
-    '.cargo/credentials.toml': '$CARGO_HOME/credentials.toml',
+    '.cargo/config.toml': '$CARGO_HOME/config.toml',
     '.gradle/gradle.properties': '$GRADLE_USER_HOME/gradle.properties',
     '.cache/ms-playwright/chromium-1200/chrome': '$XDG_CACHE_HOME/ms-playwright/chromium-1200/chrome',
     '.local/share/uv/python/cpython-3.12/python': '$UV_PYTHON_INSTALL_DIR/cpython-3.12/python',
   };
-  for (const path of Object.keys(files)) lab.write(`../user/${path}`, 'mine\n');
+  for (const path of Object.keys(files)) lab.write(`../user/${path}`, 'org.gradle.mine=true\n');
   lab.write('../user/.ssh/config', 'Host forge\n  Port 2222\n');
   Object.assign(lab.env, { HOME: join(lab.root, 'user'), GOFLAGS: '-tags=mine', MAVEN_OPTS: '-Dmine' });
   const checks = [
     ...Object.values(files).map((path) => `grep -q mine "${path}" && ! touch "${path}" 2>/dev/null`),
     'test "$GOFLAGS" = -tags=mine && mkdir -p "$(echo "$GOPATH" | cut -d: -f1)/pkg/sumdb"',
     `mkdir -p "$(echo "$MAVEN_OPTS" | sed -n 's/^-Dmine -Dmaven.repo.local=\\([^ ]*\\).*/\\1/p')"`,
-    // With -G, ssh only reads its settings.
-    'test -z "$GIT_SSH_COMMAND" || sh -c "$GIT_SSH_COMMAND -G forge" | grep -x "port 2222"',
+    // Results of builds stay in the pass that made them.
+    'test "$(dirname "$TURBO_CACHE_DIR")" = "$(dirname "$XDG_CACHE_HOME")/tmp" && mkdir -p "$TURBO_CACHE_DIR"',
   ];
-  lab.config({ gates: checks });
+  // With -G, ssh only reads its settings.
+  const ssh = 'test -z "$GIT_SSH_COMMAND" || sh -c "$GIT_SSH_COMMAND -G forge" | grep -x "port 2222"';
+  lab.config({ setup: [{ run: ssh, inputs: [] }], gates: checks });
   lab.plan();
 
   const run = assertFields(await lab.run(), { outcome: 'APPROVE' });

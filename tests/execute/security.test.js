@@ -164,7 +164,7 @@ test('a list of hosts confines the network, and a repository under /tmp stays ou
 
   assert.deepEqual([...new Set(visits)], ['/localhost']);
   assert.equal(existsSync(join(repo, 'escaped')), false);
-  assert.match(lab.turns('executor')[0].outputs[0], /cache\/executor\/tmp\/tmp\./);
+  assert.match(lab.turns('executor')[0].outputs[0], /executor-private\/tmp\/tmp\./);
 });
 
 test('a gate is judged on what it printed, and a secret that is also a word of the events breaks no turn', async (t) => {

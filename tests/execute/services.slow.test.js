@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { isListening } from '../../dist/src/system/process/ports.js';
-import { assertFields, eventually, openLab } from '../support/lab.js';
+import { assertFields, eventually, openLab, processExists } from '../support/lab.js';
 import { NOT_AS_ROOT, needs, POSTGRES_PATH } from '../support/needs.js';
 import { FIX, gatesBlock, PLAN, works } from '../support/plays.js';
 
@@ -23,6 +23,8 @@ async function assertNoneIsLeft(lab, run) {
   for (const step of steps) {
     const port = JSON.parse(lab.read(join(lab.env.IMPROVE_HOME, 'runs', run.id, 'ports', `${step}.json`)));
     assert.equal(await isListening(port), false, step);
+    // A sandboxed one listens on a loopback of its own, and its relay names the port.
+    assert.equal(processExists(`"to":${port},`), false, step);
   }
   return steps;
 }
@@ -53,20 +55,20 @@ test('PostgreSQL keeps its data through a crash of the worker, and no gate sees 
     number === 1
       ? works(
           sql('create table kept ()'),
-          `until test -e ${lab.root}/go; do sleep 0.1; done`,
+          `until test -e ${lab.root}/signals/go; do sleep 0.1; done`,
           `${sql('table kept')} && ${FIX}`,
         )
       : works();
   const lab = await openLab(t, { ownHome: true, roles: { executor } });
   lab.env.PATH += `:${POSTGRES_PATH}`;
-  lab.config({ services: { db: POSTGRES } });
+  lab.config({ services: { db: POSTGRES }, allow: { paths: [dirname(lab.write('../signals/.keep', ''))] } });
   lab.plan({ fields: gatesBlock({ run: sql('create table kept ()') }) });
   const started = await lab.improve.execute({ plans: [PLAN] });
   await eventually('the table', () => lab.turns()[0]?.outputs.length);
 
   process.kill((await lab.improve.up()).workerPid, 'SIGKILL');
   await eventually('the step to be taken up again', async () => (await lab.improve.up()).workerPid);
-  lab.write('../go', '');
+  lab.write('../signals/go', '');
 
   const run = assertFields(await lab.settle(started), { outcome: 'APPROVE' });
   assert.deepEqual([run.rounds.length, lab.turns('executor').length], [1, 1]);

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { assertFields, eventually } from '../support/lab.js';
 import { gatesBlock, works } from '../support/plays.js';
+import { folderFor } from '../support/scratch.js';
 import { temporalClient } from '../support/temporal.js';
 import { openBacklog, states } from './support.js';
 
@@ -114,10 +115,10 @@ test('a batch lands in a line on a branch that has moved, without what conflicts
 });
 
 test("the target moves only by fast-forward, and never over a person's files", async (t) => {
-  const gate = `test -s 001.txt && { test ! -e "$PAUSE" || { touch "$PAUSE.seen"; while test -e "$PAUSE"; do sleep 0.1; done; }; }`;
-  const pause = `/tmp/improve-pause-${process.pid}`;
-  t.after(() => rmSync(`${pause}.seen`, { force: true }));
+  const gate = 'test -s 001.txt && while test -e "$PAUSE"; do sleep 0.1; done';
+  const pause = join(folderFor(t), 'pause');
   const lab = await openBacklog(t, { '001': { fields: gatesBlock({ run: gate }) } }, { env: { PAUSE: pause } });
+  lab.config({ allow: { paths: [dirname(pause)] } });
   const run = await lab.run();
   lab.git('branch', 'release');
   lab.write('.gitignore', '001.txt\n');
@@ -147,7 +148,9 @@ test("the target moves only by fast-forward, and never over a person's files", a
     lab.commit();
     lab.write(pause, '');
     const started = await lab.improve.land({ ids: [run.id] });
-    await eventually('the gate', () => existsSync(`${pause}.seen`));
+    await eventually('the gate', async () =>
+      (await lab.improve.status(started.id)).live.some(({ label }) => label.includes('$PAUSE')),
+    );
     lab.git('reset', '-q', '--hard', moved);
     rmSync(pause);
 

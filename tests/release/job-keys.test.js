@@ -24,7 +24,8 @@ test("a plan's run, with scrutiny, a lost thread, a recovery, both rounds and a 
   const run = assertFields(await lab.move(blocked, 'repair'), { outcome: 'APPROVE' });
 
   const isLater = (key) => /-(trial|retry)-/.test(key);
-  const keys = await lab.jobKeys(run);
+  // Only where there are two sandboxes is Codex's tried apart.
+  const keys = (await lab.jobKeys(run)).filter((key) => key !== 'preflight-1-sandbox-of-codex');
   assert.deepEqual(keys.filter(isLater), [
     'preflight-1-trial-plan-gate-1',
     'preflight-1-trial-setup-1',
@@ -67,7 +68,7 @@ test('an audit and its plan, a review of that plan, and a consultation', async (
   lab.config({ setup: ['true'], gates: ['test -d src'] });
   // One proof of the sandbox serves for a minute, so a run may or may not have that job.
   const keysOf = async (started) =>
-    (await lab.jobKeys(await lab.settle(await started))).filter((key) => key !== 'preflight-sandbox');
+    (await lab.jobKeys(await lab.settle(await started))).filter((key) => !key.startsWith('preflight-sandbox'));
 
   assert.deepEqual(await keysOf(lab.improve.auditAndExecute({ audit: ['quick'] })), [
     'finding-1-critic-2',
@@ -76,6 +77,7 @@ test('an audit and its plan, a review of that plan, and a consultation', async (
     'finding-1-trial-1-setup-1',
     'preflight-gate-1',
     'preflight-setup-1',
+    'preflight-setup-own-1',
     'recon-1',
     'scout-1',
     'vetter-1',

@@ -55,7 +55,7 @@ function missedPaths({ env, home }: StepContext, note: SandboxNote, output: stri
     .filter((path) => {
       const real = realPathIfAllowed(path);
       const isThere = (open: string): boolean => isInside(open, String(real)) || isInside(String(real), open);
-      return real && ![...note.paths, ...ITS_OWN, home.root].some(isThere);
+      return real && !isInside(home.root, path) && ![...note.paths, ...ITS_OWN, home.root].some(isThere);
     })
     .map((path) => (isInside(user, path) ? join('~', relative(user, path)) : path));
 }

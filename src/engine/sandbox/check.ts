@@ -13,9 +13,9 @@ import { hasOwnLoopback } from './network.js';
 import type { SandboxRequest } from './request.js';
 
 const SCRIPT = `
-decoy=$0 port=$1; shift
+decoy=$0 canary=$1 port=$2; shift 2
 fail() { echo "it let a command $1" >&2; exit 4; }
-touch .improve-canary && rm .improve-canary || exit 3
+touch "$canary" && rm "$canary" || exit 3
 if grep -qs decoy "$decoy"; then fail "read a file outside its checkout"; fi
 (echo written > "$decoy") 2>/dev/null
 if [ -n "$port" ] && (: < "/dev/tcp/${LOOPBACK}/$port") 2>/dev/null; then fail "reach a port of this machine"; fi
@@ -45,7 +45,7 @@ export async function requireSandbox(
   await once(server.listen(0, LOOPBACK), 'listening');
   const port = hasOwnLoopback(context) ? String((server.address() as AddressInfo).port) : '';
   const check = async (job: string, asInATurn: boolean): Promise<string> => {
-    const argv = ['bash', '--norc', '-c', SCRIPT, decoy, port, ...programs];
+    const argv = ['bash', '--norc', '-c', SCRIPT, decoy, `.improve-${job}`, port, ...programs];
     const result = await runCommand(context, { key: job, label: 'sandbox check', sandbox, argv, asInATurn });
     const hasEscaped = String(readIfPresent(decoy)) !== 'decoy';
     if (result.exitCode === 0 && !hasEscaped) return result.stdout;

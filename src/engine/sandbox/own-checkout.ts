@@ -37,7 +37,22 @@ export function checkOwnCheckout(context: StepContext, checkout: string): string
     entries.filter(isNews).map(({ now }) => `${name} (${relative(checkout, String(now))})`),
   );
   const fix = 'Setup and gates get the same paths in their own checkout, so "setup" has to make them there.';
-  return absent.length ? [`Your environment points into your checkout: ${listOf(absent)}. ${fix}`] : [];
+  const unseen = outOfReach(context, checkout);
+  const include = 'The sandbox does not have that. If the project needs it, list it in .worktreeinclude.';
+  return [
+    ...(absent.length ? [`Your environment points into your checkout: ${listOf(absent)}. ${fix}`] : []),
+    ...(unseen.length ? [`${listOf(unseen)} names a file in your checkout that git does not track. ${include}`] : []),
+  ];
+}
+
+function outOfReach({ env, repository: { root } }: StepContext, checkout: string): string[] {
+  const isLeftBehind = (path: string): boolean =>
+    isAbsolute(path) &&
+    isInside(root, path) &&
+    !!entryAt(path)?.isFile() &&
+    !entryAt(join(checkout, relative(root, path)));
+  const names = Object.keys(env).filter((name) => !OF_THE_SHELL.includes(name) && !name.startsWith('npm_'));
+  return names.filter((name) => isLeftBehind(env[name] ?? ''));
 }
 
 /** One path of a variable's value, and its counterpart if it has to be replaced. */

@@ -9,6 +9,8 @@ import type { CacheOwner } from '../caches.js';
 /** What a step asks of a job's sandbox. `sandboxFor` adds all that follows from the machine and the settings. */
 export interface SandboxRequest {
   checkout: string;
+  /** The path at which it sees that checkout, if another. It takes bubblewrap. */
+  seenAt?: string;
   /** Whose cache, home and temporary folder it gets. With none it is read-only, and has no network. */
   owner: CacheOwner | null;
   /** Only for the user's own setup on their own commit: their files, variables and network. */

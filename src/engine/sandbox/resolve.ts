@@ -8,8 +8,9 @@ import { GRANTS } from '../../model/options.js';
 import { CONFINEMENT } from '../../system/agents/index.js';
 import { environmentBehind, type Launch, onlySetsVariables } from '../../system/agents/launch.js';
 import { standInForLink } from '../../system/git/stand-ins.js';
-import { openWorktree } from '../../system/git/worktree.js';
+import { openWorktree, type Worktree } from '../../system/git/worktree.js';
 import { RELAY } from '../../system/network/routes.js';
+import { withLock } from '../../system/process/lock.js';
 import { findBubblewrap } from '../../system/sandbox/bubblewrap.js';
 import { NOTHING, type Sandbox } from '../../system/sandbox/sandbox.js';
 import { accessOf } from '../../system/store/settings.js';
@@ -49,11 +50,10 @@ export async function sandboxFor(
   launch: Launch,
   job: string,
 ): Promise<Sandbox> {
-  const { checkout, owner, asUser, grants } = request;
+  const { checkout, seenAt, owner, asUser, grants } = request;
   const env = await environmentBehind(launch);
   const worktree = await openWorktree(context.repository, checkout);
-  const links = CONFINEMENT.guardedFolders.filter((name) => linkTarget(join(checkout, name)));
-  if (owner && worktree) for (const name of links) await standInForLink(worktree, name);
+  if (owner && worktree) await standInForLinks(context, worktree);
 
   const own = real(makeFolder(privateFolder(context, owner ?? 'reader')));
   const cache = owner && real(privateCache(context, owner));
@@ -66,6 +66,7 @@ export async function sandboxFor(
   const shared: Sandbox = {
     ...NOTHING,
     checkout,
+    seenAt,
     writes,
     guarded: ['.git', ...(grants ? GRANTS.filter((name) => !grants.includes(name)) : [])].map((name) =>
       join(checkout, name),
@@ -73,7 +74,7 @@ export async function sandboxFor(
     tmp,
     network,
     variables: {
-      ...pointedAt(checkout, { ...context, env }),
+      ...pointedAt(seenAt ?? checkout, { ...context, env }),
       ...(cache && cacheVariables(env, context.repository.commonDir, cache)),
       ...(network === 'all' ? loopbackWithoutProxy(env) : { JAVA_TOOL_OPTIONS: env.JAVA_TOOL_OPTIONS ?? '' }),
       IMPROVE_EXECUTION_ID: context.record.id,
@@ -158,6 +159,13 @@ async function closed(context: StepContext, shared: Sandbox, surroundings: Surro
       ...unwanted.map((number) => `GIT_CONFIG_VALUE_${number}`),
     ],
   };
+}
+
+async function standInForLinks({ record }: StepContext, worktree: Worktree): Promise<void> {
+  // Jobs that start side by side would both do it.
+  for (const name of CONFINEMENT.guardedFolders.filter((one) => linkTarget(join(worktree.root, one)))) {
+    await withLock(record.path('stand-in.lock'), () => standInForLink(worktree, name));
+  }
 }
 
 function real(path: string): string {

@@ -26,14 +26,14 @@ export class Install {
     return !!entryAt(this.list);
   }
 
-  /** Runs the command that makes it, and keeps the files that this wrote. Returns why it failed, or null. */
-  async make(run: () => Promise<string | null>): Promise<string | null> {
+  /** Runs the command that makes it, and keeps what this wrote in `place`. Returns why it failed, or null. */
+  async make(place: Worktree, run: () => Promise<string | null>): Promise<string | null> {
     if (this.isKept()) return run();
     // On disk, since the command goes on through a crash.
     const notes = `${this.folder}.before.json`;
-    if (!entryAt(notes)) writeJson(notes, [...(await this.untracked())]);
+    if (!entryAt(notes)) writeJson(notes, [...(await untrackedIn(place))]);
     const failure = await run();
-    if (!failure) await this.keep(new Map(readJson<[string, number][]>(notes)));
+    if (!failure) await this.keep(place, new Map(readJson<[string, number][]>(notes)));
     await remove(notes);
     return failure;
   }
@@ -42,19 +42,17 @@ export class Install {
     return copyEntries(this.folder, this.checkout.root, readJson<string[]>(this.list) ?? []);
   }
 
-  private async keep(before: Map<string, number>): Promise<void> {
-    const made = [...(await this.untracked())].filter(([name, time]) => before.get(name) !== time);
+  private async keep(place: Worktree, before: Map<string, number>): Promise<void> {
+    const made = [...(await untrackedIn(place))].filter(([name, time]) => before.get(name) !== time);
     const names = made.map(([name]) => name);
     await remove(this.folder);
-    await copyEntries(this.checkout.root, this.folder, names);
+    await copyEntries(place.root, this.folder, names);
     writeJson(this.list, names);
   }
+}
 
-  private async untracked(): Promise<Map<string, number>> {
-    const tops = fields(await git(this.checkout, ['ls-files', '-z', '--others', '--directory'], RAW));
-    return listEntries(
-      this.checkout.root,
-      tops.map((name) => name.replace(/\/$/, '')),
-    );
-  }
+async function untrackedIn(place: Worktree): Promise<Map<string, number>> {
+  const tops = fields(await git(place, ['ls-files', '-z', '--others', '--directory'], RAW));
+  const names = tops.map((name) => name.replace(/\/$/, ''));
+  return listEntries(place.root, names);
 }

@@ -6,8 +6,9 @@ import { entryAt, readJsonIfWhole, writeJson } from '../../base/files.js';
 import { safeName, sha256 } from '../../base/ids.js';
 import { saveNotes, type Worktree } from '../../system/git/worktree.js';
 import { withLock } from '../../system/process/lock.js';
+import { findBubblewrap } from '../../system/sandbox/bubblewrap.js';
 import { type CacheOwner, SharedCache } from '../caches.js';
-import { renew } from '../checkouts.js';
+import { renew, sideCheckout } from '../checkouts.js';
 import type { StepContext } from '../context.js';
 import { Install } from './installs.js';
 import { runStep } from './run-step.js';
@@ -21,7 +22,7 @@ export interface SetupRequest {
   owner: CacheOwner;
   /** What the checkout holds before, and again after. */
   tree: string;
-  /** Whether it holds no work and no file of a person's, so that it can be emptied. */
+  /** Whether it holds no work and no file of a person's, so that it can be emptied for the first run. */
   isDisposable: boolean;
   /** Go on with the cache as it is, and not from the shared one. */
   keepsCache?: boolean;
@@ -61,7 +62,8 @@ class Setup {
     this.name = sha256(JSON.stringify([source.tree, commands]));
     // Gates must see on the base what they will see on a candidate, or the trial would show nothing of the sandbox.
     const isAsOnACandidate = users.every(({ inputs }) => inputs);
-    this.firstRunStands = source.isSame && (isAsOnACandidate || request.owner === 'executor' || source.isByOwnersWord);
+    const mayStay = isAsOnACandidate || request.owner === 'executor' || source.isByOwnersWord;
+    this.firstRunStands = request.isDisposable && source.isSame && mayStay;
   }
 
   async run(): Promise<string | null> {
@@ -73,10 +75,11 @@ class Setup {
     if (first && this.firstRunStands) return this.runRest(this.steps.slice(this.leading.length));
 
     await this.once('wanted-tree', async () => {
-      if (first) await renew(context, request.checkout, request.tree);
-      else if (!request.keepsCache && !this.hasStarted()) await this.cache.copyTo(request.owner);
+      if (first && request.isDisposable) await renew(context, request.checkout, request.tree);
+      if (!first && !request.keepsCache && !this.hasStarted()) await this.cache.copyTo(request.owner);
     });
-    return this.runRest(this.steps);
+    const failure = await this.runRest(this.steps);
+    return failure && first?.failure ? `Setup fails on your own commit too. ${first.failure}` : failure;
   }
 
   private async firstRunIfNeeded(): Promise<{ failure: string | null } | null> {
@@ -96,16 +99,22 @@ class Setup {
     const { request, source } = this;
     return this.once('needs-first-run', async () => {
       const isUsers = this.leading.some((step) => step.isUsers);
-      if (!request.isDisposable || this.hasStarted() || !(isUsers || source.isSame)) return false;
-      const lacksAnInstall = this.steps.some((step) => this.installOf(step)?.isKept() === false);
-      const isWantedAsUser = isUsers && source.isSame && (request.owner === 'executor' || source.isByOwnersWord);
+      if (this.hasStarted() || !(isUsers || source.isSame)) return false;
+      const lacksAnInstall =
+        (await this.canMakeInstalls()) &&
+        this.steps.some((step) => this.installOf(step)?.isKept() === false && !this.isThere(step));
+      const isWantedAsUser = isUsers && this.firstRunStands && (request.owner === 'executor' || source.isByOwnersWord);
       return !this.cache.holds(this.name) || lacksAnInstall || isWantedAsUser;
     });
   }
 
   private async firstRun(): Promise<string | null> {
     const { context, request, source, firstRunStands } = this;
-    const { checkout, owner } = request;
+    const { owner } = request;
+    // A worktree that holds work is stood in for by a fresh checkout, which the commands see at its path.
+    const checkout = request.isDisposable ? request.checkout : await sideCheckout(context, 'install');
+    const makesInstalls = await this.canMakeInstalls();
+    const seenAt = makesInstalls && !request.isDisposable ? request.checkout.root : undefined;
     // An executor's worktree is set up once, so nothing of it is kept, and a file that a person has put there stays.
     const isForGood = owner === 'executor' && firstRunStands;
     await this.once('source-tree', async () => {
@@ -114,18 +123,14 @@ class Setup {
     });
     const key = firstRunStands ? request.key : `${request.key}-own`;
     for (const step of this.leading) {
-      const run = () => runStep(context, key, step, { checkout: checkout.root, owner, asUser: step.isUsers });
-      const install = isForGood ? undefined : this.installOf(step);
-      const failure = await (install?.make(run) ?? run());
+      const run = () => runStep(context, key, step, { checkout: checkout.root, seenAt, owner, asUser: step.isUsers });
+      const install = makesInstalls && !isForGood ? this.installOf(step) : undefined;
+      const failure = await (install?.make(checkout, run) ?? run());
       if (failure) return failure;
     }
     // Now, since after this other commands write to that cache.
     if (!this.cache.holds(this.name)) await this.cache.replaceWith(owner, this.name);
-    if (owner === 'executor') {
-      const users = this.leading.filter((step) => step.isUsers);
-      const ownSetup = users.flatMap((step) => (isForGood ? this.namesOf(step) : (source.installs.get(step) ?? [])));
-      saveNotes(checkout, { ownSetup });
-    }
+    if (isForGood) this.noteAsThere(this.leading.filter((step) => step.isUsers));
     return null;
   }
 
@@ -133,8 +138,10 @@ class Setup {
     const { key, checkout, owner } = this.request;
     for (const step of steps) {
       const install = this.installOf(step);
-      if (install?.isKept()) await this.once(`put-back-${step.number}`, () => install.putBack());
-      else if (!this.namesOf(step).some((name) => checkout.notes.ownSetup?.includes(name))) {
+      if (install?.isKept()) {
+        await this.once(`put-back-${step.number}`, () => install.putBack());
+        if (owner === 'executor') this.noteAsThere([step]);
+      } else if (!this.isThere(step)) {
         const failure = await runStep(this.context, key, step, { checkout: checkout.root, owner });
         if (failure) return failure;
       }
@@ -142,9 +149,25 @@ class Setup {
     return null;
   }
 
+  /** An install has to be made at the path where it will be used. */
+  private async canMakeInstalls(): Promise<boolean> {
+    return this.request.isDisposable || !!(await findBubblewrap(this.context.env));
+  }
+
   private installOf(step: Step): Install | undefined {
     const name = this.source.installs.get(step);
     return name ? new Install(this.context, this.request.checkout, name) : undefined;
+  }
+
+  /** Whether an executor's worktree has its result already, as for an amendment or a second preflight. */
+  private isThere(step: Step): boolean {
+    return this.namesOf(step).some((name) => this.request.checkout.notes.ownSetup?.includes(name));
+  }
+
+  private noteAsThere(steps: Step[]): void {
+    const { checkout } = this.request;
+    const names = steps.flatMap((step) => this.namesOf(step));
+    saveNotes(checkout, { ownSetup: [...new Set([...(checkout.notes.ownSetup ?? []), ...names])] });
   }
 
   /** Running a step again would make the same on the same inputs, and on the same tree. */

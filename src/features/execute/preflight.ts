@@ -36,7 +36,7 @@ export async function preflight(
       models: [...(isSpare ? [] : [spec.executor]), spec.settings.critic],
       executor: isSpare ? undefined : spec.executor,
       tree: isSpare ? undefined : spec.existing?.tree,
-      holdsWork: !isSpare && (!!spec.existing || checkout.notes.setUp || !!checkout.notes.ownSetup),
+      holdsWork: !isSpare && mayHoldWork(context, checkout, attempt),
       isSpare,
       triesServices: true,
     };
@@ -52,6 +52,11 @@ export async function preflight(
       '\nA run keeps its settings. After changing "allow", "network", "passEnv", "services" or "inputs", resume with --refresh-env.';
   }
   return { ...result, deferred: deferredOf(spec, context.env) };
+}
+
+/** After a first try, a person may have put files there, and a plan's commands or a dependency's may have run. */
+function mayHoldWork({ spec }: PlanContext, { notes }: Worktree, attempt: number): boolean {
+  return !!spec.existing || notes.setUp || (attempt > 1 && (!!notes.ownSetup || spec.base !== spec.ownCommit));
 }
 
 async function worktreeFor(context: PlanContext, attempt: number): Promise<Worktree> {

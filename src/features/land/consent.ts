@@ -1,9 +1,9 @@
 // What a landing has asked its owner, and what they have said yes to. An approval answers only the questions that
 // were shown in its own wait.
 
-import { listFolder, readJsonIfWhole, writeJson } from '../../base/files.js';
+import { readJsonIfWhole, writeJson } from '../../base/files.js';
 import type { LandingStatus } from '../../model/status/landing.js';
-import { hasOwnersApproval } from '../../system/store/approvals.js';
+import { answeredWaits, hasOwnersApproval } from '../../system/store/approvals.js';
 import { RunRecord } from '../../system/store/records.js';
 
 interface Notes {
@@ -42,7 +42,7 @@ export class Consent {
   }
 
   private get answers(): number {
-    return listFolder(this.record.path('approvals')).filter((name) => /^\d+$/.test(name)).length;
+    return answeredWaits(this.record).length;
   }
 }
 

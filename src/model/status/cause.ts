@@ -6,7 +6,7 @@ import type { Cause } from './words.js';
 
 const CAUSES: Record<Cause, string> = {
   gate: 'failed gate',
-  scope: 'path out of scope',
+  scope: 'forbidden edit',
   review: 'review finding',
   empty: 'no change',
 };

@@ -13,7 +13,7 @@ const APART = ['--unshare-user', '--cap-drop', 'ALL', '--unshare-pid', '--unshar
 
 /** The words that confine the command which follows them. They nest nothing, so Ubuntu's AppArmor allows them. */
 export function inNamespaces({ program }: Bubblewrap, sandbox: Sandbox, job: string): Confined {
-  const { network, checkout, withheld } = sandbox;
+  const { network, checkout, seenAt = checkout, withheld } = sandbox;
   const wiring = network === 'all' ? null : wireGateway(network, job);
   const reads = [...sandbox.reads, ...(wiring ? [wiring.sockets] : [])];
   return {
@@ -25,7 +25,7 @@ export function inNamespaces({ program }: Bubblewrap, sandbox: Sandbox, job: str
       ...APART,
       ...(wiring ? ['--unshare-net'] : []),
       ...mountsFor({ ...sandbox, reads }),
-      ...['--chdir', checkout, '--'],
+      ...['--chdir', seenAt, '--'],
       ...(wiring?.inside ?? []),
       ...envWords(variablesInside({ ...sandbox, tmp: sandbox.tmp && '/tmp' })),
     ],
@@ -85,7 +85,8 @@ function variablesInside({ variables, network, tmp, writes }: Sandbox): Record<s
 }
 
 /** In order, since a later mount covers an earlier one. */
-function mountsFor({ reads, links, writes, guarded, hidden, replaced, tmp }: Sandbox): string[] {
+function mountsFor(sandbox: Sandbox): string[] {
+  const { checkout, seenAt, reads, links, writes, guarded, hidden, replaced, tmp } = sandbox;
   const readsAll = reads.includes('/');
   // Those below /tmp come back, on top of its own.
   const shown = outermost(readsAll ? reads.filter((path) => isInside('/tmp', path)) : reads);
@@ -100,6 +101,7 @@ function mountsFor({ reads, links, writes, guarded, hidden, replaced, tmp }: San
     ...hidden.flatMap(cover),
     ...writes.flatMap((path) => ['--bind', path, path]),
     ...guarded.flatMap((path) => (entryAt(path) ? ['--ro-bind', path, path] : emptyFolder(path))),
+    ...(seenAt ? ['--bind', checkout, seenAt, '--ro-bind', join(checkout, '.git'), join(seenAt, '.git')] : []),
     ...['--remount-ro', '/'],
   ];
 }

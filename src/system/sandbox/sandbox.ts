@@ -5,6 +5,8 @@ import type { Route } from '../network/routes.js';
 export interface Sandbox {
   /** Where it starts. */
   checkout: string;
+  /** The path at which it sees that checkout, if another. Only namespaces can do that. */
+  seenAt?: string;
   /** Real paths that it may read. Nothing else of the machine is there. */
   reads: string[];
   /** Links that lead to what it reads, each with its real path. */

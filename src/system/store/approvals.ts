@@ -10,8 +10,13 @@ export function noteAnswer(record: RunRecord, revision: number, isOwnersApproval
 }
 
 export function hasOwnersApproval(record: RunRecord): boolean {
-  const revisions = listFolder(record.path('approvals')).map(Number).filter(Number.isInteger);
+  const revisions = answeredWaits(record);
   return revisions.length > 0 && entryAt(fileOf(record, Math.max(...revisions)))?.size === 0;
+}
+
+/** The revisions at which they began. */
+export function answeredWaits(record: RunRecord): number[] {
+  return listFolder(record.path('approvals')).map(Number).filter(Number.isInteger);
 }
 
 function fileOf(record: RunRecord, revision: number): string {
