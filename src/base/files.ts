@@ -133,7 +133,7 @@ export function realPathOrNull(path: string): string | null {
 /** For the value of a variable, which may name anything, also what this user may not look at. */
 export function realPathIfAllowed(path: string): string | null {
   try {
-    return fs.realpathSync(path);
+    return fs.realpathSync.native(path);
   } catch {
     return null;
   }

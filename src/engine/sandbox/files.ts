@@ -49,7 +49,11 @@ export async function readableFiles(context: StepContext, env: Env, wanted: Want
   const { wholly, asAWhole } = privatePaths(context, env);
   const isPrivate = (path: string): boolean =>
     wholly.some((folder) => isInside(folder, path)) || [...wholly, ...asAWhole].some((inner) => isInside(path, inner));
-  const tools = await toolchains([env, wholly], async () => toolchainPaths(env, isPrivate));
+  const tools = await toolchains([env, wholly], async () => {
+    // Most of the links on PATH lead from one of the system's folders to another.
+    const found = Object.entries(realPaths(toolchainPaths(env, isPrivate)));
+    return found.filter((pair) => !pair.every(isOfTheSystem)).map(([path]) => path);
+  });
   const settings = wanted.settings.map(({ path }) => path);
   const copies = copiesOf(context, wanted.settings);
   const ofTheUser = realPaths([...tools, ...wanted.borrowed, ...wanted.given, ...settings]);
@@ -97,6 +101,10 @@ function privatePaths({ home, repository, record }: StepContext, env: Env): { wh
     ]),
     asAWhole: real([user.home, user.config, user.data, user.cache, ...agents]),
   };
+}
+
+function isOfTheSystem(path: string): boolean {
+  return /^\/(usr\/(?!local\/)|etc\/|s?bin\/|lib\w*\/)/.test(path);
 }
 
 function codexTmp(env: Env): string {
