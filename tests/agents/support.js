@@ -5,7 +5,7 @@ import { approves, FIX, works } from '../support/plays.js';
 import { startClaudeModel } from './claude-model.js';
 
 export const WITH_CLAUDE = process.env.IMPROVE_TEST_ISOLATED
-  ? needs('bwrap', 'socat')
+  ? needs('bwrap')
   : { skip: 'needs Linux with user namespaces and iproute2, to cut Claude Code off from the network' };
 
 /** A lab in which that agent has every role. `model` and `turns` are those of the model behind it. */

@@ -9,8 +9,8 @@ import { BIN, openLab } from '../support/lab.js';
 import { works } from '../support/plays.js';
 import { PROJECT } from '../support/scratch.js';
 
-const PAGES = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
-  name.endsWith('.md'),
+const PAGES = ['README.md', 'CHANGELOG.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)].filter(
+  (name) => name.endsWith('.md'),
 );
 const read = (page) => readFileSync(join(PROJECT, page), 'utf8');
 const matches = (page, pattern) => Array.from(read(page).matchAll(pattern), ([, ...groups]) => groups);
