@@ -12,6 +12,7 @@ import { type Command, type CommandResult, describeCommand, outputOf, runOnce, s
 import type { StepContext } from './context.js';
 import { hasOwnLoopback } from './sandbox/network.js';
 import type { SandboxRequest } from './sandbox/request.js';
+import { sandboxNoteOf } from './sandbox/resolve.js';
 import { variablesOf } from './service-variables.js';
 
 const READY_SECONDS = 60;
@@ -59,7 +60,9 @@ export async function startServices(context: StepContext, step: string, sandbox:
       instances.map((one) => one.port),
     );
     const folder = context.record.cache('services', name);
-    const socket = service.sandbox !== false && hasOwnLoopback(context) ? join(folder, 'socket') : null;
+    // One that an earlier release started is on this machine's loopback.
+    const isOpen = startsOf(context, key).some((job) => !job.exit && !entryAt(sandboxNoteOf(job.folder)));
+    const socket = service.sandbox !== false && !isOpen && hasOwnLoopback(context) ? join(folder, 'socket') : null;
     instances.push({ ...service, name, key, port, folder, socket });
   }
   await stopServices(context, (job) => !instances.some(({ key }) => job.key.startsWith(`${key}-`)));

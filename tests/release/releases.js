@@ -5,7 +5,7 @@ import { makeFolder } from '../../dist/src/base/files.js';
 import { npm, PROJECT, SCRATCH } from '../support/scratch.js';
 
 /** The commits whose interfaces and stored data every later build must serve. */
-export const RELEASES = ['10ec17a'];
+export const RELEASES = ['10ec17a', '981ae5e'];
 
 /** For a test's `skip` option. */
 export async function whyUnavailable(commit) {

@@ -3,6 +3,7 @@ import { cpSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { serve } from '../sandbox/support.js';
 import { assertFields, eventually, latch, openLab } from '../support/lab.js';
 import { planOf, usageLimit, works } from '../support/plays.js';
 import { PROJECT } from '../support/scratch.js';
@@ -51,10 +52,12 @@ for (const commit of RELEASES) {
   test(`a home that ${commit} wrote goes on after an upgrade in place, and no turn is repeated`, {
     skip,
   }, async (t) => {
+    const local = await serve(t, '127.0.0.1');
     const [executing, reviewing] = [latch(), latch()];
     const executor = async (turn) => {
       const id = planOf(turn);
       if (id === '004' && turnsOf(id) === 1) return usageLimit(7200);
+      if (id === '004') return works(`cat ${lab.repo}/check.js; curl -s ${local.url}; echo 004 > 004.txt`);
       if (id === '005') await executing.released;
       return works(id === '002' ? 'touch stray.txt' : `echo ${id} >> ${id}.txt`);
     };
@@ -98,6 +101,9 @@ for (const commit of RELEASES) {
     assertFields(await improve('report', blocked.id), { reason: 'round_cap' });
     assertFields(await improve('approve', held.id), { phase: 'finished', outcome: 'APPROVE' });
     assertFields(await improve('recover', limited.id), { outcome: 'APPROVE' });
+    const [look] = lab.turns('executor').findLast((turn) => planOf(turn) === '004').outputs;
+    assert.match(look, /No such file/, 'its new turn is confined');
+    assert.deepEqual(local.requests, []);
     rmSync(join(blocked.worktree, 'stray.txt'));
     lab.write(join(blocked.worktree, '002.txt'), 'by hand\n');
     assertFields(await improve('repair', blocked.id), { outcome: 'APPROVE' });

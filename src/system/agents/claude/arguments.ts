@@ -61,11 +61,13 @@ export async function startTurn(claude: Launch, request: TurnRequest, job: strin
       CLAUDE_CODE_TMPDIR: makeFolder(join(job, 'tmp')),
       ...(confined && writeShell(job, confined.argv, without(env, ofTheProvider))),
     },
-    // The sandbox holds its shell, and `--restricted` with these its file tools.
-    denied: sandbox.guarded.map((path) => basename(path)).flatMap((name) => [`Edit(./${name})`, `Edit(./${name}/**)`]),
     before: usage ?? NO_USAGE,
     tokens,
   };
+  // The sandbox holds its shell, and `--restricted` with these its file tools.
+  const deny = sandbox.guarded
+    .map((path) => basename(path))
+    .flatMap((name) => [`Edit(./${name})`, `Edit(./${name}/**)`]);
   const argv = [
     ...claude.launcher,
     ...[process.execPath, packagePath('dist/src/system/agents/claude/meter.js'), JSON.stringify(metering)],
@@ -73,6 +75,7 @@ export async function startTurn(claude: Launch, request: TurnRequest, job: strin
     ...BARE,
     ...['--model', model, '--effort', effort, '--json-schema', readFileSync(schemaFile, 'utf8')],
     ...(confined ? AS_WRITER : asReader()),
+    ...['--settings', JSON.stringify({ ...own.settings, permissions: { deny } })],
     ...readable.flatMap((folder) => ['--add-dir', folder]),
     ...(thread ? [`--resume=${thread}`] : []),
   ];

@@ -4,9 +4,6 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { writeJson } from '../../../base/files.js';
 import { sumUsage, tokensSpent, type Usage, usageSince } from '../../../model/usage.js';
 import { linesOf } from '../../process/lines.js';
 import { readOwnSettings } from './own-settings.js';
@@ -14,8 +11,6 @@ import { readOwnSettings } from './own-settings.js';
 export interface Metering {
   checkout: string;
   variables: Record<string, string>;
-  /** Rules for what its file tools may not do. */
-  denied: string[];
   /** Of the thread, before this turn. */
   before: Usage;
   tokens: number | null;
@@ -34,17 +29,10 @@ interface Event {
 }
 
 const [settings = '', program = '', ...args] = process.argv.slice(2);
-const { checkout, variables, denied, before, tokens } = JSON.parse(settings) as Metering;
-// Read here, since a helper's command or a variable may hold a key, and anyone can read this program's arguments.
-const own = readOwnSettings(process.env);
-const settingsFile = join(String(variables.CLAUDE_CODE_TMPDIR), 'settings.json');
-writeJson(settingsFile, { ...own.settings, permissions: { deny: denied } });
-process.on('exit', () => rmSync(settingsFile, { force: true }));
-const claude = spawn(program, [...args, '--settings', settingsFile], {
-  cwd: checkout,
-  env: { ...process.env, ...own.variables, ...variables },
-  stdio: ['inherit', 'pipe', 'inherit'],
-});
+const { checkout, variables, before, tokens } = JSON.parse(settings) as Metering;
+// Read here, since one may hold a key, and anyone can read this program's arguments.
+const env = { ...process.env, ...readOwnSettings(process.env).variables, ...variables };
+const claude = spawn(program, args, { cwd: checkout, env, stdio: ['inherit', 'pipe', 'inherit'] });
 const exited = once(claude, 'exit');
 
 let [earlier, total, response, isReply] = [before, before, {} as Counts, false];

@@ -28,7 +28,7 @@ const settingsSchema = z
 
 export interface OwnSettings {
   variables: Record<string, string>;
-  /** For `--settings`. */
+  /** For `--settings`. They hold no secret. */
   settings: Omit<z.infer<typeof settingsSchema>, 'env'>;
 }
 
@@ -38,8 +38,12 @@ export function readOwnSettings(env: Env): OwnSettings {
   const text = decodeText(readIfPresent(file) ?? Buffer.alloc(0), file).trim() || '{}';
   const { env: variables = {}, ...settings } = validate(settingsSchema, parseLenientJson(text, file, []), file);
   for (const name of HELPERS) {
-    // A helper is not sandboxed, so it must not start in a checkout that an agent writes.
-    if (settings[name]) settings[name] = `cd ${singleQuoted(home)} || exit; ${settings[name]}`;
+    const command = settings[name];
+    if (!command) continue;
+    // In a variable, since it may hold the key itself.
+    variables[`IMPROVE_${name}`] = command;
+    // It is not sandboxed, so it must not start in a checkout that an agent writes.
+    settings[name] = `cd ${singleQuoted(home)} && eval "$IMPROVE_${name}"`;
   }
   return { variables, settings };
 }
