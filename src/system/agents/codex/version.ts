@@ -8,7 +8,8 @@ import type { Launch } from '../launch.js';
 import { type CodexTurn, turnArguments } from './arguments.js';
 import { ask, takeInventory } from './installation.js';
 
-const OLDEST = '0.150.0';
+/** The sandbox of 0.161 cannot hide two files at once. */
+const OLDEST = '0.165.0';
 const UPGRADE = 'To upgrade it, run: npm install -g @openai/codex@latest';
 const versions = remembering<string>(3_600_000);
 
