@@ -19,6 +19,7 @@ import { createRun } from '../execute/admit.js';
 import { draftRun, type PlanSpec } from '../execute/draft.js';
 import { roundPath } from '../execute/evidence.js';
 import { planFromText } from '../execute/task.js';
+import { settingsToReview } from './branch-settings.js';
 
 const MAX_MESSAGES = 16_384;
 
@@ -54,12 +55,17 @@ export async function draftBranchReview(
   const file = plan ? backlog.read(backlog.locate(plan, cwd)) : await standInPlan(project, branch, tip);
   const draft = await draftRun({ ...project, uncommitted: [] }, file, { ...options, scrutinize: false });
   const isDirty = uncommitted.length > 0 && tip === (await findCommit(repository, 'HEAD'));
+  const { settings, warnings: ofSettings } = await settingsToReview(project, tip);
   const warnings = [
     ...draft.warnings,
+    ...ofSettings,
     ...(isDirty ? [`Only commits are reviewed, and not your uncommitted edits to ${listOf(uncommitted)}.`] : []),
   ];
   const spec: PlanSpec = {
-    ...{ ...draft, warnings, indexCell: null },
+    ...draft,
+    settings,
+    warnings,
+    indexCell: null,
     existing: {
       command: 'review',
       follows: null,

@@ -11,6 +11,7 @@ import { declaredGate } from '../../plan/gates/declared.js';
 import { OWN_LOOPBACK, parseHostRule } from '../network/hosts.js';
 import { platformFolder } from './home.js';
 
+export const CONFIG_FILE = 'improve.json';
 const MAX_CONFIG_BYTES = 256 * 1024;
 
 export const modelName = z.string().regex(/^\w[\w.:/@+[\]-]{0,199}$/, 'expected a model name such as gpt-5.6-terra');
@@ -162,13 +163,16 @@ export type Config = z.infer<typeof configSchema>;
 /** The user's configuration, then the repository's. A later one overrides an earlier one. */
 export function readConfigs(repository: string | null, env: Env): Config[] {
   const folders = [join(platformFolder(env, 'config'), 'improve'), ...(repository ? [repository] : [])];
-  return folders.map((folder) => readConfig(join(folder, 'improve.json')));
+  return folders.map((folder) => readConfig(join(folder, CONFIG_FILE)));
+}
+
+export function parseConfig(text: string, name: string): Config {
+  return text.trim() ? validate(configSchema, parseLenientJson(text, name, KEYS, ['services', 'env']), name) : {};
 }
 
 function readConfig(path: string): Config {
   if (!entryAt(path)) return {};
   const bytes = readSlice(path, 0, MAX_CONFIG_BYTES + 1);
   if (bytes.length > MAX_CONFIG_BYTES) throw new Refusal('bad_input', `${path} is over 256 KiB. Shorten it.`);
-  const text = decodeText(bytes, path);
-  return text.trim() ? validate(configSchema, parseLenientJson(text, path, KEYS, ['services', 'env']), path) : {};
+  return parseConfig(decodeText(bytes, path), path);
 }

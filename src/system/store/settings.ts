@@ -92,7 +92,10 @@ const overridesSchema = z
   .partial();
 
 export function resolveSettings(repository: string | null, env: Env): Settings {
-  const configs = readConfigs(repository, env);
+  return settingsFrom(readConfigs(repository, env), env);
+}
+
+export function settingsFrom(configs: Config[], env: Env): Settings {
   const config: Config = Object.assign({}, ...configs);
   const set = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const overrides = validate(overridesSchema, set, 'The environment');
