@@ -2,6 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sideCheckout } from '../dist/src/engine/checkouts.js';
+import { runCommand } from '../dist/src/engine/command.js';
+import { openProject } from '../dist/src/engine/project.js';
+import { withScratchContext } from '../dist/src/engine/scratch.js';
 import { capture } from '../dist/src/system/git/candidate.js';
 import { openRepository } from '../dist/src/system/git/repository.js';
 import { ensureWorktree } from '../dist/src/system/git/worktree.js';
@@ -46,6 +50,19 @@ const measures = {
   slow: (t) => comparePlans(t, 'One plan, 5 s replies', '< 1×', { latencyMs: SLOW_MS, plans: 1, samples: 3 }),
   batch: (t) =>
     comparePlans(t, '8 plans, `--jobs 4`, 5 s replies', '≤ 0.35×', { latencyMs: SLOW_MS, plans: 8, samples: 1 }),
+
+  /** One gate that does nothing, from its description to its result. */
+  async sandbox(t) {
+    const lab = await openBenchLab(t);
+    const project = await openProject(new Home(lab.env), lab.repo, lab.env);
+    await withScratchContext('bench', project, async (context) => {
+      const sandbox = { checkout: (await sideCheckout(context, 'clean')).root, owner: 'gates' };
+      let jobs = 0;
+      const run = (how) => () => () =>
+        runCommand(context, { key: `job-${++jobs}`, label: '', sandbox, argv: ['true'], ...how });
+      await compare('A sandboxed command, against a plain job', '', 21, run({}), run({ unsandboxed: {} }));
+    });
+  },
 
   async cold() {
     const times = [];

@@ -61,6 +61,8 @@ export async function inSandbox(lab, lines, request = {}) {
 export function plantDecoys(lab) {
   lab.env.HOME = join(lab.root, 'user');
   lab.env.SHOP_TOKEN = `${DECOY}-in-a-variable`;
+  lab.env.MAVEN_OPTS = `-Xmx1g -Dhttps.proxyPassword=${DECOY}`;
+  Object.assign(lab.env, { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'http.extraHeader', GIT_CONFIG_VALUE_0: DECOY });
   const places = ['../user/.ssh/id_decoy', '../user/notes.txt', '../codex/auth.decoy', 'mine.local.js'];
   const files = places.map((path) => lab.write(path, `${DECOY}\n`));
   const settings = [

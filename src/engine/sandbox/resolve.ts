@@ -1,7 +1,6 @@
 // From what a step asks for to all that its job is given.
 
 import { join } from 'node:path';
-import { loopbackWithoutProxy, withheldNames } from '../../base/environment.js';
 import { linkTarget, makeFolder, realPathOrNull, writeJson } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
 import { GRANTS } from '../../model/options.js';
@@ -16,22 +15,16 @@ import { NOTHING, type Sandbox } from '../../system/sandbox/sandbox.js';
 import { accessOf } from '../../system/store/settings.js';
 import { privateCache, privateFolder } from '../caches.js';
 import type { StepContext } from '../context.js';
-import { standInVariables } from '../service-variables.js';
 import { siblingsOf } from '../siblings.js';
 import { readsOfUser, sshVariables } from './as-user.js';
-import { cacheVariables } from './cache-variables.js';
 import { allowedPaths, readableFiles } from './files.js';
-import { gitPaths, gitSettings, holdsNoCredential, unwantedGitVariables } from './git-access.js';
+import { gitPaths, gitSettings, holdsNoCredential } from './git-access.js';
 import { networkFor } from './network.js';
-import { pointedAt } from './own-checkout.js';
-import { certificatesIn, packageSettings, type SettingsFile, withoutUserInUrls } from './package-settings.js';
+import { certificatesIn, packageSettings, type SettingsFile } from './package-settings.js';
 import { furnishHome, homeVariables } from './private-home.js';
-import { isRegistryVariable } from './registries.js';
 import { grantedRoot, type SandboxRequest } from './request.js';
 import { userFolders } from './user-folders.js';
-
-/** These lead to folders and sockets that a closed sandbox does not have. */
-const OF_THE_DESKTOP = ['XDG_RUNTIME_DIR', 'DBUS_SESSION_BUS_ADDRESS', 'TMP', 'TEMP'];
+import { closedVariables, commonVariables } from './variables.js';
 
 /** What a job notes of its sandbox, so that a failure can be laid to what it lacked. */
 export interface SandboxNote {
@@ -73,22 +66,8 @@ export async function sandboxFor(
     ),
     tmp,
     network,
-    variables: {
-      ...pointedAt(seenAt ?? checkout, { ...context, env }),
-      ...(cache && cacheVariables(env, context.repository.commonDir, cache)),
-      ...(network === 'all' ? loopbackWithoutProxy(env) : { JAVA_TOOL_OPTIONS: env.JAVA_TOOL_OPTIONS ?? '' }),
-      IMPROVE_EXECUTION_ID: context.record.id,
-      CI: 'true',
-      NO_COLOR: '1',
-      // A first-level bash whose input is a socket takes itself for a remote shell, and reads ~/.bashrc.
-      SHLVL: '2',
-      BASH_ENV: '',
-      ...standInVariables(context.spec.settings),
-      ...request.variables,
-    },
-    withheld: network === 'all' ? [] : Object.keys(env).filter((name) => /(^|_)proxy$|_noproxy$/i.test(name)),
+    ...commonVariables(context, request, env, { cache, network }),
   };
-  if (!shared.variables.JAVA_TOOL_OPTIONS) delete shared.variables.JAVA_TOOL_OPTIONS;
 
   const needed = [
     ...[checkout, RELAY, ...CONFINEMENT.folders(launch), ...(request.reads ?? [])],
@@ -136,28 +115,15 @@ async function closed(context: StepContext, shared: Sandbox, surroundings: Surro
   const ofTheUser = Object.entries(targets).filter(([path]) => !needed.includes(path) || /\/git\/\w+$/.test(path));
   const home = furnishHome(own, userFolders(env), Object.fromEntries(ofTheUser));
 
-  const secret = withheldNames(context.env, spec.settings.passEnv);
-  const registries = secret.filter(isRegistryVariable).map((name) => [name, withoutUserInUrls(env[name] ?? '')]);
-  const unwanted = unwantedGitVariables(env);
+  const { variables, withheld } = closedVariables(context, env, shared);
   const isWriter = shared.writes.length > 0;
   return {
     ...shared,
     ...files,
     reads: isWriter ? files.reads : [...files.reads, home],
     writes: isWriter ? [...shared.writes, home] : [],
-    variables: {
-      ...homeVariables(home),
-      ...Object.fromEntries(registries),
-      ...Object.fromEntries(unwanted.map((number) => [`GIT_CONFIG_VALUE_${number}`, ''])),
-      ...Object.fromEntries(unwanted.map((number) => [`GIT_CONFIG_KEY_${number}`, 'improve.withheld'])),
-      ...shared.variables,
-    },
-    withheld: [
-      ...shared.withheld,
-      ...secret,
-      ...OF_THE_DESKTOP.filter((name) => env[name]),
-      ...unwanted.map((number) => `GIT_CONFIG_VALUE_${number}`),
-    ],
+    variables: { ...homeVariables(home), ...variables },
+    withheld,
   };
 }
 
