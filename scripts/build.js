@@ -1,8 +1,8 @@
 // Installs what is missing and builds what is stale, so that a fresh clone needs one command.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -37,7 +37,6 @@ if (!existsSync('dist/build.json') || JSON.parse(readFileSync('dist/build.json',
   run('node_modules/.bin/tsc');
   await bundleCommand();
   for (const path of Object.values(manifest.bin)) chmodSync(path, 0o755);
-  keepReleasedPaths();
   await bundleWorkflows();
   await writeConfigSchema();
   writeFileSync('dist/build.json', JSON.stringify({ version: manifest.version, digest }));
@@ -74,14 +73,6 @@ async function bundleCommand() {
     return `# ${basename(folder)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
   });
   writeFileSync('dist/src/cli/LICENSES', licences.join('\n'));
-}
-
-/** A worker or a command that outlives an upgrade in place starts these programs where its own release had them. */
-function keepReleasedPaths() {
-  for (const path of ['process/runner.js', 'server/daemon.js']) {
-    mkdirSync(dirname(`dist/src/${path}`));
-    writeFileSync(`dist/src/${path}`, `import '../system/${path}';\n`);
-  }
 }
 
 /** Ahead of time, because bundling would add seconds to every start of a worker. */

@@ -16,7 +16,7 @@ export { type ConsultStatus, isConsult } from '../model/status/consult.js';
 export { type IntegrationStatus, isIntegration } from '../model/status/integrate.js';
 export { isLanding, isWatch, type Landed, type LandingStatus, type WatchStatus } from '../model/status/landing.js';
 export { type NextStep, nextSteps } from '../model/status/next-steps.js';
-export { isPlanning, type PlanningStatus, type PlanningStatus as AdvisorStatus } from '../model/status/planning.js';
+export { isPlanning, type PlanningStatus } from '../model/status/planning.js';
 export { type ConvergeStatus, isConverge, isRefine, type RefineStatus } from '../model/status/refine.js';
 export {
   type Candidate,

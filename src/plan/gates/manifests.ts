@@ -29,8 +29,6 @@ const RUN_ANYWHERE: Record<string, string[]> = {
 const SAYS_WHERE =
   /^(?:-C|-f|--(?:prefix|dir|directory|cwd|project|manifest-path|package-path|justfile|file|version))\b/;
 
-export const MANIFEST_NAMES = new Set(Object.values(MANIFESTS).flat());
-
 /** A manifest that one of the gate's programs needs, and that neither the repository has nor the plan creates. */
 export function missingManifest(gate: Gate, plan: Plan, files: ReadonlySet<string>): string | null {
   for (const { folder, program, args } of callsByFolder(gate)) {

@@ -17,9 +17,8 @@ const LINGER_SECONDS = 3;
 const AFTERWARDS_MS = 60_000;
 const MAX_REFUSED_HOSTS = 50;
 
-const spec = JSON.parse(readFileSync(0, 'utf8')) as JobSpec & { folder?: string };
-// The first release's worker names the folder as an argument.
-const files = jobFiles(String(spec.folder ?? process.argv[2]));
+const spec = JSON.parse(readFileSync(0, 'utf8')) as JobSpec & { folder: string };
+const files = jobFiles(spec.folder);
 const claim: JobClaim = {
   runner: identify(process.pid),
   label: spec.label,

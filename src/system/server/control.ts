@@ -25,7 +25,7 @@ type Say = (news: string) => void;
 export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerState> {
   const state = readState(home);
   if (state && isAlive(state.supervisor)) await requireSameServer(home, env, state);
-  const isElsewhere = (known: ServerState): boolean => (known.home ?? home.root) !== home.root;
+  const isElsewhere = (known: ServerState): boolean => known.home !== home.root;
   if (state && isServing(state) && state.digest === buildInfo().digest && !isElsewhere(state)) return state;
 
   return withLock(controlLock(home), async () => {

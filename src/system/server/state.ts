@@ -12,8 +12,8 @@ export interface ServerState {
   supervisor: ProcessIdentity;
   /** The build of Improve that is running. */
   digest: string;
-  /** Where the home was when it started. The first release did not say. */
-  home?: string;
+  /** Where the home was when it started. */
+  home: string;
   /** False if the server is the user's own cluster. */
   embedded: boolean;
   address: string;
