@@ -116,7 +116,7 @@ test('a home with a space in its path, and with limits', async (t) => {
     const [cache] = listFolder(join(lab.env.IMPROVE_HOME, 'caches')).map((name) =>
       join(lab.env.IMPROVE_HOME, 'caches', name),
     );
-    utimesSync(join(cache, 'setups.json'), 1, 1);
+    utimesSync(join(cache, 'own-setups.json'), 1, 1);
 
     assert.deepEqual([await freed({ dryRun: true }), existsSync(cache)], [['caches'], true]);
     assert.deepEqual([await freed({ logs: true }), existsSync(cache)], [['caches', 'logs'], false]);
