@@ -11,7 +11,7 @@ import { FIX, works } from '../support/plays.js';
 import { npm, PROJECT } from '../support/scratch.js';
 
 const SHIPPED =
-  /^(dist\/.*(\.js|\.json|\.d\.ts|LICENSES)|(prompts|skills|examples\/demo)\/.*|LICENSE|README.md|[\w.]+\.json)$/;
+  /^(dist\/.*(\.m?js|\.json|\.d\.m?ts|LICENSES)|(prompts|skills|examples\/demo)\/.*|LICENSE|(README|CHANGELOG).md|[\w.]+\.json)$/;
 
 test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses nothing', async (t) => {
   const slow = latch();
