@@ -74,7 +74,7 @@ export async function runOnce(context: StepContext, command: Command): Promise<C
   const queue = command.isHeavy ? queueFor(context, 'maxGates', label) : undefined;
   const exit = await runJob(folder, describe, { signal: context.signal, queue });
   const result = resultOf(folder, exit, timeoutSeconds);
-  return { ...result, blocked: blockedIn(context, folder, `${result.stdout}\n${result.stderr}`) };
+  return { ...result, blocked: await blockedIn(context, folder, `${result.stdout}\n${result.stderr}`) };
 }
 
 type Start = Pick<JobSpec, 'argv' | 'cwd' | 'env' | 'afterwards' | 'gateway'>;

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
+import { freePort } from '../../dist/src/system/process/ports.js';
 import { openLab } from '../support/lab.js';
 import { needs, ON_LINUX } from '../support/needs.js';
 import { removeFolder } from '../support/scratch.js';
@@ -50,7 +51,8 @@ for (const [machine, { options, become }] of Object.entries(MACHINES)) {
       const own = `node -e "require('http').createServer((_, r) => r.end('own', process.exit)).listen(4567, '127.0.0.1')" &
         until curl -s http://127.0.0.1:4567; do sleep 0.1; done`;
 
-      const [, refused, , ...reached] = await inSandbox(lab, [
+      const [named, , refused, , ...reached] = await inSandbox(lab, [
+        `curl -sS ${local.url}; curl -sS http://localhost:${await freePort([20_000, 30_000])}`,
         anyhow(local),
         anyhow(other),
         `curl -sm 5 --unix-socket ${socket} http://localhost`,
@@ -64,6 +66,7 @@ for (const [machine, { options, become }] of Object.entries(MACHINES)) {
         reached.map(({ printed }) => printed),
         ['got /a', 'got /b', 'own'],
       );
+      assert.match(named.advice, new RegExp(`\\{"hosts": \\["localhost:${local.port}"\\]\\}`));
       assert.match(refused.advice, /"allow": \{"hosts": \["127\.0\.0\.3/);
     });
 

@@ -25,7 +25,7 @@ export function adviceFor({ env, spec }: StepContext, failure: string): string {
     return `Sandboxed commands do not see variables that look like secrets, such as ${listOf(withheld)}. ${fix}`;
   }
   return NO_NETWORK.test(failure)
-    ? 'The sandbox reaches only package registries, through the proxy in HTTPS_PROXY. For another host, or a port of this machine, add to improve.json: "allow": {"hosts": ["localhost:5432"]}'
+    ? 'The sandbox reaches only package registries, through the proxy in HTTPS_PROXY. For another host, or a port of this machine, add to improve.json: "allow": {"hosts": ["HOST", "localhost:PORT"]}'
     : 'If it passes in your shell, the sandbox may be the cause: it has no other host, file or secret of yours. "allow" and "passEnv" in improve.json add to it.';
 }
 

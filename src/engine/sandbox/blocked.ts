@@ -5,13 +5,18 @@ import { isInside, readIfPresent, readJsonIfWhole, realPathIfAllowed } from '../
 import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import { jobFiles } from '../../system/process/job-files.js';
+import { canListen } from '../../system/process/ports.js';
+import { temporalPorts } from '../../system/server/ports-in-use.js';
 import type { StepContext } from '../context.js';
+import { hasOwnLoopback } from './network.js';
 import { type SandboxNote, sandboxNoteOf } from './resolve.js';
 import { userFolders } from './user-folders.js';
 
 const MAX_NAMED = 5;
 const MAX_PATHS_TRIED = 200;
 const NOT_FOUND = /ENOENT|no such file|not found|cannot (?:find|open)|can't open|does not exist|denied|not permitted/i;
+const NO_CONNECTION = /refused|ECONNREFUSED|(?:failed to|not|n't) connect/i;
+const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)[\])",]*(?::| port )(\d{4,5})\b/g;
 /** The sandbox has these, though not the machine's. */
 const ITS_OWN = ['/dev', '/proc', '/tmp'];
 
@@ -20,10 +25,11 @@ export interface Blocked {
   paths: string[];
 }
 
-export function blockedIn(context: StepContext, job: string, output: string): Blocked {
+export async function blockedIn(context: StepContext, job: string, output: string): Promise<Blocked> {
   const note = readJsonIfWhole<SandboxNote>(sandboxNoteOf(job));
+  const ports = note && hasOwnLoopback(context) ? await missedPorts(context, output) : [];
   return {
-    hosts: refusedHosts(job, output).slice(0, MAX_NAMED),
+    hosts: [...new Set([...refusedHosts(job, output), ...ports])].slice(0, MAX_NAMED),
     paths: note ? missedPaths(context, note, output).slice(0, MAX_NAMED) : [],
   };
 }
@@ -42,6 +48,18 @@ function refusedHosts(job: string, output: string): string[] {
   // Codex's proxy tells only the caller.
   const byCodex = Array.from(output.matchAll(/"status":"blocked","host":"([\w.:-]+)"/g), ([, host = '']) => host);
   return [...new Set([...byGateway, ...byCodex])];
+}
+
+/** Those of this machine that a complaint names, and on which something listens outside the sandbox. */
+async function missedPorts({ home, env }: StepContext, output: string): Promise<string[]> {
+  const complaints = output.split('\n').filter((line) => NO_CONNECTION.test(line));
+  const named = complaints.flatMap((line) => Array.from(line.matchAll(LOCAL_PORT), ([, port]) => Number(port)));
+  const ports = [...new Set(named)].filter((port) => port >= 1024 && port <= 65_535).slice(0, MAX_NAMED);
+  const missed: string[] = [];
+  for (const port of ports) {
+    if (!temporalPorts(home, env).includes(port) && !(await canListen(port))) missed.push(`localhost:${port}`);
+  }
+  return missed;
 }
 
 /** Those that a complaint names, that the user has, and that the sandbox has not. */

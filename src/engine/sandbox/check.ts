@@ -46,7 +46,8 @@ export async function requireSandbox(
   const port = hasOwnLoopback(context) ? String((server.address() as AddressInfo).port) : '';
   const check = async (job: string, asInATurn: boolean): Promise<string> => {
     const argv = ['bash', '--norc', '-c', SCRIPT, decoy, `.improve-${job}`, port, ...programs];
-    const result = await runCommand(context, { key: job, label: 'sandbox check', sandbox, argv, asInATurn });
+    const label = asInATurn ? 'sandbox check, as Codex runs a command' : 'sandbox check';
+    const result = await runCommand(context, { key: job, label, sandbox, argv, asInATurn });
     const hasEscaped = String(readIfPresent(decoy)) !== 'decoy';
     if (result.exitCode === 0 && !hasEscaped) return result.stdout;
     const cause = hasEscaped

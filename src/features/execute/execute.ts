@@ -32,18 +32,19 @@ export async function execute(
   const result = await executorFor(context, turn)(context, { turn, revision, worktree });
   // The run may now wait for days, so the unfinished work is pinned.
   if ('failure' in result) await captureCandidate(context);
-  return digest(result, (report, job) => {
+  return digest(result, async (report, job) => {
     saveReport(context.record, report);
     return {
-      stoppedBecause: report.status === 'STOPPED' ? explainStop(context, report, job) : null,
+      stoppedBecause: report.status === 'STOPPED' ? await explainStop(context, report, job) : null,
       notes: report.notes.slice(0, MAX_NOTES).map((note) => safeText(context, note, 400)),
     };
   });
 }
 
-function explainStop(context: PlanContext, { stoppedBecause }: ExecutorReport, job: string): string {
+async function explainStop(context: PlanContext, { stoppedBecause }: ExecutorReport, job: string): Promise<string> {
   const why = safeText(context, stoppedBecause || 'The executor gave no reason.');
-  return `${why} ${describeBlocked(context, blockedIn(context, context.record.job(job), why))}`.trim();
+  const blocked = await blockedIn(context, context.record.job(job), why);
+  return `${why} ${describeBlocked(context, blocked)}`.trim();
 }
 
 /** For a worktree that was deleted and rebuilt. A failure is the executor's to meet: its own work may be the cause. */
