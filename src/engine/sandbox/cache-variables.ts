@@ -1,9 +1,9 @@
 // What leads each toolchain to a private cache, in place of the user's own.
 
-import { existsSync, symlinkSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
-import { entryAt, listFolder, makeFolder } from '../../base/files.js';
-import type { Env } from '../../base/programs.js';
+import { copyFileSync, existsSync, symlinkSync } from 'node:fs';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { entryAt, listFolder, makeFolder, readIfPresent, realPathIfAllowed } from '../../base/files.js';
+import { type Env, findProgram } from '../../base/programs.js';
 import { userFolders } from './user-folders.js';
 
 /** Each variable's folder in a private cache. */
@@ -48,6 +48,11 @@ export function cacheVariables(env: Env, commonDir: string, cache: string): Reco
     // Maven's script splits this at spaces.
     MAVEN_OPTS: [env.MAVEN_OPTS, ...maven.filter((option) => !/\s/.test(option))].filter(Boolean).join(' '),
     npm_config_audit: 'false',
+    // The cache and the checkout are two mounts, and uv warns of each link that fails between them.
+    ...(process.platform === 'linux' && { UV_LINK_MODE: 'copy' }),
+    ...withoutProxyWarning(env),
+    // The user's may name one folder for all their projects, which a sandbox cannot write.
+    ...(sharesCargoTarget(env) && { CARGO_TARGET_DIR: join(scratch, 'cargo-target') }),
     // These install git hooks, and git's folder is read-only.
     HUSKY: '0',
     LEFTHOOK: '0',
@@ -80,6 +85,31 @@ export function linkUserFiles(env: Env, cache: string): void {
       if (!entryAt(link)) symlinkSync(join(from, name), join(makeFolder(dirname(link)), name));
     }
   }
+  copyCorepackDefaults(env, cache);
+}
+
+/** Without these, Corepack takes the newest release for a project that names none. It writes this file too. */
+function copyCorepackDefaults(env: Env, cache: string): void {
+  const name = 'lastKnownGood.json';
+  const defaults = join(env.COREPACK_HOME || join(userFolders(env).cache, 'node/corepack'), name);
+  const copy = join(cache, FOLDERS.COREPACK_HOME, name);
+  if (existsSync(defaults) && !entryAt(copy)) copyFileSync(defaults, join(makeFolder(dirname(copy)), name));
+}
+
+/** Told to use the sandbox's proxy, Node 22 warns at every start. That fails tests which expect a quiet stderr. */
+function withoutProxyWarning(env: Env): Record<string, string> {
+  const node = realPathIfAllowed(findProgram('node', env) ?? process.execPath) ?? process.execPath;
+  const header = readIfPresent(join(dirname(dirname(node)), 'include/node/node_version.h'))?.toString() ?? '';
+  // An older Node refuses to start with this option.
+  if (!/NODE_MAJOR_VERSION 22\b/.test(header)) return {};
+  return { NODE_OPTIONS: [env.NODE_OPTIONS, '--disable-warning=UNDICI-EHPA'].filter(Boolean).join(' ') };
+}
+
+function sharesCargoTarget(env: Env): boolean {
+  const settings = readIfPresent(join(env.CARGO_HOME || join(userFolders(env).home, '.cargo'), 'config.toml'));
+  const inSettings = /^\s*(?:build\.)?target-dir\s*=/m.test(settings?.toString() ?? '');
+  const variable = env.CARGO_TARGET_DIR || env.CARGO_BUILD_TARGET_DIR;
+  return variable ? isAbsolute(variable) : inSettings;
 }
 
 /** Even `git status` has LFS write to its storage. It finds the repository's objects as those of an alternate. */

@@ -12,6 +12,7 @@ const SECRET_KEY = /auth(?!or)|token|secret|pass|credential|user|key(?!s?\s*[{[]
 /** The sandbox has a proxy of its own, which goes on to this one. */
 const PROXY_KEY = /(?<!go|no[-_]?)proxy/i;
 const URL_WITH_USER = /(\w:\/\/)[^\s/"'<>]*@/g;
+const XML_COMMENT = /<!--.*?-->/gs;
 const VARIABLE_NAMES_A_FILE = /^(?:npm_config_(?:user|global)config|PIP_CONFIG_FILE|UV_CONFIG_FILE|GOENV)$/i;
 
 export interface SettingsFile {
@@ -44,7 +45,26 @@ export function withoutUserInUrls(text: string): string {
 /** The proxy that these settings name, for a user whose environment names none. */
 export function proxyIn(files: SettingsFile[]): string | undefined {
   const line = /^\s*(?:https?[-_]?)?proxy\s*[=: ]\s*["']?(https?:\/\/[^\s"']+)/im;
-  return files.map(({ text }) => line.exec(text)?.[1]).find(Boolean);
+  return files.map(({ text }) => line.exec(text)?.[1] ?? mavenProxy(text) ?? gradleProxy(text)).find(Boolean);
+}
+
+function mavenProxy(text: string): string | undefined {
+  const proxies = text.replace(XML_COMMENT, '').match(/<proxy>.*?<\/proxy>/gs) ?? [];
+  const active = proxies.find((proxy) => !/<active>\s*false/.test(proxy)) ?? '';
+  const setting = (name: string): string | undefined => new RegExp(`<${name}>([^<]*)`).exec(active)?.[1]?.trim();
+  return proxyUrl(setting('host'), setting('port') ?? '8080', setting('username'), setting('password'));
+}
+
+function gradleProxy(text: string): string | undefined {
+  const setting = (name: string): string | undefined =>
+    new RegExp(`^\\s*systemProp\\.https?\\.proxy${name}[ \\t]*[=:][ \\t]*(\\S+)`, 'm').exec(text)?.[1];
+  return proxyUrl(setting('Host'), setting('Port') ?? '80', setting('User'), setting('Password'));
+}
+
+function proxyUrl(host: string | undefined, port: string, user?: string, password = ''): string | undefined {
+  const signIn = user ? `${encodeURIComponent(user)}:${encodeURIComponent(password)}@` : '';
+  const url = `http://${signIn}${host}:${port}`;
+  return host && URL.canParse(url) ? url : undefined;
 }
 
 /** The certificates that these settings trust. */
@@ -101,7 +121,7 @@ function cleanProperties(text: string): string {
 
 function cleanXml(text: string): string {
   return text
-    .replace(/<!--.*?-->/gs, '')
+    .replace(XML_COMMENT, '')
     .replace(/<(servers|proxies)\b[^>]*(?<!\/)>.*?<\/\1\s*>/gs, '')
     .replace(/<([\w.-]+)>(?:[^<]*|\s*<!\[CDATA\[.*?\]\]>\s*)<\/\1>/gs, (element, name: string) =>
       SECRET_KEY.test(name) ? '' : element,
