@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
 import { listFolder, readIfPresent } from '../../base/files.js';
 import { toolchainsToInstall } from '../../system/backlog/lockfiles.js';
@@ -9,11 +10,21 @@ export interface Proposal<Entry = string> {
 }
 
 const CHECK_SCRIPTS = ['typecheck', 'type-check', 'lint', 'test'];
+/** Else each pass compiles the standard library again. Go's cache goes by content, so it hides no change. */
+const WARM_GO_CACHE = 'go list -e -export -deps -test ./... > /dev/null';
 /** These would fetch packages as their gates run, but only what setup fetches is kept for the next run. */
 const SELF_FETCHING = new Map<string, Proposal>([
   ['Cargo.toml', { setup: ['cargo fetch'], gates: ['cargo test'] }],
-  ['go.mod', { setup: ['go mod download'], gates: ['go vet ./...', 'go test ./...'] }],
+  ['go.mod', { setup: [`go mod download && ${WARM_GO_CACHE}`], gates: ['go vet ./...', 'go test ./...'] }],
 ]);
+/** The narrowest first. */
+const TEST_DEPENDENCIES = ['test', 'tests', 'testing', 'dev'];
+/** Most Pythons come with a pip that has no `--group`. */
+const PIP_WITH_GROUPS = ".venv/bin/pip install 'pip>=25.1'";
+const pyprojectSchema = z.object({
+  project: z.object({ 'optional-dependencies': z.object({}).loose().optional() }).optional(),
+  'dependency-groups': z.object({}).loose().default({}),
+});
 const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string()).default({}),
   dependencies: z.object({}).loose().default({}),
@@ -32,6 +43,7 @@ export async function proposeConfig(root: string): Promise<{ config: Proposal; b
     { setup: installs, gates: [] },
     node,
     forPython(names, read),
+    forJava(names),
     ...names.flatMap((name) => SELF_FETCHING.get(name) ?? []),
   ];
   const gates = proposals.flatMap((proposal) => proposal.gates);
@@ -82,7 +94,34 @@ function forPython(names: string[], read: (name: string) => string): Proposal {
   const runner = { 'poetry.lock': 'poetry', 'pdm.lock': 'pdm', 'Pipfile.lock': 'pipenv' };
   const [, tool] = Object.entries(runner).find(([lockfile]) => names.includes(lockfile)) ?? [];
   if (tool) return { setup: [], gates: [`${tool} run ${tests}`] };
-  const packages = requirements.length ? requirements.map((name) => `-r ${name}`) : ['-e .'];
-  const install = `.venv/bin/pip install ${[...packages, ...(usesPytest ? ['pytest'] : [])].join(' ')}`;
-  return { setup: ['python3 -m venv .venv', install], gates: [`.venv/bin/${tests}`] };
+  const { extra, group } = testDependencies(requirements.length ? '' : read('pyproject.toml'));
+  const itself = extra ? `-e '.[${extra}]'` : '-e .';
+  const packages = requirements.length ? requirements.map((name) => `-r ${name}`) : [itself];
+  const wanted = [...packages, ...(group ? [`--group ${group}`] : []), ...(usesPytest ? ['pytest'] : [])];
+  return {
+    setup: ['python3 -m venv .venv', ...(group ? [PIP_WITH_GROUPS] : []), `.venv/bin/pip install ${wanted.join(' ')}`],
+    gates: [`.venv/bin/${tests}`],
+  };
+}
+
+/** The extra or the dependency group in which a pyproject.toml lists what its tests need. */
+function testDependencies(text: string): { extra?: string; group?: string } {
+  try {
+    const { project, 'dependency-groups': groups } = pyprojectSchema.parse(parseToml(text));
+    const extras = project?.['optional-dependencies'] ?? {};
+    const name = TEST_DEPENDENCIES.find((one) => one in extras || one in groups);
+    return name && name in extras ? { extra: name } : { group: name };
+  } catch {
+    return {};
+  }
+}
+
+function forJava(names: string[]): Proposal {
+  if (names.includes('pom.xml')) {
+    const maven = names.includes('mvnw') ? './mvnw' : 'mvn';
+    return { setup: [`${maven} -B test-compile`], gates: [`${maven} -B test`] };
+  }
+  if (!names.some((name) => /^(build|settings)\.gradle(\.kts)?$/.test(name))) return { setup: [], gates: [] };
+  const gradle = names.includes('gradlew') ? './gradlew' : 'gradle';
+  return { setup: [], gates: [`${gradle} --no-daemon build`] };
 }
