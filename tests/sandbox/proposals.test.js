@@ -62,16 +62,17 @@ test('the inputs cover the files that a manifest refers to, and no source', asyn
 });
 
 test("pip installs the extra or the group that lists the tests' packages", async (t) => {
-  const setupFor = async (text) => (await proposalFor(t, { 'pyproject.toml': text })).setup.slice(1);
+  const setupFor = async (text) => (await proposalFor(t, { 'pyproject.toml': text })).setup;
 
   assert.deepEqual(await setupFor('[project.optional-dependencies]\ndev = ["ruff"]\ntest = ["pytest"]\n'), [
+    'python3 -m venv .venv',
     ".venv/bin/pip install -e '.[test]' pytest",
   ]);
   assert.deepEqual(await setupFor('[dependency-groups]\ndev = ["ruff"]\ntests = ["pytest"]\n'), [
-    ".venv/bin/pip install 'pip>=25.1'",
+    "python3 -m venv .venv && .venv/bin/pip install 'pip>=25.1'",
     '.venv/bin/pip install -e . --group tests pytest',
   ]);
-  assert.deepEqual(await setupFor('[not toml'), ['.venv/bin/pip install -e .']);
+  assert.deepEqual(await setupFor('[not toml'), ['python3 -m venv .venv', '.venv/bin/pip install -e .']);
 });
 
 test('a Maven or Gradle project gets its tests as a gate, by its wrapper if it has one', async (t) => {

@@ -19,6 +19,7 @@ const SELF_FETCHING = new Map<string, Proposal>([
 ]);
 /** The narrowest first. */
 const TEST_DEPENDENCIES = ['test', 'tests', 'testing', 'dev'];
+const MAKE_VENV = 'python3 -m venv .venv';
 /** Most Pythons come with a pip that has no `--group`. */
 const PIP_WITH_GROUPS = ".venv/bin/pip install 'pip>=25.1'";
 const pyprojectSchema = z.object({
@@ -99,7 +100,7 @@ function forPython(names: string[], read: (name: string) => string): Proposal {
   const packages = requirements.length ? requirements.map((name) => `-r ${name}`) : [itself];
   const wanted = [...packages, ...(group ? [`--group ${group}`] : []), ...(usesPytest ? ['pytest'] : [])];
   return {
-    setup: ['python3 -m venv .venv', ...(group ? [PIP_WITH_GROUPS] : []), `.venv/bin/pip install ${wanted.join(' ')}`],
+    setup: [group ? `${MAKE_VENV} && ${PIP_WITH_GROUPS}` : MAKE_VENV, `.venv/bin/pip install ${wanted.join(' ')}`],
     gates: [`.venv/bin/${tests}`],
   };
 }
