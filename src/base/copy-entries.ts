@@ -3,7 +3,7 @@
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as letOthersWork } from 'node:timers/promises';
-import { entryAt, makeFolder, rawPath, remove } from './files.js';
+import { entryAt, makeFolder, outermost, rawPath, remove } from './files.js';
 
 const BUSY_MS = 20;
 const LARGE_FILE_BYTES = 1024 * 1024;
@@ -23,8 +23,8 @@ export async function listEntries(root: string, tops: string[]): Promise<Map<str
   return found;
 }
 
-/** Whatever stands in their way is replaced. No link in `to` is followed, since it could lead anywhere. */
-export async function copyEntries(from: string, to: string, names: string[]): Promise<void> {
+/** Replaces what is in their way, and removes those that are `gone`. No link in `to` is followed, since it could lead anywhere. */
+export async function copyEntries(from: string, to: string, names: string[], gone: string[] = []): Promise<void> {
   const folders = new Set(['.']);
   const pause = takingTurns();
 
@@ -40,6 +40,10 @@ export async function copyEntries(from: string, to: string, names: string[]): Pr
   }
 
   makeFolder(to);
+  for (const name of outermost(gone)) {
+    await ensureFolder(dirname(name));
+    await remove(rawPath(to, name));
+  }
   for (const name of names) {
     await pause();
     const [source, copy] = [rawPath(from, name), rawPath(to, name)];

@@ -171,3 +171,22 @@ test('a branch under review gets nothing by editing improve.json, also when it i
   assert.deepEqual([requests, review.rounds[0].gates.length], [[], 1]);
   assert.match(review.warnings.join(), /edits "setup", "allow", "network", "services" in improve\.json/);
 });
+
+test('kept commands and others take effect in their order, with what they removed', async (t) => {
+  const lab = await openLab(t);
+  const setup = [
+    { run: 'mkdir -p node_modules/old && echo 1 > node_modules/old/file', inputs: [] },
+    'cp src/double.js node_modules/built.js',
+    { run: 'rm -r node_modules/old && echo 2 > node_modules/new', inputs: [] },
+  ];
+  lab.config({
+    setup,
+    gates: ['test "$(ls node_modules | xargs)" = "built.js new" && cmp src/double.js node_modules/built.js'],
+  });
+  lab.plan();
+
+  const run = assertFields(await lab.run(), { outcome: 'APPROVE' });
+
+  const ofTheRound = (await lab.jobKeys(run)).filter((key) => key.startsWith('round-1-setup'));
+  assert.deepEqual([run.rounds.length, ofTheRound], [1, ['round-1-setup-2']]);
+});

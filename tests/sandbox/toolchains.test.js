@@ -1,10 +1,10 @@
 // What real toolchains turned out to need, checked without them.
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { cacheVariables, linkUserFiles } from '../../dist/src/engine/sandbox/cache-variables.js';
-import { proxyIn } from '../../dist/src/engine/sandbox/package-settings.js';
+import { packageSettings, proxyIn } from '../../dist/src/engine/sandbox/package-settings.js';
 import { folderFor } from '../support/scratch.js';
 
 function homeWith(t, files) {
@@ -63,4 +63,21 @@ test("Corepack starts from the user's default versions, and changes only a copy"
   assert.equal(readFileSync(copy, 'utf8'), '{"pnpm":"9.15.0"}');
   writeFileSync(copy, '{}');
   assert.equal(readFileSync(join(env.HOME, path), 'utf8'), '{"pnpm":"9.15.0"}');
+});
+
+test("nothing of the user's is written through a link that a command left in the cache", (t) => {
+  const env = { HOME: homeWith(t, { '.cache/node/corepack/lastKnownGood.json': '{}', '.cargo/config.toml': '' }) };
+  const [cache, elsewhere] = [folderFor(t), folderFor(t)];
+  for (const name of ['corepack', 'cargo']) symlinkSync(elsewhere, join(cache, name));
+
+  linkUserFiles(env, cache);
+
+  assert.deepEqual(readdirSync(elsewhere), []);
+});
+
+test('a token is taken out of settings that were saved as UTF-16', (t) => {
+  const npmrc = Buffer.from('\uFEFFfund=false\r\n_authToken=made-up\r\n', 'utf16le');
+  const home = homeWith(t, { '.npmrc': npmrc });
+
+  assert.equal(packageSettings({ HOME: home }).find(({ path }) => path.startsWith(home)).clean, 'fund=false\n');
 });

@@ -82,7 +82,7 @@ export function linkUserFiles(env: Env, cache: string): void {
   for (const [from, to, names] of wanted) {
     for (const name of listFolder(from).filter((one) => names.test(one))) {
       const link = join(cache, to, name);
-      if (!entryAt(link)) symlinkSync(join(from, name), join(makeFolder(dirname(link)), name));
+      if (makeRoomFor(link, cache)) symlinkSync(join(from, name), link);
     }
   }
   copyCorepackDefaults(env, cache);
@@ -93,7 +93,16 @@ function copyCorepackDefaults(env: Env, cache: string): void {
   const name = 'lastKnownGood.json';
   const defaults = join(env.COREPACK_HOME || join(userFolders(env).cache, 'node/corepack'), name);
   const copy = join(cache, FOLDERS.COREPACK_HOME, name);
-  if (existsSync(defaults) && !entryAt(copy)) copyFileSync(defaults, join(makeFolder(dirname(copy)), name));
+  if (existsSync(defaults) && makeRoomFor(copy, cache)) copyFileSync(defaults, copy);
+}
+
+/** False if something is there, or if a link that a command left in the cache would lead the write out of it. */
+function makeRoomFor(path: string, cache: string): boolean {
+  for (let folder = dirname(path); folder !== cache; folder = dirname(folder)) {
+    if (entryAt(folder)?.isDirectory() === false) return false;
+  }
+  makeFolder(dirname(path));
+  return !entryAt(path);
 }
 
 /** Told to use the sandbox's proxy, Node 22 warns at every start. That fails tests which expect a quiet stderr. */

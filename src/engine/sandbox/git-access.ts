@@ -19,13 +19,11 @@ type Setting = [name: string, value: string];
 const settingsLists = remembering<Setting[]>(60_000);
 
 /** `gitDir` is the checkout's own. */
-export function gitPaths({ commonDir }: Repository, gitDir: string | undefined, env: Env): string[] {
-  const { config } = userFolders(env);
+export function gitPaths({ commonDir }: Repository, gitDir: string | undefined): string[] {
   return [
     ...SHARED_PARTS.map((name) => join(commonDir, name)),
     ...(gitDir ? [gitDir] : []),
     ...alternatesOf(join(commonDir, 'objects')),
-    ...['ignore', 'attributes'].map((name) => join(config, 'git', name)),
   ];
 }
 
@@ -42,7 +40,7 @@ export async function gitSettings(
     ...(env.GIT_CONFIG_GLOBAL ? [env.GIT_CONFIG_GLOBAL] : [join(home, '.gitconfig'), join(config, 'git/config')]),
     env.GIT_CONFIG_SYSTEM || '/etc/gitconfig',
   ].filter((path) => entryAt(realPathIfAllowed(path) ?? '')?.isFile());
-  const named: string[] = [];
+  const named = ['ignore', 'attributes'].map((name) => join(config, 'git', name));
   const files = places.map(async (path): Promise<SettingsFile> => {
     const all = await settingsIn(repository, path);
     const kept = all.filter(([name]) => KEPT_SETTING.test(name));

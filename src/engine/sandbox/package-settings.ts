@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { listFolder, readSlice, realPathIfAllowed } from '../../base/files.js';
 import { type Env, findProgram } from '../../base/programs.js';
 import { redact } from '../../base/secrets.js';
+import { decodeText } from '../../base/text/decode.js';
 import { userFolders } from './user-folders.js';
 
 const MAX_BYTES = 256 * 1024;
@@ -130,8 +131,9 @@ function cleanXml(text: string): string {
 
 function readIfAllowed(path: string): string | null {
   try {
-    return readSlice(path, 0, MAX_BYTES).toString();
+    return decodeText(readSlice(path, 0, MAX_BYTES), path);
   } catch {
+    // What cannot be read cannot be cleaned, and stays out.
     return null;
   }
 }

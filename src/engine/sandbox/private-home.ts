@@ -29,9 +29,11 @@ export function furnishHome(parent: string, user: UserFolders, targets: Record<s
   return home;
 }
 
-export function homeVariables(home: string): Record<string, string> {
+export function homeVariables(home: string, javaOptions = ''): Record<string, string> {
   return {
     HOME: home,
+    // The JVM takes its home folder from the list of users.
+    JAVA_TOOL_OPTIONS: `${javaOptions} -Duser.home="${home}"`.trim(),
     XDG_CONFIG_HOME: join(home, '.config'),
     XDG_DATA_HOME: join(home, '.local/share'),
     XDG_STATE_HOME: join(home, '.local/state'),

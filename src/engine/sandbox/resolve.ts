@@ -71,7 +71,7 @@ export async function sandboxFor(
 
   const needed = [
     ...[checkout, RELAY, ...CONFINEMENT.folders(launch), ...(request.reads ?? [])],
-    ...gitPaths(context.repository, worktree?.gitDir, env),
+    ...gitPaths(context.repository, worktree?.gitDir),
     // What it makes there, such as a virtual environment, is on PATH.
     ...(onlySetsVariables(launch.launcher) ? [] : [launch.cwd]),
   ];
@@ -112,7 +112,8 @@ async function closed(context: StepContext, shared: Sandbox, surroundings: Surro
     settings: [...settings, ...git.files.map(asTheyAre)],
     writes: [...shared.writes, own],
   });
-  const ofTheUser = Object.entries(targets).filter(([path]) => !needed.includes(path) || /\/git\/\w+$/.test(path));
+  // What differs from job to job stays out, so that all the jobs of a pass have one home.
+  const ofTheUser = Object.entries(targets).filter(([path]) => !needed.includes(path));
   const home = furnishHome(own, userFolders(env), Object.fromEntries(ofTheUser));
 
   const { variables, withheld } = closedVariables(context, env, shared);
@@ -122,7 +123,7 @@ async function closed(context: StepContext, shared: Sandbox, surroundings: Surro
     ...files,
     reads: isWriter ? files.reads : [...files.reads, home],
     writes: isWriter ? [...shared.writes, home] : [],
-    variables: { ...homeVariables(home), ...variables },
+    variables: { ...variables, ...homeVariables(home, variables.JAVA_TOOL_OPTIONS ?? env.JAVA_TOOL_OPTIONS) },
     withheld,
   };
 }

@@ -8,6 +8,12 @@ import { fields, git, RAW } from '../../system/git/git.js';
 import type { Worktree } from '../../system/git/worktree.js';
 import type { StepContext } from '../context.js';
 
+interface Changes {
+  made: string[];
+  /** What an earlier command had made, and this one removed. */
+  gone: string[];
+}
+
 export class Install {
   private readonly folder: string;
   /** Written last, so it also says that the copy is whole. */
@@ -39,15 +45,17 @@ export class Install {
   }
 
   putBack(): Promise<void> {
-    return copyEntries(this.folder, this.checkout.root, readJson<string[]>(this.list) ?? []);
+    const { made = [], gone = [] } = readJson<Changes>(this.list) ?? {};
+    return copyEntries(this.folder, this.checkout.root, made, gone);
   }
 
   private async keep(place: Worktree, before: Map<string, number>): Promise<void> {
-    const made = [...(await untrackedIn(place))].filter(([name, time]) => before.get(name) !== time);
-    const names = made.map(([name]) => name);
+    const after = await untrackedIn(place);
+    const made = [...after.keys()].filter((name) => before.get(name) !== after.get(name));
+    const gone = [...before.keys()].filter((name) => !after.has(name));
     await remove(this.folder);
-    await copyEntries(place.root, this.folder, names);
-    writeJson(this.list, names);
+    await copyEntries(place.root, this.folder, made);
+    writeJson(this.list, { made, gone } satisfies Changes);
   }
 }
 
