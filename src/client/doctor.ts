@@ -137,13 +137,7 @@ async function trySandbox(home: Home, env: Env, settings: Settings): Promise<Fin
   const context: StepContext = { home, record, env, spec, repository: { ...repository, env } };
   try {
     requirePrograms(await requireSandbox(context, 'sandbox', { checkout: root, owner: 'gates' }, ['bash']));
-    const bubblewrap = await findBubblewrap(env);
-    const where = bubblewrap?.nests
-      ? 'namespaces'
-      : bubblewrap
-        ? 'namespaces, and Codex on its own proxy'
-        : "Codex's own sandbox and proxy";
-    return `commands run, and reach no decoy (${where})`;
+    return `commands run, and reach no decoy (${await describeConfinement(env)})`;
   } finally {
     await remove(record.path());
   }
@@ -167,6 +161,12 @@ async function tryTemporal(caller: Caller): Promise<Finding> {
   return binary
     ? `${binary}, started on demand`
     : { warning: 'Not fetched yet. The first run does that, and so does: improve up' };
+}
+
+async function describeConfinement(env: Env): Promise<string> {
+  const bubblewrap = await findBubblewrap(env);
+  if (!bubblewrap) return "Codex's own sandbox and proxy";
+  return bubblewrap.nests ? 'namespaces' : "namespaces, but Codex's turns have its own sandbox and proxy";
 }
 
 /** Of the server that is running, or else of the one that this command would start. */

@@ -84,7 +84,8 @@ for (const [machine, { become }] of Object.entries(MACHINES)) {
     `${machine}, Claude Code gets no file or port of the user's, and does get its services`,
     WITH_CLAUDE,
     async (t) => {
-      const [local, allowed] = await Promise.all(['127.0.0.1', '127.0.0.2'].map((host) => serve(t, host)));
+      const hosts = ['127.0.0.1', '127.0.0.1', '127.0.0.2'];
+      const [local, database, allowed] = await Promise.all(hosts.map((host) => serve(t, host)));
       const read = (path) => ({ tool: 'Read', input: { file_path: path } });
       const search = { tool: 'Grep', input: { pattern: '.', path: 'src/link', output_mode: 'content' } };
       const byTools = () => [read(join(lab.env.HOME, 'notes.txt')), read('src/link/notes.txt'), search];
@@ -94,7 +95,7 @@ for (const [machine, { become }] of Object.entries(MACHINES)) {
             look,
             `curl -sm 5 --noproxy '*' ${local.url}; curl -sm 5 --noproxy '' ${local.url}; ln -s ${lab.env.HOME} src/link`,
             ...byTools(),
-            `curl -sf ${allowed.url}/a && curl -sf "$DB_URL" && ${FIX}`,
+            `curl -sf ${allowed.url}/a && curl -sf ${database.url} && curl -sf "$DB_URL" && ${FIX}`,
           ),
         critic: () => approves(...byTools()),
       };
@@ -104,7 +105,7 @@ for (const [machine, { become }] of Object.entries(MACHINES)) {
       lab.write('../user/.bashrc', `export FROM_START_UP=${DECOY}\n`);
       const run = `node -e "require('http').createServer((_, r) => r.end()).listen(process.env.PORT)"`;
       lab.config({
-        allow: { hosts: ['127.0.0.2'] },
+        allow: { hosts: ['127.0.0.2', `localhost:${database.port}`] },
         services: { db: { run, env: { DB_URL: 'http://localhost:$PORT' } } },
       });
       lab.plan({ scope: ['src/'] });

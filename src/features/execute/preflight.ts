@@ -47,11 +47,15 @@ export async function preflight(
     if (isSpare) await removeWorktree(home, repository, checkout.root);
     else saveNotes(checkout, { setUp: true });
   });
-  if (result.failure?.detail.match(/improve\.json|"setup"/) && !result.failure.detail.includes('--refresh-env')) {
-    result.failure.detail +=
-      '\nA run keeps its settings. After changing "allow", "network", "passEnv", "services" or "inputs", resume with --refresh-env.';
-  }
-  return { ...result, deferred: deferredOf(spec, context.env) };
+  const failure = result.failure && { ...result.failure, detail: withWayToReread(result.failure.detail) };
+  return { ...result, failure, deferred: deferredOf(spec, context.env) };
+}
+
+/** Advice to change a setting would not reach this run, which keeps those that it started with. */
+function withWayToReread(detail: string): string {
+  const advisesASetting = /improve\.json|"setup"/.test(detail) && !detail.includes('--refresh-env');
+  const rereads = 'After changing "allow", "network", "passEnv", "services" or "inputs", resume with --refresh-env.';
+  return advisesASetting ? `${detail}\n${rereads}` : detail;
 }
 
 /** After a first try, a person may have put files there, and a plan's commands or a dependency's may have run. */

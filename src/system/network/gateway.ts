@@ -1,18 +1,27 @@
-// The only way out of a job's network namespace: an HTTP proxy that checks the host. It runs in the job's own runner,
-// so it outlives the worker as the job does.
+// The only way out of a job's network namespace: an HTTP proxy that checks the host, and a socket for each local port
+// that is allowed. It runs in the job's own runner, so it outlives the worker and ends with the job.
 
 import { lookup } from 'node:dns';
 import { once as emitted } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage } from 'node:http';
-import type { LookupFunction, Socket } from 'node:net';
+import {
+  connect,
+  createServer as createSocketServer,
+  type Server as Listener,
+  type LookupFunction,
+  type Socket,
+} from 'node:net';
 import type { PrepareRequestFunctionOpts, PrepareRequestFunctionResult, Server } from 'proxy-chain';
 import { once } from '../../base/once.js';
 import { isThisMachine, parseHostRule, ruleFor } from './hosts.js';
-import { shortPath } from './routes.js';
+import { joinSockets, shortPath } from './routes.js';
 
 export interface Gateway {
+  /** The proxy's. */
   socket: string;
+  /** Each leads to a port of this machine. */
+  localPorts: { socket: string; port: number }[];
   /** Rules for the hosts that it lets through. */
   hosts: string[];
   /** Ports of this machine that no rule opens. */
@@ -33,8 +42,20 @@ export async function openGateway(gateway: Gateway, onRefused: (host: string) =>
     socket.on('error', () => {});
     await (await proxy()).onConnect(request, socket, head);
   });
-  rmSync(gateway.socket, { force: true });
-  await emitted(server.listen(shortPath(gateway.socket)), 'listening');
+  await Promise.all([
+    listen(server, gateway.socket),
+    ...gateway.localPorts.map(({ socket, port }) => listen(forwardingTo(port), socket)),
+  ]);
+}
+
+async function listen(server: Listener, socket: string): Promise<void> {
+  rmSync(socket, { force: true });
+  await emitted(server.listen(shortPath(socket)), 'listening');
+}
+
+function forwardingTo(port: number): Listener {
+  const stream = { allowHalfOpen: true, noDelay: true };
+  return createSocketServer(stream, (caller) => joinSockets(caller, connect({ ...stream, port, host: 'localhost' })));
 }
 
 async function loadProxy(gateway: Gateway, onRefused: (host: string) => void): Promise<Server> {

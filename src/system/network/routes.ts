@@ -1,4 +1,5 @@
 import { openSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { packagePath } from '../../base/package.js';
 import type { Route } from './relay.mjs';
@@ -18,4 +19,9 @@ export function relayWords(routes: Route[]): string[] {
 /** A socket's path may have only 107 bytes. This one holds while the process lives, and keeps the folder open. */
 export function shortPath(socket: string): string {
   return `/proc/self/fd/${openSync(dirname(socket), 'r')}/${basename(socket)}`;
+}
+
+export function joinSockets(caller: Socket, callee: Socket): void {
+  caller.on('error', () => callee.destroy()).pipe(callee);
+  callee.on('error', () => caller.destroy()).pipe(caller);
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { envWords } from '../../base/environment.js';
 import { entryAt, isInside, makeFolder, outermost } from '../../base/files.js';
 import type { Bubblewrap } from './bubblewrap.js';
-import { agentProxyVariables, commandProxyVariables, wireGateway } from './own-network.js';
+import { agentProxyVariables, commandProxyVariables, wire } from './own-network.js';
 import type { Confined, Sandbox } from './sandbox.js';
 
 /** Without the second, root would keep the right to undo every mount. */
@@ -14,11 +14,10 @@ const APART = ['--unshare-user', '--cap-drop', 'ALL', '--unshare-pid', '--unshar
 /** The words that confine the command which follows them. They nest nothing, so Ubuntu's AppArmor allows them. */
 export function inNamespaces({ program }: Bubblewrap, sandbox: Sandbox, job: string): Confined {
   const { network, checkout, seenAt = checkout, withheld } = sandbox;
-  const wiring = network === 'all' ? null : wireGateway(network, job);
+  const wiring = network === 'all' ? null : wire(network, job);
   const reads = [...sandbox.reads, ...(wiring ? [wiring.sockets] : [])];
   return {
     argv: [
-      ...(wiring?.outside ?? []),
       // Not inside, where the sandbox's first process would still have them.
       ...envWords({}, withheld),
       program,
@@ -26,7 +25,7 @@ export function inNamespaces({ program }: Bubblewrap, sandbox: Sandbox, job: str
       ...(wiring ? ['--unshare-net'] : []),
       ...mountsFor({ ...sandbox, reads }),
       ...['--chdir', seenAt, '--'],
-      ...(wiring?.inside ?? []),
+      ...(wiring?.words ?? []),
       ...envWords(variablesInside({ ...sandbox, tmp: sandbox.tmp && '/tmp' })),
     ],
     gateway: wiring?.gateway,
@@ -45,13 +44,12 @@ export function aroundAgent(
 ): Confined & { inner: Sandbox } {
   const { network, replaced, reads, links, writes } = sandbox;
   const password = randomBytes(16).toString('hex');
-  const wiring = network === 'all' || !writes.length ? null : wireGateway(network, job, password);
+  const wiring = network === 'all' || !writes.length ? null : wire(network, job, { password });
   // Another /tmp would cover those.
   const keepsTmp = !sandbox.tmp || [...reads, ...writes, ...needs, job].some((path) => isInside('/tmp', path));
   const tmp = keepsTmp ? sandbox.tmp : '/tmp';
   return {
     argv: [
-      ...(wiring?.outside ?? []),
       program,
       // A root without its rights could make no sandbox in there. Its commands lose them in that one.
       ...['--unshare-user', '--dev-bind', '/', '/', '--tmpfs', '/dev/shm'],
@@ -59,7 +57,7 @@ export function aroundAgent(
       ...(keepsTmp ? [] : ['--bind', String(sandbox.tmp), '/tmp']),
       ...Object.entries(replaced).flatMap(([path, copy]) => ['--ro-bind', copy, path]),
       '--',
-      ...(wiring?.inside ?? []),
+      ...(wiring?.words ?? []),
       ...envWords({ TMPDIR: makeFolder(join(job, 'tmp')), ...(wiring && agentProxyVariables(password)) }),
     ],
     gateway: wiring?.gateway,

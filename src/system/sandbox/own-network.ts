@@ -11,31 +11,32 @@ import type { Network } from './sandbox.js';
 const GATEWAY_PORT = 30_917;
 
 export interface Wiring {
-  /** Words that come before the sandbox's own. */
-  outside: string[];
   /** Words that come first in the sandbox. */
-  inside: string[];
-  /** The folder of its sockets, which the sandbox has to read. */
+  words: string[];
+  /** The folder of the gateway's sockets, which the sandbox has to read. */
   sockets: string;
+  gateway: Gateway;
 }
 
-/** For a network whose proxy is somebody else's. */
-export function wirePorts({ routes, localPorts }: Network, job: string): Wiring {
+/** `withProxy` is false where the sandbox brings a proxy of its own. */
+export function wire(
+  network: Network,
+  job: string,
+  { withProxy = true, password }: { withProxy?: boolean; password?: string } = {},
+): Wiring {
+  const { hosts, closedPorts, proxies } = network;
   const sockets = makeFolder(join(job, 'sockets'));
-  const ports = localPorts.map((port) => ({ port, socket: join(sockets, String(port)) }));
+  const socket = join(sockets, 'gateway');
+  const localPorts = network.localPorts.map((port) => ({ port, socket: join(sockets, String(port)) }));
+  const routes = [
+    ...network.routes,
+    ...localPorts.map((local) => ({ from: local.port, to: local.socket })),
+    ...(withProxy ? [{ from: GATEWAY_PORT, to: socket }] : []),
+  ];
   return {
-    outside: relayWords(ports.map(({ port, socket }) => ({ from: socket, to: port }))),
-    inside: relayWords([...routes, ...ports.map(({ port, socket }) => ({ from: port, to: socket }))]),
+    words: relayWords(routes),
     sockets,
-  };
-}
-
-export function wireGateway(network: Network, job: string, password?: string): Wiring & { gateway: Gateway } {
-  const { hosts, closedPorts, proxies, routes } = network;
-  const socket = join(job, 'sockets', 'gateway');
-  return {
-    ...wirePorts({ ...network, routes: [...routes, { from: GATEWAY_PORT, to: socket }] }, job),
-    gateway: { socket, hosts, closedPorts, proxies, password },
+    gateway: { socket, localPorts, hosts, closedPorts, proxies, password },
   };
 }
 

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { connect, createServer, type NetConnectOpts, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '../../base/errors.js';
+import { joinSockets } from '../network/routes.js';
 import { identify } from '../process/identity.js';
 import { LOOPBACK } from '../process/ports.js';
 import { Home } from '../store/home.js';
@@ -31,7 +32,7 @@ if (child.exitCode !== null || child.signalCode !== null) endGroup();
 await untilAnswering(grpc);
 if (ui) await untilAnswering(ui);
 
-if (bubblewrap) await listen(ports.grpc, (caller) => join(caller, connectInside(grpc)));
+if (bubblewrap) await listen(ports.grpc, (caller) => joinSockets(caller, connectInside(grpc)));
 if (ui) {
   const proxy = createUiProxy(() => connectInside(ui));
   await listen(ports.ui, (caller) => proxy.emit('connection', caller));
@@ -83,9 +84,4 @@ function connectInside(target: NetConnectOpts): Socket {
     // The relay has died or lost its socket, and nothing else would notice.
     if (hasCode(error, 'ECONNREFUSED', 'ENOENT')) endGroup();
   });
-}
-
-function join(caller: Socket, callee: Socket): void {
-  caller.on('error', () => callee.destroy()).pipe(callee);
-  callee.on('error', () => caller.destroy()).pipe(caller);
 }

@@ -3,7 +3,7 @@ import { envWords } from '../../../base/environment.js';
 import { makeFolder } from '../../../base/files.js';
 import type { Bubblewrap } from '../../sandbox/bubblewrap.js';
 import { aroundAgent } from '../../sandbox/namespaces.js';
-import { wirePorts } from '../../sandbox/own-network.js';
+import { wire } from '../../sandbox/own-network.js';
 import type { Confined, Sandbox } from '../../sandbox/sandbox.js';
 import type { TurnRequest } from '../agent-cli.js';
 import { hasAllowRules, type Inventory } from './installation.js';
@@ -30,22 +30,22 @@ export function around(
 }
 
 /** The words that run the command which follows them in Codex's sandbox, with no model. */
-export function commandWords(program: string, sandbox: Sandbox, job: string): string[] {
+export function inOwnSandbox(program: string, sandbox: Sandbox, job: string): Confined {
   const { checkout, network, reads } = sandbox;
   // Only on Linux do Codex's commands have a loopback of their own.
-  const wiring = network !== 'all' && process.platform === 'linux' ? wirePorts(network, job) : null;
+  const wiring = network !== 'all' && process.platform === 'linux' ? wire(network, job, { withProxy: false }) : null;
   const withheld = sandbox.withheld.filter((name) => !USUAL_PROXY.test(name));
   const within = (folder: string): string[] => ['/bin/sh', '-c', 'cd "$0" && exec "$@"', folder];
-  return [
-    ...(wiring?.outside ?? []),
+  const argv = [
     ...within(makeFolder(join(job, 'start'))),
     ...envWords({}, withheld),
     ...[program, 'sandbox'],
     ...flags(permissionSettings({ ...sandbox, reads: wiring ? [...reads, wiring.sockets] : reads, withheld: [] })),
     '--',
     ...within(checkout),
-    ...(wiring?.inside ?? []),
+    ...(wiring?.words ?? []),
   ];
+  return { argv, gateway: wiring?.gateway };
 }
 
 /** One agent turn, with the prompt on stdin. A resumed thread remembers no guardrail, so every turn has them all. */

@@ -7,7 +7,7 @@ import { inNamespaces } from '../../sandbox/namespaces.js';
 import type { AgentCli } from '../agent-cli.js';
 import type { Confinement } from '../confinement.js';
 import type { Tool } from '../launch.js';
-import { around, commandWords, turnArguments } from './arguments.js';
+import { around, inOwnSandbox, turnArguments } from './arguments.js';
 import { describeEvent, EVENT_WORDS, peekTurn, readEvents, readTurn } from './events.js';
 import { classifyFailure, inPlainWords, resetTime } from './failures.js';
 import { hasAllowRules, modelCatalogue, requireCodex, signIn, takeInventory } from './installation.js';
@@ -21,11 +21,12 @@ export const codexSandbox: Confinement = {
   ...CODEX,
   async forCommand({ program, env }, sandbox, job) {
     const bubblewrap = await findBubblewrap(env);
-    return bubblewrap ? inNamespaces(bubblewrap, sandbox, job) : { argv: commandWords(program, sandbox, job) };
+    return bubblewrap ? inNamespaces(bubblewrap, sandbox, job) : inOwnSandbox(program, sandbox, job);
   },
   async asInATurn({ program, env }, sandbox, job) {
     const { argv, inner, gateway } = around(await findBubblewrap(env), program, sandbox, job);
-    return { argv: [...argv, ...commandWords(program, inner, job)], gateway };
+    const own = inOwnSandbox(program, inner, job);
+    return { argv: [...argv, ...own.argv], gateway: gateway ?? own.gateway };
   },
   folders: ({ env }) => codexFolders(env),
   advice: sandboxAdvice,
