@@ -26,10 +26,10 @@ async function statusOf(url, headers) {
 
 /** Whether anything comes back to a program of this user. */
 async function isAnswered(uid, host, port) {
-  const script = `const socket = require('net').connect(${port}, '${host}').on('error', () => {});
-    socket.write('GET / HTTP/1.0\\r\\n\\r\\n');
-    socket.once('data', () => process.stdout.write('answered', () => process.exit()));`;
-  return (await execa(process.execPath, ['-e', script], { uid, cwd: '/' })).stdout === 'answered';
+  // Not Node, which may lie in a home folder that this user cannot enter.
+  const script = `exec 3<>/dev/tcp/${host}/${port}; printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; head -c 1 <&3 | wc -c`;
+  const options = { uid, cwd: '/', extendEnv: false, env: { PATH: '/usr/bin:/bin' }, reject: false };
+  return (await execa('bash', ['--norc', '-c', script], options)).stdout === '1';
 }
 
 test('the user at the other end is known only while they hold the connection', ON_LINUX, async (t) => {
