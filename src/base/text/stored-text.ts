@@ -1,5 +1,5 @@
 import iconv from 'iconv-lite';
-import { decodeText, type Encoding, encodingOf } from './decode.js';
+import { decodeText, encodingOf } from './decode.js';
 
 /** A line as it is stored. */
 export interface StoredLine {
@@ -16,13 +16,13 @@ export class StoredText {
   readonly lines: StoredLine[];
   /** The commonest line break. */
   readonly lineEnd: string;
-  private readonly encoding: Encoding;
+  private readonly encoding: string;
   private readonly unitEncoding: string;
   private readonly mark: string;
 
   constructor(bytes: Uint8Array) {
-    this.encoding = encodingOf(bytes) ?? 'utf-8';
-    this.unitEncoding = this.encoding.startsWith('utf-16') ? this.encoding : 'latin1';
+    this.encoding = encodingOf(bytes);
+    this.unitEncoding = this.encoding.startsWith('UTF-16') ? this.encoding : 'latin1';
     const units = this.unitsOf(Buffer.from(bytes));
     this.mark = /^(?:\ufeff|\xef\xbb\xbf)/.exec(units)?.[0] ?? '';
     const parts = units.slice(this.mark.length).split(/(\r\n?|\n)/);
