@@ -29,8 +29,8 @@ export function createBatchActivities(dependencies: Dependencies) {
     const { plans, schedule, ...given } = validate(batchInput, input, 'The workflow input');
     const saved = schedule === undefined ? { ...given, env: dependencies.env } : readSchedule(home, schedule);
     if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
-    const { repository, options, env } = saved;
-    const project = await openProject(home, requireRegistered(home, repository), env, options.base, {
+    const { repository, options } = saved;
+    const project = await openProject({ ...saved, home }, requireRegistered(home, repository), options.base, {
       isNamed: schedule !== undefined,
     });
     const files = schedule ? [] : plans.map((plan) => project.backlog.locateInside(plan));

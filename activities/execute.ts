@@ -6,15 +6,14 @@ import { openProject, requireRegistered } from '../src/engine/project.js';
 import { admitRun } from '../src/features/execute/admit.js';
 import { checkpoint } from '../src/features/execute/checkpoint.js';
 import { captureRound, checkRound } from '../src/features/execute/checks.js';
-import { draftRun, type PlanSpec, type Policy } from '../src/features/execute/draft.js';
 import { execute } from '../src/features/execute/execute.js';
 import type { Revision } from '../src/features/execute/executor.js';
-import { markIndex } from '../src/features/execute/index-status.js';
 import { preflight } from '../src/features/execute/preflight.js';
 import { review, scrutinize } from '../src/features/execute/review.js';
 import { alreadyRunFailure } from '../src/model/messages.js';
 import { whyRefused } from '../src/model/moves.js';
 import { runOptions } from '../src/model/options.js';
+import type { Policy } from '../src/model/policy.js';
 import { isRun, type Reviewer, type RoundName, type RunStatus } from '../src/model/status/run.js';
 import type { RunCommand } from '../src/model/status/words.js';
 import type { Turn } from '../src/model/turn.js';
@@ -22,6 +21,9 @@ import { closedMarker } from '../src/system/process/job-files.js';
 import { isOwnersMark } from '../src/system/store/marks.js';
 import { RunRecord, withSuccessor } from '../src/system/store/records.js';
 import { applyStaged } from '../src/system/store/staged.js';
+import { markIndex } from '../src/work/change/index-status.js';
+import { draftRun } from '../src/work/run/draft.js';
+import type { PlanSpec } from '../src/work/run/spec.js';
 import { currentContext, currentId, type Dependencies } from './dependencies.js';
 import { UNMARKED } from './marks.js';
 import { claimOnce, type Opened, openRecord, workInput } from './opening.js';
@@ -36,7 +38,9 @@ export function createExecuteActivities(dependencies: Dependencies) {
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
     const { repository, plan, options, once } = validate(planInput, input, 'The workflow input');
-    const project = await openProject(home, requireRegistered(home, repository), env, options.base, { isNamed: false });
+    const project = await openProject({ home, env }, requireRegistered(home, repository), options.base, {
+      isNamed: false,
+    });
     const draft = await draftRun(project, project.backlog.read(project.backlog.locateInside(plan)), options);
     const run = await admitRun(project, id, draft, { ...options, again: once === false }, { onlyIfOpen: !once });
     if (run.id !== id) throw alreadyRunFailure(run.id, run.host);

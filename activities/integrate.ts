@@ -3,12 +3,12 @@ import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';
 import { admitIntegration, type IntegrationSpec } from '../src/features/integrate/admit.js';
-import { accuse, blameFor } from '../src/features/integrate/blame.js';
-import { checkCombined } from '../src/features/integrate/gates.js';
 import { combinationOf, mergeMembers } from '../src/features/integrate/merge.js';
 import { runOptions } from '../src/model/options.js';
 import type { IntegrationStatus } from '../src/model/status/integrate.js';
 import { RunRecord } from '../src/system/store/records.js';
+import { accuse, blameFor } from '../src/work/combine/blame.js';
+import { checkCombined } from '../src/work/combine/gates.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
 
@@ -22,7 +22,7 @@ export function createIntegrateActivities(dependencies: Dependencies) {
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
     const { repository, ids, base } = validate(integrateInput, input, 'The workflow input');
-    const project = await openProject(home, requireRegistered(home, repository), env, base, { isNamed: false });
+    const project = await openProject({ home, env }, requireRegistered(home, repository), base, { isNamed: false });
     const sources = ids.map((source) => {
       const status = new RunRecord(home, source).status();
       if (status) return status;

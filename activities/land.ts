@@ -56,7 +56,7 @@ export function createLandActivities(dependencies: Dependencies) {
 
     async openWatch(execution: string) {
       const opened = await openOwn<WatchStatus>('watch', execution);
-      return { ...opened, seconds: watch().spec.settings.watchSeconds ?? 60 };
+      return { ...opened, seconds: watch().spec.settings.watchSeconds };
     },
     lookAtPullRequest: () => orTrouble(look(watch())),
     startAmendment: (step: number, budget: number | null) => startAmendment(watch(), Number(step), budget),

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { validate } from '../src/base/validate.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';
+import { admitBatch } from '../src/features/batch/admit.js';
+import { surveyBatch } from '../src/features/batch/survey.js';
 import { saveWish, wishOf } from '../src/features/land/wish.js';
 import { admitWork, auditWork, planningOptions } from '../src/features/planning/admit.js';
 import { recon } from '../src/features/planning/audit/recon.js';
@@ -11,7 +13,7 @@ import { sift } from '../src/features/planning/audit/sift.js';
 import { vet } from '../src/features/planning/audit/vet.js';
 import { DEFAULT_WAIT_MINUTES } from '../src/features/planning/choice.js';
 import { admitIssues, chooseIssues } from '../src/features/planning/from-issues.js';
-import { handOver } from '../src/features/planning/handover.js';
+import { batchIdOf, handoverOf } from '../src/features/planning/handover.js';
 import { publishPlan } from '../src/features/planning/issues.js';
 import { preflightPlanning } from '../src/features/planning/preflight.js';
 import type { PlanningPolicy, PlanningSpec } from '../src/features/planning/spec.js';
@@ -24,6 +26,7 @@ import type { PlanningStatus } from '../src/model/status/planning.js';
 import type { PlanningKind } from '../src/model/status/words.js';
 import type { Turn } from '../src/model/turn.js';
 import { hasOwnersApproval } from '../src/system/store/approvals.js';
+import { RunRecord } from '../src/system/store/records.js';
 import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { type Opened, openRecord, scheduleIn, workInput } from './opening.js';
@@ -59,7 +62,11 @@ export function createPlanningActivities(dependencies: Dependencies) {
         : readSchedule(home, schedule);
     if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
 
-    const project = await openProject(home, requireRegistered(home, saved.repository), saved.env, saved.options.base);
+    const project = await openProject(
+      { ...saved, home },
+      requireRegistered(home, saved.repository),
+      saved.options.base,
+    );
     const asked = schedule
       ? { unattended: true, budget: saved.options.budget }
       : { wait: unattended ? 0 : DEFAULT_WAIT_MINUTES, ...options };
@@ -106,6 +113,13 @@ export function createPlanningActivities(dependencies: Dependencies) {
     retirePlan: () => retirePlan(context()),
 
     publishPlan: (key: string, confirmed: boolean) => publishPlan(context(), key, confirmed && isApproved()),
-    handOverPlans: (keys: string[], budget: number | null) => handOver(context(), keys, budget),
+    async handOverPlans(keys: string[], budget: number | null): Promise<string> {
+      const planning = context();
+      const id = batchIdOf(planning);
+      if (new RunRecord(home, id).status()) return id;
+      const { project, files, options } = await handoverOf(planning, keys, budget);
+      const survey = await surveyBatch(project, { files, scheduled: true }, options);
+      return admitBatch(project, id, survey, options, planning.record.id).id;
+    },
   };
 }

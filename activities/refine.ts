@@ -37,7 +37,7 @@ export function createRefineActivities(dependencies: Dependencies) {
     <Options>(input: unknown, schema: z.ZodType<Options>, admit: Admit<Options>) =>
     async (id: string): Promise<void> => {
       const { repository, plan, options = {} } = validate(refineInput, input, 'The workflow input');
-      const project = await openProject(home, requireRegistered(home, repository), env);
+      const project = await openProject({ home, env }, requireRegistered(home, repository));
       const cwd = project.repository.root;
       const where = { cwd, plan: plan && project.backlog.locateInside(plan) };
       const admission = await admit(project, id, where, validate(schema, options, 'The workflow options'));

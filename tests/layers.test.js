@@ -7,7 +7,7 @@ import { PROJECT } from './support/scratch.js';
 
 /** From the top. docs/architecture.md says what each is for. */
 const LAYERS =
-  'src/cli src/client worker workflows activities src/features src/engine src/system src/model src/plan src/base'.split(
+  'src/cli src/client worker workflows activities src/features src/work src/engine src/system src/model src/plan src/base'.split(
     ' ',
   );
 

@@ -6,7 +6,8 @@ import type { Env } from '../src/base/programs.js';
 import { safeText } from '../src/base/safe-text.js';
 import { loadContext } from '../src/engine/context.js';
 import { closeRecord } from '../src/features/execute/close.js';
-import { RUN_WORKFLOWS, WORKFLOW_TYPES, type WorkInput } from '../src/model/inputs.js';
+import { traitsOf } from '../src/model/commands.js';
+import { WORKFLOW_TYPES, type WorkInput } from '../src/model/inputs.js';
 import type { Status } from '../src/model/status/common.js';
 import { isRun } from '../src/model/status/run.js';
 import { startWorkflow } from '../src/system/server/workflows.js';
@@ -29,7 +30,7 @@ export function dispatchForever(home: Home, env: Env, temporal: { client: Client
       const status = record.status();
       if (status?.phase !== 'queued' || status.kind === 'pending') return;
       try {
-        const type = isRun(status) ? RUN_WORKFLOWS[status.command] : WORKFLOW_TYPES[status.kind];
+        const type = isRun(status) ? traitsOf(status).workflow : WORKFLOW_TYPES[status.kind];
         return await startWorkflow(temporal, { ...status, type, input: inputOf(status) });
       } catch (error) {
         const cause = `Temporal does not start it: ${safeText({ env }, rootMessage(error), 400)}`;

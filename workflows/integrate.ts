@@ -1,7 +1,7 @@
 import { countOf, oneLine } from '../src/base/text/plain.js';
-import type { Suspect } from '../src/features/integrate/gates.js';
 import type { IntegrateInput } from '../src/model/inputs.js';
 import { type IntegrationStatus, isLeftOut } from '../src/model/status/integrate.js';
+import type { Suspect } from '../src/work/combine/gates.js';
 import { open } from './activities.js';
 import { type Ending, Session } from './session.js';
 

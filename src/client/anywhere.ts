@@ -3,13 +3,13 @@ import { ApplicationFailure } from '@temporalio/client';
 import { Refusal } from '../base/errors.js';
 import { isInside, realPathOrNull } from '../base/files.js';
 import { newId } from '../base/ids.js';
-import { CHOICE_VARIABLES } from '../model/agent-choice.js';
 import { type BatchInput, type PlanInput, WORKFLOW_TYPES } from '../model/inputs.js';
 import { FAILURES } from '../model/messages.js';
 import type { OwnerOptions } from '../model/options.js';
 import { isPlanNumber } from '../plan/ids.js';
 import { findRepository } from '../system/git/repository.js';
 import { startWorkflow } from '../system/server/workflows.js';
+import { choiceOf } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
 import { follow } from './follow.js';
 import { status, type View } from './status.js';
@@ -23,7 +23,7 @@ interface Target {
 /** Sends work to the shared queue. The worker reads its own copy of the repository, and uses its own environment. */
 export async function executeAnywhere(caller: Caller, target: Target, given: OwnerOptions): Promise<View> {
   const { setup, grants, again, jobs, pr, watch, ...options } = given;
-  if (setup || grants || pr || watch || Object.values(CHOICE_VARIABLES).some((name) => caller.env[name])) {
+  if (setup || grants || pr || watch || Object.values(choiceOf(caller.env, caller.choice)).some(Boolean)) {
     throw new Refusal(
       'refused',
       '--setup, --grant, --pr and the choice of an agent never travel through Temporal. Run this where the worker is, or use improve.json.',

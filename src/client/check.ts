@@ -7,6 +7,7 @@ import type { Attempt } from '../engine/context.js';
 import { openProject } from '../engine/project.js';
 import { type CheckInputs, checkPlans, type PlanCheck, pathEndings } from '../features/check/check.js';
 import { tryOnBase } from '../features/check/try.js';
+import { lintProposedPlan } from '../features/refine/proposed/lint.js';
 import { Backlog, type PlanFile } from '../system/backlog/folder.js';
 import { CommitFiles } from '../system/git/commit-files.js';
 import { changedSince } from '../system/git/diff.js';
@@ -23,12 +24,13 @@ export type CheckOptions = z.input<typeof checkOptions>;
 
 /** Reads plans, or folders of them, or all the repository's. It needs no model, server or even repository. */
 export async function check(
-  { home, cwd, env }: Caller,
+  caller: Caller,
   plans: string[] = [],
   options: CheckOptions = {},
   attempt: Attempt = {},
 ): Promise<PlanCheck[]> {
-  const project = validate(checkOptions, options, 'check').run ? await openProject(home, cwd, env) : null;
+  const { cwd, env } = caller;
+  const project = validate(checkOptions, options, 'check').run ? await openProject(caller, cwd) : null;
   const repository = await findRepository(cwd, env);
   const settings = resolveSettings(repository?.root ?? cwd, env);
   const backlog = new Backlog(repository?.root ?? cwd, settings.plans);
@@ -41,7 +43,10 @@ export async function check(
   if (!files.length && plans.length)
     throw new Refusal('no_such_plan', `There is no numbered plan in ${plans.join(' or ')}. Name a file.`);
   return checkPlans(files, {
-    ...{ backlog, settings, env },
+    backlog,
+    settings,
+    env,
+    lintProposed: lintProposedPlan,
     repository: repository && (await factsOf(repository, files)),
     ...(project && { tryOnBase: (plan, commands) => tryOnBase(project, plan, commands, attempt) }),
   });

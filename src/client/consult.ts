@@ -46,7 +46,7 @@ export async function consult(caller: Caller, request: ConsultRequest): Promise<
   // A run's settings come from the user's checkout, and its change counts from its base even after its checkpoint.
   const run = runAt(caller, worktree);
   const root = run?.repository ?? resolve(caller.cwd, worktree);
-  const project = await openProject(caller.home, root, caller.env, run?.base ?? now.head);
+  const project = await openProject(caller, root, run?.base ?? now.head);
 
   const isCommitted = consultant !== 'scout' && tree === (await treeOf(project.repository, project.spec.base));
   const spec: ConsultSpec = { ...project.spec, tree, consultant, dossier, unattended };

@@ -1,8 +1,8 @@
 import { Refusal } from '../base/errors.js';
-import { latestAfter } from '../features/execute/lineage.js';
 import { asLost } from '../model/status/lost.js';
 import { isRun } from '../model/status/run.js';
 import { RunRecord } from '../system/store/records.js';
+import { latestAfter } from '../work/change/lineage.js';
 import type { Caller } from './caller.js';
 import type { CanTake } from './ids.js';
 import { isLost } from './lost.js';

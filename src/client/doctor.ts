@@ -52,7 +52,7 @@ const ACCESS: Record<Access, Finding> = {
 export async function doctor(caller: Caller): Promise<Diagnosis[]> {
   const env = portableEnvironment(caller.env);
   const repository = await findRepository(caller.cwd, env);
-  const settings = (): Settings => resolveSettings(repository?.root ?? null, env);
+  const settings = (): Settings => resolveSettings(repository?.root ?? null, env, caller.choice);
   const launch = (agent: AgentCli): Launch => ({
     program: agent.locate(env),
     launcher: [],
@@ -133,7 +133,7 @@ async function trySandbox(home: Home, env: Env, settings: Settings): Promise<Fin
   const record = new RunRecord(home, newId('doctor'));
   const root = makeFolder(record.path('checkout'));
   const repository = { root, gitDir: root, commonDir: root };
-  const spec = { repository, base: '', ownCommit: '', settings, ...locateTools(env), launcher: ['env'] };
+  const spec = { repository, base: '', ownCommit: '', request: {}, settings, ...locateTools(env), launcher: ['env'] };
   const context: StepContext = { home, record, env, spec, repository: { ...repository, env } };
   try {
     requirePrograms(await requireSandbox(context, 'sandbox', { checkout: root, owner: 'gates' }, ['bash']));

@@ -7,12 +7,13 @@ import { openProject, type Project } from '../engine/project.js';
 import { admitBatch, DEFAULT_JOBS } from '../features/batch/admit.js';
 import { waves } from '../features/batch/scheduler.js';
 import { surveyBatch } from '../features/batch/survey.js';
-import { admitRun, newRunId } from '../features/execute/admit.js';
-import { draftRun } from '../features/execute/draft.js';
-import { planFromTask } from '../features/execute/task.js';
+import { admitRun } from '../features/execute/admit.js';
 import { ownerOptions } from '../model/options.js';
 import { isRun, type PlanName } from '../model/status/run.js';
 import { usesCluster } from '../system/server/target.js';
+import { newRunId } from '../work/run/create.js';
+import { draftRun } from '../work/run/draft.js';
+import { planFromTask } from '../work/run/task.js';
 import type { Caller } from './caller.js';
 import { launch } from './launch.js';
 import { localRun, type View } from './status.js';
@@ -52,7 +53,7 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
     return (await import('./anywhere.js')).executeAnywhere(caller, { repository, plans }, options);
   }
 
-  const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
+  const project = await openProject(caller, resolve(caller.cwd, repository), options.base);
   const files = locate(caller, project, plans);
   const single = task ? planFromTask(task) : files.length === 1 && project.backlog.read(String(files[0]));
   const wishes = options.pr || options.watch ? await import('../features/land/wish.js') : null;
@@ -84,7 +85,7 @@ export async function dryRun(caller: Caller, request: ExecuteRequest = {}): Prom
   const { plans, task, repository, anywhere: _, ...options } = validate(executeRequest, request, 'execute');
   if (task)
     throw new Refusal('usage', '--dry-run shows the order of plans, and a task has none. Leave out one of the two.');
-  const project = await openProject(caller.home, resolve(caller.cwd, repository), caller.env, options.base);
+  const project = await openProject(caller, resolve(caller.cwd, repository), options.base);
   const { entries, warnings } = await surveyBatch(project, { files: locate(caller, project, plans) }, options);
   const order = waves(entries, options.jobs ?? DEFAULT_JOBS);
   const started = new Set(order.flat());

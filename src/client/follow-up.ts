@@ -2,16 +2,17 @@ import * as z from 'zod';
 import { Refusal } from '../base/errors.js';
 import { redactFor } from '../base/safe-text.js';
 import { validate } from '../base/validate.js';
-import { latestAfter } from '../features/execute/lineage.js';
 import { draftAmendment, isAmendmentFor } from '../features/follow-up/amend.js';
 import { admitFollowUp, type FollowUp } from '../features/follow-up/follow-up.js';
 import { draftRecheck } from '../features/follow-up/recheck.js';
 import { admitBranchReview, draftBranchReview } from '../features/follow-up/review-branch.js';
+import { traitsOf } from '../model/commands.js';
 import { commandFor, MAX_FINDINGS_TEXT } from '../model/moves.js';
 import { ownerOptions } from '../model/options.js';
 import { hasReached } from '../model/status/common.js';
 import { isRun, type RunStatus } from '../model/status/run.js';
 import { RunRecord } from '../system/store/records.js';
+import { latestAfter } from '../work/change/lineage.js';
 import type { Caller } from './caller.js';
 import type { CanTake } from './ids.js';
 import { launch } from './launch.js';
@@ -49,8 +50,8 @@ export type ReviewRequest = z.input<typeof reviewRequest>;
 export async function recheck(caller: Caller, id: string, given: RecheckOptions = {}): Promise<View<RunStatus>> {
   const options = validate(recheckOptions, given, 'recheck');
   return followUp(caller, await latestRun(caller, id, mayBeFollowedUp), options, {
-    isTheSame: ({ command, phase }) =>
-      command === 'recheck' && phase !== 'waiting' && !options.waive.length && !options.trustSetup,
+    isTheSame: (open) =>
+      !traitsOf(open).hasExecutor && open.phase !== 'waiting' && !options.waive.length && !options.trustSetup,
     mayEnd: waitsWithWork,
     draft: (earlier) => draftRecheck(caller, earlier, options),
   });
@@ -129,7 +130,7 @@ async function followUp(
 /** An earlier id leads to the run that has its worktree now. */
 async function latestRun(caller: Caller, id: string, canTake?: CanTake): Promise<RunStatus> {
   const named = await localRun(caller, id, canTake);
-  if (named.command === 'review') {
+  if (!traitsOf(named).commits) {
     const fix = `Commit your changes to ${named.branch}, then run: ${commandFor('review', named.branch)}`;
     throw new Refusal('refused', `${named.id} is a review of your own branch, and has no worktree. ${fix}`);
   }
@@ -138,7 +139,7 @@ async function latestRun(caller: Caller, id: string, canTake?: CanTake): Promise
 
 const mayBeFollowedUp: CanTake = (run) =>
   isRun(run) &&
-  run.command !== 'review' &&
+  traitsOf(run).commits &&
   !run.followedBy &&
   (run.follows !== null || (hasReached(run, 'executing') && run.diffstat?.files !== 0));
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Env } from '../base/programs.js';
-import { type AgentChoice, variablesFor } from '../model/agent-choice.js';
+import type { AgentChoice } from '../model/agent-choice.js';
 import { Home } from '../system/store/home.js';
 import type { Caller } from './caller.js';
 
@@ -9,7 +9,6 @@ export type { PlanCheck } from '../features/check/check.js';
 export type { Cleaning } from '../features/clean/clean.js';
 export type { Area, SpaceOptions } from '../features/clean/space.js';
 export type { Account } from '../features/report/account.js';
-export type { Verification } from '../features/verify/verify.js';
 export { type BatchStatus, isBatch } from '../model/status/batch.js';
 export { isSettled, type Status } from '../model/status/common.js';
 export { type ConsultStatus, isConsult } from '../model/status/consult.js';
@@ -31,6 +30,7 @@ export {
 } from '../model/status/run.js';
 export type { Cause, Kind, Move, Outcome, Phase, Reason, SkipReason } from '../model/status/words.js';
 export type { Usage } from '../model/usage.js';
+export type { Verification } from '../work/combine/verify.js';
 export type { CheckOptions } from './check.js';
 export type { ContinueOptions } from './continue.js';
 export type { Diagnosis } from './doctor.js';
@@ -62,10 +62,8 @@ type Lazy = <Args extends unknown[], Result>(
 ) => (...args: Args) => Promise<Result>;
 
 /** Improve as a library. Nothing is loaded, started or connected until an operation needs it. */
-export function connect({ env: given = process.env, cwd = '.', onNews = () => {}, ...choice }: ConnectOptions = {}) {
-  const chosen = variablesFor(choice);
-  const env = Object.keys(chosen).length ? { ...given, ...chosen } : given;
-  const caller: Caller = { home: new Home(env), env, cwd: resolve(cwd), say: onNews };
+export function connect({ env = process.env, cwd = '.', onNews = () => {}, ...choice }: ConnectOptions = {}) {
+  const caller: Caller = { home: new Home(env), env, cwd: resolve(cwd), choice, say: onNews };
   const lazy: Lazy =
     (load) =>
     async (...args) =>

@@ -3,8 +3,8 @@ import { dirname, join, resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
 import type { Attempt } from '../engine/context.js';
+import { type ProposedModels, proposeAgents } from '../engine/current-models.js';
 import { openProject } from '../engine/project.js';
-import { type ProposedModels, proposeAgents } from '../features/setup/current-models.js';
 import { examplePlan } from '../features/setup/example-plan.js';
 import { withInputs } from '../features/setup/inputs.js';
 import { proposeConfig } from '../features/setup/propose.js';
@@ -24,12 +24,13 @@ export interface Initialised extends TriedProposal {
 
 /** Proposes a configuration, tries it, and writes it and an example plan if they are missing. */
 export async function init(
-  { home, cwd, env }: Caller,
+  caller: Caller,
   { repository: path = '.', dryRun = false, run = true } = {},
   attempt: Attempt = {},
 ): Promise<Initialised> {
+  const { cwd, env, choice } = caller;
   const repository = await openRepository(resolve(cwd, path), env);
-  const settings = resolveSettings(repository.root, env);
+  const settings = resolveSettings(repository.root, env, choice);
   const backlog = new Backlog(repository.root, settings.plans);
   const { config: commands, build } = await proposeConfig(repository.root);
   const proposed = { ...commands, setup: await withInputs(repository, commands.setup) };
@@ -40,7 +41,7 @@ export async function init(
     proposed.setup.length + proposed.gates.length > 0 &&
     !existsSync(join(repository.root, 'improve.json'));
   const tried = isWorthTrying
-    ? await openProject(home, repository.root, env).then(
+    ? await openProject(caller, repository.root).then(
         (project) => tryProposal(project, proposed, build, attempt),
         (error) => (error instanceof Refusal ? untried(`It was not tried. ${error.message}`) : Promise.reject(error)),
       )

@@ -28,7 +28,7 @@ export const hasCheckpoints: CanTake = (status) =>
 export async function integrate(caller: Caller, request: IntegrateRequest): Promise<View> {
   const { ids, base } = validate(integrateRequest, request, 'integrate');
   const sources = await Promise.all(ids.map((id) => localStatus(caller, id, hasCheckpoints)));
-  const project = await openProject(caller.home, String(sources[0]?.repository), caller.env, base);
+  const project = await openProject(caller, String(sources[0]?.repository), base);
   const id = newId(`integrate-${basename(project.repository.root)}`);
   return launch(caller, project, () => admitIntegration(project, id, sources));
 }

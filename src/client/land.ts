@@ -3,13 +3,13 @@ import * as z from 'zod';
 import { newId } from '../base/ids.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
-import { membersOf } from '../features/integrate/members.js';
 import { admitLanding, destinationOf, requireReachable } from '../features/land/admit.js';
 import { linesOn } from '../features/land/line.js';
 import { ownerOptions } from '../model/options.js';
 import type { Landed, LandingStatus } from '../model/status/landing.js';
 import { readPublished } from '../system/store/pull-requests.js';
 import { RunRecord } from '../system/store/records.js';
+import { membersOf } from '../work/combine/members.js';
 import type { Caller } from './caller.js';
 import { hasCheckpoints } from './integrate.js';
 import { launch } from './launch.js';
@@ -55,7 +55,7 @@ export async function previewLanding(caller: Caller, request: LandRequest): Prom
 async function survey(caller: Caller, request: LandRequest) {
   const { ids, resolve, ...options } = validate(landRequest, request, 'land');
   const sources = await Promise.all(ids.map((id) => localStatus(caller, id, hasCheckpoints)));
-  const project = await openProject(caller.home, String(sources[0]?.repository), caller.env);
+  const project = await openProject(caller, String(sources[0]?.repository));
   const found = await membersOf(project, sources);
   // A pull request keeps its target, whichever branch the user is on by now.
   const published = options.pr ? found.members.map(({ run }) => readPublished(new RunRecord(caller.home, run))) : [];

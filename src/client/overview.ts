@@ -1,13 +1,14 @@
 import { Refusal } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { safeName } from '../base/ids.js';
-import type { Checkpointed } from '../features/execute/earlier-runs.js';
-import { hasLanded, untouchedBy } from '../features/execute/landed.js';
+import { traitsOf } from '../model/commands.js';
 import { isDelivered, isLanding } from '../model/status/landing.js';
 import { isRun, NO_PLAN_FILE, type RunStatus } from '../model/status/run.js';
 import { listRefs } from '../system/git/branches.js';
 import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
 import { RunRecord } from '../system/store/records.js';
+import type { Checkpointed } from '../work/change/earlier-runs.js';
+import { hasLanded, untouchedBy } from '../work/change/landed.js';
 import type { Caller } from './caller.js';
 import { currentRepository } from './ids.js';
 import { list, type View } from './status.js';
@@ -40,7 +41,7 @@ export async function overview(caller: Caller): Promise<Overview> {
   const root = await currentRepository(caller, views);
   const isHere = ({ repository }: View): boolean => root === null || repository === root;
   const repository = root && views.some(isHere) ? await findRepository(root, caller.env) : null;
-  const runs = views.filter((view): view is Run => isHere(view) && isRun(view) && view.command !== 'review');
+  const runs = views.filter((view): view is Run => isHere(view) && isRun(view) && traitsOf(view).commits);
   const ended = repository ? await groupEnded(repository, standing(runs)) : new Map<string, Group>();
 
   for (const id of failedLandings(views, ended)) ended.set(id, 'needsYou');

@@ -23,7 +23,7 @@ export type ConvergeRequest = z.input<typeof convergeRequest>;
 /** Starts one pass over an ExecPlan, and returns its status at once. */
 export async function refine(caller: Caller, request: RefineRequest = {}): Promise<View> {
   const { plan, ...options } = validate(refineRequest, request, 'refine');
-  const project = await openProject(caller.home, caller.cwd, caller.env);
+  const project = await openProject(caller, caller.cwd);
   const admission = await admitExecPlan(project, newId('refine'), { cwd: caller.cwd, plan }, options);
   return launch(caller, project, () => admitOnce(project, admission));
 }
@@ -31,7 +31,7 @@ export async function refine(caller: Caller, request: RefineRequest = {}): Promi
 /** Starts refining a plan until it converges, and returns its status at once. */
 export async function converge(caller: Caller, request: ConvergeRequest): Promise<View> {
   const { plan, ...options } = validate(convergeRequest, request, 'refine --converge');
-  const project = await openProject(caller.home, caller.cwd, caller.env);
+  const project = await openProject(caller, caller.cwd);
   const admission = await admitConverge(project, newId('converge'), { cwd: caller.cwd, plan }, options);
   return launch(caller, project, () => admitOnce(project, admission));
 }

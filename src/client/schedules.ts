@@ -43,7 +43,7 @@ export interface ScheduleView {
 
 /** Each firing is an unattended batch of the plans that are TODO then, with the environment of this call. */
 export async function addSchedule(caller: Caller, request: ScheduleRequest): Promise<ScheduleView> {
-  const { home, cwd, env } = caller;
+  const { home, cwd } = caller;
   const {
     name,
     cron,
@@ -55,7 +55,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
   } = validate(scheduleRequest, request, 'schedule add');
   if (audit) parseAuditArguments(audit);
   if (audit && label) throw new Refusal('usage', 'A schedule takes --audit or --label. Add one schedule for each.');
-  const { repository, spec } = await openProject(home, resolve(cwd, path), env, options.base);
+  const { repository, spec } = await openProject(caller, resolve(cwd, path), options.base);
   if (label) await requireIssueTracker(repository);
   await checkedWish(repository, options);
   const { client, taskQueue } = await withOwnWorker(caller);
@@ -77,6 +77,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
     audit: audit ?? null,
     label,
     env: repository.env,
+    choice: caller.choice,
     notify: spec.settings.notify,
   });
   try {

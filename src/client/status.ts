@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { entryAt } from '../base/files.js';
-import { speakerFor } from '../features/execute/lineage.js';
 import type { Cast } from '../model/agent-choice.js';
 import { type BatchStatus, type Entry, isBatch } from '../model/status/batch.js';
 import { isSettled, type Status } from '../model/status/common.js';
 import type { PullRequestLink } from '../model/status/landing.js';
 import { asGone } from '../model/status/lost.js';
-import { isRun, type PlanName, type RunStatus, withLaterFields } from '../model/status/run.js';
+import { isRun, type PlanName, type RunStatus } from '../model/status/run.js';
 import type { SkipReason } from '../model/status/words.js';
+import { upgradeStatus } from '../model/upgrade.js';
 import { sumUsage } from '../model/usage.js';
 import { findCommit, findRepository } from '../system/git/repository.js';
 import { isAlive } from '../system/process/identity.js';
@@ -17,6 +17,7 @@ import { usesCluster } from '../system/server/target.js';
 import { startFailureOf } from '../system/store/outbox.js';
 import { readPublished } from '../system/store/pull-requests.js';
 import { type LiveJob, RunRecord, withSuccessor } from '../system/store/records.js';
+import { speakerFor } from '../work/change/lineage.js';
 import type { Caller } from './caller.js';
 import { type CanTake, findLocal } from './ids.js';
 import { currentStatuses } from './records.js';
@@ -106,7 +107,7 @@ async function viewOf(caller: Caller, known: Status, others?: Map<string, Status
     live: [],
     stalled: null,
     agents: record.cast(),
-    ...withSuccessor(record, withLaterFields(known)),
+    ...withSuccessor(record, upgradeStatus(known)),
   };
   const link = isRun(known) && known.checkpoint && readPublished(record)?.link;
   if (link) view.pullRequest = { number: link.number, url: link.url, state: link.state };
@@ -140,7 +141,7 @@ async function unlessGone({ home, env }: Caller, view: View, when?: 'if given up
   const wasGivenUp = ['unmerged', 'uncommitted'].includes(String(record.cleanedAs()));
   if (!wasGivenUp && (when || entryAt(join(view.repository, '.git/refs/heads', view.branch)))) return view;
   const repository = entryAt(record.path()) && (await findRepository(view.repository, env));
-  const { isGone } = await import('../features/execute/landed.js');
+  const { isGone } = await import('../work/change/landed.js');
   if (repository?.root !== view.repository || !(await isGone(repository, record, view.checkpoint))) return view;
   return asGone(view, !!(await findCommit(repository, view.checkpoint)));
 }

@@ -7,20 +7,21 @@ import { secretValues } from '../base/known-secrets.js';
 import { redact } from '../base/secrets.js';
 import { validate } from '../base/validate.js';
 import { loadContext, type Spec } from '../engine/context.js';
+import { continuing } from '../engine/project.js';
 import { grantedRoot } from '../engine/sandbox/request.js';
 import { closeRecord } from '../features/execute/close.js';
-import { laneUsedBy, type PlanSpec } from '../features/execute/draft.js';
 import { REPAIR_WORKFLOW, type RepairInput, WORKFLOW_TYPES } from '../model/inputs.js';
 import { moveUpdate, type SteeringMove } from '../model/messages.js';
 import { commandFor, type MoveArguments, whyRefused } from '../model/moves.js';
-import { grants, tokenBudget } from '../model/options.js';
+import { grants, laneNameOf, laneOf, tokenBudget } from '../model/options.js';
 import { isRun } from '../model/status/run.js';
 import type { Move } from '../model/status/words.js';
 import { endOf, startWorkflow } from '../system/server/workflows.js';
 import { withOwnersMark } from '../system/store/marks.js';
 import { RunRecord } from '../system/store/records.js';
-import { resolveSettings, withChoicesOf } from '../system/store/settings.js';
+import { resolveSettings } from '../system/store/settings.js';
 import { type Staged, withStaged } from '../system/store/staged.js';
+import type { PlanSpec } from '../work/run/spec.js';
 import type { Caller, Temporal } from './caller.js';
 import { follow } from './follow.js';
 import { isBatchView, isLocal, status, statusFor, type View } from './status.js';
@@ -107,7 +108,7 @@ export async function cancel(caller: Caller, id: string): Promise<View> {
 }
 
 /** A run keeps the settings that it started with, but for those that would stop it for ever. */
-function settingsToReread({ env }: Caller, record: RunRecord, reason: View['reason']): Staged['settings'] {
+function settingsToReread(caller: Caller, record: RunRecord, reason: View['reason']): Staged['settings'] {
   if (reason !== 'provider_refused' && reason !== 'environment_preflight_failed') return undefined;
   const spec = record.spec<Spec | PlanSpec>();
   const {
@@ -119,10 +120,10 @@ function settingsToReread({ env }: Caller, record: RunRecord, reason: View['reas
     setupInputs,
     services = {},
     gateTimeoutSeconds,
-  } = resolveSettings(spec.repository.root, withChoicesOf(spec.settings, env));
+  } = resolveSettings(spec.repository.root, caller.env, continuing(caller, spec).choice);
   if (reason === 'environment_preflight_failed')
     return { passEnv, network, allow, setupInputs, services, gateTimeoutSeconds };
-  return { lanes, critic, executor: 'executor' in spec ? lanes[laneUsedBy(spec)] : undefined };
+  return { lanes, critic, executor: 'executor' in spec ? lanes[laneOf(laneNameOf(spec)) ?? 'standard'] : undefined };
 }
 
 async function sendUpdate(

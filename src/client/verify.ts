@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { validate } from '../base/validate.js';
 import type { Attempt } from '../engine/context.js';
 import { rerunGates } from '../features/verify/rerun.js';
-import { type Check, type Verification, verifyCommit } from '../features/verify/verify.js';
 import { openRepository, treeOf } from '../system/git/repository.js';
 import { RunRecord } from '../system/store/records.js';
+import { type Check, type Verification, verifyCommit } from '../work/combine/verify.js';
 import type { Caller } from './caller.js';
 
 const verifyRequest = z.strictObject({

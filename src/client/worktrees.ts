@@ -2,15 +2,16 @@ import { resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import { loadContext } from '../engine/context.js';
-import type { PlanSpec } from '../features/execute/draft.js';
 import { type RunChange, shownFiles, shownPatch, shownPatchStream } from '../features/report/diff.js';
+import { traitsOf } from '../model/commands.js';
 import { commandFor, whyRefused } from '../model/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../model/status/run.js';
 import { capture, captureAny, lastPinned } from '../system/git/candidate.js';
-import type { Change } from '../system/git/diff.js';
+import type { FileChange } from '../system/git/diff.js';
 import { openRepository, requireCommit } from '../system/git/repository.js';
 import { openWorktree } from '../system/git/worktree.js';
 import { listStatuses } from '../system/store/records.js';
+import type { PlanSpec } from '../work/run/spec.js';
 import type { Caller } from './caller.js';
 import { currentRepository } from './ids.js';
 import { localRun, status, type View } from './status.js';
@@ -64,7 +65,10 @@ export async function diffStream(
 }
 
 /** The same change, as its files. */
-export async function diffStat(caller: Caller, id?: string): Promise<{ base: string; tree: string; files: Change[] }> {
+export async function diffStat(
+  caller: Caller,
+  id?: string,
+): Promise<{ base: string; tree: string; files: FileChange[] }> {
   const change = await changeOf(caller, id);
   return { base: change.base, tree: change.tree, files: await shownFiles(change) };
 }
@@ -73,7 +77,7 @@ async function changeOf(caller: Caller, id?: string): Promise<RunChange> {
   const run = await (id === undefined ? newestRun(caller) : localRun(caller, id));
   const context = loadContext<PlanSpec>(caller.home, run.id, {}, caller.env);
   const { repository, record, spec } = context;
-  const hasWorktree = run.outcome !== 'APPROVE' && !run.followedBy && run.command !== 'review';
+  const hasWorktree = run.outcome !== 'APPROVE' && !run.followedBy && traitsOf(run).commits;
   const worktree = hasWorktree ? await openWorktree(repository, run.worktree) : null;
   const tree = worktree
     ? (await capture(worktree)).tree

@@ -1,11 +1,12 @@
 import type { Env } from '../base/programs.js';
+import type { WorkRequest } from '../model/options.js';
 import type { ToolPaths } from '../system/agents/launch.js';
 import type { Repository, RepositoryPaths } from '../system/git/repository.js';
 import type { Home } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
 import type { Settings } from '../system/store/settings.js';
 
-/** What is fixed when a run starts. Commands and grants come from here, never from an activity's arguments. */
+/** What a run is given when it starts. Commands and grants come from here, never from an activity's arguments. */
 export interface Spec extends ToolPaths {
   repository: RepositoryPaths;
   /** The commit that the run starts from. */
@@ -14,8 +15,8 @@ export interface Spec extends ToolPaths {
   ownCommit?: string;
   /** Trees whose setup the owner has read, and has said to run as their own. */
   trustedTrees?: string[];
-  /** The commands of `--setup`, which are the user's own as those in the settings are. */
-  setupFlag?: string[];
+  /** Its `setup` is the user's own, as that of the settings is. */
+  request: WorkRequest;
   settings: Settings;
   launcher: string[];
   /** The folder of its checkouts and caches, if that is not in the home. */

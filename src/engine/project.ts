@@ -2,6 +2,8 @@ import { Refusal } from '../base/errors.js';
 import { isInside, realPathOrNull } from '../base/files.js';
 import { once } from '../base/once.js';
 import type { Env } from '../base/programs.js';
+import type { AgentChoice } from '../model/agent-choice.js';
+import { laterChoice } from '../model/agent-choice.js';
 import { locateTools } from '../system/agents/index.js';
 import { Backlog } from '../system/backlog/folder.js';
 import { CommitFiles } from '../system/git/commit-files.js';
@@ -10,7 +12,7 @@ import { openRepository, pathsOf, type Repository, requireCommit, uncommittedPat
 import { withLock } from '../system/process/lock.js';
 import type { Home } from '../system/store/home.js';
 import { type RunRecord, readRecords } from '../system/store/records.js';
-import { resolveSettings } from '../system/store/settings.js';
+import { choiceOf, resolveSettings } from '../system/store/settings.js';
 import type { Spec } from './context.js';
 import { followMovedRepository } from './moved-repository.js';
 import { ownCommitFor } from './own-commit.js';
@@ -30,17 +32,23 @@ export interface Project {
   damaged: () => Promise<RunRecord[]>;
 }
 
+/** Who asks for work: a command, a schedule, or the worker for a start through Temporal. */
+export interface Requester {
+  home: Home;
+  env: Env;
+  choice?: AgentChoice;
+}
+
 /** A base that came through Temporal is not `isNamed` by the user. */
 export async function openProject(
-  home: Home,
+  { home, env, choice }: Requester,
   path: string,
-  env: Env,
   baseRef?: string,
   { isNamed = true } = {},
 ): Promise<Project> {
   const repository = await openRepository(path, env);
   await followMovedRepository(home, repository);
-  const settings = resolveSettings(repository.root, env);
+  const settings = resolveSettings(repository.root, env, choice);
   const committed = requireCommit(repository, baseRef);
   const [base, ownCommit, uncommitted, filters] = await Promise.all([
     committed,
@@ -55,7 +63,16 @@ export async function openProject(
       'bad_input',
       `"worktrees" in improve.json is inside ${repository.root}. Name a folder outside it.`,
     );
-  const spec = { repository: pathsOf(repository), base, ownCommit, settings, ...tools, launcher: ['env'], checkouts };
+  const spec = {
+    repository: pathsOf(repository),
+    base,
+    ownCommit,
+    request: choiceOf(env, choice),
+    settings,
+    ...tools,
+    launcher: ['env'],
+    checkouts,
+  };
   return {
     home,
     repository,
@@ -81,4 +98,9 @@ export function withAdmissionLock<T>(
   admit: () => Promise<T> | T,
 ): Promise<T> {
   return withLock(home.lock('admission', repository.root), admit);
+}
+
+/** The same requester, for more of some earlier work: its choice of agents holds unless they have made another. */
+export function continuing({ home, env, choice }: Requester, earlier: Spec): Requester {
+  return { home, env, choice: laterChoice(earlier.request, choiceOf(env, choice)) };
 }

@@ -1,6 +1,6 @@
 import type { Model } from './options.js';
 
-/** The flags that choose an agent or a model. They travel as these variables, and so reach all that a command starts. */
+/** The flags that choose an agent or a model. Each has a variable that stands in for it. */
 export const CHOICE_VARIABLES = {
   agent: 'IMPROVE_AGENT',
   model: 'IMPROVE_MODEL',
@@ -13,9 +13,14 @@ export type AgentChoice = { [Flag in keyof typeof CHOICE_VARIABLES]?: string };
 /** Who took a run's turns, by role. */
 export type Cast = Record<string, Required<Model>>;
 
-export function variablesFor(choice: AgentChoice): Record<string, string> {
-  const flags = Object.keys(CHOICE_VARIABLES) as (keyof AgentChoice)[];
-  return Object.fromEntries(flags.flatMap((flag) => (choice[flag] ? [[CHOICE_VARIABLES[flag], choice[flag]]] : [])));
+/** An earlier choice holds until a later one replaces it. A model that was named for one agent goes with it. */
+export function laterChoice(earlier: AgentChoice, later: AgentChoice): AgentChoice {
+  return {
+    agent: later.agent ?? earlier.agent,
+    model: later.model ?? (later.agent ? undefined : earlier.model),
+    criticAgent: later.criticAgent ?? earlier.criticAgent,
+    criticModel: later.criticModel ?? (later.criticAgent ? undefined : earlier.criticModel),
+  };
 }
 
 /** Such as "executor: codex gpt-6-sol; advisor pass, critic: claude opus". */

@@ -1,5 +1,6 @@
+import { COMMANDS } from './commands.js';
 import type { RunOptions } from './options.js';
-import type { RecordKind, RunCommand } from './status/words.js';
+import type { RecordKind } from './status/words.js';
 
 export interface WorkInput {
   /** An absolute path that the worker's owner has registered. */
@@ -51,7 +52,7 @@ export interface RepairInput extends WorkInput {
 
 /** The workflow that does each kind of work. */
 export const WORKFLOW_TYPES: Record<RecordKind, string> = {
-  run: 'executePlan',
+  run: COMMANDS.execute.workflow,
   batch: 'executeBatch',
   integration: 'integrate',
   landing: 'land',
@@ -72,14 +73,6 @@ export function scheduledKind({ audit, label }: { audit?: string[] | null; label
   if (audit) return 'audit-run';
   return label ? 'plan-run' : 'batch';
 }
-
-/** A run's workflow, by the command that started it. */
-export const RUN_WORKFLOWS: Record<RunCommand, string> = {
-  execute: WORKFLOW_TYPES.run,
-  recheck: 'recheckPlan',
-  amend: 'amendPlan',
-  review: 'reviewBranch',
-};
 
 export const REPAIR_WORKFLOW = 'repairPlan';
 

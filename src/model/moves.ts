@@ -1,4 +1,5 @@
 import { shellWord } from '../base/text/plain.js';
+import { COMMANDS } from './commands.js';
 import type { Status } from './status/common.js';
 import { isRun, type RunStatus } from './status/run.js';
 import type { Move } from './status/words.js';
@@ -57,7 +58,7 @@ export function whyRefused(status: Status, move: Move, given: MoveArguments = {}
 
 function whyNoRevision({ checkpoint, command, rounds }: RunStatus): string | null {
   if (checkpoint) return 'A checkpoint is changed with "improve amend"';
-  if (command === 'recheck') return 'A recheck has no executor';
+  if (!COMMANDS[command].hasExecutor) return `A ${command} has no executor`;
   return rounds.length > 1 ? 'Both rounds are used, and there is never a third' : null;
 }
 

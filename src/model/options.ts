@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { AgentChoice } from './agent-choice.js';
 
 export const GRANTS = ['.agents', '.codex'] as const;
 export type Grant = (typeof GRANTS)[number];
@@ -48,3 +49,15 @@ export const ownerOptions = runOptions.extend({
 
 export type RunOptions = z.infer<typeof runOptions>;
 export type OwnerOptions = z.infer<typeof ownerOptions>;
+
+/** All that the command which started some work was given. Follow-ups inherit from it. */
+export type WorkRequest = OwnerOptions & AgentChoice;
+
+/** The flag comes before the plan's own word. That may name a lane which does not exist. */
+export function laneNameOf({ request, plan }: { request: WorkRequest; plan: { lane: string | null } }): string {
+  return request.lane ?? plan.lane ?? 'standard';
+}
+
+export function laneOf(name: string): Lane | undefined {
+  return LANES.find((lane) => lane === name);
+}

@@ -1,8 +1,10 @@
 import { CancellationScope } from '@temporalio/workflow';
 import type { OpenedRun } from '../../activities/execute.js';
 import { head } from '../../src/base/text/plain.js';
-import type { Policy } from '../../src/features/execute/draft.js';
 import type { Revision } from '../../src/features/execute/executor.js';
+import { traitsOf } from '../../src/model/commands.js';
+import type { Policy } from '../../src/model/policy.js';
+import { holdReason } from '../../src/model/policy.js';
 import { causeOf, describeCause } from '../../src/model/status/cause.js';
 import type { Stop } from '../../src/model/status/common.js';
 import {
@@ -12,9 +14,9 @@ import {
   type Round,
   type RoundName,
   type RunStatus,
-  withLaterFields,
 } from '../../src/model/status/run.js';
 import type { Move } from '../../src/model/status/words.js';
+import { upgradeStatus } from '../../src/model/upgrade.js';
 import { Agents, inconclusiveAs } from '../agents.js';
 import { hasPatch } from '../patches.js';
 import { type Ending, Session } from '../session.js';
@@ -41,7 +43,7 @@ export class PlanSteps {
   private request: string | null = null;
 
   constructor(opened: OpenedRun) {
-    this.session = new Session({ ...opened, status: withLaterFields(opened.status) });
+    this.session = new Session({ ...opened, status: upgradeStatus(opened.status) });
     this.policy = opened.policy;
     this.thread = opened.thread ?? null;
     this.agents = new Agents(this.session, opened.policy.unattended);
@@ -173,13 +175,13 @@ export class PlanSteps {
   }
 
   private mayRevise(round: RoundName): boolean {
-    return round === '1' && ['execute', 'amend'].includes(this.session.status.command);
+    return round === '1' && traitsOf(this.session.status).hasExecutor;
   }
 
   private whyHeld(): Stop | null {
-    const isUnproven = this.policy.holdUnproven && !this.session.status.proof?.proven;
-    if (isUnproven && hasPatch('hold-unproven')) return UNPROVEN;
-    return this.policy.hold ? HELD : null;
+    const reason = holdReason(this.policy, this.session.status.proof);
+    if (reason === 'unproven' && hasPatch('hold-unproven')) return UNPROVEN;
+    return reason && HELD;
   }
 
   private async askExecutor(revision: Revision | null): Step {

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { countOf, oneLine, plain } from '../../base/text/plain.js';
-import { type Change, diffstatOf } from '../../system/git/diff.js';
+import { diffstatOf, type FileChange } from '../../system/git/diff.js';
 import type { Answer, Call } from '../command.js';
 import { table } from '../render/format.js';
 import { paintPatchLine } from '../render/patch.js';
@@ -46,9 +46,9 @@ async function* painted(patch: AsyncIterable<Buffer>): AsyncGenerator<string> {
   }
 }
 
-function renderStat(files: Change[]): string {
+function renderStat(files: FileChange[]): string {
   const { green, red } = styleFor(process.stdout);
-  const counts = ({ insertions, deletions }: Omit<Change, 'path'>): string[] =>
+  const counts = ({ insertions, deletions }: Omit<FileChange, 'path'>): string[] =>
     insertions === null ? ['binary', ''] : [green(`+${insertions}`), red(`-${deletions}`)];
   const rows = files.map((file) => [oneLine(file.path, 1000), ...counts(file)]);
   return table([...rows, [countOf(files.length, 'file'), ...counts(diffstatOf(files))]]).join('\n');

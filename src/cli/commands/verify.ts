@@ -1,5 +1,5 @@
 import { oneLine, plain } from '../../base/text/plain.js';
-import type { Verification } from '../../features/verify/verify.js';
+import type { Verification } from '../../work/combine/verify.js';
 import { type Answer, type Call, EXIT } from '../command.js';
 import { untilInterrupted } from '../interrupt.js';
 import { indent } from '../render/format.js';

@@ -101,7 +101,7 @@ async function start(
   options: PlanningOptions,
   describe: (project: Project) => Work | Promise<Work>,
 ): Promise<PlanningView> {
-  const project = await openProject(caller.home, resolve(caller.cwd, path), caller.env);
+  const project = await openProject(caller, resolve(caller.cwd, path));
   const work = await describe(project);
   const id = newId(`${work.kind}-${basename(project.repository.root)}`);
   const wish = await checkedWish(project.repository, work.execution ?? {});
@@ -118,7 +118,7 @@ async function startFromIssues(
   options: PlanningOptions,
   execution: OwnerOptions | null,
 ): Promise<PlanningView> {
-  const project = await openProject(caller.home, resolve(caller.cwd, path), caller.env);
+  const project = await openProject(caller, resolve(caller.cwd, path));
   const wish = await checkedWish(project.repository, execution ?? {});
   const chosen = await chooseIssues(project, choice, execution);
   const id = newId('issue' in choice ? `issue-${choice.issue}` : `issues-${choice.label}`);

@@ -31,9 +31,9 @@ export interface Source {
 
 const listings = remembering<string[]>(60_000);
 
-export function stepsOf({ settings, setupFlag = [] }: Spec, commands: string[]): Step[] {
-  const users = [...setupFlag, ...(settings.setup ?? [])];
-  const inputs = new Map(Object.entries(settings.setupInputs ?? {}));
+export function stepsOf({ settings, request }: Spec, commands: string[]): Step[] {
+  const users = [...(request.setup ?? []), ...(settings.setup ?? [])];
+  const inputs = new Map(Object.entries(settings.setupInputs));
   return commands.map((run, at) => {
     // What follows a plan's command starts from whatever that has left.
     const isUsers = commands.slice(0, at + 1).every((command) => users.includes(command));

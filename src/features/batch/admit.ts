@@ -8,11 +8,13 @@ import type { OwnerOptions } from '../../model/options.js';
 import type { BatchStatus, Entry } from '../../model/status/batch.js';
 import { newStatus } from '../../model/status/common.js';
 import type { RunStatus } from '../../model/status/run.js';
+import { upgradeSpec } from '../../model/upgrade.js';
 import { GitError } from '../../system/git/git.js';
 import { mergeCommits } from '../../system/git/merge.js';
 import { RunRecord } from '../../system/store/records.js';
-import { createRun } from '../execute/admit.js';
-import { runOfText, runsOf } from '../execute/earlier-runs.js';
+import { runOfText, runsOf } from '../../work/change/earlier-runs.js';
+import { createRun } from '../../work/run/create.js';
+import type { PlanSpec } from '../../work/run/spec.js';
 import type { Start } from './scheduler.js';
 import type { Draft, Survey } from './survey.js';
 
@@ -78,7 +80,10 @@ export async function admitEntry(
     const rule = { overrulesScrutiny: draft.overrulesScrutiny };
     const rival = runs.find((run) => run.id === id) ?? (!batch.spec.again && runOfText(runs, draft.spec.hash, rule));
     if (rival) return { state: 'working', run: rival.id };
-    createRun(home, id, { ...draft.spec, base: merged.commit }, batch.env, { budget, parent: record.id });
+    createRun(home, id, { ...upgradeSpec<PlanSpec>(draft.spec), base: merged.commit }, batch.env, {
+      budget,
+      parent: record.id,
+    });
     return started;
   });
 }

@@ -6,20 +6,20 @@ import type { Project } from '../../engine/project.js';
 import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { Entry } from '../../model/status/batch.js';
+import { MAX_BATCH_PLANS } from '../../model/status/batch.js';
 import type { RunStatus } from '../../model/status/run.js';
 import { NO_USAGE } from '../../model/usage.js';
 import { findCycle } from '../../plan/order.js';
 import { scopesOverlap } from '../../plan/scope.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
 import { RunRecord } from '../../system/store/records.js';
-import { resolveDependencies, tipFor } from '../execute/dependencies.js';
-import { draftRun, type PlanSpec } from '../execute/draft.js';
-import { checkpointedRun, runOfText, runsOf } from '../execute/earlier-runs.js';
-import { isGone } from '../execute/landed.js';
+import { resolveDependencies, tipFor } from '../../work/change/dependencies.js';
+import { checkpointedRun, runOfText, runsOf } from '../../work/change/earlier-runs.js';
+import { isGone } from '../../work/change/landed.js';
+import { draftRun } from '../../work/run/draft.js';
+import type { PlanSpec } from '../../work/run/spec.js';
 import { arrange, type Unplaced } from './arrange.js';
 import { briefOf } from './watch.js';
-
-export const MAX_BATCH_PLANS = 1000;
 
 /** What a batch keeps on disk for a plan until its turn comes. */
 export interface Draft {

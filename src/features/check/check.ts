@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { secretValues } from '../../base/known-secrets.js';
 import type { Env } from '../../base/programs.js';
 import { withoutSecrets } from '../../base/safe-text.js';
+import { laneOf } from '../../model/options.js';
 import { gatesBlock } from '../../plan/gates/declared.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import { findCycle } from '../../plan/order.js';
@@ -11,11 +12,9 @@ import type { Covered, Deferred, Environment, Plan, Problem } from '../../plan/t
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import type { CommitFiles } from '../../system/git/commit-files.js';
 import type { Settings } from '../../system/store/settings.js';
-import { type Commands, commandsOf } from '../execute/commands.js';
-import { laneOf } from '../execute/draft.js';
-import { driftOf } from '../execute/drift.js';
-import type { TriedPlan } from '../execute/trial.js';
-import { lintProposedPlan } from '../refine/proposed/lint.js';
+import { driftOf } from '../../work/run/drift.js';
+import { type Commands, commandsOf } from '../../work/run/gates-and-setup.js';
+import type { TriedPlan } from '../../work/run/trial.js';
 
 /** Exactly what a run of this plan would run, enforce and defer. */
 export interface PlanCheck extends Pick<Plan, 'id' | 'title' | 'format' | 'runsAfter' | 'problems'> {
@@ -46,6 +45,8 @@ export interface CheckInputs {
   env: Env;
   /** Null outside a repository, where nothing can be said of drift, paths or setup. */
   repository: { changedSince: Map<string, string[]>; files: CommitFiles; pathEndings: Set<string> } | null;
+  /** Where a proposed plan falls short of its contract. */
+  lintProposed: (text: string) => Problem[];
   /** With `--run`. Text is why a run would stop. */
   tryOnBase?: (plan: Plan, commands: Commands) => Promise<TriedPlan | string>;
 }
@@ -90,7 +91,7 @@ async function checkPlan(
     ...plan.problems,
     ...(cycle ? [error(`Its dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`)] : []),
     ...(laneOf(lane) ? [] : [warning(`The lane "${lane}" is unknown. Use economy, standard or deep, or pass --lane.`)]),
-    ...(plan.format === 'proposed' ? lintProposedPlan(file.text) : []),
+    ...(plan.format === 'proposed' ? inputs.lintProposed(file.text) : []),
     ...missingDependencies(backlog, file),
     ...(isOpen ? repositoryProblems(file, needed, inputs) : []),
     ...(isOpen && commands.noSetup ? [(tryOnBase ? error : warning)(commands.noSetup)] : []),

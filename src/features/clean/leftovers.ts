@@ -10,7 +10,7 @@ import { openWorktree } from '../../system/git/worktree.js';
 import { diskUsage } from '../../system/process/disk-usage.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import { hasLanded } from '../execute/landed.js';
+import { hasLanded } from '../../work/change/landed.js';
 
 /** The status of a run or an integration: work that has a branch and a worktree. */
 export interface BranchedStatus extends Status {

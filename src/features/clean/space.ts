@@ -10,7 +10,7 @@ import { listJobs } from '../../system/process/job.js';
 import { jobFiles } from '../../system/process/job-files.js';
 import type { Home } from '../../system/store/home.js';
 import { listStatuses, RunRecord } from '../../system/store/records.js';
-import { withSuccessors } from '../execute/lineage.js';
+import { withSuccessors } from '../../work/change/lineage.js';
 
 const DAY_MS = 86_400_000;
 const KEPT_DAYS = { caches: 30, logs: 30, records: 90 };

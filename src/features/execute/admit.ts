@@ -1,20 +1,14 @@
-import { basename } from 'node:path';
 import { Refusal } from '../../base/errors.js';
-import { newId } from '../../base/ids.js';
-import type { Env } from '../../base/programs.js';
-import { safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import { type Project, withAdmissionLock } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
-import { newStatus } from '../../model/status/common.js';
-import { FROM_THE_BASE, NO_PLAN_FILE, NOTHING_SHOWN, type Origin, type RunStatus } from '../../model/status/run.js';
+import type { RunStatus } from '../../model/status/run.js';
 import { mergeCommits } from '../../system/git/merge.js';
-import type { Home } from '../../system/store/home.js';
-import { RunRecord } from '../../system/store/records.js';
-import { resolveDependencies } from './dependencies.js';
-import { deferredOf, type PlanSpec } from './draft.js';
-import { runOfText, runsOf } from './earlier-runs.js';
-import { speakerFor } from './lineage.js';
+import { resolveDependencies } from '../../work/change/dependencies.js';
+import { runOfText, runsOf } from '../../work/change/earlier-runs.js';
+import { speakerFor } from '../../work/change/lineage.js';
+import { createRun } from '../../work/run/create.js';
+import type { PlanSpec } from '../../work/run/spec.js';
 
 /** Makes the record of a single plan's run, or returns the run that already stands for this text. */
 export function admitRun(
@@ -33,43 +27,6 @@ export function admitRun(
     const base = options.base ? draft.base : await baseFor(project, draft, runs);
     return createRun(home, id, { ...draft, base }, repository.env, { budget: options.budget ?? null });
   });
-}
-
-export function newRunId({ path, plan, repository }: PlanSpec, env: Env): string {
-  return newId(path === NO_PLAN_FILE ? safeText({ env, repository }, plan.title) : basename(path, '.md'));
-}
-
-export function createRun(
-  home: Home,
-  id: string,
-  spec: PlanSpec,
-  env: Env,
-  known: Partial<Pick<RunStatus, 'budget' | 'parent' | 'worktree' | 'branch' | 'against' | keyof Origin>>,
-): RunStatus {
-  const record = new RunRecord(home, id);
-  const { plan, path, hash, base, warnings, repository } = spec;
-  record.placeCheckouts(spec.checkouts);
-  const title = safeText({ env, repository }, plan.title, 200);
-  const status: RunStatus = {
-    ...newStatus({ kind: 'run', id, title, repository: repository.root, host: home.host(), warnings }),
-    plan: { id: plan.id, title, path, hash },
-    worktree: record.worktree(repository.root),
-    branch: record.branch,
-    base,
-    candidate: null,
-    checkpoint: null,
-    rounds: [],
-    planFindings: [],
-    deferred: deferredOf(spec, env),
-    ...NOTHING_SHOWN,
-    ...FROM_THE_BASE,
-    diffstat: null,
-    cause: null,
-    notes: [],
-    ...known,
-  };
-  record.create(status, spec, env);
-  return status;
 }
 
 async function baseFor(project: Project, draft: PlanSpec, runs: RunStatus[]): Promise<string> {

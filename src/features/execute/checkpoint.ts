@@ -1,21 +1,28 @@
 import { isDiskFull, messageOf } from '../../base/errors.js';
-import { entryAt, writeAtomically } from '../../base/files.js';
+import { writeAtomically } from '../../base/files.js';
 import { redactFor, safeText } from '../../base/safe-text.js';
 import { list } from '../../base/text/markdown.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import { worktreeOf } from '../../engine/worktree.js';
+import { traitsOf } from '../../model/commands.js';
 import { commandFor } from '../../model/moves.js';
 import { type Assurance, assurancesOf } from '../../model/status/assurance.js';
-import type { RoundName, RunStatus } from '../../model/status/run.js';
+import type { RoundName } from '../../model/status/run.js';
 import { capture, putBackLeftOut } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit, signOff } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
-import { hasOwnersApproval } from '../../system/store/approvals.js';
-import type { RunRecord } from '../../system/store/records.js';
-import { deferredOf, type PlanContext, type PlanSpec } from './draft.js';
-import { type Checks, lastRound, readEvidence, whyUnapproved } from './evidence.js';
-import { safeRulings } from './rulings.js';
-import { agentsTrailer, proofTrailer, splitTrailers, TRAILERS, verdictsTrailer, waiverTrailers } from './trailers.js';
+import { type Checks, lastRound, readEvidence, whyUnapproved } from '../../work/run/evidence.js';
+import { safeRulings } from '../../work/run/rulings.js';
+import type { PlanContext } from '../../work/run/spec.js';
+import { deferredOf } from '../../work/run/spec.js';
+import {
+  agentsTrailer,
+  proofTrailer,
+  splitTrailers,
+  TRAILERS,
+  verdictsTrailer,
+  waiverTrailers,
+} from '../../work/run/trailers.js';
 
 const MAX_LISTED = 10;
 
@@ -32,13 +39,6 @@ export async function checkpoint(
     writeAtomically(context.record.path('checkpoint-failed'), '');
     return { failure: safeText(context, messageOf(error)) };
   }
-}
-
-/** Whether its commit waited for an approval, and that came only through Temporal's port. */
-export function isApprovedByAnother(record: RunRecord): boolean {
-  const { policy } = record.spec<PlanSpec>();
-  const isUnproven = policy.holdUnproven && !record.status<RunStatus>()?.proof?.proven;
-  return !!(policy.hold || isUnproven || entryAt(record.path('checkpoint-failed'))) && !hasOwnersApproval(record);
 }
 
 async function commitApproved(context: PlanContext, tree: string, message: string | null): Promise<string> {
@@ -73,7 +73,7 @@ async function commitApproved(context: PlanContext, tree: string, message: strin
 async function messageFor(context: PlanContext, message: string | null): Promise<string> {
   const { record, spec, env } = context;
   const round = lastRound(record) as RoundName;
-  const { gates, proof = null } = readEvidence(record, round, 'checks') as Checks;
+  const { gates, proof } = readEvidence(record, round, 'checks') as Checks;
   const rulings = safeRulings(context, readEvidence(record, round, 'advisor')?.rulings ?? []);
   const assurances = assurancesOf({
     proof,
@@ -97,9 +97,9 @@ async function messageFor(context: PlanContext, message: string | null): Promise
     ...waiverTrailers(spec),
   ];
   const title = oneLine(safeText(context, spec.plan.title), 120);
-  const { command, parent = spec.base, requests = [] } = spec.existing ?? {};
+  const { parent = spec.base, requests = [] } = spec.existing ?? {};
   const subject = own.text || (parent === spec.base ? title : `Amend "${title}"`);
-  const request = command === 'amend' ? [`Asked for: ${oneLine(String(requests.at(-1)), 500)}`] : [];
+  const request = traitsOf(spec).takesRequest ? [`Asked for: ${oneLine(String(requests.at(-1)), 500)}`] : [];
   return `${[subject, ...request, ...assurances.map(paragraphOf), trailers.join('\n')].join('\n\n')}\n`;
 }
 

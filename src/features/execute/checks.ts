@@ -6,17 +6,18 @@ import { listOf } from '../../base/text/plain.js';
 import { sideCheckout } from '../../engine/checkouts.js';
 import { runGatesTwice } from '../../engine/gates.js';
 import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
+import { traitsOf } from '../../model/commands.js';
 import type { ExecutorReport } from '../../model/replies.js';
 import type { Candidate, Finding, GateResult, RoundName } from '../../model/status/run.js';
 import { isPlanIndex } from '../../plan/paths.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
-import { type Change, changesBetween, diffstatOf, keptPatch } from '../../system/git/diff.js';
+import { changesBetween, diffstatOf, type FileChange, keptPatch } from '../../system/git/diff.js';
 import { needingAFilter } from '../../system/git/filters.js';
 import { entryChanges } from '../../system/git/mix.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
-import { commandOf, type PlanContext } from './draft.js';
-import { type Checks, readEvidence, readReport, roundPath, saveEvidence } from './evidence.js';
+import { type Checks, readEvidence, readReport, roundPath, saveEvidence } from '../../work/run/evidence.js';
+import type { PlanContext } from '../../work/run/spec.js';
 import { dataWithout, type Leak, leakFindings, leaksOf, patchWithout } from './leaks.js';
 import { prove } from './proof.js';
 
@@ -43,7 +44,12 @@ export async function checkRound(context: PlanContext, round: RoundName): Promis
   const { tree, passed, isEmpty, gates, outOfScope, findings, diffstat, proof } = checks;
   const share = Math.min(1500, Math.ceil(MAX_OUTPUT_IN_HISTORY / gates.filter((gate) => !gate.passed).length) + 1);
   return {
-    ...{ tree, passed, isEmpty, findings, diffstat, proof },
+    tree,
+    passed,
+    isEmpty,
+    findings,
+    diffstat,
+    proof,
     gates: gates.map((gate) => ({ ...gate, output: gate.passed ? '' : excerpt(gate.output, share) })),
     outOfScope: outOfScope.slice(0, 100).map((path) => safeText(context, path, 300)),
   };
@@ -71,14 +77,14 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     return { flaky: false, ...result, onBase: tried ? (tried.passed ? 'passed' : 'failed') : null };
   });
   const checkout = await sideCheckout(context, 'clean', { include: true });
+  const { hasExecutor, commits } = traitsOf(spec);
   const gatesPassed = results.every(({ passed }) => passed);
-  const isEmpty = !changes.length || (commandOf(spec) === 'amend' && tree === spec.existing?.tree);
-  const hidden =
-    gatesPassed || commandOf(spec) === 'review' ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
+  const isEmpty = !changes.length || (hasExecutor && tree === spec.existing?.tree);
+  const hidden = gatesPassed || !commits ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
   await restore(checkout, tree);
   // A person's own commits have been through their filters.
   const written = changes.map(({ path }) => path).filter((path) => entryAt(join(checkout.root, path)));
-  const unfiltered = commandOf(spec) === 'review' ? [] : await needingAFilter(repository, checkout, written);
+  const unfiltered = commits ? await needingAFilter(repository, checkout, written) : [];
 
   const finding = (severity: Finding['severity'], file: string | undefined, problem: string, fix: string): Finding => ({
     source: 'checks',
@@ -162,14 +168,14 @@ async function keepPatch(context: PlanContext, round: RoundName, tree: string): 
 async function scopeOf(
   { repository, spec }: PlanContext,
   tree: string,
-  changes: Change[],
+  changes: FileChange[],
   declared: ExecutorReport['extraPaths'],
 ): Promise<Pick<Checks, 'outOfScope' | 'undecided' | 'unlisted'>> {
-  const { command, waivers = [], acceptedPaths = [] } = spec.existing ?? {};
+  const { waivers = [], acceptedPaths = [] } = spec.existing ?? {};
   // A person's own branch may tick the plan's boxes and mark its row.
   const isExcused = (path: string): boolean =>
     waivers.some(({ kind, what }) => kind === 'path' && what === path) ||
-    (command === 'review' && (path === spec.path || isPlanIndex(path)));
+    (!traitsOf(spec).commits && (path === spec.path || isPlanIndex(path)));
   const reasons = new Map(spec.settings.scope === 'reviewed' ? declared.map(({ path, why }) => [path, why]) : []);
   const entries = reasons.size ? await entryChanges(repository, spec.base, tree) : [];
   const addable = entries.filter(({ path, after }) => after && reasons.get(path)?.trim()).map(({ path }) => path);

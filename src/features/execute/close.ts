@@ -9,10 +9,10 @@ import { agentFor } from '../../system/agents/index.js';
 import { capture, pin } from '../../system/git/candidate.js';
 import { changesBetween, diffstatOf } from '../../system/git/diff.js';
 import { openWorktree } from '../../system/git/worktree.js';
-import type { PlanContext } from './draft.js';
-import { lastRound } from './evidence.js';
+import { markIndex } from '../../work/change/index-status.js';
+import { lastRound } from '../../work/run/evidence.js';
+import type { PlanContext } from '../../work/run/spec.js';
 import { handBack } from './hand-back.js';
-import { markIndex } from './index-status.js';
 
 const GIT_DEADLINE_MS = 3000;
 

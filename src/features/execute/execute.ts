@@ -7,9 +7,9 @@ import type { ExecutorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { capture } from '../../system/git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../../system/git/worktree.js';
+import { saveReport } from '../../work/run/evidence.js';
+import type { PlanContext } from '../../work/run/spec.js';
 import { executorFor } from './choose-executor.js';
-import type { PlanContext } from './draft.js';
-import { saveReport } from './evidence.js';
 import type { Revision } from './executor.js';
 
 const MAX_NOTES = 10;

@@ -2,17 +2,18 @@ import { writeAtomically } from '../../base/files.js';
 import { runWritingAgent } from '../../engine/agent.js';
 import { bullets, guidance, quote, quotePlan, renderPrompt } from '../../engine/prompts.js';
 import { describeNetwork } from '../../engine/sandbox/network.js';
+import { traitsOf } from '../../model/commands.js';
 import { GRANTS } from '../../model/options.js';
 import { type ExecutorReport, executorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { commandLineOf } from '../../plan/gates/gate.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import type { Worktree } from '../../system/git/worktree.js';
-import { commandOf, type PlanContext, type PlanSpec } from './draft.js';
-import { describeDrift } from './drift.js';
-import { roundPath } from './evidence.js';
-import { describeObjections, describeWaivers } from './objections.js';
-import { describeOnBase } from './trial.js';
+import { describeDrift } from '../../work/run/drift.js';
+import { roundPath } from '../../work/run/evidence.js';
+import { describeObjections, describeWaivers } from '../../work/run/objections.js';
+import type { PlanContext, PlanSpec } from '../../work/run/spec.js';
+import { describeOnBase } from '../../work/run/trial.js';
 
 /** What a revision answers: round 1's objections and, if a person sent the run back, their words. */
 export interface Revision {
@@ -26,7 +27,7 @@ export type Executor = (
 ) => Promise<AgentResult<ExecutorReport>>;
 
 export const agentExecutor: Executor = (context, { turn, revision, worktree }) => {
-  const isAmendment = commandOf(context.spec) === 'amend';
+  const isAmendment = traitsOf(context.spec).takesRequest;
   return runWritingAgent(context, turn, {
     role: 'executor',
     model: context.spec.executor,
@@ -46,7 +47,7 @@ async function executorPrompt(context: PlanContext): Promise<string> {
     guidance: await guidance(context),
     drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
     gates: describeGates(context.spec),
-    scope: renderPrompt(`parts/scope-${settings.scope ?? 'strict'}`, {}),
+    scope: renderPrompt(`parts/scope-${settings.scope}`, {}),
     setup: bullets(setup.map((command) => `\`${command}\``)),
     services: bullets(
       Object.entries(settings.services ?? {}).map(([name, { env = {} }]) => `${name}: ${Object.keys(env).join(', ')}`),

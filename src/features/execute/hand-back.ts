@@ -6,7 +6,7 @@ import { CONFINEMENT } from '../../system/agents/index.js';
 import { untrackedPaths } from '../../system/git/candidate.js';
 import { putBackLink } from '../../system/git/stand-ins.js';
 import { openWorktree, saveNotes } from '../../system/git/worktree.js';
-import type { PlanContext } from './draft.js';
+import type { PlanContext } from '../../work/run/spec.js';
 
 /** Where pnpm, a Python environment and Yarn's Plug'n'Play note the cache that they were installed from. */
 const INSTALL_NOTES = /(?:^|\/)(?:node_modules\/\.modules\.yaml|pyvenv\.cfg|\.pnp\.cjs)$/;

@@ -7,7 +7,7 @@ import { mapStrings, safeText } from '../../base/safe-text.js';
 import { listOf } from '../../base/text/plain.js';
 import type { Finding } from '../../model/status/run.js';
 import { type Added, addedSecrets } from '../../system/git/added-secrets.js';
-import type { PlanContext } from './draft.js';
+import type { PlanContext } from '../../work/run/spec.js';
 
 const MAX_NAMED_FILES = 10;
 

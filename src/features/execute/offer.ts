@@ -4,7 +4,7 @@ import { Backlog, type PlanFile } from '../../system/backlog/folder.js';
 import type { Home } from '../../system/store/home.js';
 import { unfinishedRecords } from '../../system/store/records.js';
 import { resolveSettings } from '../../system/store/settings.js';
-import { counts, runOfText, runsOf } from './earlier-runs.js';
+import { counts, runOfText, runsOf } from '../../work/change/earlier-runs.js';
 
 /** How well one host suits some work. Records are on one disk, so only that host can tell. */
 export interface Offer {

@@ -4,14 +4,16 @@ import { sideCheckout } from '../../engine/checkouts.js';
 import { type Needs, type PreflightResult, requireReady, runPreflight } from '../../engine/preflight.js';
 import { checkOwnCheckout } from '../../engine/sandbox/own-checkout.js';
 import { worktreeOf } from '../../engine/worktree.js';
+import { traitsOf } from '../../model/commands.js';
 import { programsFor } from '../../plan/gates/programs.js';
 import { copyIncludedFiles } from '../../system/git/included.js';
 import { installedHooks } from '../../system/git/repository.js';
 import { removeWorktree, restore, saveNotes, type Worktree } from '../../system/git/worktree.js';
+import { describeDrift } from '../../work/run/drift.js';
+import type { PlanContext } from '../../work/run/spec.js';
+import { deferredOf } from '../../work/run/spec.js';
+import { settleGates } from '../../work/run/trial.js';
 import { chooseExecutor } from './choose-executor.js';
-import { commandOf, deferredOf, hasExecutor, type PlanContext } from './draft.js';
-import { describeDrift } from './drift.js';
-import { settleGates } from './trial.js';
 
 /** Makes the worktree ready and proves, without a token, that the run can work. */
 export async function preflight(
@@ -19,7 +21,7 @@ export async function preflight(
   attempt: number,
 ): Promise<PreflightResult & { deferred?: string[] }> {
   const { home, repository, spec } = context;
-  const isSpare = !hasExecutor(spec);
+  const isSpare = !traitsOf(spec).hasExecutor;
   const result = await runPreflight(context, async (warnings) => {
     const [checkout] = await Promise.all([
       // A worktree that a person has worked in is not the place to try things out.
@@ -82,12 +84,12 @@ async function worktreeFor(context: PlanContext, attempt: number): Promise<Workt
 
 async function noteRisks(context: PlanContext, warnings: string[]): Promise<void> {
   const { repository, spec } = context;
-  const command = commandOf(spec);
+  const { startsAfresh, commits } = traitsOf(spec);
   const [drift, hooks] = await Promise.all([
-    command === 'execute' ? describeDrift(repository, spec.plan, spec.origin, spec.base) : [],
-    command === 'review' ? [] : installedHooks(repository, ['pre-commit', 'prepare-commit-msg', 'commit-msg']),
+    startsAfresh ? describeDrift(repository, spec.plan, spec.origin, spec.base) : [],
+    commits ? installedHooks(repository, ['pre-commit', 'prepare-commit-msg', 'commit-msg']) : [],
   ]);
-  warnings.push(...drift, ...(command === 'execute' ? await chooseExecutor(context) : []));
+  warnings.push(...drift, ...(startsAfresh ? await chooseExecutor(context) : []));
   for (const hook of hooks) {
     const advice =
       hook === 'pre-commit'

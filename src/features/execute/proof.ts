@@ -6,8 +6,8 @@ import type { GateResult, Proof, RoundName } from '../../model/status/run.js';
 import { onlyLooks } from '../../plan/gates/gate.js';
 import { testFilesAmong } from '../../plan/test-files.js';
 import { entryChanges, treeWith } from '../../system/git/mix.js';
-import type { PlanContext } from './draft.js';
-import type { Checks } from './evidence.js';
+import type { Checks } from '../../work/run/evidence.js';
+import type { PlanContext } from '../../work/run/spec.js';
 
 /** For a candidate that has passed its gates. It works in a checkout of its own, and leaves the reviewers' alone. */
 export async function prove(
@@ -17,7 +17,7 @@ export async function prove(
   results: GateResult[],
 ): Promise<Pick<Checks, 'proof' | 'oldTestsFailure'>> {
   const { repository, spec } = context;
-  const { proof: mode = 'off', tests: patterns } = spec.settings;
+  const { proof: mode, tests: patterns } = spec.settings;
   if (mode === 'off') return { proof: null };
 
   const gates = spec.gates.filter(({ command }, at) => !onlyLooks(command) && !results[at]?.flaky);

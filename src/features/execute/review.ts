@@ -9,13 +9,20 @@ import type { Finding, Reviewer, RoundName, Ruling } from '../../model/status/ru
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { changesBetween } from '../../system/git/diff.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { PlanContext } from './draft.js';
-import { describeDrift } from './drift.js';
-import { earlierApproval, requestsOf } from './earlier-reviews.js';
-import { type Checks, type Review, readEvidence, reviewAsItCounts, roundPath, saveEvidence } from './evidence.js';
-import { describeObjections, describeWaivers, safeFindings } from './objections.js';
-import { safeRulings } from './rulings.js';
-import { describeOnBase } from './trial.js';
+import { earlierApproval, requestsOf } from '../../work/change/earlier-reviews.js';
+import { describeDrift } from '../../work/run/drift.js';
+import {
+  type Checks,
+  type Review,
+  readEvidence,
+  reviewAsItCounts,
+  roundPath,
+  saveEvidence,
+} from '../../work/run/evidence.js';
+import { describeObjections, describeWaivers, safeFindings } from '../../work/run/objections.js';
+import { safeRulings } from '../../work/run/rulings.js';
+import type { PlanContext } from '../../work/run/spec.js';
+import { describeOnBase } from '../../work/run/trial.js';
 
 const MAX_LISTED_FILES = 500;
 const MAX_GATE_OUTPUT = 24_000;
@@ -116,14 +123,14 @@ async function reviewPrompt(
         : `FAILED, ${detail}`;
     return `\`${command}\`: ${result}.${describeOnBase(spec.trial?.onBase[at])}\n${excerpt(output, share)}`.trim();
   });
-  const { proof, oldTestsFailure: old, toJudge = [], unlisted = [] } = checks;
+  const { proof, oldTestsFailure: old, toJudge, unlisted } = checks;
   const proved = proof
     ? [
         ...describeProof(proof, checks.gates),
         ...(old ? [`With those tests, \`${old.command}\` gives:\n${old.output}`] : []),
       ]
     : [];
-  const numbered = toJudge.map(
+  const numbered = (toJudge ?? []).map(
     ({ about, text }, at) =>
       `${at + 1}. ${about === 'skipped' ? 'The executor says that it skipped: ' : ''}${oneLine(text, 2000)}`,
   );

@@ -19,7 +19,7 @@ import { removeWorktree, restore, type Worktree } from '../../system/git/worktre
 import { runJob } from '../../system/process/job.js';
 import { type JobSpec, jobFiles } from '../../system/process/job-files.js';
 import { withLock } from '../../system/process/lock.js';
-import type { PlanContext } from './draft.js';
+import type { PlanContext } from '../../work/run/spec.js';
 import type { Executor } from './executor.js';
 
 const BRANCH_POLL_MS = 500;

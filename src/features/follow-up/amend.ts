@@ -1,8 +1,9 @@
 import { Refusal } from '../../base/errors.js';
-import type { Env } from '../../base/programs.js';
 import { listOf, shellWord } from '../../base/text/plain.js';
-import { openProject, type Project } from '../../engine/project.js';
+import type { Requester } from '../../engine/project.js';
+import { continuing, openProject, type Project } from '../../engine/project.js';
 import { lastThreadOf } from '../../engine/turn.js';
+import { traitsOf } from '../../model/commands.js';
 import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { hasReached } from '../../model/status/common.js';
@@ -11,20 +12,18 @@ import { gateFrom } from '../../plan/gates/declared.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { replayChange } from '../../system/git/merge.js';
 import { findCommit, treeOf } from '../../system/git/repository.js';
-import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import { withChoicesOf } from '../../system/store/settings.js';
-import type { ExistingWork, PlanSpec } from '../execute/draft.js';
-import { requestsOf } from '../execute/earlier-reviews.js';
-import type { Checkpointed } from '../execute/earlier-runs.js';
-import { lastCheckpointed, lineageOf } from '../execute/lineage.js';
+import { requestsOf } from '../../work/change/earlier-reviews.js';
+import type { Checkpointed } from '../../work/change/earlier-runs.js';
+import { lastCheckpointed, lineageOf } from '../../work/change/lineage.js';
+import type { ExistingWork, PlanSpec } from '../../work/run/spec.js';
+import { applyWaivers } from '../../work/run/waivers.js';
 import { acceptedPathsOf, describeChanges, type FollowUp, redraft } from './follow-up.js';
-import { applyWaivers } from './waivers.js';
 import { workLeftBy } from './work.js';
 
 /** A run that builds on the last checkpoint with this request. If the request has been tried there, that run. */
 export async function draftAmendment(
-  caller: { home: Home; env: Env },
+  caller: Requester,
   earlier: RunStatus,
   request: string,
   options: OwnerOptions,
@@ -36,7 +35,7 @@ export async function draftAmendment(
 
 /** A run that deals with what checks and reviewers say of the last checkpoint's pull request. */
 export async function draftAnswer(
-  caller: { home: Home; env: Env },
+  caller: Requester,
   earlier: RunStatus,
   request: string,
   feedback: string,
@@ -46,7 +45,7 @@ export async function draftAnswer(
 
 /** A run that starts from `onto` with the last checkpoint's change laid on it, conflicts and all. */
 export async function draftResolution(
-  caller: { home: Home; env: Env },
+  caller: Requester,
   earlier: RunStatus,
   { from, onto }: { from: string; onto: string },
 ): Promise<FollowUp> {
@@ -69,17 +68,12 @@ interface Start {
   draft: PlanSpec;
 }
 
-async function startFrom(
-  { home, env }: { home: Home; env: Env },
-  earlier: RunStatus,
-  options: OwnerOptions,
-  base?: string,
-): Promise<Start> {
-  const source = lastCheckpointed(new RunRecord(home, earlier.id));
+async function startFrom(caller: Requester, earlier: RunStatus, options: OwnerOptions, base?: string): Promise<Start> {
+  const source = lastCheckpointed(new RunRecord(caller.home, earlier.id));
   if (!source) throw withoutCheckpoint(earlier);
   const { checkpoint } = source.status() as Checkpointed;
   const before = source.spec<PlanSpec>();
-  const project = await openProject(home, earlier.repository, withChoicesOf(before.settings, env), base ?? before.base);
+  const project = await openProject(continuing(caller, before), earlier.repository, base ?? before.base);
   if (!(await findCommit(project.repository, checkpoint)))
     throw new Refusal(
       'refused',
@@ -111,7 +105,11 @@ async function amendmentOf(
 
   const { gates, waivers } = applyWaivers(draft.gates, before.existing?.waivers ?? []);
   const existing: ExistingWork = {
-    ...{ command: 'amend', follows: earlier.id, tree, parent: checkpoint, tip: checkpoint, waivers },
+    follows: earlier.id,
+    tree,
+    parent: checkpoint,
+    tip: checkpoint,
+    waivers,
     requests: [...requestsOf(source, before, '2'), request],
     acceptedPaths: acceptedPathsOf(source, before),
     thread: await executorThread(record, draft.hash),
@@ -119,12 +117,12 @@ async function amendmentOf(
   };
   const setAside = `What ${earlier.id} left in ${listOf(left)} is set aside. Git has it as tree ${found.tree.slice(0, 12)}.`;
   const sinceThen = [...describeChanges(before, draft), ...(left.length ? [setAside] : [])];
-  return { project, earlier, source, spec: { ...draft, gates, existing }, found, sinceThen };
+  return { project, earlier, source, spec: { ...draft, command: 'amend', gates, existing }, found, sinceThen };
 }
 
 export function isAmendmentFor(record: RunRecord, request: string): boolean {
-  const { existing } = record.spec<PlanSpec>();
-  return existing?.command === 'amend' && existing.requests.at(-1) === request;
+  const spec = record.spec<PlanSpec>();
+  return traitsOf(spec).takesRequest && spec.existing?.requests.at(-1) === request;
 }
 
 /** The run that made the last checkpoint with this request, or that paid to try it there. */

@@ -7,6 +7,7 @@ import { Refusal } from '../../base/errors.js';
 import { readIfPresent, writeJson, writeOnce } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { type Project, withAdmissionLock } from '../../engine/project.js';
+import { traitsOf } from '../../model/commands.js';
 import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { NO_PLAN_FILE, ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
@@ -15,12 +16,12 @@ import { type Capture, pin, pinAside } from '../../system/git/candidate.js';
 import { findCommit } from '../../system/git/repository.js';
 import { setRefs } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
-import { createRun, newRunId } from '../execute/admit.js';
-import { commandsOf } from '../execute/commands.js';
-import { draftRun, type ExistingWork, laneUsedBy, type PlanSpec } from '../execute/draft.js';
-import { readEvidence, readReport, roundPath, saveReport } from '../execute/evidence.js';
-import { lineageOf } from '../execute/lineage.js';
-import { planFromText } from '../execute/task.js';
+import { lineageOf } from '../../work/change/lineage.js';
+import { createRun, newRunId } from '../../work/run/create.js';
+import { draftRun } from '../../work/run/draft.js';
+import { readEvidence, readReport, roundPath, saveReport } from '../../work/run/evidence.js';
+import type { ExistingWork, PlanSpec } from '../../work/run/spec.js';
+import { planFromText } from '../../work/run/task.js';
 
 /** A run that may be admitted. Making one changes nothing. */
 export interface FollowUp {
@@ -37,17 +38,17 @@ export interface FollowUp {
 
 /** The earlier run's plan and settings as they are now, with the flags that it was given unless there are new ones. */
 export async function redraft(project: Project, before: PlanSpec, options: OwnerOptions): Promise<PlanSpec> {
-  const unflagged = await commandsOf(before.plan, before.settings, project.files);
-  const hadSetupFlag = !!unflagged.noSetup || !isDeepStrictEqual(unflagged.setup, before.setup);
+  const { unattended, hold, budget } = options;
   const draft = await draftRun(project, planNow(project, before), {
-    ...options,
-    lane: options.lane ?? laneUsedBy(before),
-    setup: options.setup ?? (hadSetupFlag ? before.setup : undefined),
+    unattended,
+    hold,
+    budget,
+    lane: options.lane ?? before.request.lane,
+    setup: options.setup ?? before.request.setup,
     grants: [...new Set([...before.grants, ...(options.grants ?? [])])],
     scrutinize: false,
   });
-  // Only what the owner is known to have typed runs as their own.
-  return { ...draft, setupFlag: options.setup ?? before.setupFlag, trustedTrees: before.trustedTrees };
+  return { ...draft, trustedTrees: before.trustedTrees };
 }
 
 export function describeChanges(before: PlanSpec, now: PlanSpec): string[] {
@@ -77,7 +78,7 @@ export function admitFollowUp(
 ): Promise<RunStatus> {
   const { project, earlier, source, spec, found, sinceThen } = followUp;
   const { home, repository } = project;
-  const { command, tree, tip, waivers, thread } = spec.existing;
+  const { tree, tip, waivers, thread } = spec.existing;
   const before = new RunRecord(home, earlier.id);
   const record = new RunRecord(home, id ?? newRunId(spec, repository.env));
 
@@ -98,12 +99,14 @@ export function admitFollowUp(
 
     const report = readReport(source);
     if (report) saveReport(record, report);
-    if (command === 'recheck') writeJson(roundPath(record, '1', 'candidate.json'), found);
+    if (!traitsOf(spec).hasExecutor) writeJson(roundPath(record, '1', 'candidate.json'), found);
     const paid = thread && lineageOf(before).flatMap((one) => one.threadUsage(thread.id) ?? [])[0];
     if (paid) record.inheritThread(thread.id, paid);
     record.takeOver(before, repository.root);
     return createRun(home, record.id, spec, repository.env, {
-      ...{ command, budget, parent, follows: earlier.id },
+      budget,
+      parent,
+      follows: earlier.id,
       earlierCheckpoint: earlier.checkpoint ?? earlier.earlierCheckpoint,
       sinceThen: sinceThen.map((change) => safeText(repository, change)),
       waivers: waivers.map((waiver) => ({ ...waiver, what: safeText(repository, waiver.what, 300) })),

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../base/errors.js';
-import type { Env } from '../../base/programs.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
-import { openProject } from '../../engine/project.js';
+import type { Requester } from '../../engine/project.js';
+import { continuing, openProject } from '../../engine/project.js';
 import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
@@ -10,24 +10,23 @@ import { changedPaths } from '../../system/git/diff.js';
 import { mergeBase } from '../../system/git/history.js';
 import { mergeCommits } from '../../system/git/merge.js';
 import { isAncestor, openRepository, type Repository, requireCommit } from '../../system/git/repository.js';
-import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import { withChoicesOf } from '../../system/store/settings.js';
-import type { ExistingWork, PlanSpec } from '../execute/draft.js';
-import { earlierRejection, requestsOf } from '../execute/earlier-reviews.js';
-import { readEvidence } from '../execute/evidence.js';
-import { lastCheckpointed } from '../execute/lineage.js';
-import { describeObjections } from '../execute/objections.js';
+import { earlierRejection, requestsOf } from '../../work/change/earlier-reviews.js';
+import { lastCheckpointed } from '../../work/change/lineage.js';
+import { readEvidence } from '../../work/run/evidence.js';
+import { describeObjections } from '../../work/run/objections.js';
+import type { ExistingWork, PlanSpec } from '../../work/run/spec.js';
+import { applyWaivers, resolveWaivers, type WaiverRequest } from '../../work/run/waivers.js';
 import { acceptedPathsOf, describeChanges, type FollowUp, redraft } from './follow-up.js';
-import { applyWaivers, resolveWaivers, type WaiverRequest } from './waivers.js';
 import { workLeftBy } from './work.js';
 
 /** A run of the worktree as it is, under the plan as it is. If nothing has changed since a checkpoint, that one's run. */
 export async function draftRecheck(
-  { home, env }: { home: Home; env: Env },
+  caller: Requester,
   earlier: RunStatus,
   request: WaiverRequest & OwnerOptions & { trustSetup?: boolean },
 ): Promise<FollowUp | RunStatus> {
+  const { home, env } = caller;
   const source = new RunRecord(home, earlier.id);
   const before = source.spec<PlanSpec>();
   const repository = await openRepository(earlier.repository, env);
@@ -39,7 +38,7 @@ export async function draftRecheck(
   if (!changed.length)
     throw nothingToCheck(earlier, `holds no change${base === before.base ? '' : ' that your HEAD lacks'}`);
 
-  const project = await openProject(home, repository.root, withChoicesOf(before.settings, env), base);
+  const project = await openProject(continuing(caller, before), repository.root, base);
   const draft = await redraft(project, before, request);
   if (request.trustSetup) draft.trustedTrees = [...new Set([...(draft.trustedTrees ?? []), tree])];
   const asked = resolveWaivers(draft, changed, request, env);
@@ -56,13 +55,17 @@ export async function draftRecheck(
   }
 
   const existing: ExistingWork = {
-    ...{ command: 'recheck', follows: earlier.id, tree, tip: head, requests, waivers },
+    follows: earlier.id,
+    tree,
+    tip: head,
+    requests,
+    waivers,
     // Other work may stand on the checkpoint already. Commits made by hand were never reviewed, and are replaced.
     parent: isOnCheckpoint ? checkpoint : base,
     acceptedPaths: acceptedPathsOf(source, before),
     objections: lastObjections(source, before),
   };
-  const spec = { ...draft, gates, existing };
+  const spec: FollowUp['spec'] = { ...draft, command: 'recheck', gates, existing };
   refuseIfRejected(source, earlier, spec);
 
   const edited = await changedPaths(repository, earlier.candidate?.tree ?? before.base, tree).catch(() => changed);

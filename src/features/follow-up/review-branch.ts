@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../base/errors.js';
 import { writeJson } from '../../base/files.js';
 import { newId, sha256 } from '../../base/ids.js';
-import type { Env } from '../../base/programs.js';
 import { head, listOf, oneLine } from '../../base/text/plain.js';
+import type { Requester } from '../../engine/project.js';
 import { openProject, type Project, withAdmissionLock } from '../../engine/project.js';
 import { quote, renderPrompt } from '../../engine/prompts.js';
+import { traitsOf } from '../../model/commands.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { isRun, NO_PLAN_FILE, type RunStatus } from '../../model/status/run.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
@@ -13,12 +14,12 @@ import { refNamed } from '../../system/git/branches.js';
 import type { Capture } from '../../system/git/candidate.js';
 import { defaultBranch, mergeBase, messagesBetween } from '../../system/git/history.js';
 import { findCommit, openRepository, requireCommit, treeOf } from '../../system/git/repository.js';
-import type { Home } from '../../system/store/home.js';
 import { listStatuses, RunRecord } from '../../system/store/records.js';
-import { createRun } from '../execute/admit.js';
-import { draftRun, type PlanSpec } from '../execute/draft.js';
-import { roundPath } from '../execute/evidence.js';
-import { planFromText } from '../execute/task.js';
+import { createRun } from '../../work/run/create.js';
+import { draftRun } from '../../work/run/draft.js';
+import { roundPath } from '../../work/run/evidence.js';
+import type { PlanSpec } from '../../work/run/spec.js';
+import { planFromText } from '../../work/run/task.js';
 import { settingsToReview } from './branch-settings.js';
 
 const MAX_MESSAGES = 16_384;
@@ -33,9 +34,10 @@ export interface BranchReview {
 
 /** A run that judges a person's commits against their merge base. It changes nothing. */
 export async function draftBranchReview(
-  { home, env, cwd }: { home: Home; env: Env; cwd: string },
+  caller: Requester & { cwd: string },
   { branch: named = 'HEAD', plan, ...options }: OwnerOptions & { branch?: string; plan?: string },
 ): Promise<BranchReview> {
+  const { env, cwd } = caller;
   const repository = await openRepository(cwd, env);
   const tip = await requireCommit(repository, named);
   const branch = (await refNamed(repository, named))?.replace(/^refs\/\w+\//, '') ?? tip.slice(0, 10);
@@ -50,7 +52,7 @@ export async function draftBranchReview(
     throw new Refusal('no_work', `${branch} has no change against ${target.name}. ${fix}`);
   }
 
-  const project = await openProject(home, repository.root, env, base);
+  const project = await openProject(caller, repository.root, base);
   const { backlog, uncommitted } = project;
   const file = plan ? backlog.read(backlog.locate(plan, cwd)) : await standInPlan(project, branch, tip);
   const draft = await draftRun({ ...project, uncommitted: [] }, file, { ...options, scrutinize: false });
@@ -66,8 +68,8 @@ export async function draftBranchReview(
     settings,
     warnings,
     indexCell: null,
+    command: 'review',
     existing: {
-      command: 'review',
       follows: null,
       tree,
       parent: base,
@@ -94,14 +96,13 @@ export function admitBranchReview(review: BranchReview, budget: number | null): 
     // A damaged spec is refused, not skipped: its run may have paid for this very review.
     const same = listStatuses(home)
       .filter(isRun)
-      .filter((run) => run.command === 'review' && run.repository === repository.root && run.base === spec.base)
+      .filter((run) => !traitsOf(run).commits && run.repository === repository.root && run.base === spec.base)
       .filter(({ phase, outcome, cause }) => phase !== 'finished' || outcome === 'APPROVE' || cause === 'review')
       .find(({ id }) => isDeepStrictEqual(questionOf(new RunRecord(home, id).spec()), questionOf(spec)));
     if (same) return same;
     const record = new RunRecord(home, newId(`review-${branch}`));
     writeJson(roundPath(record, '1', 'candidate.json'), candidate);
     return createRun(home, record.id, spec, repository.env, {
-      command: 'review',
       branch,
       against,
       worktree: '',

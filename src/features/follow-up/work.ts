@@ -10,7 +10,7 @@ import { type Capture, capture, lastPinned } from '../../system/git/candidate.js
 import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
 import { openWorktree } from '../../system/git/worktree.js';
 import type { RunRecord } from '../../system/store/records.js';
-import type { PlanSpec } from '../execute/draft.js';
+import type { PlanSpec } from '../../work/run/spec.js';
 
 const UNFINISHED = {
   'rebase-merge': 'rebase',

@@ -6,7 +6,7 @@ import { isBatch } from '../../model/status/batch.js';
 import { newStatus, type Status } from '../../model/status/common.js';
 import type { IntegrationStatus } from '../../model/status/integrate.js';
 import { RunRecord } from '../../system/store/records.js';
-import { type Member, membersOf } from './members.js';
+import { type Member, membersOf } from '../../work/combine/members.js';
 
 export interface IntegrationSpec extends Spec {
   members: Member[];

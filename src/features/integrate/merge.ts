@@ -5,8 +5,8 @@ import { writeCommit } from '../../system/git/commit.js';
 import { mergeTrees } from '../../system/git/merge.js';
 import { isAncestor } from '../../system/git/repository.js';
 import { ensureWorktree } from '../../system/git/worktree.js';
+import { type Combination, combine, type Merge, tipOf } from '../../work/combine/combine.js';
 import type { IntegrationSpec } from './admit.js';
-import { type Combination, combine, type Merge, tipOf } from './combine.js';
 
 export type IntegrationContext = StepContext<IntegrationSpec>;
 

@@ -11,7 +11,7 @@ import { pushRemote, remoteTip } from '../../system/git/remote.js';
 import { findCommit, installedHooks, type Repository } from '../../system/git/repository.js';
 import { openGitHub } from '../../system/github/repository.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { Member } from '../integrate/members.js';
+import type { Member } from '../../work/combine/members.js';
 import { type Destination, type LandingSpec, saveMembers } from './spec.js';
 
 export interface LandOptions {

@@ -3,10 +3,10 @@ import type { RunStatus } from '../../model/status/run.js';
 import { commitsBetween } from '../../system/git/history.js';
 import { isAncestor } from '../../system/git/repository.js';
 import { RunRecord } from '../../system/store/records.js';
-import { type Checkpointed, hasCheckpoint, runsOf } from '../execute/earlier-runs.js';
-import { hasLanded } from '../execute/landed.js';
-import { lineageOf, speakerFor } from '../execute/lineage.js';
-import type { Member } from '../integrate/members.js';
+import { type Checkpointed, hasCheckpoint, runsOf } from '../../work/change/earlier-runs.js';
+import { hasLanded } from '../../work/change/landed.js';
+import { lineageOf, speakerFor } from '../../work/change/lineage.js';
+import type { Member } from '../../work/combine/members.js';
 
 /** Gives the other plans' work that a change was built on and `target` lacks, lowest first. Each is its latest run. */
 export type Beneath = (change: Pick<Member, 'run' | 'base'>) => Promise<Checkpointed[]>;

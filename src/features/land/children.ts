@@ -10,7 +10,7 @@ import { isSettled, type Status } from '../../model/status/common.js';
 import type { RunStatus } from '../../model/status/run.js';
 import { post } from '../../system/store/outbox.js';
 import { RunRecord } from '../../system/store/records.js';
-import { latestAfter } from '../execute/lineage.js';
+import { latestAfter } from '../../work/change/lineage.js';
 
 const POLL_MS = 200;
 

@@ -4,9 +4,9 @@ import { type Commit, readCommit, writeCommit } from '../../system/git/commit.js
 import { commitsBetween } from '../../system/git/history.js';
 import { type Merge, replayChange, throwawayCommit } from '../../system/git/merge.js';
 import type { Repository } from '../../system/git/repository.js';
-import { splitTrailers, TRAILERS } from '../execute/trailers.js';
-import type { Member } from '../integrate/members.js';
-import { noteReplayed, readReplayed } from '../verify/replayed.js';
+import type { Member } from '../../work/combine/members.js';
+import { noteReplayed, readReplayed } from '../../work/combine/replayed.js';
+import { splitTrailers, TRAILERS } from '../../work/run/trailers.js';
 
 /** One commit on `tip` with the member's own change, to run gates on. It is the checkpoint itself if that stands there. */
 export async function tryOn(

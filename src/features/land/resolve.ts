@@ -1,8 +1,8 @@
 import { RunRecord } from '../../system/store/records.js';
-import type { Checkpointed } from '../execute/earlier-runs.js';
+import type { Checkpointed } from '../../work/change/earlier-runs.js';
+import { memberOf } from '../../work/combine/members.js';
 import { draftResolution } from '../follow-up/amend.js';
 import { admitFollowUp } from '../follow-up/follow-up.js';
-import { memberOf } from '../integrate/members.js';
 import { withoutLanded } from './beneath.js';
 import { type Ended, lastOfLine, requireTokens, type Started, startOnce, untilEnded } from './children.js';
 import { type LandingContext, readMembers, saveMembers } from './spec.js';

@@ -8,7 +8,7 @@ import type { Landed } from '../../model/status/landing.js';
 import { type Added, addedSecrets, addedTokens, type Known } from '../../system/git/added-secrets.js';
 import { refreshIncludedFiles } from '../../system/git/included.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { Member } from '../integrate/members.js';
+import type { Member } from '../../work/combine/members.js';
 import { type Consent, tokenQuestion } from './consent.js';
 import type { LandingContext } from './spec.js';
 

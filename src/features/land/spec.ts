@@ -3,7 +3,7 @@ import type { Spec, StepContext } from '../../engine/context.js';
 import type { Failure } from '../../model/status/integrate.js';
 import type { Landed } from '../../model/status/landing.js';
 import type { RunRecord } from '../../system/store/records.js';
-import type { Member } from '../integrate/members.js';
+import type { Member } from '../../work/combine/members.js';
 
 /** Where work goes. Only the owner's commands write this, so nothing that comes through Temporal can cause a push. */
 export interface Destination {

@@ -13,7 +13,7 @@ import type { Repository } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { post } from '../../system/store/outbox.js';
 import { RunRecord } from '../../system/store/records.js';
-import { membersOf } from '../integrate/members.js';
+import { membersOf } from '../../work/combine/members.js';
 import { admitLanding, destinationOf, type LandOptions, requireReachable } from './admit.js';
 import { untilEnded } from './children.js';
 import { type Destination, type LandingContext, type Progress, saveMembers } from './spec.js';
@@ -38,7 +38,7 @@ export async function landIfWished(
   context: StepContext,
   { outcome }: Stop,
 ): Promise<{ landing?: string; warnings: string[] }> {
-  const { home, record, repository, env } = context;
+  const { home, record, repository } = context;
   const status = record.status();
   const wish = status && outcome !== 'CANCELLED' && wishFor(home, status);
   if (!wish || !hasWork(home, status, outcome)) return { warnings: [] };
@@ -46,7 +46,7 @@ export async function landIfWished(
     const landing = landingAfter(home, record.id);
     if (!landing.status()) {
       const wanted = { ...wish, resolve: false, after: record.id };
-      await admitLanding(await openProject(home, repository.root, env), landing.id, wanted, { members: [] });
+      await admitLanding(await openProject(context, repository.root), landing.id, wanted, { members: [] });
     }
     post(home, landing.id);
     return { landing: landing.id, warnings: [] };

@@ -15,7 +15,7 @@ import { changedPaths } from '../../system/git/diff.js';
 import { defaultBranch, hasIdentity, mergeBase } from '../../system/git/history.js';
 import { requireIssueTracker } from '../../system/github/issues.js';
 import { RunRecord } from '../../system/store/records.js';
-import { missingSetup } from '../execute/commands.js';
+import { missingSetup } from '../../work/run/gates-and-setup.js';
 import { plansFolder } from './folder.js';
 import type { PlanningSpec } from './spec.js';
 import { type Assignment, keepAssignment } from './writing/assignment.js';
@@ -79,7 +79,7 @@ export async function admitWork(
     audit,
     capped,
     execution,
-    setupFlag: execution?.setup,
+    request: { ...project.spec.request, ...execution },
   };
   if (issues) await requireIssueTracker(repository);
 

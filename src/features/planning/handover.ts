@@ -1,27 +1,35 @@
 import { basename, join } from 'node:path';
 import { writeOnce } from '../../base/files.js';
 import { newId } from '../../base/ids.js';
-import { openProject } from '../../engine/project.js';
-import { RunRecord } from '../../system/store/records.js';
-import { admitBatch } from '../batch/admit.js';
-import { surveyBatch } from '../batch/survey.js';
+import type { Project } from '../../engine/project.js';
+import { continuing, openProject } from '../../engine/project.js';
+import type { OwnerOptions } from '../../model/options.js';
 import { readNote } from './ask.js';
 import type { PlanningContext } from './spec.js';
 import { noteOf } from './writing/assignment.js';
 import type { Saved } from './writing/save.js';
 
-/** Makes the record of the batch that executes these saved plans, once, and returns its id. */
-export async function handOver(context: PlanningContext, keys: string[], budget: number | null): Promise<string> {
-  const { home, record, repository, spec, env } = context;
-  writeOnce(record.path('batch.json'), JSON.stringify(newId(`batch-${basename(repository.root)}`)));
-  const id = readNote<string>(context, 'batch');
-  if (new RunRecord(home, id).status()) return id;
+/** What a batch of newly saved plans is to run. */
+export interface Handover {
+  project: Project;
+  files: string[];
+  options: OwnerOptions;
+}
 
-  // The plans run on the commit, and under the settings, that they were written for.
-  const opened = await openProject(home, repository.root, env, spec.base);
-  const project = { ...opened, spec: { ...opened.spec, settings: spec.settings } };
-  const options = { ...spec.execution, base: undefined, scrutinize: true, budget: budget ?? undefined };
-  const files = keys.map((key) => join(repository.root, readNote<Saved>(context, noteOf(key, 'saved')).path));
-  admitBatch(project, id, await surveyBatch(project, { files, scheduled: true }, options), options, record.id);
-  return id;
+/** The same, however often it is asked. */
+export function batchIdOf(context: PlanningContext): string {
+  const { record, repository } = context;
+  writeOnce(record.path('batch.json'), JSON.stringify(newId(`batch-${basename(repository.root)}`)));
+  return readNote<string>(context, 'batch');
+}
+
+/** The plans run on the commit, and under the settings, that they were written for. */
+export async function handoverOf(context: PlanningContext, keys: string[], budget: number | null): Promise<Handover> {
+  const { repository, spec } = context;
+  const opened = await openProject(continuing(context, spec), repository.root, spec.base);
+  return {
+    project: { ...opened, spec: { ...opened.spec, settings: spec.settings } },
+    files: keys.map((key) => join(repository.root, readNote<Saved>(context, noteOf(key, 'saved')).path)),
+    options: { ...spec.execution, base: undefined, scrutinize: true, budget: budget ?? undefined },
+  };
 }

@@ -5,7 +5,7 @@ import type { Backlog } from '../../system/backlog/folder.js';
 import { readIndexIn, updateIndex } from '../../system/backlog/index-file.js';
 import { type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
-import { runsOf } from '../execute/earlier-runs.js';
+import { runsOf } from '../../work/change/earlier-runs.js';
 import { listPlan } from './folder.js';
 import { type Standing, standingOf } from './standing.js';
 

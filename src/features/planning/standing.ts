@@ -9,8 +9,8 @@ import { blocksOf } from '../../plan/sections.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { fileAt, findCommit, type Repository } from '../../system/git/repository.js';
-import { checkpointedRun, runOfText } from '../execute/earlier-runs.js';
-import { hasLanded } from '../execute/landed.js';
+import { checkpointedRun, runOfText } from '../../work/change/earlier-runs.js';
+import { hasLanded } from '../../work/change/landed.js';
 import { hasOwnFormat, replanCommand } from './writing/review.js';
 
 const MAX_FILES_COMPARED = 200;

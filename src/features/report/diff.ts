@@ -4,7 +4,7 @@ import { textWithout, withoutValues } from '../../base/fingerprints.js';
 import { secretPrints } from '../../base/known-secrets.js';
 import type { StepContext } from '../../engine/context.js';
 import { addedSecrets } from '../../system/git/added-secrets.js';
-import { type Change, changesBetween, keptPatch, patchBetween } from '../../system/git/diff.js';
+import { changesBetween, type FileChange, keptPatch, patchBetween } from '../../system/git/diff.js';
 
 export interface RunChange {
   context: StepContext;
@@ -29,7 +29,7 @@ export async function shownPatchStream(
   return withoutValues(patchBetween(repository, base, tree), [...new Set(prints)]);
 }
 
-export async function shownFiles({ context, base, tree }: RunChange): Promise<Change[]> {
+export async function shownFiles({ context, base, tree }: RunChange): Promise<FileChange[]> {
   const redact = textWithout(secretPrints(context));
   const changes = await changesBetween(context.repository, base, tree);
   return changes.map((change) => ({ ...change, path: redact(change.path) }));

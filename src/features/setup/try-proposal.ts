@@ -1,11 +1,11 @@
 import { excerpt } from '../../base/text/excerpt.js';
 import type { Attempt } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
+import { tryInScratch } from '../../engine/scratch-preflight.js';
 import { tryGates } from '../../engine/trial.js';
 import type { GateResult } from '../../model/status/run.js';
 import { gateFrom } from '../../plan/gates/declared.js';
 import { setupFrom } from '../../system/store/settings.js';
-import { tryInScratch } from '../check/try.js';
 import type { SetupEntry } from './inputs.js';
 import type { Proposal } from './propose.js';
 

@@ -4,7 +4,7 @@ import { withScratchContext } from '../../engine/scratch.js';
 import { locateTools } from '../../system/agents/index.js';
 import { pathsOf, type Repository } from '../../system/git/repository.js';
 import type { RunRecord } from '../../system/store/records.js';
-import type { PlanSpec } from '../execute/draft.js';
+import type { PlanSpec } from '../../work/run/spec.js';
 
 /** Runs a finished run's setup and gates again: sandboxed, in a fresh checkout, with the caller's environment. */
 export function rerunGates(

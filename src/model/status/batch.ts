@@ -3,6 +3,8 @@ import type { Status } from './common.js';
 import type { PlanName } from './run.js';
 import type { Outage, SkipReason } from './words.js';
 
+export const MAX_BATCH_PLANS = 1000;
+
 export interface BatchStatus extends Status {
   kind: 'batch';
   jobs: number;

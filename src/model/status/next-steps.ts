@@ -1,6 +1,7 @@
 // What a person can do about a run that waits or has ended, cheapest first. No ending is without one.
 
 import { shellWord } from '../../base/text/plain.js';
+import { COMMANDS, traitsOf } from '../commands.js';
 import { commandFor } from '../moves.js';
 import { hasReached, type Status } from './common.js';
 import { isRun, NO_PLAN_FILE, type RunStatus } from './run.js';
@@ -28,7 +29,7 @@ function whileWaiting(run: RunStatus): Offer[] {
   const { id, reason, moves, command, next } = run;
   const on = (move: string, rest = ''): string => `${commandFor(move, id)}${rest}`;
   if (reason === 'workflow_lost') {
-    const hasWork = command !== 'review' && (run.follows !== null || hasReached(run, 'executing'));
+    const hasWork = traitsOf(run).commits && (run.follows !== null || hasReached(run, 'executing'));
     return [hasWork && ['To have its work checked and reviewed', on('recheck')], ['To close its record', on('cancel')]];
   }
   if (moves.includes('approve')) {
@@ -46,7 +47,7 @@ function whileWaiting(run: RunStatus): Offer[] {
         'To continue with this shell\'s variables, and "passEnv" or "services" as they are now',
         on('resume', ' --refresh-env'),
       ],
-      command === 'recheck' || command === 'amend'
+      traitsOf(run).followsARun
         ? ['To start over after changing the plan or improve.json', `${on('cancel')} && ${repeat({ id, command })}`]
         : ['To be able to start over with another plan or other settings', on('cancel')],
     ];
@@ -61,10 +62,11 @@ function whileWaiting(run: RunStatus): Offer[] {
 }
 
 function afterItsEnd(run: RunStatus): Offer[] {
-  const { id, outcome, reason, cause, command, plan, rounds, branch, against } = run;
+  const { id, outcome, reason, cause, plan, rounds, branch, against } = run;
   if (outcome === 'APPROVE' && reason !== 'checkpoint_gone') return [];
   const hasPlan = plan.path !== NO_PLAN_FILE;
-  if (command === 'review') {
+  const { commits, hasExecutor, followsARun, startsAfresh } = traitsOf(run);
+  if (!commits) {
     const flags = [against && `--base ${shellWord(against)}`, hasPlan && `--plan ${shellWord(plan.path)}`];
     const again = [commandFor('review', branch), ...flags].filter(Boolean).join(' ');
     return [[cause ? 'After you have committed a fix' : 'To try again', again]];
@@ -85,8 +87,8 @@ function afterItsEnd(run: RunStatus): Offer[] {
   const { gates = [], outOfScope: [stray] = [] } = rounds.at(-1) ?? {};
   const failed = gates.find(({ passed }) => !passed);
 
-  if (command !== 'recheck' && !hasReached(run, 'executing')) {
-    if (command === 'amend') return [['To try again', repeat(run)]];
+  if (hasExecutor && !hasReached(run, 'executing')) {
+    if (followsARun) return [['To try again', repeat(run)]];
     if (reason === 'plan_rejected') return [replan, ['To overrule the plan critic, with "scrutinize" off', execute]];
     return [[outcome === 'CANCELLED' ? 'To start it again' : 'To start it again once that is fixed', execute]];
   }
@@ -107,12 +109,12 @@ function afterItsEnd(run: RunStatus): Offer[] {
       hasPlan && !run.earlierCheckpoint ? split : startOver,
     ];
   }
-  if (reason === 'executor_stopped' && command === 'execute') return [replan, byHand, !hasPlan && startOver];
+  if (reason === 'executor_stopped' && startsAfresh) return [replan, byHand, !hasPlan && startOver];
   if (reason === 'executor_stopped' || cause) return [startOver, byHand];
   if (reason === 'rejected') return [['After you have changed its worktree', recheck], startOver];
   return [['To have its worktree checked and reviewed, as it is or as you finish it', recheck], startOver];
 }
 
 function repeat({ id, command }: Pick<RunStatus, 'id' | 'command'>): string {
-  return `${commandFor(command, id)}${command === 'amend' ? ' "WHAT TO CHANGE"' : ''}`;
+  return `${commandFor(command, id)}${COMMANDS[command].takesRequest ? ' "WHAT TO CHANGE"' : ''}`;
 }

@@ -1,7 +1,6 @@
 // The status of one plan's run.
 
 import type { Deferred } from '../../plan/types.js';
-import { causeOf } from './cause.js';
 import type { Status } from './common.js';
 import type { Cause, RunCommand } from './words.js';
 
@@ -153,12 +152,4 @@ export interface Finding {
 
 export function isRun(status: Status): status is RunStatus {
   return status.kind === 'run';
-}
-
-/** A status of the first release, with the fields that it lacks. */
-export function withLaterFields<S extends Status>(status: S): S {
-  if (!isRun(status)) return status;
-  const cause = status.reason === 'round_cap' ? causeOf(status.rounds.at(-1)) : null;
-  const later = { ...NOTHING_SHOWN, ...FROM_THE_BASE, cause, notes: [] };
-  return { ...status, ...later, ...status };
 }

@@ -5,7 +5,7 @@ import { fields, type GitPlace, git, gitFailure, gitStream, objectId, tryGit } f
 
 const MAX_KEPT_PATCH_BYTES = 16 * 1024 * 1024;
 
-export interface Change {
+export interface FileChange {
   path: string;
   /** Null for a binary file. */
   insertions: number | null;
@@ -13,7 +13,7 @@ export interface Change {
 }
 
 /** A rename counts as both of its paths, since each must be in scope. */
-export async function changesBetween(place: GitPlace, from: string, to: string): Promise<Change[]> {
+export async function changesBetween(place: GitPlace, from: string, to: string): Promise<FileChange[]> {
   const args = ['diff-tree', '-r', '-z', '--numstat', '--no-renames', objectId(from), objectId(to)];
   return fields(await withoutAttributes(place, (bare) => git(bare, args))).map((entry) => {
     const [insertions = '-', deletions = '-', ...path] = entry.split('\t');
@@ -58,7 +58,7 @@ export async function changedAgainst(place: GitPlace, pairs: Map<string, string>
   return changed;
 }
 
-export function diffstatOf(changes: Change[]): Diffstat {
+export function diffstatOf(changes: FileChange[]): Diffstat {
   const sum = (key: 'insertions' | 'deletions'): number => changes.reduce((total, c) => total + (c[key] ?? 0), 0);
   return { files: changes.length, insertions: sum('insertions'), deletions: sum('deletions') };
 }

@@ -1,11 +1,9 @@
 // Temporal does not say who has sent a move. So the owner's own command leaves a mark in the run's record, under a
 // random name, and sends that name with the move.
 
-import { randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { readJsonIfWhole, writeJson } from '../../base/files.js';
-import { safeName } from '../../base/ids.js';
+import { readJsonIfWhole } from '../../base/files.js';
 import type { Move } from '../../model/status/words.js';
+import { leftFile, withLeftOnDisk } from './left-on-disk.js';
 import type { RunRecord } from './records.js';
 
 /** A move, and the revision of the status that it answers. */
@@ -15,27 +13,12 @@ export interface MoveAt {
 }
 
 /** Runs `send` with the name of a new mark. If that fails, no mark is left. */
-export async function withOwnersMark<T>(
-  record: RunRecord,
-  made: MoveAt,
-  send: (mark: string) => Promise<T>,
-): Promise<T> {
-  const mark = randomUUID();
-  writeJson(fileOf(record, mark), made);
-  try {
-    return await send(mark);
-  } catch (error) {
-    rmSync(fileOf(record, mark), { force: true });
-    throw error;
-  }
+export function withOwnersMark<T>(record: RunRecord, made: MoveAt, send: (mark: string) => Promise<T>): Promise<T> {
+  return withLeftOnDisk(record.path('marks'), made, send);
 }
 
 /** Anyone can read a mark's name in history, so it holds only for its move, in the wait that began at `revision`. */
 export function isOwnersMark(record: RunRecord, mark: unknown, { move, revision }: MoveAt): boolean {
-  const made = typeof mark === 'string' ? readJsonIfWhole<MoveAt>(fileOf(record, mark)) : null;
+  const made = typeof mark === 'string' ? readJsonIfWhole<MoveAt>(leftFile(record.path('marks'), mark)) : null;
   return !!made && made.move === move && made.revision >= revision;
-}
-
-function fileOf(record: RunRecord, mark: string): string {
-  return record.path('marks', `${safeName(mark)}.json`);
 }

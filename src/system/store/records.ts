@@ -18,7 +18,7 @@ import type { Cast } from '../../model/agent-choice.js';
 import { commandFor } from '../../model/moves.js';
 import { RECORD_FORMAT, type Status } from '../../model/status/common.js';
 import { asLost } from '../../model/status/lost.js';
-import { withLaterFields } from '../../model/status/run.js';
+import { upgradeSpec, upgradeStatus } from '../../model/upgrade.js';
 import { NO_USAGE, sumUsage, type Usage, usageSince } from '../../model/usage.js';
 import { listJobs } from '../process/job.js';
 import { jobFiles } from '../process/job-files.js';
@@ -162,13 +162,14 @@ export class RunRecord {
   }
 
   spec<T>(): T {
-    const spec = readJson<T>(this.path('spec.json'));
+    const spec = readJson<object>(this.path('spec.json'));
     if (!spec) throw new Refusal('no_such_run', `This installation has no record of ${this.id}.`);
-    return spec;
+    return upgradeSpec<T>(spec);
   }
 
   specIfWhole<T>(): T | null {
-    return readJsonIfWhole<T>(this.path('spec.json'));
+    const spec = readJsonIfWhole<object>(this.path('spec.json'));
+    return spec && upgradeSpec<T>(spec);
   }
 
   saveSpec(spec: object): void {
@@ -302,7 +303,7 @@ function readStatus<S extends Status>(home: Home, folder: string): S | null {
     throw new Refusal('damaged_record', `${path} is damaged. Restore it from a backup, or remove its folder.`);
   if (status.format > RECORD_FORMAT)
     throw new Refusal('newer_record', `${path} was written by a newer Improve. Upgrade to read it.`);
-  const current = inThisHome(home, withLaterFields(status));
+  const current = inThisHome(home, upgradeStatus(status));
   return status.phase !== 'finished' && entryAt(join(folder, 'lost')) ? asLost(current) : current;
 }
 

@@ -1,6 +1,7 @@
 import { listFolder, readJson, remove, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { Env } from '../../base/programs.js';
+import type { AgentChoice } from '../../model/agent-choice.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { Home } from './home.js';
 import type { Settings } from './settings.js';
@@ -17,6 +18,7 @@ export interface SavedSchedule {
   /** The label of the issues that each firing plans and executes. */
   label?: string;
   env: Env;
+  choice?: AgentChoice;
   /** Whom to tell if a firing cannot even read the settings. */
   notify?: Settings['notify'];
 }

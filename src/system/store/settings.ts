@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { validate } from '../../base/validate.js';
-import { type AgentChoice, variablesFor } from '../../model/agent-choice.js';
+import type { AgentChoice } from '../../model/agent-choice.js';
 import type { AgentName, Lane, Model } from '../../model/options.js';
 import type { DeclaredGate } from '../../plan/gates/declared.js';
 import {
@@ -20,8 +20,6 @@ import {
 export interface Settings {
   lanes: Record<Lane, Model>;
   critic: Model;
-  /** The flags among what decided those two. */
-  chosen?: AgentChoice;
   nice: number;
   agentTimeoutSeconds: number;
   gateTimeoutSeconds: number;
@@ -29,19 +27,18 @@ export interface Settings {
   /** Null if nobody said; an empty list says that no setup is needed. */
   setup: string[] | null;
   /** The inputs of those commands that name them. */
-  setupInputs?: Record<string, string[]>;
+  setupInputs: Record<string, string[]>;
   gates: (string | DeclaredGate)[];
-  /** The first release's runs have none of the optional ones, and go on without proof and with a strict scope. */
-  proof?: (typeof PROOF_MODES)[number];
-  scope?: (typeof SCOPE_MODES)[number];
+  proof: (typeof PROOF_MODES)[number];
+  scope: (typeof SCOPE_MODES)[number];
   tests?: string[];
   services?: Record<string, Service>;
-  agentSilenceSeconds?: number;
-  maxAgents?: number;
-  maxGates?: number;
+  agentSilenceSeconds: number;
+  maxAgents: number;
+  maxGates: number;
   worktrees?: string;
   signOff?: boolean;
-  watchSeconds?: number;
+  watchSeconds: number;
   /** Null leaves it to the package registries. */
   network: boolean | string[] | null;
   /** Runs from before the sandbox was closed have none, and `true` for a network that nobody chose. */
@@ -91,21 +88,30 @@ const overridesSchema = z
   })
   .partial();
 
-export function resolveSettings(repository: string | null, env: Env): Settings {
-  return settingsFrom(readConfigs(repository, env), env);
+const choiceSchema = z
+  .object({ agent: agentName, model: modelName, criticAgent: agentName, criticModel: modelName })
+  .partial();
+
+export function resolveSettings(repository: string | null, env: Env, flags: AgentChoice = {}): Settings {
+  return settingsFrom(readConfigs(repository, env), env, flags);
 }
 
-export function settingsFrom(configs: Config[], env: Env): Settings {
-  const config: Config = Object.assign({}, ...configs);
-  const set = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
-  const overrides = validate(overridesSchema, set, 'The environment');
-
-  const chosen = {
-    agent: overrides.IMPROVE_AGENT,
-    model: overrides.IMPROVE_MODEL,
-    criticAgent: overrides.IMPROVE_CRITIC_AGENT,
-    criticModel: overrides.IMPROVE_CRITIC_MODEL,
+/** The agents and models that these flags choose, or else the variables that stand in for them. */
+export function choiceOf(env: Env, flags: AgentChoice = {}): z.infer<typeof choiceSchema> {
+  const overrides = overridesIn(env);
+  const given = validate(choiceSchema, flags, 'The choice of agents');
+  return {
+    agent: given.agent ?? overrides.IMPROVE_AGENT,
+    model: given.model ?? overrides.IMPROVE_MODEL,
+    criticAgent: given.criticAgent ?? overrides.IMPROVE_CRITIC_AGENT,
+    criticModel: given.criticModel ?? overrides.IMPROVE_CRITIC_MODEL,
   };
+}
+
+export function settingsFrom(configs: Config[], env: Env, flags: AgentChoice = {}): Settings {
+  const config: Config = Object.assign({}, ...configs);
+  const overrides = overridesIn(env);
+  const chosen = choiceOf(env, flags);
   const lane = (name: Lane): Model =>
     layered(
       name,
@@ -121,7 +127,6 @@ export function settingsFrom(configs: Config[], env: Env): Settings {
       { agent: chosen.criticAgent, model: chosen.criticModel },
       { model: overrides.CODEX_CRITIC_MODEL, effort: overrides.CODEX_CRITIC_EFFORT },
     ),
-    chosen,
     nice: overrides.CODEX_NICE ?? 10,
     agentTimeoutSeconds: overrides.CODEX_TIMEOUT ?? 3600,
     gateTimeoutSeconds: config.gateTimeoutSeconds ?? 1800,
@@ -137,7 +142,7 @@ export function settingsFrom(configs: Config[], env: Env): Settings {
     maxGates: config.maxGates ?? 4,
     worktrees: config.worktrees,
     signOff: config.signOff,
-    watchSeconds: config.watchSeconds,
+    watchSeconds: config.watchSeconds ?? 60,
     network: config.network ?? null,
     // The user's own file and the repository's both count.
     allow: {
@@ -171,14 +176,9 @@ export function accessOf(
   return { network: settings.network === true ? network : settings.network, allow };
 }
 
-/** A run's environment for later work, in which the flags that it was started with hold until others replace them. */
-export function withChoicesOf({ chosen = {} }: Settings, env: Env): Env {
-  const kept = {
-    ...chosen,
-    ...(env.IMPROVE_AGENT && { model: undefined }),
-    ...(env.IMPROVE_CRITIC_AGENT && { criticModel: undefined }),
-  };
-  return { ...variablesFor(kept), ...env };
+function overridesIn(env: Env): z.infer<typeof overridesSchema> {
+  const set = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
+  return validate(overridesSchema, set, 'The environment');
 }
 
 /** A model or an effort that was set for one agent says nothing of another. */

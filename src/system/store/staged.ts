@@ -1,12 +1,11 @@
 // Grants and environments never travel through Temporal, and must not take effect with a move that is refused.
 // So the owner's command leaves them here under a random name, and the workflow applies them once it has accepted.
 
-import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { readJson, writeJson } from '../../base/files.js';
-import { safeName } from '../../base/ids.js';
+import { readJson } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
 import type { Grant, Model } from '../../model/options.js';
+import { leftFile, withLeftOnDisk } from './left-on-disk.js';
 import type { RunRecord } from './records.js';
 import type { Settings } from './settings.js';
 
@@ -18,25 +17,14 @@ export interface Staged {
 }
 
 /** Runs `send` with the name of what it staged, if there was anything. If that fails, nothing is left. */
-export async function withStaged<T>(
-  record: RunRecord,
-  changes: Staged,
-  send: (name?: string) => Promise<T>,
-): Promise<T> {
-  if (!changes.grants && !changes.env) return send();
-  const name = randomUUID();
-  writeJson(fileOf(record, name), changes);
-  try {
-    return await send(name);
-  } catch (error) {
-    rmSync(fileOf(record, name), { force: true });
-    throw error;
-  }
+export function withStaged<T>(record: RunRecord, changes: Staged, send: (name?: string) => Promise<T>): Promise<T> {
+  return changes.grants || changes.env ? withLeftOnDisk(record.path('staged'), changes, send) : send();
 }
 
 /** Safe to repeat. A name that nobody staged changes nothing. */
 export function applyStaged(record: RunRecord, name: string): void {
-  const { grants, env, settings } = readJson<Staged>(fileOf(record, name)) ?? {};
+  const file = leftFile(record.path('staged'), name);
+  const { grants, env, settings } = readJson<Staged>(file) ?? {};
   if (env) record.saveEnvironment(env);
   if (grants || settings) {
     const spec = record.spec<{ grants?: Grant[]; settings: Settings }>();
@@ -48,9 +36,5 @@ export function applyStaged(record: RunRecord, name: string): void {
       settings: { ...spec.settings, ...changed },
     });
   }
-  rmSync(fileOf(record, name), { force: true });
-}
-
-function fileOf(record: RunRecord, name: string): string {
-  return record.path('staged', `${safeName(String(name))}.json`);
+  rmSync(file, { force: true });
 }

@@ -6,14 +6,15 @@ import { redact } from '../../../base/secrets.js';
 import { listOf, oneLine } from '../../../base/text/plain.js';
 import type { Project } from '../../../engine/project.js';
 import { quote, quoteDiff } from '../../../engine/prompts.js';
+import { traitsOf } from '../../../model/commands.js';
 import type { PlanResult } from '../../../model/status/planning.js';
 import { type Finding, NO_PLAN_FILE, type PlanName, type RunStatus } from '../../../model/status/run.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
 import type { Environment } from '../../../plan/types.js';
 import { updateIndex } from '../../../system/backlog/index-file.js';
 import { RunRecord } from '../../../system/store/records.js';
-import type { PlanSpec } from '../../execute/draft.js';
-import { roundPath } from '../../execute/evidence.js';
+import { roundPath } from '../../../work/run/evidence.js';
+import type { PlanSpec } from '../../../work/run/spec.js';
 import type { Work } from '../admit.js';
 import { askPlanningAgent, findNote, keepNote, planningPrompt, quoteJson, readNote } from '../ask.js';
 import { describeBacklog, listPlan } from '../folder.js';
@@ -64,7 +65,7 @@ export function splitWork({ home, backlog }: Project, run: RunStatus): Work {
     const next = run.next ? `To continue, run: ${run.next}` : 'Name a run that is blocked with round_cap.';
     throw new Refusal('refused', `Only a plan that failed both rounds is split, and ${run.id} is ${state}. ${next}`);
   }
-  if (run.plan.path === NO_PLAN_FILE || run.command === 'review' || run.earlierCheckpoint)
+  if (run.plan.path === NO_PLAN_FILE || !traitsOf(run).commits || run.earlierCheckpoint)
     throw new Refusal('refused', `${run.id} has no plan of its own to split. To continue, run: ${run.next}`);
   const row = backlog.rowOf(run.plan.path);
   if (row?.status === 'REJECTED' || row?.status === 'DONE') {

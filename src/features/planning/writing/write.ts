@@ -9,7 +9,7 @@ import type { AgentResult, Turn } from '../../../model/turn.js';
 import { planIdOf } from '../../../plan/ids.js';
 import { issueOf } from '../../../plan/publishing.js';
 import { filesAt } from '../../../system/git/repository.js';
-import { safeFindings } from '../../execute/objections.js';
+import { safeFindings } from '../../../work/run/objections.js';
 import { askPlanningAgent, findNote, keepNote, quoteJson, readNote } from '../ask.js';
 import { repositoryPath, verifyCitations } from '../evidence.js';
 import type { PlanningContext } from '../spec.js';

@@ -3,7 +3,7 @@
 import type { RunStatus } from '../../model/status/run.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { PlanSpec } from './draft.js';
+import type { PlanSpec } from '../run/spec.js';
 
 /** This run and those that it follows, newest first. */
 export function lineageOf(record: RunRecord): RunRecord[] {

@@ -5,8 +5,8 @@ import { readIfPresent } from '../../base/files.js';
 import { type AdvisorReply, approves } from '../../model/replies.js';
 import { REVIEWERS, type Reviewer, ROUND_NAMES, type RoundName } from '../../model/status/run.js';
 import type { RunRecord } from '../../system/store/records.js';
-import type { PlanSpec } from './draft.js';
-import { type Checks, type Review, readEvidence, replyBehind, reviewAsItCounts, roundPath } from './evidence.js';
+import { type Checks, type Review, readEvidence, replyBehind, reviewAsItCounts, roundPath } from '../run/evidence.js';
+import type { PlanSpec } from '../run/spec.js';
 import { lineageOf } from './lineage.js';
 
 /** What the reviewers are asked about. */
@@ -33,9 +33,9 @@ export async function earlierApproval(
 ): Promise<{ run: string; job: string; reply: AdvisorReply } | null> {
   const last = answersTo(earlier, question).find((answer) => answer.reviewer === reviewer);
   if (!last) return null;
-  // The advisor pass rules by number. The first release asked it for no rulings.
-  const { toJudge = checks.toJudge } = readEvidence(last.record, last.round, 'checks') ?? {};
-  if (reviewer === 'advisor' && !isDeepStrictEqual(toJudge, checks.toJudge)) return null;
+  // The advisor pass rules by number.
+  const toJudge = readEvidence(last.record, last.round, 'checks')?.toJudge;
+  if (reviewer === 'advisor' && toJudge && !isDeepStrictEqual(toJudge, checks.toJudge)) return null;
   const { run = last.record.id, job } = last.review;
   const reply = await replyBehind(last.record, last.review);
   return reply && approves(reviewAsItCounts(checks, reviewer, reply).reply) ? { run, job, reply } : null;

@@ -1,5 +1,6 @@
 // What the records say of a plan. Every command asks here, so that all of them agree. Runs are newest first.
 
+import { traitsOf } from '../../model/commands.js';
 import { hasReached } from '../../model/status/common.js';
 import { isRun, type RunStatus } from '../../model/status/run.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
@@ -10,7 +11,7 @@ import { listStatuses } from '../../system/store/records.js';
 export function runsOf(home: Home, repository: string): RunStatus[] {
   return listStatuses(home)
     .filter(isRun)
-    .filter((run) => run.repository === repository && run.command !== 'review');
+    .filter((run) => run.repository === repository && traitsOf(run).commits);
 }
 
 /**

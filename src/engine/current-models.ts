@@ -1,9 +1,9 @@
-import type { Env } from '../../base/programs.js';
-import { LANES, type Lane, type Model } from '../../model/options.js';
-import type { AgentCli, CatalogueEntry } from '../../system/agents/agent-cli.js';
-import { AGENTS } from '../../system/agents/index.js';
-import type { Launch } from '../../system/agents/launch.js';
-import type { Settings } from '../../system/store/settings.js';
+import type { Env } from '../base/programs.js';
+import { LANES, type Lane, type Model } from '../model/options.js';
+import type { AgentCli, CatalogueEntry } from '../system/agents/agent-cli.js';
+import { AGENTS } from '../system/agents/index.js';
+import type { Launch } from '../system/agents/launch.js';
+import type { Settings } from '../system/store/settings.js';
 
 export interface ProposedModels {
   lanes?: Partial<Record<Lane, Partial<Model>>>;

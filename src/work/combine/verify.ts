@@ -5,16 +5,9 @@ import { changedPaths } from '../../system/git/diff.js';
 import { type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { PlanSpec } from '../execute/draft.js';
-import { lastRound, readEvidence, whyUnapproved } from '../execute/evidence.js';
-import {
-  agentsTrailer,
-  proofTrailer,
-  TRAILERS,
-  trailerOf,
-  verdictsTrailer,
-  waiverTrailers,
-} from '../execute/trailers.js';
+import { lastRound, readEvidence, whyUnapproved } from '../run/evidence.js';
+import type { PlanSpec } from '../run/spec.js';
+import { agentsTrailer, proofTrailer, TRAILERS, trailerOf, verdictsTrailer, waiverTrailers } from '../run/trailers.js';
 import { replayFaults } from './replayed.js';
 
 export interface Verification {

@@ -8,7 +8,7 @@ import { whyUnworkable } from '../../plan/gates/unworkable.js';
 import { inScope } from '../../plan/scope.js';
 import type { Deferred, Gate } from '../../plan/types.js';
 import { CommitFiles } from '../../system/git/commit-files.js';
-import type { PlanContext, PlanSpec } from './draft.js';
+import type { PlanContext, PlanSpec } from './spec.js';
 
 /** What the trial found, for the gates that remain. */
 export interface Trial {

@@ -2,7 +2,7 @@ import { oneLine } from '../../base/text/plain.js';
 import type { Cast } from '../../model/agent-choice.js';
 import type { Proof } from '../../model/status/run.js';
 import type { Commit } from '../../system/git/commit.js';
-import type { PlanSpec } from './draft.js';
+import type { PlanSpec } from './spec.js';
 
 export const TRAILERS = {
   run: 'Improve-Run',

@@ -5,8 +5,8 @@ import { bullets, quote } from '../../engine/prompts.js';
 import type { ReviewReply } from '../../model/replies.js';
 import { type Finding, REVIEWERS, type RoundName } from '../../model/status/run.js';
 import type { RunRecord } from '../../system/store/records.js';
-import type { PlanSpec } from './draft.js';
 import { readEvidence } from './evidence.js';
+import type { PlanSpec } from './spec.js';
 
 const SEVERITIES = ['BLOCKER', 'MAJOR', 'MINOR'];
 const MAX_FINDINGS_IN_HISTORY = 15;

@@ -7,7 +7,7 @@ import type { Waiver } from '../../model/status/run.js';
 import { commandLineOf } from '../../plan/gates/gate.js';
 import { checkScope } from '../../plan/scope.js';
 import type { Gate } from '../../plan/types.js';
-import type { PlanSpec } from '../execute/draft.js';
+import type { PlanSpec } from './spec.js';
 
 export interface WaiverRequest {
   /** Gates' commands and paths. */

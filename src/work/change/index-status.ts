@@ -6,7 +6,7 @@ import { reasonInWords } from '../../model/status/cause.js';
 import type { Stop } from '../../model/status/common.js';
 import type { RunStatus } from '../../model/status/run.js';
 import { updateIndex } from '../../system/backlog/index-file.js';
-import type { PlanContext } from './draft.js';
+import type { PlanContext } from '../run/spec.js';
 
 /** Shows in the plan's index row that the run is under way, or how it ended. A failure is only a warning. */
 export async function markIndex(context: PlanContext, ending: Stop | null): Promise<string[]> {

@@ -8,11 +8,11 @@ type Objection = ReviewReply['findings'][number];
 
 /** The advisor pass's rulings on a round, and its reply with a MAJOR finding for each that goes against the change. */
 export function applyRulings(
-  { toJudge = [], unlisted = [] }: Checks,
+  { toJudge, unlisted }: Checks,
   given: AdvisorReply,
 ): { reply: ReviewReply; rulings: Ruling[] } {
   const { paths, criteria, ...reply } = given;
-  const judged = toJudge.map((item, index): Ruling => {
+  const judged = (toJudge ?? []).map((item, index): Ruling => {
     const said = criteria.filter(({ number }) => number === index + 1);
     const ruling = said.find(({ verdict }) => verdict === 'UNMET') ?? said[0];
     return { ...item, verdict: ruling?.verdict ?? null, evidence: ruling?.evidence ?? '' };

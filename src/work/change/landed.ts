@@ -5,7 +5,7 @@ import { changedAgainst } from '../../system/git/diff.js';
 import { mergeTrees } from '../../system/git/merge.js';
 import { findCommit, type Repository } from '../../system/git/repository.js';
 import { branchOf, type RunRecord } from '../../system/store/records.js';
-import { TRAILERS, trailerOf } from './trailers.js';
+import { TRAILERS, trailerOf } from '../run/trailers.js';
 
 const MAX_BRANCHES_TRIED = 20;
 

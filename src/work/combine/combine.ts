@@ -6,7 +6,7 @@ import type { StepContext } from '../../engine/context.js';
 import type { Merged } from '../../model/status/integrate.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { type Merge as Attempt, mergeTrees } from '../../system/git/merge.js';
-import { hasLanded } from '../execute/landed.js';
+import { hasLanded } from '../change/landed.js';
 import type { Member } from './members.js';
 
 export interface Combination {

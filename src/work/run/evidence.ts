@@ -24,27 +24,27 @@ import {
   type RoundName,
   type Ruling,
 } from '../../model/status/run.js';
-import type { Change } from '../../system/git/diff.js';
+import { upgradeChecks, upgradeReport, upgradeReview } from '../../model/upgrade.js';
+import type { FileChange } from '../../system/git/diff.js';
 import { RunRecord } from '../../system/store/records.js';
 import { applyRulings } from './rulings.js';
 
-/** The first release's rounds lack the optional fields. */
 export interface Checks {
   tree: string;
   /** Whether code found no fault. */
   passed: boolean;
   /** Whether the executor left the tree as it found it. */
-  isEmpty?: boolean;
+  isEmpty: boolean;
   gates: GateResult[];
   outOfScope: string[];
   /** Changed paths that the scope neither lists nor rules out. The advisor pass judges them. */
   undecided: string[];
   /** Paths beyond the scope, with the executor's reasons. The advisor pass must accept each. */
-  unlisted?: (ExecutorReport['extraPaths'][number] & { acceptedBefore?: boolean })[];
-  /** What the advisor pass rules on, in the order of its numbers. */
-  toJudge?: Pick<Ruling, 'about' | 'text'>[];
-  changes?: Change[];
-  proof?: Proof | null;
+  unlisted: (ExecutorReport['extraPaths'][number] & { acceptedBefore?: boolean })[];
+  /** What the advisor pass rules on, in the order of its numbers. Null if it was asked for no rulings. */
+  toJudge: Pick<Ruling, 'about' | 'text'>[] | null;
+  changes?: FileChange[];
+  proof: Proof | null;
   /** The gate that failed with the base's versions of the tests. */
   oldTestsFailure?: GateResult;
   findings: Finding[];
@@ -58,7 +58,7 @@ export interface Review {
   run?: string;
   /** With the findings that follow from its rulings. */
   reply: ReviewReply;
-  rulings?: Ruling[];
+  rulings: Ruling[];
 }
 
 interface Evidence extends Record<Reviewer, Review> {
@@ -83,7 +83,8 @@ export function readEvidence<Kind extends keyof Evidence>(
   round: RoundName,
   kind: Kind,
 ): Evidence[Kind] | null {
-  return readJson(roundPath(record, round, `${safeName(kind)}.json`));
+  const stored = readJson<Checks>(roundPath(record, round, `${safeName(kind)}.json`));
+  return stored && (kind === 'checks' ? upgradeChecks : upgradeReview)<Evidence[Kind]>(stored);
 }
 
 export function lastRound(record: RunRecord): RoundName | undefined {
@@ -91,9 +92,8 @@ export function lastRound(record: RunRecord): RoundName | undefined {
 }
 
 export function readReport(record: RunRecord): ExecutorReport | null {
-  const stored = readJson<Partial<ExecutorReport>>(record.path('executor-report.json'));
-  // The first release's reports lack these two.
-  return stored && ({ extraPaths: [], skipped: [], ...stored } as ExecutorReport);
+  const stored = readJson<object>(record.path('executor-report.json'));
+  return stored && upgradeReport(stored);
 }
 
 /** A path that the first turn declared stays declared, also if the revision does not repeat it. */

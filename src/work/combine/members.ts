@@ -3,17 +3,16 @@
 import { Refusal } from '../../base/errors.js';
 import { listOf } from '../../base/text/plain.js';
 import type { Project } from '../../engine/project.js';
-import { isBatch } from '../../model/status/batch.js';
+import { isBatch, MAX_BATCH_PLANS } from '../../model/status/batch.js';
 import type { Status } from '../../model/status/common.js';
 import { isRun, type PlanName, type RunStatus } from '../../model/status/run.js';
 import type { Gate } from '../../plan/types.js';
 import { findCommit } from '../../system/git/repository.js';
 import { RunRecord } from '../../system/store/records.js';
-import { MAX_BATCH_PLANS } from '../batch/survey.js';
-import type { PlanSpec } from '../execute/draft.js';
-import { type Checkpointed, hasCheckpoint } from '../execute/earlier-runs.js';
-import { lineageOf, speakerFor } from '../execute/lineage.js';
-import { verifyCommit } from '../verify/verify.js';
+import { type Checkpointed, hasCheckpoint } from '../change/earlier-runs.js';
+import { lineageOf, speakerFor } from '../change/lineage.js';
+import type { PlanSpec } from '../run/spec.js';
+import { verifyCommit } from './verify.js';
 
 type Place = Pick<Project, 'home' | 'repository'>;
 
@@ -24,7 +23,7 @@ export interface Member {
   checkpoint: string;
   /** What its run started from. */
   base: string;
-  toolchain: Pick<PlanSpec, 'launcher' | 'settings' | 'setup' | 'setupFlag' | 'trustedTrees'>;
+  toolchain: Pick<PlanSpec, 'launcher' | 'settings' | 'setup' | 'request' | 'trustedTrees'>;
   gates: Gate[];
 }
 
@@ -78,6 +77,6 @@ export async function memberOf({ home, repository }: Place, { id, plan, checkpoi
   if (doubt) {
     throw new Refusal('unverified', `The checkpoint of ${id} does not verify. ${doubt} Name the other runs instead.`);
   }
-  const { base, launcher, settings, setup, setupFlag, trustedTrees, gates } = new RunRecord(home, id).spec<PlanSpec>();
-  return { run: id, plan, checkpoint, base, toolchain: { launcher, settings, setup, setupFlag, trustedTrees }, gates };
+  const { base, launcher, settings, setup, request, trustedTrees, gates } = new RunRecord(home, id).spec<PlanSpec>();
+  return { run: id, plan, checkpoint, base, toolchain: { launcher, settings, setup, request, trustedTrees }, gates };
 }
