@@ -7,7 +7,7 @@ import { admitBatch, admitEntry, type BatchSpec } from '../src/features/batch/ad
 import type { Start } from '../src/features/batch/scheduler.js';
 import { surveyBatch } from '../src/features/batch/survey.js';
 import { awaitChange } from '../src/features/batch/watch.js';
-import { saveWish, wishOf } from '../src/features/land/wish.js';
+import { requestedDestination, saveDestination } from '../src/features/land/after-work.js';
 import { ownerOptions, runOptions } from '../src/model/options.js';
 import type { BatchStatus, RunBrief } from '../src/model/status/batch.js';
 import { readSchedule } from '../src/system/store/schedules.js';
@@ -37,7 +37,7 @@ export function createBatchActivities(dependencies: Dependencies) {
     const survey = await surveyBatch(project, { files, scheduled: !!schedule }, options);
     // A schedule that pushes must not be lent to work of another kind.
     const isLent = 'audit' in saved && !!(saved.audit ?? saved.label);
-    saveWish(home, id, isLent ? null : await wishOf(project.repository, options));
+    saveDestination(home, id, isLent ? null : await requestedDestination(project.repository, options));
     admitBatch(project, id, survey, options);
   }
 

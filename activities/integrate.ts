@@ -7,7 +7,7 @@ import { combinationOf, mergeMembers } from '../src/features/integrate/merge.js'
 import { runOptions } from '../src/model/options.js';
 import type { IntegrationStatus } from '../src/model/status/integrate.js';
 import { RunRecord } from '../src/system/store/records.js';
-import { accuse, blameFor } from '../src/work/combine/blame.js';
+import { blameFor, findCulprit } from '../src/work/combine/blame.js';
 import { checkCombined } from '../src/work/combine/gates.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { openRecord, workInput } from './opening.js';
@@ -45,7 +45,7 @@ export function createIntegrateActivities(dependencies: Dependencies) {
     },
     async blameGate(member: number, gate: number) {
       const context = integration();
-      return blameFor(await accuse(context, combinationOf(context), Number(member), Number(gate)));
+      return blameFor(await findCulprit(context, combinationOf(context), Number(member), Number(gate)));
     },
   };
 }

@@ -1,12 +1,16 @@
 import { Refusal } from '../src/base/errors.js';
 import { safeText } from '../src/base/safe-text.js';
+import { draftAnswer, draftResolution } from '../src/features/follow-up/amend.js';
+import { admitFollowUp } from '../src/features/follow-up/follow-up.js';
+import { gatherMembers } from '../src/features/land/after-work.js';
 import { untilEnded } from '../src/features/land/children.js';
 import { publishAll } from '../src/features/land/publish.js';
-import { awaitResolution, startResolution } from '../src/features/land/resolve.js';
+import { awaitResolution, recordResolution } from '../src/features/land/resolve.js';
 import type { LandingSpec } from '../src/features/land/spec.js';
 import { moveTarget, prepareLanding } from '../src/features/land/target.js';
-import { look, startAmendment, startPush, type WatchSpec } from '../src/features/land/watch.js';
-import { gatherMembers } from '../src/features/land/wish.js';
+import { look, recordAmendment, recordPush, type WatchSpec } from '../src/features/land/watch.js';
+import { gatherAccount } from '../src/features/report/gather.js';
+import { renderMarkdown } from '../src/features/report/markdown.js';
 import type { Status } from '../src/model/status/common.js';
 import type { LandingStatus, WatchStatus } from '../src/model/status/landing.js';
 import { RemoteAway } from '../src/system/git/remote.js';
@@ -49,9 +53,14 @@ export function createLandActivities(dependencies: Dependencies) {
     gatherMembers: () => gatherMembers(landing()),
     prepareLanding: (attempt: number) => prepareLanding(landing(), attempt),
     moveTarget: (attempt: number) => moveTarget(landing(), attempt),
-    publishAll: () => orTrouble(publishAll(landing())),
+    publishAll() {
+      const context = landing();
+      return orTrouble(publishAll(context, (run) => renderMarkdown(gatherAccount(context.home, context.env, run))));
+    },
     startResolution: (position: number, onto: string, budget: number | null) =>
-      startResolution(landing(), Number(position), onto, budget),
+      recordResolution(landing(), { position: Number(position), onto, budget }, async (earlier, step, child) =>
+        admitFollowUp(await draftResolution(landing(), earlier, step), child),
+      ),
     awaitResolution: (position: number, id: string) => awaitResolution(landing(), Number(position), id),
 
     async openWatch(execution: string) {
@@ -59,8 +68,11 @@ export function createLandActivities(dependencies: Dependencies) {
       return { ...opened, seconds: watch().spec.settings.watchSeconds };
     },
     lookAtPullRequest: () => orTrouble(look(watch())),
-    startAmendment: (step: number, budget: number | null) => startAmendment(watch(), Number(step), budget),
-    startPush: (step: number, amendment: string | null) => startPush(watch(), Number(step), amendment),
+    startAmendment: (step: number, budget: number | null) =>
+      recordAmendment(watch(), Number(step), budget, async (earlier, { request, feedback }, child) =>
+        admitFollowUp(await draftAnswer(watch(), earlier, request, feedback), child),
+      ),
+    startPush: (step: number, amendment: string | null) => recordPush(watch(), Number(step), amendment),
     awaitEnd: (id: string) => untilEnded(watch(), id, false),
   };
 }

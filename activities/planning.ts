@@ -4,7 +4,7 @@ import { validate } from '../src/base/validate.js';
 import { openProject, requireRegistered } from '../src/engine/project.js';
 import { admitBatch } from '../src/features/batch/admit.js';
 import { surveyBatch } from '../src/features/batch/survey.js';
-import { saveWish, wishOf } from '../src/features/land/wish.js';
+import { requestedDestination, saveDestination } from '../src/features/land/after-work.js';
 import { admitWork, auditWork, planningOptions } from '../src/features/planning/admit.js';
 import { recon } from '../src/features/planning/audit/recon.js';
 import { report } from '../src/features/planning/audit/report.js';
@@ -73,14 +73,14 @@ export function createPlanningActivities(dependencies: Dependencies) {
     const execution = kind === 'audit' ? null : { ...saved.options, unattended: asked.unattended };
     // A schedule that pushes must not be lent to work of another kind.
     const isItsOwnWork = kind === 'plan-run' ? !!saved.label : !!saved.audit;
-    const wish = execution && isItsOwnWork ? await wishOf(project.repository, execution) : null;
+    const destination = execution && isItsOwnWork ? await requestedDestination(project.repository, execution) : null;
     if (kind === 'plan-run') {
       if (!saved.label) throw onlyByCommand;
       const chosen = await chooseIssues(project, { label: saved.label }, execution);
-      await admitIssues(project, id, chosen, asked, (workflow) => saveWish(home, workflow, wish));
+      await admitIssues(project, id, chosen, asked, (workflow) => saveDestination(home, workflow, destination));
     } else {
       const work = await auditWork(project, saved.audit ?? [], execution);
-      saveWish(home, id, wish);
+      saveDestination(home, id, destination);
       await admitWork(project, id, work, asked);
     }
   }

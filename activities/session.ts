@@ -2,7 +2,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import { messageOf, Refusal } from '../src/base/errors.js';
 import { notify } from '../src/engine/notify.js';
 import { closeRun } from '../src/features/execute/close.js';
-import { landIfWished } from '../src/features/land/wish.js';
+import { admitLandingAfter } from '../src/features/land/after-work.js';
 import type { SteeringMove } from '../src/model/messages.js';
 import type { Status, Stop } from '../src/model/status/common.js';
 import { noteAnswer } from '../src/system/store/approvals.js';
@@ -37,12 +37,7 @@ export function createSessionActivities(dependencies: Dependencies) {
     },
     applyStaged: async (name: string) => applyStaged(record(), name),
     notify: (status: Status) => notify(currentContext(dependencies), status),
-    async release(ending: Stop) {
-      const context = currentContext(dependencies);
-      // First, since a landing needs the environment that the run is about to forget.
-      const wished = await landIfWished(context, ending);
-      const closed = await closeRun(context, ending);
-      return { ...closed, ...wished, warnings: [...closed.warnings, ...wished.warnings] };
-    },
+    admitLandingAfter: () => admitLandingAfter(currentContext(dependencies)),
+    release: (ending: Stop) => closeRun(currentContext(dependencies), ending),
   };
 }

@@ -51,5 +51,7 @@ function isNeverToStart(home: Home, { id, phase, parent, startedAt }: Status): b
   const starter = parent ? new RunRecord(home, parent).status() : null;
   const isExpected =
     isPosted(home, id) || (!!parent && starter?.phase !== 'finished' && starter?.reason !== 'workflow_lost');
-  return phase === 'queued' && !isExpected && Date.now() - Date.parse(startedAt) > NEVER_STARTED_MS;
+  // The workflow that is to start it may have been waiting for this worker.
+  const waitedMs = Math.min(Date.now() - Date.parse(startedAt), process.uptime() * 1000);
+  return phase === 'queued' && !isExpected && waitedMs > NEVER_STARTED_MS;
 }

@@ -1,19 +1,12 @@
-import {
-  CancellationScope,
-  continueAsNew,
-  getExternalWorkflowHandle,
-  ParentClosePolicy,
-  startChild,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { CancellationScope, continueAsNew, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import type { Opened } from '../activities/opening.js';
 import { outageOf, type Start, skipTheRest, startable } from '../src/features/batch/scheduler.js';
-import { type BatchInput, WORKFLOW_TASK_TIMEOUT } from '../src/model/inputs.js';
+import { type BatchInput, WORKFLOW_TYPES } from '../src/model/inputs.js';
 import { commandFor } from '../src/model/moves.js';
 import type { BatchStatus, Entry } from '../src/model/status/batch.js';
 import { sumUsage } from '../src/model/usage.js';
 import { open } from './activities.js';
-import type { executePlan } from './execute/index.js';
+import { startRecorded } from './children.js';
 import { isHistoryLong } from './history.js';
 import { type Ending, Session } from './session.js';
 import { summaryOf } from './visibility.js';
@@ -48,22 +41,10 @@ async function startReadyPlans(batch: Batch): Promise<void> {
 }
 
 async function startPlan(batch: Batch, start: Start): Promise<void> {
-  const { repository, host, entries } = batch.status;
-  const { run, plan } = entries[start.index] as Entry;
+  const { run, plan } = batch.status.entries[start.index] as Entry;
   const admitted = await batch.step(`Admit plan ${summaryOf(plan.id)}`, (on) => on.admitEntry(run, start));
   update(batch, (_, index) => (index === start.index ? admitted : {}));
-  if (!admitted.own) return;
-  await startChild<typeof executePlan>('executePlan', {
-    workflowId: run,
-    args: [{ repository, host, plan: plan.path }],
-    staticSummary: summaryOf(plan.title),
-    staticDetails: `${summaryOf(plan.path)}, in the batch ${summaryOf(batch.status.id)}`,
-    workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-    // A run that waits for a person lives on after its batch, and after the batch's continue-as-new.
-    parentClosePolicy: ParentClosePolicy.ABANDON,
-  }).catch((error: Error) => {
-    if (error.name !== 'WorkflowExecutionAlreadyStartedError') throw error;
-  });
+  if (admitted.own) await startRecorded(batch.status, WORKFLOW_TYPES.run, { id: run, title: plan.title }, plan.path);
 }
 
 async function awaitRuns(batch: Batch): Promise<void> {

@@ -8,6 +8,8 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import type { Opened } from '../activities/opening.js';
+import type { Recorded } from '../src/model/inputs.js';
+import { WORKFLOW_TYPES } from '../src/model/inputs.js';
 import {
   FAILURES,
   type MovePayload,
@@ -18,11 +20,14 @@ import {
   statusQuery,
 } from '../src/model/messages.js';
 import { commandFor, type MoveArguments, whyRefused } from '../src/model/moves.js';
+import { isBatch } from '../src/model/status/batch.js';
 import type { Status, Stop } from '../src/model/status/common.js';
 import { nextCommand } from '../src/model/status/next-steps.js';
+import { isRun } from '../src/model/status/run.js';
 import type { Move, WorkingPhase } from '../src/model/status/words.js';
 import { tokensSpent, type Usage } from '../src/model/usage.js';
 import { activitiesOn } from './activities.js';
+import { startRecorded } from './children.js';
 import { hasPatch } from './patches.js';
 import { show } from './visibility.js';
 
@@ -47,6 +52,8 @@ const MAX_TIMELINE = 200;
 
 /** What every workflow has: a status that is shown and recorded, waits that a person ends, and one way to finish. */
 export class Session<S extends Status> {
+  /** Called once the record shows a wait that only a person can end. */
+  onWaiting?: () => Promise<void>;
   private current: S;
   private readonly searchable: boolean;
   private decision: Decision | null = null;
@@ -135,6 +142,7 @@ export class Session<S extends Status> {
     this.publish({ ...stop, phase: 'waiting', moves, retryAt, next: commandFor(String(moves[0]), this.current.id) });
     this.waitRevision = this.current.revision;
     if (!quietly) void this.notify();
+    if (this.onWaiting && timeoutMs === undefined) void this.recorded.then(this.onWaiting);
 
     const isDecided = (): boolean => this.decision !== null;
     if (timeoutMs === undefined) await condition(isDecided);
@@ -190,6 +198,8 @@ export class Session<S extends Status> {
 
   private async finish(ending: Ending): Promise<void> {
     const { outcome, reason, cause, detail } = ending;
+    // First, since a landing needs the environment that the work is about to forget.
+    const landing = mayPush(this.current, ending) && hasPatch('own-children') ? await this.admitLanding() : undefined;
     const released = this.activities('End its processes and clean up').release({ outcome, reason, cause, detail });
     const { usage, warnings, ...measured } = await released.catch((error: ActivityFailure) => ({
       usage: this.current.usage,
@@ -197,9 +207,23 @@ export class Session<S extends Status> {
     }));
     this.noteUsage(usage);
     this.warn(warnings);
+    if (landing) this.note({ landing: landing.id });
     const last = { ...WORKING, ...ending, ...measured, phase: 'finished' as const, outage: null };
     this.publish({ ...last, next: nextCommand({ ...this.current, ...last }) });
     await this.recorded;
+    if (landing) await startRecorded(this.current, WORKFLOW_TYPES.landing, landing);
+  }
+
+  /** The landing that `--pr` has asked for, if it has. */
+  private async admitLanding(): Promise<Recorded | undefined> {
+    const { landing, warnings } = await this.activities('See whether a pull request is wanted')
+      .admitLandingAfter()
+      .catch((error: ActivityFailure) => ({
+        landing: undefined,
+        warnings: [`No pull request was opened: ${error.cause?.message}`],
+      }));
+    this.warn(warnings);
+    return landing;
   }
 
   private listenFor(move: SteeringMove): void {
@@ -255,6 +279,10 @@ export class Session<S extends Status> {
   private activities(summary: string): Activities {
     return activitiesOn(this.current.host, summary);
   }
+}
+
+function mayPush(status: Status, { outcome }: Ending): boolean {
+  return outcome !== 'CANCELLED' && (isBatch(status) || (isRun(status) && status.checkpoint !== null));
 }
 
 function refuse(refusal: string | null): void {

@@ -4,12 +4,13 @@ import { realPathOrNull } from '../base/files.js';
 import { validate } from '../base/validate.js';
 import type { Spec } from '../engine/context.js';
 import { type Cleaning, carryOut, mergeTargets, planCleaning } from '../features/clean/clean.js';
-import { type BranchedStatus, hasBranch, readRepositoryState } from '../features/clean/leftovers.js';
+import { hasBranch, readRepositoryState } from '../features/clean/leftovers.js';
 import { type Area, freeSpace, type SpaceOptions } from '../features/clean/space.js';
 import { isBatch } from '../model/status/batch.js';
 import { openRepository } from '../system/git/repository.js';
 import { RunRecord } from '../system/store/records.js';
-import { withSuccessors } from '../work/change/lineage.js';
+import { Changes } from '../work/change/changes.js';
+import type { BranchedStatus } from '../work/change/removal.js';
 import type { Caller } from './caller.js';
 import { currentStatuses } from './records.js';
 import { localStatus } from './status.js';
@@ -37,9 +38,10 @@ export async function clean(caller: Caller, request: CleanRequest = {}): Promise
     return spec ? spec.repository.commonDir === repository.commonDir : status.repository === repository.root;
   };
   const ours = (await currentStatuses(caller)).filter(hasBranch).filter(isOurs).reverse();
-  const named = new Set((await Promise.all(ids.map((id) => runsNamedBy(caller, id, ours)))).flat());
+  const changes = new Changes(home, ours.toReversed());
+  const named = new Set((await Promise.all(ids.map((id) => runsNamedBy(caller, id, ours, changes)))).flat());
 
-  const current = await readRepositoryState({ home, repository, cwd, targets: await mergeTargets(repository, into) });
+  const current = await readRepositoryState(changes, repository, cwd, await mergeTargets(repository, into));
   const plan = await planCleaning(current, ids.length ? ours.filter(({ id }) => named.has(id)) : ours, force);
   return dryRun ? plan : carryOut(current, plan);
 }
@@ -52,10 +54,17 @@ export async function space({ home }: Caller, request: Partial<SpaceOptions> = {
   return freeSpace(home, validate(spaceRequest, request, 'clean'));
 }
 
-async function runsNamedBy(caller: Caller, prefix: string, ours: BranchedStatus[]): Promise<string[]> {
+async function runsNamedBy(
+  caller: Caller,
+  prefix: string,
+  ours: BranchedStatus[],
+  changes: Changes,
+): Promise<string[]> {
   const status = await localStatus(caller, prefix, ({ phase, followedBy }) => phase === 'finished' && !followedBy);
   const named = isBatch(status) ? status.entries.filter(({ own }) => own).map(({ run }) => run) : [status.id];
-  const ids = named.flatMap((id) => withSuccessors(new RunRecord(caller.home, id))).map(({ id }) => id);
+  const ids = named.flatMap((id) =>
+    changes.runs.some((run) => run.id === id) ? changes.of(id).runs.map((run) => run.id) : id,
+  );
   if (!isBatch(status) && !hasBranch(status)) return [];
   if (!ids.length || ours.some(({ id }) => ids.includes(id))) return ids;
   throw new Refusal('other_repository', `${status.id} belongs to ${status.repository}. Run this there.`);

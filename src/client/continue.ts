@@ -2,7 +2,7 @@ import { Refusal } from '../base/errors.js';
 import { asLost } from '../model/status/lost.js';
 import { isRun } from '../model/status/run.js';
 import { RunRecord } from '../system/store/records.js';
-import { latestAfter } from '../work/change/lineage.js';
+import { Change } from '../work/change/change.js';
 import type { Caller } from './caller.js';
 import type { CanTake } from './ids.js';
 import { isLost } from './lost.js';
@@ -19,7 +19,8 @@ export async function continueRun(caller: Caller, id?: string, options: Continue
     (phase === 'waiting' ||
       (phase !== 'finished' && (!parent || new RunRecord(caller.home, parent).status()?.phase === 'finished')));
   const named = await statusFor(caller, id, canTake);
-  const view = isRun(named) && named.followedBy ? await statusFor(caller, latestAfter(caller.home, named).id) : named;
+  const view =
+    isRun(named) && named.followedBy ? await statusFor(caller, Change.of(caller.home, named).latest.id) : named;
   if (isLocal(caller, view) && (await isLost(caller, view))) {
     throw new Refusal(
       'refused',

@@ -56,16 +56,16 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
   const project = await openProject(caller, resolve(caller.cwd, repository), options.base);
   const files = locate(caller, project, plans);
   const single = task ? planFromTask(task) : files.length === 1 && project.backlog.read(String(files[0]));
-  const wishes = options.pr || options.watch ? await import('../features/land/wish.js') : null;
-  const wish = (await wishes?.checkedWish(project.repository, options)) ?? null;
+  const landings = options.pr || options.watch ? await import('../features/land/after-work.js') : null;
+  const destination = (await landings?.checkedDestination(project.repository, options)) ?? null;
   if (single) {
     const draft = await draftRun(project, single, options);
     const view = await launch(caller, project, async () => {
       const run = await admitRun(project, newRunId(draft, caller.env), draft, options);
-      wishes?.saveWish(caller.home, run.id, wish);
+      landings?.saveDestination(caller.home, run.id, destination);
       return run;
     });
-    if (!wish || view.phase !== 'finished' || !view.checkpoint) return view;
+    if (!destination || view.phase !== 'finished' || !view.checkpoint) return view;
     const { pr, watch, budget } = options;
     return {
       ...view,
@@ -75,7 +75,7 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
   const survey = await surveyBatch(project, { files }, options);
   const id = newId(`batch-${basename(project.repository.root)}`);
   return launch(caller, project, () => {
-    wishes?.saveWish(caller.home, id, wish);
+    landings?.saveDestination(caller.home, id, destination);
     return admitBatch(project, id, survey, options);
   });
 }

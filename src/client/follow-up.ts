@@ -12,7 +12,7 @@ import { ownerOptions } from '../model/options.js';
 import { hasReached } from '../model/status/common.js';
 import { isRun, type RunStatus } from '../model/status/run.js';
 import { RunRecord } from '../system/store/records.js';
-import { latestAfter } from '../work/change/lineage.js';
+import { Change } from '../work/change/change.js';
 import type { Caller } from './caller.js';
 import type { CanTake } from './ids.js';
 import { launch } from './launch.js';
@@ -118,7 +118,7 @@ async function followUp(
   if (isOpen) await (await import('./steer.js')).cancel(caller, earlier.id);
   else {
     try {
-      return await launch(caller, draft.project, () => admitFollowUp(draft, options.budget ?? null));
+      return await launch(caller, draft.project, () => admitFollowUp(draft, { budget: options.budget ?? null }));
     } catch (error) {
       // Another command was quicker. It may have been the same one.
       if (!(error instanceof Refusal && new RunRecord(caller.home, earlier.id).successor())) throw error;
@@ -134,7 +134,7 @@ async function latestRun(caller: Caller, id: string, canTake?: CanTake): Promise
     const fix = `Commit your changes to ${named.branch}, then run: ${commandFor('review', named.branch)}`;
     throw new Refusal('refused', `${named.id} is a review of your own branch, and has no worktree. ${fix}`);
   }
-  return latestAfter(caller.home, named);
+  return Change.of(caller.home, named).latest;
 }
 
 const mayBeFollowedUp: CanTake = (run) =>

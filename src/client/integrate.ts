@@ -1,12 +1,15 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
 import { newId } from '../base/ids.js';
+import { memoize } from '../base/memoize.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { admitIntegration } from '../features/integrate/admit.js';
 import { runOptions } from '../model/options.js';
 import { isBatch } from '../model/status/batch.js';
 import { isRun } from '../model/status/run.js';
+import { planKeyOf } from '../work/change/change.js';
+import { Changes } from '../work/change/changes.js';
 import type { Caller } from './caller.js';
 import type { CanTake } from './ids.js';
 import { launch } from './launch.js';
@@ -21,13 +24,20 @@ const integrateRequest = z.strictObject({
 
 export type IntegrateRequest = z.input<typeof integrateRequest>;
 
-export const hasCheckpoints: CanTake = (status) =>
-  isRun(status) ? !status.followedBy && !!(status.checkpoint ?? status.earlierCheckpoint) : isBatch(status);
+/** The batches and runs that these ids name. Of a plan's attempts, a prefix means the one that stands. */
+export function sourcesNamedBy(caller: Caller, ids: string[]): Promise<View[]> {
+  const changesIn = memoize((repository: string) => Changes.in(caller.home, repository));
+  const canTake: CanTake = (status) =>
+    isRun(status)
+      ? changesIn(status.repository).standingFor(planKeyOf(status))?.change.latest.id === status.id
+      : isBatch(status);
+  return Promise.all(ids.map((id) => localStatus(caller, id, canTake)));
+}
 
 /** Starts merging checkpoints onto a new branch, and returns the integration's status at once. */
 export async function integrate(caller: Caller, request: IntegrateRequest): Promise<View> {
   const { ids, base } = validate(integrateRequest, request, 'integrate');
-  const sources = await Promise.all(ids.map((id) => localStatus(caller, id, hasCheckpoints)));
+  const sources = await sourcesNamedBy(caller, ids);
   const project = await openProject(caller, String(sources[0]?.repository), base);
   const id = newId(`integrate-${basename(project.repository.root)}`);
   return launch(caller, project, () => admitIntegration(project, id, sources));

@@ -4,16 +4,18 @@ import { newId } from '../base/ids.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { admitLanding, destinationOf, requireReachable } from '../features/land/admit.js';
-import { linesOn } from '../features/land/line.js';
+import { lineUp, plansOf, queueOn } from '../features/land/line.js';
 import { ownerOptions } from '../model/options.js';
 import type { Landed, LandingStatus } from '../model/status/landing.js';
+import type { Repository } from '../system/git/repository.js';
+import { findRepository, pathsOf } from '../system/git/repository.js';
 import { readPublished } from '../system/store/pull-requests.js';
-import { RunRecord } from '../system/store/records.js';
+import { listStatuses, RunRecord } from '../system/store/records.js';
 import { membersOf } from '../work/combine/members.js';
 import type { Caller } from './caller.js';
-import { hasCheckpoints } from './integrate.js';
+import { sourcesNamedBy } from './integrate.js';
 import { launch } from './launch.js';
-import { localStatus, type View } from './status.js';
+import type { View } from './status.js';
 
 const landRequest = ownerOptions.pick({ pr: true, watch: true, budget: true }).extend({
   /** Batches or runs, of one repository. */
@@ -25,6 +27,8 @@ const landRequest = ownerOptions.pick({ pr: true, watch: true, budget: true }).e
     .optional(),
   /** Have the executor resolve conflicts. */
   resolve: z.boolean().default(false),
+  /** Land work that was reverted too. */
+  again: z.boolean().optional(),
 });
 
 export type LandRequest = z.input<typeof landRequest>;
@@ -48,18 +52,32 @@ export async function land(caller: Caller, request: LandRequest): Promise<View<L
 export async function previewLanding(caller: Caller, request: LandRequest): Promise<LandingPreview> {
   const { project, wanted, found, tip } = await survey(caller, request);
   const context = { ...project, env: project.repository.env, record: new RunRecord(caller.home, 'preview') };
-  const { plans } = await (await linesOn(context, tip, found.members))();
-  return { onto: wanted.onto, remote: wanted.remote, plans: [...plans.values()], warnings: found.warnings };
+  const line = await lineUp(context, await queueOn(project, tip, found.members, wanted));
+  return { onto: wanted.onto, remote: wanted.remote, plans: plansOf(found.members, line), warnings: found.warnings };
 }
 
 async function survey(caller: Caller, request: LandRequest) {
-  const { ids, resolve, ...options } = validate(landRequest, request, 'land');
-  const sources = await Promise.all(ids.map((id) => localStatus(caller, id, hasCheckpoints)));
+  const { ids, resolve, again, ...options } = validate(landRequest, request, 'land');
+  const sources = await sourcesNamedBy(caller, ids);
   const project = await openProject(caller, String(sources[0]?.repository));
   const found = await membersOf(project, sources);
   // A pull request keeps its target, whichever branch the user is on by now.
   const published = options.pr ? found.members.map(({ run }) => readPublished(new RunRecord(caller.home, run))) : [];
   const onto = options.onto ?? published.find((one) => one?.link)?.onto;
-  const wanted = { ...(await destinationOf(project.repository, { ...options, onto })), resolve };
-  return { project, wanted, found, tip: await requireReachable(project.repository, wanted) };
+  const checkout = await checkoutOf(caller, project.repository);
+  const wanted = {
+    ...(await destinationOf(checkout, { ...options, onto })),
+    resolve,
+    again,
+    checkout: checkout === project.repository ? undefined : pathsOf(checkout),
+  };
+  return { project, wanted, found, tip: await requireReachable(checkout, wanted) };
+}
+
+/** The user's checkout in which the command was typed. From anywhere else, that in which the runs were started. */
+async function checkoutOf({ home, cwd, env }: Caller, repository: Repository): Promise<Repository> {
+  const here = await findRepository(cwd, env);
+  if (here?.commonDir !== repository.commonDir || here.root === repository.root) return repository;
+  const isImproves = listStatuses(home).some((status) => 'worktree' in status && status.worktree === here.root);
+  return isImproves ? repository : here;
 }

@@ -1,14 +1,17 @@
 import { Refusal } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { safeName } from '../base/ids.js';
-import { traitsOf } from '../model/commands.js';
+import { once } from '../base/once.js';
 import { isDelivered, isLanding } from '../model/status/landing.js';
-import { isRun, NO_PLAN_FILE, type RunStatus } from '../model/status/run.js';
+import type { RunStatus } from '../model/status/run.js';
+import type { IndexRow } from '../system/backlog/index-file.js';
 import { listRefs } from '../system/git/branches.js';
 import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
 import { RunRecord } from '../system/store/records.js';
-import type { Checkpointed } from '../work/change/earlier-runs.js';
-import { hasLanded, untouchedBy } from '../work/change/landed.js';
+import { hasCheckpoint } from '../work/change/change.js';
+import { Changes } from '../work/change/changes.js';
+import { isHeldBack } from '../work/change/held-back.js';
+import { Target } from '../work/change/target.js';
 import type { Caller } from './caller.js';
 import { currentRepository } from './ids.js';
 import { list, type View } from './status.js';
@@ -26,6 +29,8 @@ export interface Overview {
   /** Runs whose pull request was open when it was last seen. */
   pullRequests: View[];
   landed: View[];
+  /** Work that was landed and has been taken out again, while its branch is kept. */
+  reverted: View[];
   /** What later work replaced, what was cancelled or cleaned away, and other repositories' work. */
   rest: View[];
   /** Status files that cannot be read, nor rebuilt at the moment. */
@@ -33,7 +38,6 @@ export interface Overview {
 }
 
 type Group = Exclude<keyof Overview, 'repository' | 'damaged'>;
-type Run = View<RunStatus>;
 
 /** Needs no server. */
 export async function overview(caller: Caller): Promise<Overview> {
@@ -41,8 +45,8 @@ export async function overview(caller: Caller): Promise<Overview> {
   const root = await currentRepository(caller, views);
   const isHere = ({ repository }: View): boolean => root === null || repository === root;
   const repository = root && views.some(isHere) ? await findRepository(root, caller.env) : null;
-  const runs = views.filter((view): view is Run => isHere(view) && isRun(view) && traitsOf(view).commits);
-  const ended = repository ? await groupEnded(repository, standing(runs)) : new Map<string, Group>();
+  const changes = new Changes(caller.home, views.filter(isHere));
+  const ended = repository ? await groupEnded(repository, changes) : new Map<string, Group>();
 
   for (const id of failedLandings(views, ended)) ended.set(id, 'needsYou');
 
@@ -60,6 +64,7 @@ export async function overview(caller: Caller): Promise<Overview> {
     readyToLand: [],
     pullRequests: [],
     landed: [],
+    reverted: [],
     rest: [],
   };
   for (const view of views) {
@@ -88,63 +93,45 @@ function groupOf({ phase, retryAt, pullRequest }: View, ended: Group = 'rest'): 
   return ({ open: 'pullRequests', merged: 'landed', closed: 'rest' } as const)[pullRequest.state];
 }
 
-/** The finished runs that nothing has replaced: of each plan the last, and a checkpoint that it leaves standing. */
-function standing(runs: Run[]): Run[] {
-  const planOf = ({ plan }: Run): string => (plan.path === NO_PLAN_FILE ? plan.hash : plan.path);
-  // A cancelled run leaves its plan as it was, unless it took over another's work.
-  const counted = runs.filter(({ outcome, follows }) => outcome !== 'CANCELLED' || follows);
-  const last = new Map(counted.toReversed().map((run) => [planOf(run), run]));
-  const lastPassed = new Map(counted.toReversed().flatMap((run) => (run.checkpoint ? [[planOf(run), run]] : [])));
-  const stillStands = (run: Run, latest?: Run): boolean =>
-    run === lastPassed.get(planOf(run)) &&
-    (latest?.earlierCheckpoint === run.checkpoint || latest?.plan.hash === run.plan.hash);
-  return counted.filter((run) => {
-    const latest = last.get(planOf(run));
-    if (run.phase !== 'finished' || (run.outcome === 'CANCELLED' && run.earlierCheckpoint)) return false;
-    return run === latest || stillStands(run, latest);
-  });
-}
-
-async function groupEnded(repository: Repository, runs: Run[]): Promise<Map<string, Group>> {
-  const refsThat = (...filter: string[]): Promise<Map<string, string>> =>
-    // There may be no HEAD.
-    listRefs(repository, ...filter, 'refs/heads/improve').catch(() => new Map());
-  const [head, branches, merged, ahead, isClosed] = await Promise.all([
+async function groupEnded(repository: Repository, changes: Changes): Promise<Map<string, Group>> {
+  const [head, branches] = await Promise.all([
     findCommit(repository, 'HEAD'),
-    refsThat(),
-    refsThat('--merged=HEAD'),
-    refsThat('--contains=HEAD'),
-    runs.some(({ checkpoint }) => !checkpoint) ? closedPlans(repository) : () => false,
+    listRefs(repository, 'refs/heads/improve'),
   ]);
-  const refOf = ({ branch }: Run): string => `refs/heads/${branch}`;
-  const isKept = (run: Run): boolean => branches.has(refOf(run));
-  const blocked = runs.filter((run) => !run.checkpoint && isKept(run) && !isClosed(run.plan.path));
-  const groups = new Map<string, Group>(blocked.map(({ id }) => [id, 'needsYou']));
+  const isKept = ({ branch }: RunStatus): boolean => branches.has(`refs/heads/${branch}`);
+  const runs = changes.currentRuns();
+  const rowOf = rowsIn(repository);
+  const groups = new Map<string, Group>();
+  for (const { id, plan } of runs.filter((run) => !run.checkpoint && isKept(run))) {
+    const status = (await rowOf(plan.path))?.status;
+    if (status !== 'DONE' && status !== 'REJECTED') groups.set(id, 'needsYou');
+  }
   if (!head) return groups;
 
-  // Finding a squash takes a dozen git commands, so it is tried only where nothing quicker tells.
-  const approved = runs.filter((run): run is Run & Checkpointed => run.checkpoint !== null);
-  const isIn = (refs: Map<string, string>, run: Run): boolean => refs.get(refOf(run)) === run.checkpoint;
-  const inDoubt = approved.filter((run) => isKept(run) && !isIn(merged, run) && !isIn(ahead, run));
-  const untouched = inDoubt.length ? await untouchedBy(repository, inDoubt, head).catch(() => null) : null;
-  for (const run of [...approved.filter(isKept), ...approved.filter((one) => !isKept(one)).slice(0, MAX_CLEANED)]) {
-    const mayHaveLanded = !isIn(ahead, run) && !untouched?.has(run.checkpoint);
-    if (isIn(merged, run) || (mayHaveLanded && (await hasLanded(repository, run.checkpoint, head))))
-      groups.set(run.id, 'landed');
-    else if (isKept(run)) groups.set(run.id, 'readyToLand');
+  const approved = runs.filter(hasCheckpoint);
+  const asked = [...approved.filter(isKept), ...approved.filter((run) => !isKept(run)).slice(0, MAX_CLEANED)];
+  const checkpoints = asked.map(({ id }) => changes.of(id).checkpointOf(id));
+  const target = new Target(changes, repository, head);
+  await target.preload(checkpoints);
+  for (const checkpoint of checkpoints) {
+    const { change, run } = checkpoint;
+    const { state } = await target.presenceOf(checkpoint);
+    if (state === 'landed') groups.set(run.id, 'landed');
+    else if (isKept(run) && !isHeldBack(change, await rowOf(run.plan.path))) {
+      groups.set(run.id, state === 'reverted' ? 'reverted' : 'readyToLand');
+    }
   }
   return groups;
 }
 
-/** Whether the owner has marked a plan DONE or REJECTED. Loaded late, since reading plans costs more than all else here. */
-async function closedPlans({ root }: Repository): Promise<(path: string) => boolean> {
-  const { Backlog } = await import('../system/backlog/folder.js');
-  const backlog = new Backlog(root, null);
-  return (path) => {
+/** Gives a plan's row in its index. Loaded late, since reading Markdown costs more than all else here. */
+function rowsIn({ root }: Repository): (path: string) => Promise<IndexRow | undefined> {
+  const open = once(async () => new (await import('../system/backlog/folder.js')).Backlog(root, null));
+  return async (path) => {
     try {
-      return ['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status));
+      return (await open()).rowOf(path);
     } catch (error) {
-      if (error instanceof Refusal) return false;
+      if (error instanceof Refusal) return undefined;
       throw error;
     }
   };

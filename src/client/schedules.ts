@@ -5,7 +5,7 @@ import { Refusal, rootMessage } from '../base/errors.js';
 import { markdownText } from '../base/text/markdown.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
-import { checkedWish } from '../features/land/wish.js';
+import { checkedDestination } from '../features/land/after-work.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';
 import { type BatchInput, scheduledKind, WORKFLOW_TASK_TIMEOUT, WORKFLOW_TYPES } from '../model/inputs.js';
 import { issueLabel, ownerOptions } from '../model/options.js';
@@ -57,7 +57,7 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
   if (audit && label) throw new Refusal('usage', 'A schedule takes --audit or --label. Add one schedule for each.');
   const { repository, spec } = await openProject(caller, resolve(cwd, path), options.base);
   if (label) await requireIssueTracker(repository);
-  await checkedWish(repository, options);
+  await checkedDestination(repository, options);
   const { client, taskQueue } = await withOwnWorker(caller);
   const taken = new Refusal(
     'id_taken',

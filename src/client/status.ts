@@ -17,7 +17,8 @@ import { usesCluster } from '../system/server/target.js';
 import { startFailureOf } from '../system/store/outbox.js';
 import { readPublished } from '../system/store/pull-requests.js';
 import { type LiveJob, RunRecord, withSuccessor } from '../system/store/records.js';
-import { speakerFor } from '../work/change/lineage.js';
+import { Change } from '../work/change/change.js';
+import { Changes } from '../work/change/changes.js';
 import type { Caller } from './caller.js';
 import { type CanTake, findLocal } from './ids.js';
 import { currentStatuses } from './records.js';
@@ -126,7 +127,9 @@ async function viewOf(caller: Caller, known: Status, others?: Map<string, Status
   const started = await Promise.all(view.entries.map((entry) => runOf(caller, entry, others)));
   const runs = await Promise.all(
     started.map((run) =>
-      'id' in run && run.followedBy ? (viewOf(caller, speakerFor(caller.home, run)) as Promise<View<RunStatus>>) : run,
+      'id' in run && run.followedBy
+        ? (viewOf(caller, Change.of(caller.home, run).current) as Promise<View<RunStatus>>)
+        : run,
     ),
   );
   const paidFor = started.flatMap((run, index) => ('usage' in run && view.entries[index]?.own ? [run.usage] : []));
@@ -141,8 +144,14 @@ async function unlessGone({ home, env }: Caller, view: View, when?: 'if given up
   const wasGivenUp = ['unmerged', 'uncommitted'].includes(String(record.cleanedAs()));
   if (!wasGivenUp && (when || entryAt(join(view.repository, '.git/refs/heads', view.branch)))) return view;
   const repository = entryAt(record.path()) && (await findRepository(view.repository, env));
-  const { isGone } = await import('../work/change/landed.js');
-  if (repository?.root !== view.repository || !(await isGone(repository, record, view.checkpoint))) return view;
+  const head = repository?.root === view.repository && (await findCommit(repository, 'HEAD'));
+  if (!head) return view;
+  const [{ Target }, { isGone }] = await Promise.all([
+    import('../work/change/target.js'),
+    import('../work/change/removal.js'),
+  ]);
+  const target = new Target(Changes.in(home, view.repository), repository, head);
+  if (!(await isGone(target, target.changes.of(view.id).checkpointOf(view.id)))) return view;
   return asGone(view, !!(await findCommit(repository, view.checkpoint)));
 }
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { realPathOrNull } from '../base/files.js';
 import { loadContext } from '../engine/context.js';
-import { type RunChange, shownFiles, shownPatch, shownPatchStream } from '../features/report/diff.js';
+import { type RunChange, runChange, shownFiles, shownPatch, shownPatchStream } from '../features/report/diff.js';
 import { traitsOf } from '../model/commands.js';
 import { commandFor, whyRefused } from '../model/moves.js';
 import { type Candidate, isRun, type RunStatus } from '../model/status/run.js';
@@ -82,7 +82,7 @@ async function changeOf(caller: Caller, id?: string): Promise<RunChange> {
   const tree = worktree
     ? (await capture(worktree)).tree
     : (run.candidate?.tree ?? spec.existing?.tree ?? (await lastPinned(repository, record.workName)) ?? run.base);
-  return { context, base: run.base, tree };
+  return runChange(context, run.base, tree);
 }
 
 /** The newest of all may be a batch or an audit, which has no change of its own. */

@@ -21,6 +21,8 @@ export interface Spec extends ToolPaths {
   launcher: string[];
   /** The folder of its checkouts and caches, if that is not in the home. */
   checkouts?: string;
+  /** Where its worktree's HEAD is until it has a checkpoint, if the branch must stay where it is till then. */
+  detachedAt?: string;
   /** Files whose edits in the worktree are not part of a candidate. */
   leftOut?: string[];
 }

@@ -8,7 +8,7 @@ import type { GateResult } from '../model/status/run.js';
 import { commandLineOf } from '../plan/gates/gate.js';
 import { judgeGate } from '../plan/gates/judge.js';
 import type { Gate } from '../plan/types.js';
-import { removeWorktree, resetTo, type Worktree } from '../system/git/worktree.js';
+import { removeWorktree, resetTo, updateSubmodules, type Worktree } from '../system/git/worktree.js';
 import { withSharedUse, withSoleUse } from '../system/process/lock.js';
 import { SharedCache } from './caches.js';
 import { renew, type SideCheckout, sideCheckout } from './checkouts.js';
@@ -137,6 +137,7 @@ async function asNew(context: StepContext, side: SideCheckout, checkout: Worktre
   }
   if (isUsed) await renew(context, checkout, tree);
   else if (tree !== context.spec.base) await resetTo(checkout, tree);
+  if (isUsed || tree !== context.spec.base) await updateSubmodules(context.repository, checkout);
   return checkout;
 }
 

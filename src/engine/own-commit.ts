@@ -2,7 +2,7 @@
 
 import { readIfPresent, writeOnce } from '../base/files.js';
 import { gitOrNull, objectId } from '../system/git/git.js';
-import { mergeBase } from '../system/git/history.js';
+import { mergeBase, USERS_BRANCHES } from '../system/git/history.js';
 import { findCommit, type Repository } from '../system/git/repository.js';
 import type { StepContext } from './context.js';
 
@@ -24,7 +24,6 @@ export async function ownCommitOf({ spec, record, repository }: StepContext): Pr
 }
 
 async function holdsOpenCheckpoint(repository: Repository, commit: string): Promise<boolean> {
-  const usersBranches = ['--exclude=improve/*', '--branches', '--exclude=*/improve/*', '--remotes'];
-  const search = ['rev-list', '-1', '--grep=^Improve-Run: ', objectId(commit), '--not', 'HEAD', ...usersBranches];
+  const search = ['rev-list', '-1', '--grep=^Improve-Run: ', objectId(commit), '--not', 'HEAD', ...USERS_BRANCHES];
   return (await gitOrNull(repository, search)) !== '';
 }

@@ -83,3 +83,9 @@ export function hostQueue(taskQueue: string, host: string): string {
 
 /** A workflow task that a dying worker held is given to the next one after this long. The default is twice that. */
 export const WORKFLOW_TASK_TIMEOUT = '5 seconds';
+
+/** Work that has its record, and waits for a workflow to start it as a child. */
+export interface Recorded {
+  id: string;
+  title?: string;
+}

@@ -15,6 +15,9 @@ export type MovePayload = [(MoveArguments | string | null)?];
 export const moveUpdate = (move: SteeringMove) => defineUpdate<number, MovePayload>(move);
 export const moveSignal = (move: SteeringMove) => defineSignal<MovePayload>(move);
 
+/** A child tells its parent, by its id, that it waits for a person. */
+export const childWaitsSignal = defineSignal<[string]>('childWaits');
+
 /** The types of failure with which a workflow turns its caller down. `AlreadyRun` carries the earlier run's id. */
 export const FAILURES = { refusal: 'Refusal', alreadyRun: 'AlreadyRun' } as const;
 

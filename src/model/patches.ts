@@ -17,6 +17,8 @@ export const PATCHES = [
   'admit-moves',
   // A launcher and a sensitive issue wait for the owner, as an outsider's issue does.
   'owner-confirms',
+  // Landings, watchers, resolutions and amendments are started as children, and not through the outbox.
+  'own-children',
 ] as const;
 
 export type Patch = (typeof PATCHES)[number];

@@ -1,7 +1,9 @@
 import { type StoredLine, StoredText } from '../base/text/stored-text.js';
 import { readDependencies } from './dependencies.js';
 import { idKey, sameId } from './ids.js';
-import { type Column, type IndexStatus, type IndexTable, readIndexTables, statusOf } from './index-rows.js';
+import type { IndexStatus } from './index-cell.js';
+import { placeOfStatus, statusOf } from './index-cell.js';
+import { type Column, type IndexTable, readIndexTables } from './index-rows.js';
 import { cellSpans } from './markdown/cells.js';
 import { plainText } from './markdown/prose.js';
 import { priorityOf } from './priority.js';
@@ -44,7 +46,7 @@ export function readIndex(bytes: Uint8Array): IndexEntry[] {
   return [...entries.values()].sort((a, b) => a.line - b.line);
 }
 
-/** The index with that plan's status cell replaced and every other byte kept; null if it has no cell of its own. */
+/** The index with that plan's status replaced, and every other byte kept. Null if it has no cell of its own, or no known status. */
 export function setIndexStatus(bytes: Uint8Array, id: string, cell: string): Uint8Array | null {
   const row = rowsOf(bytes).find(({ ids }) => ids.length === 1 && sameId(ids[0] ?? '', id));
   if (!row) return null;
@@ -56,7 +58,11 @@ export function setIndexStatus(bytes: Uint8Array, id: string, cell: string): Uin
   const before = old.search(/[^ \t]/);
   const start = span.start + (before < 0 ? Math.min(1, old.length) : before);
   const end = before < 0 ? start : span.start + old.search(/[^ \t][ \t]*$/) + 1;
-  line.content = line.content.slice(0, start) + file.store(asCell(cell)) + line.content.slice(end);
+  const source = file.read(line.content.slice(start, end));
+  const place = placeOfStatus(source, plainText(source));
+  if (!place) return null;
+  const updated = source.slice(0, place.start) + asCell(cell) + source.slice(place.end);
+  line.content = line.content.slice(0, start) + file.store(updated) + line.content.slice(end);
   return file.toBytes();
 }
 

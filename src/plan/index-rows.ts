@@ -2,6 +2,7 @@ import { Refusal } from '../base/errors.js';
 import { decodeText } from '../base/text/decode.js';
 import { expandRange } from './dependencies.js';
 import { idKey } from './ids.js';
+import { statusOf } from './index-cell.js';
 import type { Block, Table } from './markdown/blocks.js';
 import { cellsOf } from './markdown/cells.js';
 import { readDocument } from './markdown/document.js';
@@ -17,17 +18,6 @@ const COLUMNS = {
   dependsOn: /^(?:dep|blocked by|requires|závis|依赖)/i,
   file: /^(?:file|link|path)$/i,
 };
-
-const STATUS_WORDS: [IndexStatus, RegExp][] = [
-  ['TODO', /^(?:to[ -]?do|planned|not started)\b/i],
-  ['IN PROGRESS', /^(?:in[ _-]progress|wip)\b/i],
-  ['IMPLEMENTED', /^implemented\b/i],
-  ['DONE', /^(?:done|landed|merged|shipped|completed?)\b/i],
-  ['BLOCKED', /^blocked\b/i],
-  ['REJECTED', /^(?:rejected|superseded|dropped|abandoned|cancell?ed|obsolete|won'?t (?:do|fix))\b/i],
-];
-
-export type IndexStatus = 'TODO' | 'IN PROGRESS' | 'IMPLEMENTED' | 'DONE' | 'BLOCKED' | 'REJECTED' | 'UNKNOWN';
 
 export type Column = keyof typeof COLUMNS;
 
@@ -81,10 +71,6 @@ function rowLikeLines(block: Block, isRead: boolean): Table['rows'] {
   const first = block.line + Number(block.kind === 'code' && block.info !== null);
   const lines = (block.kind === 'code' ? block.text : block.source).split('\n');
   return lines.flatMap((text, at) => (text.includes('|') ? [{ cells: cellsOf(text), line: first + at }] : []));
-}
-
-export function statusOf(cell: string): IndexStatus {
-  return STATUS_WORDS.find(([, word]) => word.test(cell.replace(/^\P{L}+/u, '')))?.[0] ?? 'UNKNOWN';
 }
 
 function isAboutPlans({ table, columns, rows }: IndexTable): boolean {

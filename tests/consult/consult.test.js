@@ -23,7 +23,8 @@ test('a scout and a reviewer see exactly the named tree, and a stale one is refu
 
   const request = { consultant: 'scout', worktree: '.', tree, dossier: 'Look for shifts.' };
   const run = assertFields(await lab.settle(await lab.improve.consult(request)), { verdict: 'APPROVE', moves: [] });
-  assert.match(lab.turns('scout')[0].outputs[0], /n << 1.*(Read-only|not permitted)/s);
+  // The two come on different streams, in either order.
+  for (const seen of [/n << 1/, /Read-only|not permitted/]) assert.match(lab.turns('scout')[0].outputs[0], seen);
   assert.equal(run.outcome, 'DONE');
   await assert.rejects(lab.improve.checkpoint('.', tree), /not the worktree of a run/);
 

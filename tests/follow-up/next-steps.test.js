@@ -5,7 +5,7 @@ import { buildProgram } from '../../dist/src/cli/program.js';
 import { fit } from '../../dist/src/cli/render/format.js';
 import { causeOf } from '../../dist/src/model/status/cause.js';
 import { nextSteps } from '../../dist/src/model/status/next-steps.js';
-import { withLaterFields } from '../../dist/src/model/status/run.js';
+import { upgradeStatus } from '../../dist/src/model/upgrade.js';
 import { parseShell } from '../../dist/src/plan/gates/shell.js';
 
 const round = (fields) => ({ gates: [], outOfScope: [], findings: [], reviewed: false, ...fields });
@@ -41,7 +41,7 @@ test('every ending has a next step, and each is a command that parses', async ()
         ['(none)', 'executing'],
       ]) {
         const known = { kind: 'run', id: 'a-1', branch: 'mine', phase: 'finished', moves: [], rounds: [], command };
-        const steps = nextSteps(withLaterFields({ ...known, plan: { path }, timeline: [{ phase }], ...ending }));
+        const steps = nextSteps(upgradeStatus({ ...known, plan: { path }, timeline: [{ phase }], ...ending }));
         if (ending.reason !== 'plan_rejected' || path !== '(none)')
           assert.ok(steps.length, JSON.stringify([ending, command, path]));
         for (const { program, args } of steps.flatMap((step) => parseShell(step.command))) {

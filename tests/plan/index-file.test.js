@@ -89,7 +89,7 @@ test('a first row makes the table, or the whole index', () => {
 
 test('whatever the text, an update changes one cell, which reads back as that text', () => {
   const noise = fc.string({ unit: fc.constantFrom(...'ab |\\`*_[]()<>&#;!~\n\r→é'), maxLength: 30 });
-  const rows = ['001', '002', '003'].map((id) => [id, 'A `title`', 'P1', '—', `TODO ${id}`]);
+  const rows = ['001', '002', '003'].map((id) => [id, 'A `title`', 'P1', '—', `TODO ${'!'.repeat(id)}`]);
   const index = table(HEADER, ...rows);
   const holds = (at, reason) => {
     const updated = setIndexStatus(Buffer.from(index), rows[at][0], `BLOCKED ${reason}`);

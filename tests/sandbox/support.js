@@ -41,7 +41,7 @@ esac\n`;
 
 /** Runs lines of shell as gates would run, with no server. */
 export async function inSandbox(lab, lines, request = {}) {
-  const project = await openProject(new Home(lab.env), lab.repo, lab.env);
+  const project = await openProject({ home: new Home(lab.env), env: lab.env }, lab.repo);
   return withScratchContext(`test-${process.pid}`, project, async (context) => {
     const { root } = await sideCheckout(context, 'clean', { include: true });
     const results = [];

@@ -2,6 +2,7 @@ import type { PlanInput, RepairInput, WorkInput } from '../../src/model/inputs.j
 import type { RunStatus } from '../../src/model/status/run.js';
 import type { RunCommand } from '../../src/model/status/words.js';
 import { open } from '../activities.js';
+import { tellParent } from '../children.js';
 import type { Ending } from '../session.js';
 import { PlanSteps } from './steps.js';
 
@@ -20,6 +21,7 @@ export async function executePlan(input: PlanInput): Promise<RunStatus> {
 /** A further commit on a checkpoint: the same executor's thread, with a person's request. */
 export async function amendPlan(input: WorkInput): Promise<RunStatus> {
   const run = await openFollowUp(input, 'amend');
+  run.session.onWaiting = tellParent;
 
   return run.session.conclude(async () => (await run.preflight()) ?? twoRounds(run));
 }

@@ -171,7 +171,9 @@ export class PlanSteps {
   blocked(): Ending {
     const last = this.session.status.rounds.at(-1);
     const moves: Move[] = last?.name === '2' && !last.reviewed ? ['repair'] : [];
-    return { outcome: 'BLOCK', reason: 'round_cap', cause: causeOf(last), detail: describeCause(last), moves };
+    // A plan's gates are meant to fail on its base. Those of a person's branch are not.
+    const detail = describeCause(last, { namesRedBase: !traitsOf(this.session.status).commits });
+    return { outcome: 'BLOCK', reason: 'round_cap', cause: causeOf(last), detail, moves };
   }
 
   private mayRevise(round: RoundName): boolean {

@@ -1,7 +1,9 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { countOf } from '../../src/base/text/plain.js';
 import type { Progress } from '../../src/features/land/spec.js';
-import type { WorkInput } from '../../src/model/inputs.js';
+import { COMMANDS } from '../../src/model/commands.js';
+import type { Recorded, WorkInput } from '../../src/model/inputs.js';
+import { WORKFLOW_TYPES } from '../../src/model/inputs.js';
 import type { Stop } from '../../src/model/status/common.js';
 import {
   describeLanded,
@@ -9,9 +11,11 @@ import {
   isDelivered,
   type LandingStatus,
   landCommand,
-  waysOn,
+  landingSteps,
 } from '../../src/model/status/landing.js';
 import { open } from '../activities.js';
+import { startRecorded } from '../children.js';
+import { hasPatch } from '../patches.js';
 import { type Ending, Session } from '../session.js';
 import { runChild } from './children.js';
 
@@ -64,11 +68,12 @@ class Landing {
       if (!conflictsWith || this.resolved.has(at)) continue;
       this.resolved.add(at);
       session.enter('resolving');
-      const result = await runChild(
-        session,
-        (budget) => session.step('Start a resolution', (on) => on.startResolution(at, conflictsWith, budget)),
-        (id) => session.step('Wait for the resolution', (on) => on.awaitResolution(at, id)),
-      );
+      const result = await runChild(session, {
+        type: COMMANDS.amend.workflow,
+        admit: (budget) => session.step('Admit a resolution', (on) => on.startResolution(at, conflictsWith, budget)),
+        read: (id) => session.step('Take up the resolution', (on) => on.awaitResolution(at, id)),
+        orWaits: true,
+      });
       if ('id' in result) return true;
       const next = result.next ? ` To continue, run: ${result.next}` : '';
       session.warn([`The conflict of plan ${plan.id} is not resolved. ${result.failure}${next}`]);
@@ -110,6 +115,7 @@ class Landing {
         continue;
       }
       this.note(result);
+      await this.startWatchers(result.watchers ?? []);
       const sensitive = result.plans.filter(({ state }) => state === 'sensitive').map(({ plan }) => plan.id);
       if (!sensitive.length) return;
       const risk = describeRisks(result.plans);
@@ -120,6 +126,13 @@ class Landing {
       ]);
       if (decision?.move === 'reject') return;
     }
+  }
+
+  private async startWatchers(watchers: Recorded[]): Promise<void> {
+    if (!watchers.length || !hasPatch('own-children')) return;
+    await CancellationScope.nonCancellable(() =>
+      Promise.all(watchers.map((watcher) => startRecorded(this.session.status, WORKFLOW_TYPES.watch, watcher))),
+    );
   }
 
   /** What an earlier attempt of this landing did is not "earlier" to its owner. */
@@ -150,7 +163,9 @@ function endingOf(status: LandingStatus): Ending {
   const [first] = left;
   const detail = [
     remote ? `${count} pushed to ${remote}, for ${onto}.` : `${count} on ${onto}.`,
-    first && plans.length === 1 ? `It is ${describeLanded(first, onto)}` : 'No git hook ran.',
-  ].join(' ');
-  return { outcome: reason ? 'BLOCK' : 'DONE', reason, detail, next: waysOn(status)[0]?.command ?? null };
+    first && plans.length === 1 && `It is ${describeLanded(first, onto)}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+  return { outcome: reason ? 'BLOCK' : 'DONE', reason, detail, next: landingSteps(status)[0]?.command ?? null };
 }

@@ -1,6 +1,8 @@
 import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import type { Opened } from '../../activities/opening.js';
+import { COMMANDS } from '../../src/model/commands.js';
 import type { WorkInput } from '../../src/model/inputs.js';
+import { WORKFLOW_TYPES } from '../../src/model/inputs.js';
 import { commandFor } from '../../src/model/moves.js';
 import type { WatchStatus } from '../../src/model/status/landing.js';
 import { open } from '../activities.js';
@@ -72,15 +74,19 @@ export async function watchPullRequest(input: WorkInput, carried?: Carried): Pro
 async function act(watch: Watch, feedback: string | null): Promise<void> {
   watch.enter(feedback ? 'amending' : 'publishing');
   const step = watch.status.revision;
-  const wait = (id: string) => watch.step('Wait for it', (on) => on.awaitEnd(id));
+  const read = (id: string) => watch.step('See how it has ended', (on) => on.awaitEnd(id));
   const push = (amendment: string | null): Promise<Result> =>
-    runChild(watch, () => watch.step('Start a push', (on) => on.startPush(step, amendment)), wait);
+    runChild(watch, {
+      type: WORKFLOW_TYPES.landing,
+      admit: () => watch.step('Admit a push', (on) => on.startPush(step, amendment)),
+      read,
+    });
   const amend = async (): Promise<Result> => {
-    const amended = await runChild(
-      watch,
-      (budget) => watch.step('Start an amendment', (on) => on.startAmendment(step, budget)),
-      wait,
-    );
+    const amended = await runChild(watch, {
+      type: COMMANDS.amend.workflow,
+      admit: (budget) => watch.step('Admit an amendment', (on) => on.startAmendment(step, budget)),
+      read,
+    });
     if (!('id' in amended)) return amended;
     watch.note({ amendments: [...watch.status.amendments, amended.id] });
     watch.enter('publishing');

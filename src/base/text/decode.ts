@@ -2,7 +2,8 @@ import { analyse } from 'chardet';
 import iconv from 'iconv-lite';
 import { Refusal } from '../errors.js';
 
-const UNICODE = ['UTF-8', 'UTF-16LE', 'UTF-16BE'];
+/** How sure the detector must be. One stray zero byte makes it 20% sure of UTF-16. */
+const CONFIDENCE: Record<string, number> = { 'UTF-8': 1, 'UTF-16LE': 30, 'UTF-16BE': 30 };
 
 /** The text of a file however an editor saved it, with LF line ends and no byte order mark. */
 export function decodeText(bytes: Uint8Array, name: string): string {
@@ -14,5 +15,7 @@ export function decodeText(bytes: Uint8Array, name: string): string {
 }
 
 export function encodingOf(bytes: Uint8Array): string {
-  return analyse(bytes).find(({ name }) => UNICODE.includes(name))?.name ?? 'windows-1252';
+  return (
+    analyse(bytes).find(({ name, confidence }) => confidence >= (CONFIDENCE[name] ?? Infinity))?.name ?? 'windows-1252'
+  );
 }

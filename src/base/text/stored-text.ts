@@ -31,6 +31,11 @@ export class StoredText {
     this.lineEnd = ['\r\n', '\r'].reduce((best, end) => (count(end) > count(best) ? end : best), '\n');
   }
 
+  /** The text that a part of a line stands for. */
+  read(stored: string): string {
+    return iconv.decode(iconv.encode(stored, this.unitEncoding), this.encoding);
+  }
+
   /** New text as this file would store it. What its encoding lacks becomes "?". */
   store(text: string): string {
     return this.unitsOf(iconv.encode(text.replaceAll('\n', this.lineEnd), this.encoding));

@@ -10,6 +10,7 @@ export const AFTERWARDS: CommandSpec[] = [
     options: [
       { flags: '--onto <branch>', description: 'the branch that the work is for (default: the current one)' },
       { flags: '--resolve', description: 'have the executor resolve conflicts, with gates and both reviews' },
+      { flags: '--again', description: 'land work that was reverted on that branch too' },
       ...PULL_REQUESTS,
       { ...BUDGET, description: 'the most tokens for --resolve and --watch, such as 500k' },
       { flags: '--dry-run', description: 'show what applies and what conflicts, and change nothing' },

@@ -13,7 +13,7 @@ const LATEST_LANDED = 5;
 /** The morning's view. Each row begins with its id, where shell completion finds it. */
 export function renderOverview(overview: Overview, all: boolean): string {
   const style = styleFor(process.stdout);
-  const { needsYou, working, readyToLand, pullRequests, landed, rest } = overview;
+  const { needsYou, working, readyToLand, pullRequests, landed, reverted, rest } = overview;
   const group = (
     title: string,
     views: View[],
@@ -27,7 +27,7 @@ export function renderOverview(overview: Overview, all: boolean): string {
     return views.length > 0 && [style.bold(`${title} (${views.length})`), ...lines].join('\n');
   };
   const hidden = all ? 0 : rest.length + landed.slice(LATEST_LANDED).length;
-  const isIdle = needsYou.length + working.length + readyToLand.length + pullRequests.length + landed.length === 0;
+  const isIdle = [needsYou, working, readyToLand, pullRequests, landed, reverted].every(({ length }) => length === 0);
 
   const parts = [
     group('Needs you', needsYou, (view) => {
@@ -42,6 +42,9 @@ export function renderOverview(overview: Overview, all: boolean): string {
     group('Ready to land', readyToLand, ({ id }) => [`To take it, run: ${style.bold(commandFor('land', id))}`]),
     group('Pull requests', pullRequests, ({ pullRequest }) => [oneLine(String(pullRequest?.url))]),
     group('Landed', all ? landed : landed.slice(0, LATEST_LANDED)),
+    group('Reverted', reverted, ({ id }) => [
+      `To land it once more, run: ${style.bold(`${commandFor('land', id)} --again`)}`,
+    ]),
     all && group('The rest', rest),
     isIdle && `${rest.length ? 'Nothing here is open' : 'No runs yet'}. To start a run, run: improve execute PLAN`,
     hidden > 0 && `To list ${hidden} more, run: improve status --all`,

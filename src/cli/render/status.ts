@@ -5,7 +5,7 @@ import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { describeCast } from '../../model/agent-choice.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import { isBatch } from '../../model/status/batch.js';
-import { isLanding, waysOn } from '../../model/status/landing.js';
+import { isLanding, landingSteps } from '../../model/status/landing.js';
 import { nextSteps } from '../../model/status/next-steps.js';
 import { isPlanning } from '../../model/status/planning.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/run.js';
@@ -123,7 +123,7 @@ function stepsToShow(view: View): [string, string][] {
   }
   const endedInABatch = view.phase === 'finished' && (isBatch(view) || (isPlanning(view) && !!view.batch));
   const isLeftOver = isLanding(view) && ['merge_conflict', 'gates_failed', 'not_landed'].includes(String(view.reason));
-  const offered = isRun(view) ? nextSteps(view) : isLeftOver ? waysOn(view) : null;
+  const offered = isRun(view) ? nextSteps(view) : isLeftOver ? landingSteps(view) : null;
   if (offered) steps.push(...offered.map(({ purpose, command }): [string, string] => [plain(purpose), plain(command)]));
   else if (view.next) steps.push([endedInABatch ? 'For the full report' : 'To continue', view.next]);
   if (!view.next && view.phase !== 'finished') steps.push(['To follow it', `improve watch ${id}`]);

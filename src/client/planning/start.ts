@@ -4,7 +4,7 @@ import { Refusal } from '../../base/errors.js';
 import { newId } from '../../base/ids.js';
 import { validate } from '../../base/validate.js';
 import { openProject, type Project } from '../../engine/project.js';
-import { checkedWish, saveWish } from '../../features/land/wish.js';
+import { checkedDestination, saveDestination } from '../../features/land/after-work.js';
 import {
   admitWork,
   auditWork,
@@ -104,9 +104,9 @@ async function start(
   const project = await openProject(caller, resolve(caller.cwd, path));
   const work = await describe(project);
   const id = newId(`${work.kind}-${basename(project.repository.root)}`);
-  const wish = await checkedWish(project.repository, work.execution ?? {});
+  const destination = await checkedDestination(project.repository, work.execution ?? {});
   return launch(caller, project, () => {
-    saveWish(caller.home, id, wish);
+    saveDestination(caller.home, id, destination);
     return admitWork(project, id, work, options);
   });
 }
@@ -119,10 +119,10 @@ async function startFromIssues(
   execution: OwnerOptions | null,
 ): Promise<PlanningView> {
   const project = await openProject(caller, resolve(caller.cwd, path));
-  const wish = await checkedWish(project.repository, execution ?? {});
+  const destination = await checkedDestination(project.repository, execution ?? {});
   const chosen = await chooseIssues(project, choice, execution);
   const id = newId('issue' in choice ? `issue-${choice.issue}` : `issues-${choice.label}`);
   return launch(caller, project, () =>
-    admitIssues(project, id, chosen, options, (one) => saveWish(caller.home, one, wish)),
+    admitIssues(project, id, chosen, options, (one) => saveDestination(caller.home, one, destination)),
   );
 }

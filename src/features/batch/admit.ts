@@ -12,7 +12,7 @@ import { upgradeSpec } from '../../model/upgrade.js';
 import { GitError } from '../../system/git/git.js';
 import { mergeCommits } from '../../system/git/merge.js';
 import { RunRecord } from '../../system/store/records.js';
-import { runOfText, runsOf } from '../../work/change/earlier-runs.js';
+import { Changes } from '../../work/change/changes.js';
 import { createRun } from '../../work/run/create.js';
 import type { PlanSpec } from '../../work/run/spec.js';
 import type { Start } from './scheduler.js';
@@ -76,9 +76,10 @@ export async function admitEntry(
   if (!merged || 'conflicts' in merged) return { state: 'skipped', reason: 'dependency_conflict' };
   return withAdmissionLock(batch, () => {
     // Someone may have run the same text since the batch began.
-    const runs = runsOf(home, repository.root);
+    const changes = Changes.in(home, repository.root);
     const rule = { overrulesScrutiny: draft.overrulesScrutiny };
-    const rival = runs.find((run) => run.id === id) ?? (!batch.spec.again && runOfText(runs, draft.spec.hash, rule));
+    const rival =
+      changes.runs.find((run) => run.id === id) ?? (!batch.spec.again && changes.runOfText(draft.spec.hash, rule));
     if (rival) return { state: 'working', run: rival.id };
     createRun(home, id, { ...upgradeSpec<PlanSpec>(draft.spec), base: merged.commit }, batch.env, {
       budget,

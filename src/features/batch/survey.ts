@@ -12,10 +12,10 @@ import { NO_USAGE } from '../../model/usage.js';
 import { findCycle } from '../../plan/order.js';
 import { scopesOverlap } from '../../plan/scope.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
-import { RunRecord } from '../../system/store/records.js';
-import { resolveDependencies, tipFor } from '../../work/change/dependencies.js';
-import { checkpointedRun, runOfText, runsOf } from '../../work/change/earlier-runs.js';
-import { isGone } from '../../work/change/landed.js';
+import { Changes } from '../../work/change/changes.js';
+import { resolveDependencies, startFor } from '../../work/change/dependencies.js';
+import { isGone } from '../../work/change/removal.js';
+import { Target } from '../../work/change/target.js';
 import { draftRun } from '../../work/run/draft.js';
 import type { PlanSpec } from '../../work/run/spec.js';
 import { arrange, type Unplaced } from './arrange.js';
@@ -58,7 +58,8 @@ export async function surveyBatch(project: Project, selection: Selection, option
     );
   }
   const files = new Map(paths.map((path) => project.backlog.read(path)).map((file) => [file.path, file]));
-  const runs = runsOf(project.home, project.repository.root);
+  const changes = Changes.in(project.home, project.repository.root);
+  const target = new Target(changes, project.repository, project.spec.base);
   const overrulesScrutiny = selection.files.length > 0 && !(options.scrutinize ?? project.spec.settings.scrutinize);
   const members = new Map<string, Member>();
   const refusals: Refusal[] = [];
@@ -71,11 +72,11 @@ export async function surveyBatch(project: Project, selection: Selection, option
   };
 
   for (const file of files.values()) {
-    const earlier = options.again ? undefined : runOfText(runs, file.hash, { overrulesScrutiny });
+    const earlier = options.again ? undefined : changes.runOfText(file.hash, { overrulesScrutiny });
     try {
       members.set(
         file.path,
-        earlier ? await alreadyRun(project, file, earlier, runs) : await toRun(project, file, files, runs, options),
+        earlier ? await alreadyRun(project, file, earlier, target) : await toRun(project, file, files, target, options),
       );
     } catch (error) {
       refuse(file, error);
@@ -108,7 +109,7 @@ export async function surveyBatch(project: Project, selection: Selection, option
   });
   const warnings = [
     ...[...new Set(refusals)].map(({ message }) => `Skipped: ${message}`),
-    ...(selection.files.length ? [] : editedSinceBlocked(project, runs)),
+    ...(selection.files.length ? [] : editedSinceBlocked(project, changes.runs)),
   ]
     .slice(0, 20)
     .map((warning) => safeText(project.repository, warning));
@@ -116,18 +117,19 @@ export async function surveyBatch(project: Project, selection: Selection, option
 }
 
 /** A plan whose exact text has a run: the batch waits for that run, or takes its result. */
-async function alreadyRun(project: Project, file: PlanFile, run: RunStatus, runs: RunStatus[]): Promise<Member> {
+async function alreadyRun({ backlog }: Project, file: PlanFile, run: RunStatus, target: Target): Promise<Member> {
   if (run.phase !== 'finished') return notRun(file, briefOf(run));
-  const { id, checkpoint } = checkpointedRun(runs, project.backlog, file) ?? run;
-  if (checkpoint && (await isGone(project.repository, new RunRecord(project.home, id), checkpoint)))
-    return notRun(file, { run: id, state: 'skipped', reason: 'checkpoint_gone' });
-  const reason = checkpoint ? 'already_checkpointed' : 'already_attempted';
+  const standing = target.changes.standingForFile(backlog, file);
+  if (!standing) return notRun(file, { run: run.id, state: 'skipped', reason: 'already_attempted' });
+  if (await isGone(target, standing))
+    return notRun(file, { run: standing.run.id, state: 'skipped', reason: 'checkpoint_gone' });
+  const start = await startFor(target, standing, backlog.rowOf(file.path));
   return notRun(file, {
-    run: id,
+    run: standing.run.id,
     state: 'skipped',
-    reason,
-    checkpoint,
-    tip: checkpoint && (await tipFor(project, checkpoint)),
+    reason: 'already_checkpointed',
+    checkpoint: standing.commit,
+    tip: 'tip' in start ? start.tip : null,
   });
 }
 
@@ -135,7 +137,7 @@ async function toRun(
   project: Project,
   file: PlanFile,
   batch: Map<string, PlanFile>,
-  runs: RunStatus[],
+  target: Target,
   options: OwnerOptions,
 ): Promise<Member> {
   const { backlog } = project;
@@ -155,7 +157,7 @@ async function toRun(
       `${file.path} depends on plan ${unknown}, which does not exist. Correct its "Depends on".`,
     );
   }
-  const { tips, unmet } = await resolveDependencies(project, file, outside, runs);
+  const { tips, unmet } = await resolveDependencies(target, backlog, file, outside);
   if (unmet.length) return notRun(file, { state: 'skipped', reason: 'dependency_not_approved' });
   return {
     key: file.path,

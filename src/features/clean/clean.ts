@@ -4,7 +4,8 @@ import { deleteRefs, refNamed } from '../../system/git/branches.js';
 import type { Repository } from '../../system/git/repository.js';
 import { removeWorktree } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
-import { type BranchedStatus, type Leftover, leftoverOf, type RepositoryState } from './leftovers.js';
+import type { BranchedStatus } from '../../work/change/removal.js';
+import { type Leftover, leftoverOf, type RepositoryState } from './leftovers.js';
 
 export interface Cleaning {
   /** False if this only says what would be removed. */
@@ -30,10 +31,10 @@ export async function planCleaning(
 }
 
 /** One that cannot be removed is kept with the reason, and the others still go. */
-export async function carryOut({ home, repository }: RepositoryState, plan: Cleaning): Promise<Cleaning> {
+export async function carryOut({ home, changes, repository }: RepositoryState, plan: Cleaning): Promise<Cleaning> {
   const result: Cleaning = { done: true, remove: [], keep: [...plan.keep] };
   for (const leftover of plan.remove) {
-    const { id, worktree, cache, refs } = leftover;
+    const { id, worktree, cache, refs, landedAs } = leftover;
     try {
       const record = new RunRecord(home, id);
       if (record.status()?.phase !== 'finished' || (refs.length && record.successor()))
@@ -42,6 +43,7 @@ export async function carryOut({ home, repository }: RepositoryState, plan: Clea
       if (worktree) await removeWorktree(home, repository, worktree);
       if (cache) await remove(cache);
       if (refs.length) writeAtomically(record.path('cleaned'), leftover.state);
+      if (landedAs) writeAtomically(new RunRecord(home, changes.of(id).current.id).path('landed-as'), landedAs);
       await deleteRefs(repository, refs);
       result.remove.push(leftover);
     } catch (error) {

@@ -1,31 +1,21 @@
-// What a run leaves in a repository, and whether removing that would lose anything.
+// What a run leaves in a repository, and whether anything uses that.
 
 import { entryAt, isInside } from '../../base/files.js';
 import type { Status } from '../../model/status/common.js';
 import { branchesBeingRebased, type Checkout, listCheckouts, listRefs } from '../../system/git/branches.js';
-import { capture } from '../../system/git/candidate.js';
-import { holdsChanges } from '../../system/git/contained.js';
-import { findCommit, type Repository, treeOf } from '../../system/git/repository.js';
-import { openWorktree } from '../../system/git/worktree.js';
+import { type Repository, requireCommit } from '../../system/git/repository.js';
 import { diskUsage } from '../../system/process/disk-usage.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import { hasLanded } from '../../work/change/landed.js';
+import type { Changes } from '../../work/change/changes.js';
+import type { BranchedStatus, Removability, Surroundings } from '../../work/change/removal.js';
+import { judgeRemoval } from '../../work/change/removal.js';
+import { Target } from '../../work/change/target.js';
 
-/** The status of a run or an integration: work that has a branch and a worktree. */
-export interface BranchedStatus extends Status {
-  base: string;
-  checkpoint?: string | null;
-  earlierCheckpoint?: string | null;
-}
-
-export interface Leftover {
+export interface Leftover extends Omit<Removability, 'state'> {
   id: string;
   /** Merged and abandoned ones go; unmerged and uncommitted ones only by force; those in use never. */
-  state: 'merged' | 'abandoned' | 'unmerged' | 'uncommitted' | 'in_use';
-  why: string;
-  /** The commits that hold its work. */
-  commits: string[];
+  state: Removability['state'] | 'in_use';
   worktree: string | null;
   cache: string | null;
   /** What those two take on disk. */
@@ -35,30 +25,32 @@ export interface Leftover {
 }
 
 /** A repository at one moment. */
-export interface RepositoryState {
+export interface RepositoryState extends Surroundings {
   home: Home;
-  repository: Repository;
   cwd: string;
-  /** The refs that work counts as merged into. */
-  targets: string[];
-  refs: Map<string, string>;
   checkouts: Checkout[];
 }
-
-type Judgement = Pick<Leftover, 'state' | 'why'> & { commits?: string[] };
 
 export function hasBranch(status: Status): status is BranchedStatus {
   return 'branch' in status && 'worktree' in status && 'base' in status;
 }
 
+/** `into` are the refs that work counts as merged into. */
 export async function readRepositoryState(
-  known: Omit<RepositoryState, 'refs' | 'checkouts'>,
+  changes: Changes,
+  repository: Repository,
+  cwd: string,
+  into: string[],
 ): Promise<RepositoryState> {
   const [refs, checkouts] = await Promise.all([
-    listRefs(known.repository, 'refs/improve', 'refs/heads/improve'),
-    listCheckouts(known.repository),
+    listRefs(repository, 'refs/improve', 'refs/heads/improve'),
+    listCheckouts(repository),
   ]);
-  return { ...known, refs, checkouts };
+  const targets = new Map<string, Target>();
+  for (const ref of into) {
+    targets.set(ref.replace(/^refs\/\w+\//, ''), new Target(changes, repository, await requireCommit(repository, ref)));
+  }
+  return { home: changes.home, changes, repository, cwd, targets, refs, checkouts };
 }
 
 /** Null if the run has left nothing. */
@@ -88,10 +80,11 @@ export async function leftoverOf(current: RepositoryState, run: BranchedStatus):
   if (!refs.length && !worktree && !cache) return null;
 
   const user = whoUses(current, run, path);
-  const judgement: Judgement = user ? { state: 'in_use', why: user } : await judgeWork(current, run, path);
+  const judgement = user
+    ? { state: 'in_use' as const, why: user, commits: [] }
+    : await judgeRemoval(current, run, path);
   return {
     id: run.id,
-    commits: [],
     ...judgement,
     worktree,
     cache,
@@ -116,44 +109,6 @@ function whoUses(
   return isInside(path, cwd) ? 'you are in its worktree' : null;
 }
 
-async function judgeWork(current: RepositoryState, run: BranchedStatus, path: string): Promise<Judgement> {
-  const { repository, refs, targets } = current;
-  const record = new RunRecord(current.home, run.id);
-  const checkpoint = run.checkpoint ?? run.earlierCheckpoint;
-  const worktree = await openWorktree(repository, path);
-  const now = worktree && (await capture(worktree).catch(() => null));
-  if (!now && entryAt(path)) return { state: 'uncommitted', why: 'git cannot tell what its worktree holds' };
-  if (now && (now.uncaptured.length || now.tree !== (await treeOf(repository, now.head)))) {
-    return { state: 'uncommitted', why: 'its worktree has uncommitted changes' };
-  }
-
-  const tip = refs.get(branchRef(record)) ?? (checkpoint && (await findCommit(repository, checkpoint)));
-  const commits = [...new Set([tip, now?.head])].flatMap((commit) => (commit && commit !== run.base ? [commit] : []));
-  if (!commits.length) {
-    const pinned = refs.get(`refs/improve/${record.workName}/latest`);
-    return pinned && pinned !== (await treeOf(repository, run.base).catch(() => null))
-      ? { state: 'uncommitted', why: 'its last candidate is on no branch' }
-      : { state: 'abandoned', why: 'it holds no work' };
-  }
-  for (const target of targets) {
-    const head = String(await findCommit(repository, target));
-    // What a person has made of the branch may go only if the target has all of it.
-    const landed = await Promise.all(
-      commits.map((commit) => (commit === checkpoint ? hasLanded : holdsChanges)(repository, commit, head)),
-    );
-    if (landed.every(Boolean)) return { state: 'merged', commits, why: `merged into ${shortName(target)}` };
-  }
-  return {
-    state: 'unmerged',
-    commits,
-    why: `not merged into ${targets.map(shortName).join(' or ') || 'a branch of yours'}`,
-  };
-}
-
 function branchRef({ branch }: RunRecord): string {
   return `refs/heads/${branch}`;
-}
-
-function shortName(ref: string): string {
-  return ref.replace(/^refs\/\w+\//, '');
 }

@@ -5,12 +5,13 @@ import { entryAt, isInside, listFolder, remove } from '../../base/files.js';
 import { lastUseOf, removeSharedCache } from '../../engine/caches.js';
 import { isTurn } from '../../engine/turn.js';
 import type { Status } from '../../model/status/common.js';
+import { isRun } from '../../model/status/run.js';
 import { diskUsage } from '../../system/process/disk-usage.js';
 import { listJobs } from '../../system/process/job.js';
 import { jobFiles } from '../../system/process/job-files.js';
 import type { Home } from '../../system/store/home.js';
 import { listStatuses, RunRecord } from '../../system/store/records.js';
-import { withSuccessors } from '../../work/change/lineage.js';
+import { Changes } from '../../work/change/changes.js';
 
 const DAY_MS = 86_400_000;
 const KEPT_DAYS = { caches: 30, logs: 30, records: 90 };
@@ -36,7 +37,8 @@ export async function freeSpace(home: Home, options: SpaceOptions): Promise<Area
   const statuses = listStatuses(home);
   const logsOfAll = (runs: Status[]): string[] => runs.flatMap(({ id }) => logsOf(new RunRecord(home, id)));
   const ended = statuses.filter((status) => hasEndedDaysAgo(status, options.logs ? 0 : KEPT_DAYS.logs));
-  const old = options.records ? statuses.filter((status) => isExpendable(home, status)) : [];
+  const changes = new Changes(home, statuses);
+  const old = options.records ? statuses.filter((status) => isExpendable(changes, status)) : [];
   const caches = cachesOlderThan(home, options.caches ? 0 : KEPT_DAYS.caches);
   const demos = finishedDemos(home, statuses);
   const [logs, records] = [logsOfAll(ended), old.map(({ id }) => new RunRecord(home, id).path())];
@@ -96,12 +98,11 @@ function logsOf(record: RunRecord): string[] {
   return outputs.filter(entryAt);
 }
 
-/** Old, without a worktree, and not needed by a later run that reuses its approvals. */
-function isExpendable(home: Home, status: Status): boolean {
-  return withSuccessors(new RunRecord(home, status.id)).every((record) => {
-    const one = record.statusIfWhole();
-    const worktree = one && 'worktree' in one && one.worktree;
-    return !!one && hasEndedDaysAgo(one, KEPT_DAYS.records) && !(worktree && entryAt(String(worktree)));
+/** Old, without a worktree, and so are the other runs of its change, which may reuse its approvals. */
+function isExpendable(changes: Changes, status: Status): boolean {
+  return (isRun(status) ? changes.of(status.id).runs : [status]).every((one) => {
+    const worktree = 'worktree' in one && one.worktree;
+    return hasEndedDaysAgo(one, KEPT_DAYS.records) && !(worktree && entryAt(String(worktree)));
   });
 }
 

@@ -4,9 +4,9 @@ import { type Project, withAdmissionLock } from '../../engine/project.js';
 import type { OwnerOptions } from '../../model/options.js';
 import type { RunStatus } from '../../model/status/run.js';
 import { mergeCommits } from '../../system/git/merge.js';
-import { resolveDependencies } from '../../work/change/dependencies.js';
-import { runOfText, runsOf } from '../../work/change/earlier-runs.js';
-import { speakerFor } from '../../work/change/lineage.js';
+import { Changes } from '../../work/change/changes.js';
+import { NOT_RUN, resolveDependencies } from '../../work/change/dependencies.js';
+import { Target } from '../../work/change/target.js';
 import { createRun } from '../../work/run/create.js';
 import type { PlanSpec } from '../../work/run/spec.js';
 
@@ -20,26 +20,29 @@ export function admitRun(
 ): Promise<RunStatus> {
   const { home, repository } = project;
   return withAdmissionLock(project, async () => {
-    const runs = runsOf(home, repository.root);
-    const rivals = runs.filter(({ phase }) => !onlyIfOpen || phase !== 'finished');
-    const earlier = runOfText(rivals, draft.hash, { overrulesScrutiny: !draft.policy.scrutinize });
-    if (earlier && !options.again) return speakerFor(home, earlier);
-    const base = options.base ? draft.base : await baseFor(project, draft, runs);
+    const changes = Changes.in(home, repository.root);
+    const earlier = changes.runOfText(draft.hash, { overrulesScrutiny: !draft.policy.scrutinize, onlyIfOpen });
+    if (earlier && !options.again) return changes.of(earlier.id).current;
+    const base = options.base ? draft.base : await baseFor(project, draft, changes);
     return createRun(home, id, { ...draft, base }, repository.env, { budget: options.budget ?? null });
   });
 }
 
-async function baseFor(project: Project, draft: PlanSpec, runs: RunStatus[]): Promise<string> {
-  const { tips, unmet } = await resolveDependencies(project, draft, project.backlog.ordering(draft).dependsOn, runs);
+async function baseFor({ repository, backlog }: Project, draft: PlanSpec, changes: Changes): Promise<string> {
+  const target = new Target(changes, repository, draft.base);
+  const { tips, unmet } = await resolveDependencies(target, backlog, draft, backlog.ordering(draft).dependsOn);
   if (unmet.length) {
-    const state = unmet.length > 1 ? 'which are' : 'which is';
-    const fix = `Run "improve execute ${unmet.join(' ')} ${draft.plan.id}", or choose a start with --base.`;
+    const states = unmet.map(({ id, why }) => `${id}, which ${why}`).join(', and on ');
+    const ids = unmet.map(({ id }) => id).join(' ');
+    const first = unmet.some(({ why }) => why !== NOT_RUN)
+      ? 'Land that first'
+      : `Run "improve execute ${ids} ${draft.plan.id}"`;
     throw new Refusal(
       'dependency_not_approved',
-      `${draft.path} depends on ${unmet.join(', ')}, ${state} neither DONE nor checkpointed. ${fix}`,
+      `${draft.path} depends on ${states}. ${first}, or choose a start with --base.`,
     );
   }
-  const merged = await mergeCommits(project.repository, tips.length ? tips : [draft.base]);
+  const merged = await mergeCommits(repository, tips.length ? tips : [draft.base]);
   if ('commit' in merged) return merged.commit;
   const fix = 'Merge them yourself, and name the result with --base.';
   throw new Refusal(

@@ -8,9 +8,10 @@ import { traitsOf } from '../../model/commands.js';
 import { commandFor } from '../../model/moves.js';
 import { type Assurance, assurancesOf } from '../../model/status/assurance.js';
 import type { RoundName } from '../../model/status/run.js';
-import { capture, putBackLeftOut } from '../../system/git/candidate.js';
+import { capture } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit, signOff } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
+import { setHead } from '../../system/git/worktree.js';
 import { type Checks, lastRound, readEvidence, whyUnapproved } from '../../work/run/evidence.js';
 import { safeRulings } from '../../work/run/rulings.js';
 import type { PlanContext } from '../../work/run/spec.js';
@@ -56,6 +57,11 @@ async function commitApproved(context: PlanContext, tree: string, message: strin
       `The branch ${branch} has moved. To undo that, run in the worktree: git reset --soft ${expected}\n${orRecheck}`,
     );
   }
+  if (!isOurs && spec.detachedAt && now.head !== spec.detachedAt) {
+    throw new Error(
+      `The worktree's HEAD has moved. To undo that, run there: git reset --soft ${spec.detachedAt}\n${orRecheck}`,
+    );
+  }
   if (!isOurs && now.tree !== tree) {
     const changed = listOf(await changedPaths(repository, tree, now.tree));
     throw new Error(
@@ -65,8 +71,8 @@ async function commitApproved(context: PlanContext, tree: string, message: strin
   const commit = isOurs
     ? tip.id
     : await commitTree(repository, { branch, parent, expected, tree, message: await messageFor(context, message) });
+  if (spec.detachedAt) await setHead(worktree, { branch });
   await alignIndex(worktree, commit);
-  await putBackLeftOut(worktree);
   return commit;
 }
 

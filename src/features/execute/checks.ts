@@ -12,12 +12,14 @@ import type { Candidate, Finding, GateResult, RoundName } from '../../model/stat
 import { isPlanIndex } from '../../plan/paths.js';
 import { checkScope } from '../../plan/scope.js';
 import { type Capture, untrackedPaths } from '../../system/git/candidate.js';
+import { withMarkersLeft } from '../../system/git/conflict-markers.js';
 import { changesBetween, diffstatOf, type FileChange, keptPatch } from '../../system/git/diff.js';
 import { needingAFilter } from '../../system/git/filters.js';
 import { entryChanges } from '../../system/git/mix.js';
 import { restore, type Worktree } from '../../system/git/worktree.js';
 import { type Checks, readEvidence, readReport, roundPath, saveEvidence } from '../../work/run/evidence.js';
 import type { PlanContext } from '../../work/run/spec.js';
+import { isResolution } from '../../work/run/spec.js';
 import { dataWithout, type Leak, leakFindings, leaksOf, patchWithout } from './leaks.js';
 import { prove } from './proof.js';
 
@@ -79,7 +81,9 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   const checkout = await sideCheckout(context, 'clean', { include: true });
   const { hasExecutor, commits } = traitsOf(spec);
   const gatesPassed = results.every(({ passed }) => passed);
-  const isEmpty = !changes.length || (hasExecutor && tree === spec.existing?.tree);
+  const isEmpty = !changes.length || (hasExecutor && !isResolution(spec) && tree === spec.existing?.tree);
+  const { conflicts = [], conflictedTree } = spec.existing ?? {};
+  const unresolved = conflictedTree ? await withMarkersLeft(repository, conflictedTree, tree, conflicts) : [];
   const hidden = gatesPassed || !commits ? [] : await ignoredOnlyIn(await worktreeOf(context), checkout);
   await restore(checkout, tree);
   // A person's own commits have been through their filters.
@@ -103,6 +107,13 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
         undefined,
         `The candidate is empty: no file differs from the ${changes.length ? 'last checkpoint' : 'base'}.`,
         'Do what was asked, or stop and say why.',
+      ),
+    unresolved.length &&
+      finding(
+        'BLOCKER',
+        unresolved[0],
+        `Conflict markers are left in ${listOf(unresolved)}.`,
+        'Resolve those conflicts.',
       ),
     setupFailure && finding('BLOCKER', undefined, setupFailure, 'Make setup work on a fresh checkout.'),
     uncaptured.length &&

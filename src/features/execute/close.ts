@@ -6,7 +6,7 @@ import { nextCommand } from '../../model/status/next-steps.js';
 import { type Diffstat, isRun } from '../../model/status/run.js';
 import type { Usage } from '../../model/usage.js';
 import { agentFor } from '../../system/agents/index.js';
-import { capture, pin } from '../../system/git/candidate.js';
+import { capture, pin, pinAside, putBackLeftOut } from '../../system/git/candidate.js';
 import { changesBetween, diffstatOf } from '../../system/git/diff.js';
 import { openWorktree } from '../../system/git/worktree.js';
 import { markIndex } from '../../work/change/index-status.js';
@@ -38,19 +38,31 @@ export async function closeRun(context: StepContext, ending: Stop): Promise<Clos
   await handBack(hurried()).catch(() => {});
   const isUnmeasured =
     ending.outcome !== 'APPROVE' && hasReached(status as Status, 'executing') && !lastRound(plan.record);
+  const isCutShort = !isUnmeasured && wasExecutorsTurn(status as Status);
+  // It only chooses the advice, so a repository that is away must not keep the run open.
+  const diffstat =
+    isUnmeasured || isCutShort ? await keepWork(hurried(), status as Status).catch(() => undefined) : undefined;
   return {
     usage: context.record.usage(),
     warnings: [...warnings, ...(await markIndex(plan, ending))],
-    // It only chooses the advice, so a repository that is away must not keep the run open.
-    diffstat: isUnmeasured ? await measureWork(hurried()).catch(() => undefined) : undefined,
+    diffstat: isUnmeasured ? diffstat : undefined,
   };
 }
 
-async function measureWork({ record, spec, repository }: PlanContext): Promise<Diffstat | undefined> {
+function wasExecutorsTurn({ timeline }: Status): boolean {
+  const phase = timeline.findLast((entry) => entry.phase !== 'cancelling')?.phase;
+  return phase === 'executing' || phase === 'revising';
+}
+
+/** Measures what the worktree holds. If that is as an executor left it, it is pinned as its candidate. */
+async function keepWork({ record, spec, repository }: PlanContext, status: Status): Promise<Diffstat | undefined> {
   const worktree = await openWorktree(repository, record.worktree(repository.root));
   if (!worktree) return undefined;
   const { tree } = await capture(worktree);
-  await pin(repository, record.workName, tree);
+  if (wasExecutorsTurn(status)) {
+    await putBackLeftOut(worktree);
+    await pin(repository, record.workName, tree);
+  } else await pinAside(repository, record.workName, [tree]);
   return diffstatOf(await changesBetween(repository, spec.base, tree));
 }
 
@@ -67,7 +79,10 @@ export async function closeRecord(context: StepContext, end: { result: Status } 
   const closed: Status = {
     ...status,
     ...ending,
-    ...{ moves: [], next: null, retryAt: null, outage: null },
+    moves: [],
+    next: null,
+    retryAt: null,
+    outage: null,
     phase: 'finished',
     ...(diffstat && { diffstat }),
     usage,

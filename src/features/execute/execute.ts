@@ -5,7 +5,7 @@ import { setUp } from '../../engine/setup/set-up.js';
 import { captureCandidate, worktreeOf } from '../../engine/worktree.js';
 import type { ExecutorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
-import { capture } from '../../system/git/candidate.js';
+import { capture, putBackLeftOut } from '../../system/git/candidate.js';
 import { resetTo, saveNotes, type Worktree } from '../../system/git/worktree.js';
 import { saveReport } from '../../work/run/evidence.js';
 import type { PlanContext } from '../../work/run/spec.js';
@@ -30,6 +30,7 @@ export async function execute(
   const worktree = await worktreeOf(context);
   if (!worktree.notes.setUp) await setUpAgain(context, worktree, turn);
   const result = await executorFor(context, turn)(context, { turn, revision, worktree });
+  await putBackLeftOut(worktree);
   // The run may now wait for days, so the unfinished work is pinned.
   if ('failure' in result) await captureCandidate(context);
   return digest(result, async (report, job) => {

@@ -4,7 +4,7 @@ import { Backlog, type PlanFile } from '../../system/backlog/folder.js';
 import type { Home } from '../../system/store/home.js';
 import { unfinishedRecords } from '../../system/store/records.js';
 import { resolveSettings } from '../../system/store/settings.js';
-import { counts, runOfText, runsOf } from '../../work/change/earlier-runs.js';
+import { Changes } from '../../work/change/changes.js';
 
 /** How well one host suits some work. Records are on one disk, so only that host can tell. */
 export interface Offer {
@@ -34,10 +34,10 @@ export function offerFor(home: Home, env: Env, { repository, plan, plans, scruti
     backlog.ordering(file).dependsOn.flatMap((id) => backlog.neighbour(file, id).files),
   );
   const paths = new Set([...files.map(({ path }) => path), ...needed.map((file) => backlog.nameOf(file))]);
-  const runs = runsOf(home, repository).filter(counts);
+  const changes = Changes.in(home, repository);
   return {
-    earlier: (plan && files[0] && runOfText(runs, files[0].hash, rule)?.id) || null,
-    related: [...paths].filter((path) => runs.some((run) => run.plan.path === path)).length,
+    earlier: (plan && files[0] && changes.runOfText(files[0].hash, rule)?.id) || null,
+    related: [...paths].filter((path) => changes.lastAttempt(path)).length,
     load: unfinishedRecords(home).filter((record) => record.status()?.phase !== 'waiting').length,
   };
 }

@@ -8,9 +8,17 @@ import { traitsOf } from '../../model/commands.js';
 import { programsFor } from '../../plan/gates/programs.js';
 import { copyIncludedFiles } from '../../system/git/included.js';
 import { installedHooks } from '../../system/git/repository.js';
-import { removeWorktree, restore, saveNotes, type Worktree } from '../../system/git/worktree.js';
+import {
+  removeWorktree,
+  resetTo,
+  restore,
+  saveNotes,
+  setHead,
+  updateSubmodules,
+  type Worktree,
+} from '../../system/git/worktree.js';
 import { describeDrift } from '../../work/run/drift.js';
-import type { PlanContext } from '../../work/run/spec.js';
+import type { PlanContext, PlanSpec } from '../../work/run/spec.js';
 import { deferredOf } from '../../work/run/spec.js';
 import { settleGates } from '../../work/run/trial.js';
 import { chooseExecutor } from './choose-executor.js';
@@ -37,7 +45,7 @@ export async function preflight(
       programs: programsFor(spec.gates),
       models: [...(isSpare ? [] : [spec.executor]), spec.settings.critic],
       executor: isSpare ? undefined : spec.executor,
-      tree: isSpare ? undefined : spec.existing?.tree,
+      tree: isSpare ? undefined : treeForSetup(spec),
       holdsWork: !isSpare && mayHoldWork(context, checkout, attempt),
       isSpare,
       triesServices: true,
@@ -47,7 +55,10 @@ export async function preflight(
     await settleGates(context, attempt);
     warnings.push(...(spec.trial?.warnings ?? []));
     if (isSpare) await removeWorktree(home, repository, checkout.root);
-    else saveNotes(checkout, { setUp: true });
+    else {
+      if (spec.existing && spec.existing.tree !== needs.tree) await resetTo(checkout, spec.existing.tree);
+      saveNotes(checkout, { setUp: true });
+    }
   });
   const failure = result.failure && { ...result.failure, detail: withWayToReread(result.failure.detail) };
   return { ...result, failure, deferred: deferredOf(spec, context.env) };
@@ -65,13 +76,20 @@ function mayHoldWork({ spec }: PlanContext, { notes }: Worktree, attempt: number
   return !!spec.existing || notes.setUp || (attempt > 1 && (!!notes.ownSetup || spec.base !== spec.ownCommit));
 }
 
+/** Conflict markers in a manifest would fail setup, so a resolution gets them afterwards. */
+function treeForSetup({ existing, base }: PlanSpec): string {
+  return existing && !existing.conflictedTree ? existing.tree : base;
+}
+
 async function worktreeFor(context: PlanContext, attempt: number): Promise<Worktree> {
   const { record, repository, spec } = context;
   const worktree = await worktreeOf(context);
   const { neverCaptured, leftovers } = worktree.notes;
   // An amendment starts from its checkpoint. What a failed one left there was pinned when this one was admitted.
   if (spec.existing && !existsSync(record.path('worktree-reset'))) {
-    await restore(worktree, spec.existing.tree, [...neverCaptured, ...Object.keys(leftovers)]);
+    await restore(worktree, treeForSetup(spec), [...neverCaptured, ...Object.keys(leftovers)]);
+    await setHead(worktree, spec.detachedAt ? { commit: spec.detachedAt } : { branch: record.branch });
+    await updateSubmodules(repository, worktree);
     writeAtomically(record.path('worktree-reset'), '');
   }
   // What was missing may have been a file that the user has added since.

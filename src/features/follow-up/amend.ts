@@ -8,17 +8,19 @@ import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { hasReached } from '../../model/status/common.js';
 import type { RunStatus } from '../../model/status/run.js';
-import { gateFrom } from '../../plan/gates/declared.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { replayChange } from '../../system/git/merge.js';
+import type { Repository } from '../../system/git/repository.js';
 import { findCommit, treeOf } from '../../system/git/repository.js';
-import { RunRecord } from '../../system/store/records.js';
+import { openWorktree } from '../../system/git/worktree.js';
+import type { RunRecord } from '../../system/store/records.js';
+import type { Checkpoint } from '../../work/change/change.js';
+import { Change } from '../../work/change/change.js';
 import { requestsOf } from '../../work/change/earlier-reviews.js';
-import type { Checkpointed } from '../../work/change/earlier-runs.js';
-import { lastCheckpointed, lineageOf } from '../../work/change/lineage.js';
+import { describeHandWork, handWorkOn, hiddenWorkIn } from '../../work/change/hand-work.js';
 import type { ExistingWork, PlanSpec } from '../../work/run/spec.js';
 import { applyWaivers } from '../../work/run/waivers.js';
-import { acceptedPathsOf, describeChanges, type FollowUp, redraft } from './follow-up.js';
+import { acceptedPathsOf, describeChanges, type FollowUp, planThen, redraft } from './follow-up.js';
 import { workLeftBy } from './work.js';
 
 /** A run that builds on the last checkpoint with this request. If the request has been tried there, that run. */
@@ -28,9 +30,8 @@ export async function draftAmendment(
   request: string,
   options: OwnerOptions,
 ): Promise<FollowUp | RunStatus> {
-  const start = await startFrom(caller, earlier, options);
-  const record = new RunRecord(caller.home, earlier.id);
-  return triedBefore(record, start.source, request, start.draft.hash) ?? amendmentOf(start, earlier, request);
+  const start = await startFrom(caller, earlier, { options });
+  return triedBefore(start.checkpoint, request, start.draft.hash) ?? amendmentOf(start, earlier, request);
 }
 
 /** A run that deals with what checks and reviewers say of the last checkpoint's pull request. */
@@ -40,7 +41,9 @@ export async function draftAnswer(
   request: string,
   feedback: string,
 ): Promise<FollowUp> {
-  return amendmentOf(await startFrom(caller, earlier, { unattended: true }), earlier, request, { feedback });
+  // Nobody is there, and the user's checkout may hold another branch's plan by now.
+  const start = await startFrom(caller, earlier, { options: { unattended: true }, keepsPlan: true });
+  return amendmentOf(start, earlier, request, { feedback });
 }
 
 /** A run that starts from `onto` with the last checkpoint's change laid on it, conflicts and all. */
@@ -49,75 +52,102 @@ export async function draftResolution(
   earlier: RunStatus,
   { from, onto }: { from: string; onto: string },
 ): Promise<FollowUp> {
-  const start = await startFrom(caller, earlier, {}, onto);
-  const { project, checkpoint, draft } = start;
-  const replay = await replayChange(project.repository, from, checkpoint, onto);
-  const conflicts = replay.conflicts ?? [];
-  const request = `Carry the change over to a newer base, with which it conflicted in ${listOf(conflicts)}.`;
-  const noMarker = gateFrom({ run: `git grep -n -F '>>>>>>> ${checkpoint}'`, expect: 'nothing' });
-  const resolving = { ...start, draft: { ...draft, gates: [...draft.gates, noMarker] } };
-  return amendmentOf(resolving, earlier, request, { tree: replay.tree, parent: onto, tip: onto, conflicts });
+  const start = await startFrom(caller, earlier, { base: onto });
+  const { tree, conflicts } = await replayChange(start.project.repository, { from, to: start.checkpoint.commit }, onto);
+  const request = `Carry the change over to a newer base, with which it conflicted in ${listOf(conflicts ?? [])}.`;
+  // The branch keeps its checkpoint until the resolution has one.
+  const detached = { ...start, draft: { ...start.draft, detachedAt: onto } };
+  return amendmentOf(detached, earlier, request, {
+    tree,
+    parent: onto,
+    conflicts: conflicts ?? [],
+    conflictedTree: tree,
+  });
 }
 
 interface Start {
   project: Project;
-  /** The run that made the last checkpoint, and its spec. */
-  source: RunRecord;
+  checkpoint: Checkpoint;
+  /** The spec of that checkpoint's run. */
   before: PlanSpec;
-  checkpoint: string;
   draft: PlanSpec;
 }
 
-async function startFrom(caller: Requester, earlier: RunStatus, options: OwnerOptions, base?: string): Promise<Start> {
-  const source = lastCheckpointed(new RunRecord(caller.home, earlier.id));
-  if (!source) throw withoutCheckpoint(earlier);
-  const { checkpoint } = source.status() as Checkpointed;
-  const before = source.spec<PlanSpec>();
+async function startFrom(
+  caller: Requester,
+  earlier: RunStatus,
+  { options = {}, base, keepsPlan }: { options?: OwnerOptions; base?: string; keepsPlan?: boolean },
+): Promise<Start> {
+  const change = Change.of(caller.home, earlier);
+  const checkpoint = change.standing;
+  if (!checkpoint) throw withoutCheckpoint(earlier);
+  const before = change.specOf(checkpoint.run);
   const project = await openProject(continuing(caller, before), earlier.repository, base ?? before.base);
-  if (!(await findCommit(project.repository, checkpoint)))
+  if (!(await findCommit(project.repository, checkpoint.commit))) {
     throw new Refusal(
       'refused',
-      `The checkpoint of ${source.id} no longer exists. Execute its plan again with --again.`,
+      `The checkpoint of ${checkpoint.run.id} no longer exists. Execute its plan again with --again.`,
     );
-  return { project, source, before, checkpoint, draft: await redraft(project, before, options) };
+  }
+  const draft = await redraft(project, before, options, keepsPlan ? planThen(project, before) : undefined);
+  return { project, checkpoint, before, draft };
 }
 
 async function amendmentOf(
-  { project, source, before, checkpoint, draft }: Start,
+  { project, checkpoint, before, draft }: Start,
   earlier: RunStatus,
   request: string,
   particular: Partial<ExistingWork> = {},
 ): Promise<FollowUp> {
-  const { home, repository } = project;
-  const record = new RunRecord(home, earlier.id);
-  const tree = await treeOf(repository, checkpoint);
-  const found = (await workLeftBy(record, earlier, repository)) ?? { head: checkpoint, tree, uncaptured: [] };
-  // A resolution that failed has left the branch on its own base.
-  const expected = earlier.checkpoint ?? (record.spec<PlanSpec>().existing?.conflicts ? earlier.base : checkpoint);
-  const left = await changedPaths(repository, tree, found.tree);
-  const hasCommits = found.head !== expected && found.head !== checkpoint;
-  if (hasCommits || (left.length && earlier.checkpoint)) {
-    const what = hasCommits ? 'has commits that are not its checkpoint' : `has edits to ${listOf(left)}`;
-    const undo = `git -C ${shellWord(earlier.worktree)} reset --hard ${checkpoint.slice(0, 12)}`;
-    const choices = `To have them checked first, run: ${commandFor('recheck', earlier.id)}\nTo drop them, run: ${undo}`;
-    throw new Refusal('refused', `The worktree of ${earlier.id} ${what}, and an amendment would lose them. ${choices}`);
-  }
+  const { repository } = project;
+  const { change, commit } = checkpoint;
+  const source = change.recordOf(checkpoint.run);
+  const tree = await treeOf(repository, commit);
+  const found = (await workLeftBy(change.recordOf(earlier), earlier, repository)) ?? {
+    head: commit,
+    tree,
+    uncaptured: [],
+  };
+  await refuseToLoseWork(repository, checkpoint);
 
   const { gates, waivers } = applyWaivers(draft.gates, before.existing?.waivers ?? []);
   const existing: ExistingWork = {
     follows: earlier.id,
     tree,
-    parent: checkpoint,
-    tip: checkpoint,
+    parent: commit,
+    tip: commit,
     waivers,
     requests: [...requestsOf(source, before, '2'), request],
     acceptedPaths: acceptedPathsOf(source, before),
-    thread: await executorThread(record, draft.hash),
+    thread: await executorThread(change, draft.hash),
     ...particular,
   };
+  const left = await changedPaths(repository, tree, found.tree);
   const setAside = `What ${earlier.id} left in ${listOf(left)} is set aside. Git has it as tree ${found.tree.slice(0, 12)}.`;
   const sinceThen = [...describeChanges(before, draft), ...(left.length ? [setAside] : [])];
   return { project, earlier, source, spec: { ...draft, command: 'amend', gates, existing }, found, sinceThen };
+}
+
+/** An amendment resets the worktree to the checkpoint. */
+async function refuseToLoseWork(repository: Repository, checkpoint: Checkpoint): Promise<void> {
+  const { change, commit } = checkpoint;
+  const { id, worktree: path } = change.latest;
+  const refuse = (what: string, fix: string): never => {
+    throw new Refusal('refused', `The worktree of ${id} has ${what}, and an amendment would lose that. ${fix}`);
+  };
+  const work = await handWorkOn(repository, checkpoint);
+  if (work.nested.length)
+    refuse(`a repository or an edited submodule in ${listOf(work.nested)}`, `Move it out of ${path} first.`);
+  const byHand = describeHandWork(work);
+  if (byHand) {
+    const git = `git -C ${shellWord(path)}`;
+    const undo = `${git} reset --hard ${commit.slice(0, 12)} && ${git} clean -fd`;
+    refuse(byHand, `To have it checked first, run: ${commandFor('recheck', id)}\nTo drop it, run: ${undo}`);
+  }
+  const worktree = await openWorktree(repository, path);
+  const { leftOut = [], others = [] } = worktree ? await hiddenWorkIn(worktree, change.recordOf(change.latest)) : {};
+  if (leftOut.length || others.length)
+    refuse(`edits to ${listOf([...leftOut, ...others])}`, `Save them elsewhere, and undo them in ${path}.`);
 }
 
 export function isAmendmentFor(record: RunRecord, request: string): boolean {
@@ -126,20 +156,16 @@ export function isAmendmentFor(record: RunRecord, request: string): boolean {
 }
 
 /** The run that made the last checkpoint with this request, or that paid to try it there. */
-function triedBefore(latest: RunRecord, source: RunRecord, request: string, hash: string): RunStatus | undefined {
-  const lineage = lineageOf(latest);
-  return lineage
-    .slice(0, lineage.findIndex(({ id }) => id === source.id) + 1)
-    .filter((record) => isAmendmentFor(record, request))
-    .map((record) => record.status() as RunStatus)
-    .find(
-      (run) =>
-        run.checkpoint || (run.plan.hash === hash && run.outcome !== 'CANCELLED' && hasReached(run, 'executing')),
-    );
+function triedBefore({ change, run: standing }: Checkpoint, request: string, hash: string): RunStatus | undefined {
+  const wasPaidFor = (run: RunStatus): boolean =>
+    !!run.checkpoint || (run.plan.hash === hash && run.outcome !== 'CANCELLED' && hasReached(run, 'executing'));
+  return change.runs
+    .slice(change.runs.indexOf(standing))
+    .findLast((run) => isAmendmentFor(change.recordOf(run), request) && wasPaidFor(run));
 }
 
-async function executorThread(latest: RunRecord, hash: string): Promise<ExistingWork['thread']> {
-  for (const record of lineageOf(latest)) {
+async function executorThread(change: Change, hash: string): Promise<ExistingWork['thread']> {
+  for (const record of change.records) {
     const id = await lastThreadOf(record, 'executor');
     if (id) return { id, hasOldPlan: record.spec<PlanSpec>().hash !== hash };
   }

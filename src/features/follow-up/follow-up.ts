@@ -16,7 +16,7 @@ import { type Capture, pin, pinAside } from '../../system/git/candidate.js';
 import { findCommit } from '../../system/git/repository.js';
 import { setRefs } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
-import { lineageOf } from '../../work/change/lineage.js';
+import { Change } from '../../work/change/change.js';
 import { createRun, newRunId } from '../../work/run/create.js';
 import { draftRun } from '../../work/run/draft.js';
 import { readEvidence, readReport, roundPath, saveReport } from '../../work/run/evidence.js';
@@ -37,9 +37,14 @@ export interface FollowUp {
 }
 
 /** The earlier run's plan and settings as they are now, with the flags that it was given unless there are new ones. */
-export async function redraft(project: Project, before: PlanSpec, options: OwnerOptions): Promise<PlanSpec> {
+export async function redraft(
+  project: Project,
+  before: PlanSpec,
+  options: OwnerOptions,
+  file = planNow(project, before),
+): Promise<PlanSpec> {
   const { unattended, hold, budget } = options;
-  const draft = await draftRun(project, planNow(project, before), {
+  const draft = await draftRun(project, file, {
     unattended,
     hold,
     budget,
@@ -73,8 +78,7 @@ export function acceptedPathsOf(record: RunRecord, { existing }: PlanSpec): stri
 /** Makes the run's record. The earlier run must have ended. */
 export function admitFollowUp(
   followUp: FollowUp,
-  budget: number | null,
-  { id, parent = null }: { id?: string; parent?: string | null } = {},
+  { id, parent = null, budget }: { id?: string; parent?: string | null; budget: number | null },
 ): Promise<RunStatus> {
   const { project, earlier, source, spec, found, sinceThen } = followUp;
   const { home, repository } = project;
@@ -95,12 +99,12 @@ export function admitFollowUp(
     await pinAside(repository, before.workName, [found.head, found.tree]);
     await pin(repository, before.workName, tree);
     const ref = `refs/heads/${before.branch}`;
-    if (tip !== found.head || !(await findCommit(repository, ref))) await setRefs(repository, [{ ref, id: tip }]);
+    if (tip !== (await findCommit(repository, ref))) await setRefs(repository, [{ ref, id: tip }]);
 
     const report = readReport(source);
     if (report) saveReport(record, report);
     if (!traitsOf(spec).hasExecutor) writeJson(roundPath(record, '1', 'candidate.json'), found);
-    const paid = thread && lineageOf(before).flatMap((one) => one.threadUsage(thread.id) ?? [])[0];
+    const paid = thread && Change.of(home, earlier).records.flatMap((one) => one.threadUsage(thread.id) ?? [])[0];
     if (paid) record.inheritThread(thread.id, paid);
     record.takeOver(before, repository.root);
     return createRun(home, record.id, spec, repository.env, {
@@ -120,7 +124,12 @@ function forestallRepair(record: RunRecord, { moves }: RunStatus): boolean {
   return !moves.includes('repair') || writeOnce(file, claim) || String(readIfPresent(file)) === claim;
 }
 
-function planNow({ backlog }: Project, { path, text }: PlanSpec): PlanFile {
-  const file = resolve(backlog.root, path);
-  return path !== NO_PLAN_FILE && existsSync(file) ? backlog.read(file) : planFromText(text, path);
+/** The plan as that run had it. */
+export function planThen({ backlog }: Project, { path, text }: PlanSpec): PlanFile {
+  return path === NO_PLAN_FILE ? planFromText(text, path) : backlog.parse(Buffer.from(text), path);
+}
+
+function planNow(project: Project, before: PlanSpec): PlanFile {
+  const file = resolve(project.backlog.root, before.path);
+  return before.path !== NO_PLAN_FILE && existsSync(file) ? project.backlog.read(file) : planThen(project, before);
 }

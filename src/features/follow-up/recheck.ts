@@ -10,9 +10,11 @@ import { changedPaths } from '../../system/git/diff.js';
 import { mergeBase } from '../../system/git/history.js';
 import { mergeCommits } from '../../system/git/merge.js';
 import { isAncestor, openRepository, type Repository, requireCommit } from '../../system/git/repository.js';
+import { openWorktree } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
+import { Change } from '../../work/change/change.js';
 import { earlierRejection, requestsOf } from '../../work/change/earlier-reviews.js';
-import { lastCheckpointed } from '../../work/change/lineage.js';
+import { hiddenWorkIn } from '../../work/change/hand-work.js';
 import { readEvidence } from '../../work/run/evidence.js';
 import { describeObjections } from '../../work/run/objections.js';
 import type { ExistingWork, PlanSpec } from '../../work/run/spec.js';
@@ -32,7 +34,7 @@ export async function draftRecheck(
   const repository = await openRepository(earlier.repository, env);
   const found = await workLeftBy(source, earlier, repository);
   if (!found) throw nothingToCheck(earlier, 'has no branch and no worktree');
-  const { head, tree } = found;
+  const { head, tip, tree } = found;
   const base = await baseFor(repository, before.base, head);
   const changed = await changedPaths(repository, base, tree);
   if (!changed.length)
@@ -45,27 +47,42 @@ export async function draftRecheck(
   const { gates, waivers } = applyWaivers(draft.gates, [...(before.existing?.waivers ?? []), ...asked]);
   const requests = requestsOf(source, before, '2');
 
-  const standing = lastCheckpointed(source);
-  const { checkpoint = null, base: itsBase, candidate } = standing?.status<RunStatus>() ?? {};
-  const isOnCheckpoint = !!checkpoint && itsBase === base && (await isAncestor(repository, checkpoint, head));
-  if (standing && head === checkpoint && tree === candidate?.tree) {
-    const then = standing.spec<PlanSpec>();
-    if (!describeChanges(then, draft).length && isDeepStrictEqual(then.existing?.waivers ?? [], waivers))
-      return standing.status() as RunStatus;
+  const leftOut = await leftOutEdits(repository, source);
+  const change = Change.of(home, earlier);
+  const { standing } = change;
+  const isOnCheckpoint = standing?.base === base && (await isAncestor(repository, standing.commit, head));
+  if (standing?.commit === head && tree === standing.run.candidate?.tree) {
+    const then = change.specOf(standing.run);
+    if (!describeChanges(then, draft).length && isDeepStrictEqual(then.existing?.waivers ?? [], waivers)) {
+      if (leftOut)
+        throw new Refusal('no_work', `Nothing else has changed since the checkpoint of ${standing.run.id}. ${leftOut}`);
+      return standing.run;
+    }
   }
 
   const existing: ExistingWork = {
     follows: earlier.id,
     tree,
-    tip: head,
+    tip,
     requests,
     waivers,
     // Other work may stand on the checkpoint already. Commits made by hand were never reviewed, and are replaced.
-    parent: isOnCheckpoint ? checkpoint : base,
+    parent: isOnCheckpoint ? standing.commit : base,
     acceptedPaths: acceptedPathsOf(source, before),
     objections: lastObjections(source, before),
+    ...(!earlier.checkpoint && {
+      conflicts: before.existing?.conflicts,
+      conflictedTree: before.existing?.conflictedTree,
+    }),
   };
-  const spec: FollowUp['spec'] = { ...draft, command: 'recheck', gates, existing };
+  const spec: FollowUp['spec'] = {
+    ...draft,
+    command: 'recheck',
+    gates,
+    existing,
+    detachedAt: head === tip ? undefined : head,
+    warnings: leftOut ? [...draft.warnings, leftOut] : draft.warnings,
+  };
   refuseIfRejected(source, earlier, spec);
 
   const edited = await changedPaths(repository, earlier.candidate?.tree ?? before.base, tree).catch(() => changed);
@@ -89,6 +106,13 @@ async function baseFor(repository: Repository, old: string, head: string): Promi
   if (!(await isAncestor(repository, old, head))) return shared;
   const both = await mergeCommits(repository, [old, shared]);
   return 'commit' in both ? both.commit : shared;
+}
+
+async function leftOutEdits(repository: Repository, record: RunRecord): Promise<string | null> {
+  const worktree = await openWorktree(repository, record.worktree(repository.root));
+  const paths = worktree ? (await hiddenWorkIn(worktree, record)).leftOut : [];
+  const fix = `It stays there. The plan is read from ${repository.root}, so make it there.`;
+  return paths.length ? `Your edit of ${listOf(paths)} in the worktree is not part of the change. ${fix}` : null;
 }
 
 function lastObjections(record: RunRecord, { existing }: PlanSpec): string | undefined {

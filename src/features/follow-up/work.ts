@@ -20,8 +20,13 @@ const UNFINISHED = {
   REVERT_HEAD: 'revert',
 };
 
+export interface Work extends Capture {
+  /** Where the branch is. After a resolution that failed, that is not the worktree's HEAD. */
+  tip: string;
+}
+
 /** The worktree's state, or if that is gone what would rebuild it. Null if the branch is gone too. It changes nothing. */
-export async function workLeftBy(record: RunRecord, run: RunStatus, repository: Repository): Promise<Capture | null> {
+export async function workLeftBy(record: RunRecord, run: RunStatus, repository: Repository): Promise<Work | null> {
   const [path, ref] = [record.worktree(repository.root), `refs/heads/${record.branch}`];
   const [worktree, tip, checkouts] = await Promise.all([
     openWorktree(repository, path),
@@ -40,15 +45,20 @@ export async function workLeftBy(record: RunRecord, run: RunStatus, repository: 
     const fix = 'Improve would move the branch under it, so switch that checkout to another branch first.';
     throw new Refusal('refused', `${record.branch} is checked out in ${holder}. ${fix}`);
   }
-  if (worktree && !holder) {
+  const { base, existing, detachedAt } = record.spec<PlanSpec>();
+  const detached = run.checkpoint ? undefined : detachedAt;
+  const isLeftDetached = detached && checkouts.some((one) => one.path === path && !one.branch);
+  if (worktree && !holder && !isLeftDetached) {
     const fix = `To put the branch where the worktree is, run: ${inWorktree} switch -C ${record.branch}`;
     throw new Refusal('refused', `The worktree of ${run.id} is not on its branch. ${fix}`);
   }
-  if (worktree) return capture(worktree);
+  if (worktree) {
+    const found = await capture(worktree);
+    return { ...found, tip: tip ?? found.head };
+  }
   if (!tip) return null;
 
-  const { base, existing } = record.spec<PlanSpec>();
   const hasMoved = tip !== (existing?.tip ?? base);
-  const tree = (!hasMoved && (await lastPinned(repository, record.workName))) || (await treeOf(repository, tip));
-  return { head: tip, tree, uncaptured: [] };
+  const pinned = hasMoved ? null : await lastPinned(repository, record.workName);
+  return { head: (pinned && detached) || tip, tip, tree: pinned ?? (await treeOf(repository, tip)), uncaptured: [] };
 }

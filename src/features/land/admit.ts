@@ -5,7 +5,7 @@ import type { Spec } from '../../engine/context.js';
 import type { Project } from '../../engine/project.js';
 import { newStatus, type Status } from '../../model/status/common.js';
 import { type LandingStatus, pending } from '../../model/status/landing.js';
-import { currentBranch } from '../../system/git/branches.js';
+import { branchNamed, currentBranch } from '../../system/git/branches.js';
 import { whyBusy } from '../../system/git/fast-forward.js';
 import { pushRemote, remoteTip } from '../../system/git/remote.js';
 import { findCommit, installedHooks, type Repository } from '../../system/git/repository.js';
@@ -25,7 +25,8 @@ export interface LandOptions {
 export async function destinationOf(repository: Repository, options: LandOptions): Promise<Destination> {
   const { pr, watch = false, budget = null } = options;
   if (watch && !pr) throw new Refusal('usage', '--watch follows pull requests. Add --pr, or leave it out.');
-  const onto = options.onto ?? (await currentBranch(repository));
+  const named = options.onto && !pr ? await branchNamed(repository, options.onto) : null;
+  const onto = named ?? options.onto ?? (await currentBranch(repository));
   if (!onto)
     throw new Refusal(
       'no_branch',
@@ -37,7 +38,9 @@ export async function destinationOf(repository: Repository, options: LandOptions
 /** Returns the target's tip. Refuses what would stop the landing at its very end. */
 export async function requireReachable(repository: Repository, { onto, remote }: Destination): Promise<string> {
   if (remote) await openGitHub(repository, remote);
-  const tip = await (remote ? remoteTip(repository, remote, onto) : findCommit(repository, `refs/heads/${onto}`));
+  const tip = remote
+    ? await remoteTip(repository, remote, onto)
+    : (await branchNamed(repository, onto)) && (await findCommit(repository, `refs/heads/${onto}`));
   if (!tip) {
     const fix = `${remote ? 'Push it first, or name' : 'Name'} another with "land --onto".`;
     throw new Refusal(
@@ -64,7 +67,10 @@ export async function admitLanding(
   const known = { id, title, parent, budget, repository: repository.root, host: home.host() };
   const status: LandingStatus = {
     ...newStatus({ kind: 'landing', ...known, warnings: [...warnings, ...skippedHooks] }),
-    ...{ onto, remote, plans: members.map(pending), failures: [] },
+    onto,
+    remote,
+    plans: members.map(pending),
+    failures: [],
   };
   const record = new RunRecord(home, id);
   saveMembers(record, members);

@@ -1,25 +1,25 @@
-// Runs and landings that a workflow starts. They go through the outbox as a command's do, so each needs its record first.
+// The records of runs and landings that a workflow starts as its children, and how those have ended.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/errors.js';
 import { readJson, writeOnce } from '../../base/files.js';
 import { newId, safeName } from '../../base/ids.js';
 import type { StepContext } from '../../engine/context.js';
+import type { Recorded } from '../../model/inputs.js';
 import { commandFor } from '../../model/moves.js';
 import { isSettled, type Status } from '../../model/status/common.js';
 import type { RunStatus } from '../../model/status/run.js';
-import { post } from '../../system/store/outbox.js';
 import { RunRecord } from '../../system/store/records.js';
-import { latestAfter } from '../../work/change/lineage.js';
+import { Change } from '../../work/change/change.js';
 
 const POLL_MS = 200;
 
-export type Started = { id: string } | { refusal: string };
+export type Started = Recorded | { refusal: string };
 
 export type Ended = Pick<Status, 'outcome' | 'reason' | 'detail' | 'next' | 'usage'> & { succeeded: boolean };
 
 /** However often this is asked with one key, `admit` makes one record. */
-export async function startOnce(
+export async function admitOnceAs(
   { home, record }: StepContext,
   key: string,
   name: string,
@@ -34,11 +34,13 @@ export async function startOnce(
     if (error instanceof Refusal) return { refusal: error.message };
     throw error;
   }
-  if (child.status()?.phase === 'queued') post(home, child.id);
-  return { id: child.id };
+  return { id: child.id, title: child.status()?.title };
 }
 
-/** With `orWaits`, it also returns once the work waits for a person. */
+/**
+ * With `orWaits`, it also returns once the work waits for a person. It has to wait only for work that is no child of
+ * the workflow, or was ended from outside.
+ */
 export async function untilEnded({ home, signal }: StepContext, id: string, orWaits = true): Promise<Ended> {
   for (; ; await sleep(POLL_MS, undefined, { signal })) {
     const status = new RunRecord(home, id).status();
@@ -57,8 +59,8 @@ export async function untilEnded({ home, signal }: StepContext, id: string, orWa
 }
 
 /** The run that has this one's branch now. It must have ended before another can take over. */
-export function lastOfLine({ home }: StepContext, run: string): RunStatus {
-  const latest = latestAfter(home, new RunRecord(home, run).status() as RunStatus);
+export function latestEnded({ home }: StepContext, run: string): RunStatus {
+  const latest = Change.of(home, { id: run }).latest;
   if (latest.phase === 'finished') return latest;
   throw new Refusal(
     'refused',

@@ -3,11 +3,13 @@
 import { renameSync } from 'node:fs';
 import { safeText } from '../../base/safe-text.js';
 import { countOf, listOf, oneLine } from '../../base/text/plain.js';
+import type { Recorded } from '../../model/inputs.js';
 import { commandFor } from '../../model/moves.js';
 import type { Failure } from '../../model/status/integrate.js';
 import { isDelivered, type Landed, pending } from '../../model/status/landing.js';
 import { NO_PLAN_FILE, type RunStatus } from '../../model/status/run.js';
 import { issueOf, mayDescribeAWeakness } from '../../plan/publishing.js';
+import type { Backlog } from '../../system/backlog/folder.js';
 import { remoteTip } from '../../system/git/remote.js';
 import { commentOnce } from '../../system/github/issues.js';
 import {
@@ -22,18 +24,19 @@ import { withLock } from '../../system/process/lock.js';
 import { publishedIssue } from '../../system/store/issues.js';
 import { notePublished, type Published, publishedFile, readPublished } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
-import { type Checkpointed, runsOf } from '../../work/change/earlier-runs.js';
-import { hasLanded } from '../../work/change/landed.js';
+import type { Checkpoint } from '../../work/change/change.js';
+import { missingDependencies } from '../../work/change/dependencies.js';
+import type { Target } from '../../work/change/target.js';
 import type { Member } from '../../work/combine/members.js';
+import { backlogOf } from '../../work/combine/members.js';
 import { isApprovedByAnother } from '../../work/run/approval.js';
 import type { PlanSpec } from '../../work/run/spec.js';
-import { gatherAccount } from '../report/gather.js';
-import { renderMarkdown } from '../report/markdown.js';
-import { type Beneath, beneathIn } from './beneath.js';
+import { warnOfClashes } from './clashes.js';
 import { Consent, weaknessQuestion } from './consent.js';
 import { pushBranch } from './push.js';
+import { behind, select, targetAt } from './select.js';
 import { type LandingContext, type Progress, readMembers } from './spec.js';
-import { startWatcher } from './watch.js';
+import { admitWatcher } from './watch.js';
 
 const MAX_FAILURES = 20;
 
@@ -41,45 +44,64 @@ interface Publishing {
   context: LandingContext;
   github: GitHubRepository;
   remote: string;
-  /** The tip of the branch that the work is for, on the remote. */
-  target: string;
-  beneath: Beneath;
+  /** The branch that the work is for, on the remote. */
+  target: Target;
+  backlog: Backlog;
+  reportOn: (run: RunStatus) => string;
   consent: Consent;
   failures: Failure[];
 }
 
-export async function publishAll(context: LandingContext): Promise<Progress> {
+/** `reportOn` gives a pull request's description. */
+export async function publishAll(context: LandingContext, reportOn: Publishing['reportOn']): Promise<Progress> {
   const { home, record, repository, spec, signal } = context;
   const { remote, onto } = spec;
   if (!remote) throw new Error(`${record.id} was not asked for pull requests.`);
   const github = await openGitHub(repository, remote);
-  const target = await remoteTip(repository, remote, onto);
-  if (!target) throw new Error(`The remote "${remote}" has no branch ${onto}. Push it first.`);
-  const beneath = beneathIn(context, target);
+  const tip = await remoteTip(repository, remote, onto);
+  if (!tip) throw new Error(`The remote "${remote}" has no branch ${onto}. Push it first.`);
+  const target = targetAt(context, tip);
   const consent = new Consent(record);
-  const publishing: Publishing = { context, github, remote, target, beneath, consent, failures: [] };
+  const publishing: Publishing = {
+    context,
+    github,
+    remote,
+    target,
+    backlog: backlogOf(context),
+    reportOn,
+    consent,
+    failures: [],
+  };
 
   const members = readMembers(record);
   const plans: Landed[] = [];
+  const watchers: Recorded[] = [];
   for (const member of members) {
     context.report?.(`plan ${oneLine(member.plan.id)} (${plans.length + 1} of ${members.length})`);
     const run = new RunRecord(home, member.run);
     const work = async (): Promise<Landed> => {
       const found = { ...pending(member), ...(await publishOne(publishing, member, run)) };
       const { link } = readPublished(run) ?? {};
-      if (spec.watch && link?.state === 'open' && isDelivered(found)) startWatcher(context, run, link, members.length);
+      if (spec.watch && link?.state === 'open' && isDelivered(found)) {
+        watchers.push(...admitWatcher(context, run, link, members.length));
+      }
       return { ...found, pullRequest: link?.url ?? null };
     };
     plans.push(await withLock(home.lock('pull-request', `${repository.root} ${member.plan.path}`), work, signal));
   }
   consent.save();
-  return { plans, failures: publishing.failures.slice(0, MAX_FAILURES), warnings: [] };
+  const hasPushed = plans.some(({ state }) => state === 'opened' || state === 'updated');
+  const warnings = hasPushed ? await warnOfClashes(context, github, target) : [];
+  return { plans, failures: publishing.failures.slice(0, MAX_FAILURES), warnings, watchers };
 }
 
 async function publishOne(publishing: Publishing, member: Member, run: RunRecord): Promise<Partial<Landed>> {
-  const { context, github, remote, target, consent } = publishing;
+  const { context, github, remote, target, backlog, consent } = publishing;
   const { repository, spec } = context;
   const refused = (detail: string): Partial<Landed> => ({ state: 'refused', detail });
+  const selected = await select(target, backlog, member, spec);
+  if (!('member' in selected) && selected.state !== 'already_landed') return selected;
+
   await takeOverOpenPullRequest(publishing, member, run);
   const published: Published = { branch: run.branch, pushes: [], ...readPublished(run), remote, onto: spec.onto };
   notePublished(run, published);
@@ -91,24 +113,27 @@ async function publishOne(publishing: Publishing, member: Member, run: RunRecord
   if (found?.state === 'closed')
     return refused(`${found.url} was closed. Reopen it, or execute the plan with --again.`);
   if (found?.state === 'merged') {
+    if (spec.again && 'member' in selected) {
+      return refused(`${found.url} was merged. To bring its work back, pull, and land it without --pr.`);
+    }
     const merged = published.pushes.find(({ commit }) => commit === found.head) ?? published.pushes.at(-1);
     if (!merged || merged.checkpoint === member.checkpoint) return { state: 'already_landed' };
     return refused(
       `${found.url} was merged before its last change. To take that, pull, and then run: ${commandFor('land', run.id)}`,
     );
   }
-  if (!found && (await hasLanded(repository, member.checkpoint, target))) return { state: 'already_landed' };
+  if (!found && !('member' in selected)) return { state: 'already_landed' };
   if (spec.after && isApprovedByAnother(run))
     return refused(`it was approved through Temporal's port. To push it, run: ${commandFor('land', run.id)} --pr`);
 
-  const base = await baseFor(publishing, member);
-  if ('state' in base) return base;
+  const base = await baseFor(publishing, 'member' in selected ? selected.missing : []);
+  if (!('tip' in base)) return base;
   const head = await remoteTip(repository, remote, published.branch);
   const { text } = run.spec<PlanSpec>();
   if (!head && !github.isPrivate && mayDescribeAWeakness(text) && !consent.has(weaknessQuestion(run)))
     return { state: 'sensitive' };
 
-  const pushed = await pushBranch(context, consent, member, published, { base: base.tip, head });
+  const pushed = await pushBranch(context, consent, member, published, { onto: target.at(base.tip), head });
   if ('leftOut' in pushed) {
     publishing.failures.push(...(pushed.failures ?? []));
     return pushed.leftOut;
@@ -127,27 +152,27 @@ async function publishOne(publishing: Publishing, member: Member, run: RunRecord
 
 /** The target, or the branch of the open pull request that has all that this plan builds on. */
 async function baseFor(
-  { context, github, remote, target, beneath }: Publishing,
-  member: Member,
-): Promise<{ branch: string; tip: string; standsOn: Published['standsOn'] } | (Partial<Landed> & { state: 'behind' })> {
-  const open: { run: Checkpointed; published: Published }[] = [];
-  const missing: string[] = [];
-  for (const run of await beneath(member)) {
-    const published = readPublished(new RunRecord(context.home, run.id));
+  { context, github, remote, target, backlog }: Publishing,
+  missing: Checkpoint[],
+): Promise<{ branch: string; tip: string; standsOn: Published['standsOn'] } | Partial<Landed>> {
+  const open: { needed: Checkpoint; published: Published }[] = [];
+  const unpublished: Checkpoint[] = [];
+  for (const needed of missing) {
+    const published = readPublished(needed.change.recordOf(needed.run));
     const state = published?.link && (await readPullRequest(github, published.link.number)).state;
-    if (published && state === 'open') open.push({ run, published });
-    else if (state !== 'merged') missing.push(run.plan.id);
+    if (published && state === 'open') open.push({ needed, published });
+    else if (state !== 'merged' || (await target.presenceOf(needed)).state === 'reverted') unpublished.push(needed);
   }
+  if (unpublished.length) return behind(backlog, unpublished);
   const top = open.pop();
-  const tip = top ? await remoteTip(context.repository, remote, top.published.branch) : target;
-  if (missing.length || !tip)
-    return { state: 'behind', against: top && !tip ? [top.run.plan.id] : missing.slice(0, 10) };
-  if (!top) return { branch: context.spec.onto, tip, standsOn: null };
+  if (!top) return { branch: context.spec.onto, tip: target.tip, standsOn: null };
+  const tip = await remoteTip(context.repository, remote, top.published.branch);
+  if (!tip) return behind(backlog, [top.needed]);
 
-  const belowTop = (await beneath({ run: top.run.id, base: top.run.base })).map(({ branch }) => branch);
-  const beside = open.filter(({ run }) => !belowTop.includes(run.branch)).map(({ run }) => run.plan.id);
+  const belowTop = (await missingDependencies(target, backlog, top.needed)).map(({ change }) => change);
+  const beside = open.filter(({ needed }) => !belowTop.includes(needed.change));
   if (beside.length) {
-    const against = [...beside, top.run.plan.id].slice(0, 10);
+    const against = [...beside, top].map(({ needed }) => needed.run.plan.id).slice(0, 10);
     return {
       state: 'behind',
       against,
@@ -157,19 +182,19 @@ async function baseFor(
   return {
     branch: top.published.branch,
     tip,
-    standsOn: { run: top.run.id, root: String(top.published.pushes.at(-1)?.root) },
+    standsOn: { run: top.needed.run.id, root: String(top.published.pushes.at(-1)?.root) },
   };
 }
 
 /** A plan that was executed again goes on in the pull request that it has. */
 async function takeOverOpenPullRequest(
-  { context: { home, repository }, github }: Publishing,
+  { github, target }: Publishing,
   { plan }: Member,
   run: RunRecord,
 ): Promise<void> {
   if (readPublished(run)?.link || plan.path === NO_PLAN_FILE) return;
-  for (const { id } of runsOf(home, repository.root).filter((other) => other.plan.path === plan.path)) {
-    const earlier = new RunRecord(home, id);
+  for (const change of target.changes.ofPlan(plan.path)) {
+    const earlier = change.recordOf(change.first);
     const { link } = readPublished(earlier) ?? {};
     if (link?.state !== 'open' || (await readPullRequest(github, link.number)).state !== 'open') continue;
     renameSync(publishedFile(earlier), publishedFile(run));
@@ -177,11 +202,11 @@ async function takeOverOpenPullRequest(
   }
 }
 
-function describe({ context, github }: Publishing, run: RunRecord): { title: string; body: string } {
+function describe({ context, github, reportOn }: Publishing, run: RunRecord): { title: string; body: string } {
   const status = run.status() as RunStatus;
   const issue = issueOf(run.spec<PlanSpec>().text) ?? publishedIssue(context.home, github.url, status.plan.path);
   const isHere = issue?.toLowerCase().startsWith(`${github.url.toLowerCase()}/issues/`);
-  const report = renderMarkdown(gatherAccount(context.home, context.env, status));
+  const report = reportOn(status);
   return {
     title: oneLine(safeText(context, status.title), 200),
     body: `${isHere ? `Closes #${issue?.split('/').at(-1)}.\n\n` : ''}${report}`,

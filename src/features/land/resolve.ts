@@ -1,27 +1,34 @@
+import type { RunStatus } from '../../model/status/run.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { Checkpointed } from '../../work/change/earlier-runs.js';
+import type { Checkpointed } from '../../work/change/change.js';
 import { memberOf } from '../../work/combine/members.js';
-import { draftResolution } from '../follow-up/amend.js';
-import { admitFollowUp } from '../follow-up/follow-up.js';
-import { withoutLanded } from './beneath.js';
-import { type Ended, lastOfLine, requireTokens, type Started, startOnce, untilEnded } from './children.js';
-import { type LandingContext, readMembers, saveMembers } from './spec.js';
+import type { Ended, Started } from './children.js';
+import { admitOnceAs, latestEnded, requireTokens, untilEnded } from './children.js';
+import { checkpointOf, targetAt } from './select.js';
+import type { LandingContext } from './spec.js';
+import { readMembers, saveMembers } from './spec.js';
 
-/** Has the executor resolve one member's conflict with that commit. */
-export function startResolution(
+/** Makes the record of a run that follows `earlier`, and carries its change over from `from` to `onto`. */
+export type AdmitResolution = (
+  earlier: RunStatus,
+  step: { from: string; onto: string },
+  child: { id: string; parent: string; budget: number | null },
+) => Promise<unknown>;
+
+/** For the executor to resolve one member's conflict with that commit. */
+export function recordResolution(
   context: LandingContext,
-  position: number,
-  onto: string,
-  budget: number | null,
+  { position, onto, budget }: { position: number; onto: string; budget: number | null },
+  admit: AdmitResolution,
 ): Promise<Started> {
   const { record, spec } = context;
   const member = readMembers(record)[position];
   if (!spec.resolve || !member) throw new Error(`${record.id} was not asked to resolve that.`);
-  return startOnce(context, `resolve-${position}`, `${member.plan.id}-resolve`, async (id) => {
+  return admitOnceAs(context, `resolve-${position}`, `${member.plan.id}-resolve`, async (id) => {
     requireTokens(budget);
-    const change = { from: (await withoutLanded(context, member, onto)).base, onto };
-    const draft = await draftResolution(context, lastOfLine(context, member.run), change);
-    return admitFollowUp(draft, budget, { id, parent: record.id });
+    const target = targetAt(context, onto);
+    const { from } = await target.presenceOf(checkpointOf(target, member));
+    return admit(latestEnded(context, member.run), { from, onto }, { id, parent: record.id, budget });
   });
 }
 

@@ -1,7 +1,9 @@
 import { readJson, writeJson } from '../../base/files.js';
 import type { Spec, StepContext } from '../../engine/context.js';
+import type { Recorded } from '../../model/inputs.js';
 import type { Failure } from '../../model/status/integrate.js';
 import type { Landed } from '../../model/status/landing.js';
+import type { RepositoryPaths } from '../../system/git/repository.js';
 import type { RunRecord } from '../../system/store/records.js';
 import type { Member } from '../../work/combine/members.js';
 
@@ -17,6 +19,10 @@ export interface Destination {
 
 export interface LandingSpec extends Spec, Destination {
   resolve: boolean;
+  /** Whether work that was reverted lands too. */
+  again?: boolean;
+  /** Where the command was typed, if that is another checkout of the repository. */
+  checkout?: RepositoryPaths;
   /** The run or batch that asked for this as it ended. Its checkpoints are gathered once it has. */
   after?: string;
 }
@@ -28,6 +34,8 @@ export interface Progress {
   plans: Landed[];
   failures: Failure[];
   warnings: string[];
+  /** Recorded, and for the workflow to start. */
+  watchers?: Recorded[];
 }
 
 /** They change when a conflict is resolved. */

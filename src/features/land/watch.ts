@@ -7,29 +7,26 @@ import { safeText } from '../../base/safe-text.js';
 import { excerpt } from '../../base/text/excerpt.js';
 import { countOf, listOf, oneLine, tail } from '../../base/text/plain.js';
 import type { StepContext } from '../../engine/context.js';
+import { openProject } from '../../engine/project.js';
+import type { Recorded } from '../../model/inputs.js';
 import { commandFor } from '../../model/moves.js';
 import { newStatus } from '../../model/status/common.js';
 import type { PullRequestLink, WatchStatus } from '../../model/status/landing.js';
 import type { RunStatus } from '../../model/status/run.js';
-import { findCommit } from '../../system/git/repository.js';
 import type { GitHub } from '../../system/github/api.js';
 import { type Feedback, failedChecks, requestedChanges } from '../../system/github/feedback.js';
 import { readPullRequest } from '../../system/github/pull-requests.js';
 import { openGitHub } from '../../system/github/repository.js';
-import { post } from '../../system/store/outbox.js';
 import { notePublished, type Published, readPublished } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { Checkpointed } from '../../work/change/earlier-runs.js';
-import { hasLanded } from '../../work/change/landed.js';
-import { speakerFor } from '../../work/change/lineage.js';
+import type { Checkpointed } from '../../work/change/change.js';
+import { Change } from '../../work/change/change.js';
+import { markDone } from '../../work/change/index-status.js';
 import { memberOf } from '../../work/combine/members.js';
 import { isApprovedByAnother } from '../../work/run/approval.js';
-import { draftAnswer } from '../follow-up/amend.js';
-import { admitFollowUp } from '../follow-up/follow-up.js';
 import { admitLanding } from './admit.js';
-import { lastOfLine, requireTokens, type Started, startOnce } from './children.js';
+import { admitOnceAs, latestEnded, requireTokens, type Started } from './children.js';
 import type { LandingContext, LandingSpec } from './spec.js';
-import { markDone } from './target.js';
 
 const MAX_AMENDMENTS = 2;
 const MAX_POINTS = 10;
@@ -53,16 +50,16 @@ interface Heard {
 }
 
 /** Unless one is watching already. Each of a landing's pull requests gets an equal share of its budget. */
-export function startWatcher(
+export function admitWatcher(
   { home, repository, spec, env }: LandingContext,
   run: RunRecord,
   link: PullRequestLink,
   among: number,
-): void {
+): Recorded[] {
   const known = readPublished(run)?.watcher;
   const before = known ? new RunRecord(home, known).status() : null;
-  if (before?.phase === 'queued') post(home, before.id);
-  if (before && before.phase !== 'finished' && before.reason !== 'workflow_lost') return;
+  if (before?.phase === 'queued') return [{ id: before.id, title: before.title }];
+  if (before && before.phase !== 'finished' && before.reason !== 'workflow_lost') return [];
 
   const { plan, title } = run.status() as RunStatus;
   const budget = spec.budget && Math.ceil(spec.budget / among);
@@ -76,11 +73,17 @@ export function startWatcher(
       host: home.host(),
       budget,
     }),
-    ...{ run: run.id, url: link.url, amendments: [] },
+    run: run.id,
+    url: link.url,
+    amendments: [],
   };
-  new RunRecord(home, id).create(status, { ...spec, after: undefined, run: run.id } satisfies WatchSpec, env);
+  new RunRecord(home, id).create(
+    status,
+    { ...spec, after: undefined, again: undefined, run: run.id } satisfies WatchSpec,
+    env,
+  );
   notePublished(run, { watcher: id });
-  post(home, id);
+  return [{ id, title: status.title }];
 }
 
 export async function look(context: WatchContext): Promise<News> {
@@ -92,10 +95,7 @@ export async function look(context: WatchContext): Promise<News> {
   const link = await readPullRequest(github, published.link.number);
   if (link.state !== 'open') {
     notePublished(run, { link });
-    // A plan that is DONE is taken to be in the user's HEAD.
-    const [{ plan, checkpoint }, head] = [speakerOf(context), await findCommit(repository, 'HEAD')];
-    if (link.state === 'merged' && head && (await hasLanded(repository, checkpoint, head)))
-      await markDone(context, [plan]);
+    if (link.state === 'merged') await markDone(context, [standingRun(context).id]);
     return { state: link.state };
   }
 
@@ -124,31 +124,45 @@ export async function look(context: WatchContext): Promise<News> {
   return { ...open, feedback: safeText(context, listOf(points.map(({ title }) => oneLine(title, 100))), 600) };
 }
 
-/** Starts the run that answers what the last look found. `step` counts this watcher's steps. */
-export async function startAmendment(context: WatchContext, step: number, budget: number | null): Promise<Started> {
+/** Makes the record of a run that follows `earlier`, and deals with this feedback. */
+export type AdmitAnswer = (
+  earlier: RunStatus,
+  asked: { request: string; feedback: string },
+  child: { id: string; parent: string; budget: number | null },
+) => Promise<unknown>;
+
+/** For the run that answers what the last look found. `step` counts this watcher's steps. */
+export async function recordAmendment(
+  context: WatchContext,
+  step: number,
+  budget: number | null,
+  admit: AdmitAnswer,
+): Promise<Started> {
   const { home, record, spec } = context;
   const run = new RunRecord(home, spec.run);
   const { request, text } = takeHeard(context);
-  const started = await startOnce(context, `amend-${step}`, `${speakerOf(context).plan.id}-feedback`, async (id) => {
-    const { amendments = [] } = readPublished(run) ?? {};
-    if (amendments.length >= MAX_AMENDMENTS) throw new Refusal('refused', 'It has had its two amendments.');
-    requireTokens(budget);
-    requireAllPushed(context);
-    return admitFollowUp(await draftAnswer(context, lastOfLine(context, spec.run), request, text), budget, {
-      id,
-      parent: record.id,
-    });
-  });
+  const started = await admitOnceAs(
+    context,
+    `amend-${step}`,
+    `${standingRun(context).plan.id}-feedback`,
+    async (id) => {
+      const { amendments = [] } = readPublished(run) ?? {};
+      if (amendments.length >= MAX_AMENDMENTS) throw new Refusal('refused', 'It has had its two amendments.');
+      requireTokens(budget);
+      requireAllPushed(context);
+      return admit(latestEnded(context, spec.run), { request, feedback: text }, { id, parent: record.id, budget });
+    },
+  );
   if ('id' in started)
     notePublished(run, { amendments: [...new Set([...(readPublished(run)?.amendments ?? []), started.id])] });
   return started;
 }
 
-/** Starts a landing of the amendment or, without one, of the same work on the base that it has now. */
-export function startPush(context: WatchContext, step: number, amendment: string | null): Promise<Started> {
+/** For a landing of the amendment or, without one, of the same work on the base that it has now. */
+export function recordPush(context: WatchContext, step: number, amendment: string | null): Promise<Started> {
   const { home, record, spec } = context;
   if (!amendment) takeHeard(context);
-  return startOnce(context, `push-${step}`, `land-${speakerOf(context).plan.id}`, async (id) => {
+  return admitOnceAs(context, `push-${step}`, `land-${standingRun(context).plan.id}`, async (id) => {
     const run = amendment ? (new RunRecord(home, amendment).status() as Checkpointed) : requireAllPushed(context);
     if (amendment && run.parent !== record.id) throw new Error(`${amendment} is not an amendment of ${record.id}.`);
     if (amendment && isApprovedByAnother(new RunRecord(home, amendment))) throw notPushed(run);
@@ -159,7 +173,8 @@ export function startPush(context: WatchContext, step: number, amendment: string
       budget: null,
       resolve: false,
     };
-    return admitLanding(context, id, wanted, { members: [await memberOf(context, run)], parent: record.id });
+    const today = await openProject(context, context.repository.root);
+    return admitLanding(today, id, wanted, { members: [await memberOf(today, run)], parent: record.id });
   });
 }
 
@@ -184,7 +199,7 @@ async function describe(context: WatchContext, { kind, title, read }: Feedback):
 
 /** What the owner has made since and kept here is not for a watcher to push. */
 function requireAllPushed(context: WatchContext): Checkpointed {
-  const run = speakerOf(context);
+  const run = standingRun(context);
   if (readPublished(new RunRecord(context.home, run.id))?.told !== run.checkpoint) throw notPushed(run);
   return run;
 }
@@ -196,8 +211,8 @@ function notPushed({ id }: RunStatus): Refusal {
   );
 }
 
-function speakerOf({ home, spec }: WatchContext): Checkpointed {
-  return speakerFor(home, new RunRecord(home, spec.run).status() as RunStatus) as Checkpointed;
+function standingRun({ home, spec }: WatchContext): Checkpointed {
+  return Change.of(home, { id: spec.run }).current as Checkpointed;
 }
 
 function keep({ record }: WatchContext, heard: Heard): void {

@@ -5,7 +5,8 @@ import type { Backlog } from '../../system/backlog/folder.js';
 import { readIndexIn, updateIndex } from '../../system/backlog/index-file.js';
 import { type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
-import { runsOf } from '../../work/change/earlier-runs.js';
+import { Changes } from '../../work/change/changes.js';
+import { Target } from '../../work/change/target.js';
 import { listPlan } from './folder.js';
 import { type Standing, standingOf } from './standing.js';
 
@@ -26,7 +27,9 @@ export async function reconcile(
   backlog: Backlog,
   dryRun: boolean,
 ): Promise<Reconciled[]> {
-  const facts = { repository, backlog, head: await requireCommit(repository), runs: runsOf(home, repository.root) };
+  const head = new Target(Changes.in(home, repository.root), repository, await requireCommit(repository));
+  await head.preload(head.changes.all.flatMap(({ standing }) => standing ?? []));
+  const facts = { repository, backlog, head };
   const rows: Reconciled[] = [];
   for (const path of backlog.files()) {
     const file = backlog.read(path);

@@ -2,15 +2,16 @@ import { listOf, squeeze } from '../../base/text/plain.js';
 import { commandFor } from '../../model/moves.js';
 import { reasonInWords } from '../../model/status/cause.js';
 import { nextCommand } from '../../model/status/next-steps.js';
-import type { RunStatus } from '../../model/status/run.js';
+import { isOwnersStop, ownPartOf } from '../../plan/index-cell.js';
 import { readDocument } from '../../plan/markdown/document.js';
 import { inScope } from '../../plan/scope.js';
 import { blocksOf } from '../../plan/sections.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { fileAt, findCommit, type Repository } from '../../system/git/repository.js';
-import { checkpointedRun, runOfText } from '../../work/change/earlier-runs.js';
-import { hasLanded } from '../../work/change/landed.js';
+import { isHeldBack } from '../../work/change/held-back.js';
+import { REVERTED_CELL } from '../../work/change/index-status.js';
+import type { Target } from '../../work/change/target.js';
 import { hasOwnFormat, replanCommand } from './writing/review.js';
 
 const MAX_FILES_COMPARED = 200;
@@ -23,6 +24,7 @@ export interface Standing {
     | 'running'
     | 'implemented'
     | 'merged'
+    | 'reverted'
     | 'blocked'
     | 'drifted'
     | 'fixed_elsewhere'
@@ -38,41 +40,41 @@ export interface Standing {
 export interface Facts {
   repository: Repository;
   backlog: Backlog;
-  head: string;
-  /** Newest first. */
-  runs: RunStatus[];
+  head: Target;
 }
 
 export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing> {
-  const status = facts.backlog.rowOf(file.path)?.status ?? 'TODO';
-  const runs = facts.runs.filter(({ plan }) => plan.path === file.path);
-  const unless = (said: string, cell = said): string | null => (status === said || status === 'UNKNOWN' ? null : cell);
-  const [last] = runs;
-  const passed = checkpointedRun(runs, facts.backlog, file);
-  const isMerged =
-    !!passed && status !== 'REJECTED' && (await hasLanded(facts.repository, passed.checkpoint, facts.head));
-
+  const { backlog, head } = facts;
+  const row = backlog.rowOf(file.path);
+  const status = row?.status ?? 'TODO';
+  const isOwners = !!row && (status === 'UNKNOWN' || isOwnersStop(row.cell));
+  const unless = (said: string, cell = said): string | null => (status === said || isOwners ? null : cell);
   if (status === 'REJECTED') return standing('closed', '');
+
+  const [last] = head.changes.runsOfPlan(file.path);
+  const passed = head.changes.standingForFile(backlog, file);
+  const state = passed && (await head.presenceOf(passed)).state;
+  const branch = passed?.change.branch;
+  if (passed && state === 'reverted' && last?.phase === 'finished') {
+    const cell = isOwners || ownPartOf(row?.cell ?? '') === REVERTED_CELL ? null : REVERTED_CELL;
+    return standing(
+      'reverted',
+      `The work of ${branch} was landed, and has been reverted.`,
+      cell,
+      `${commandFor('land', passed.run.id)} --again`,
+    );
+  }
   if (status === 'DONE') {
-    const isAstray = passed && !isMerged;
     return standing(
       'closed',
-      isAstray ? `It is marked DONE, but HEAD does not hold the work of ${passed.branch}.` : '',
+      state === 'absent' ? `It is marked DONE, but HEAD does not hold the work of ${branch}.` : '',
     );
   }
   if (last && last.phase !== 'finished') {
     return standing('running', `${last.id} is ${last.phase}.`, unless('IN PROGRESS'), last.next);
   }
-  if (passed) {
-    if (isMerged) return standing('merged', `HEAD holds the work of ${passed.branch}.`, 'DONE');
-    if (await findCommit(facts.repository, passed.checkpoint)) {
-      return standing(
-        'implemented',
-        'It is checkpointed, and not merged.',
-        unless('IMPLEMENTED'),
-        commandFor('land', passed.id),
-      );
-    }
+  if (state === 'landed') return standing('merged', `HEAD holds the work of ${branch}.`, unless('DONE'));
+  if (state === 'gone') {
     return standing(
       'stale',
       'Its checkpoint no longer exists.',
@@ -80,8 +82,18 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
       commandFor('execute --again', file.path),
     );
   }
+  if (passed && isHeldBack(passed.change, row))
+    return standing('blocked', 'It is checkpointed, and its row holds it back.');
+  if (passed) {
+    return standing(
+      'implemented',
+      'It is checkpointed, and not merged.',
+      unless('IMPLEMENTED'),
+      commandFor('land', passed.run.id),
+    );
+  }
 
-  const failed = runOfText(runs, file.hash);
+  const failed = head.changes.runOfText(file.hash);
   if (failed) {
     const cell = `BLOCKED (${reasonInWords(failed)})`;
     const needsReview = failed.reason === 'plan_rejected' || failed.reason === 'executor_stopped';
@@ -123,7 +135,7 @@ function outdated(state: Standing['state'], detail: string, { path, plan }: Plan
 }
 
 /** Whether the code has changed under the plan and, if so, whether all that it quotes of its own files is gone. */
-async function movedOn({ repository, head }: Facts, file: PlanFile): Promise<Standing | null> {
+async function movedOn({ repository, head: { tip: head } }: Facts, file: PlanFile): Promise<Standing | null> {
   const { plan, text } = file;
   if (!plan.plannedAt) return null;
   const then = await findCommit(repository, plan.plannedAt);

@@ -9,7 +9,7 @@ import { isRun, type RunStatus } from '../../model/status/run.js';
 import { sumUsage } from '../../model/usage.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord, withSuccessor } from '../../system/store/records.js';
-import { speakerFor, withSuccessors } from '../../work/change/lineage.js';
+import { Change } from '../../work/change/change.js';
 import { readReport, roundPath } from '../../work/run/evidence.js';
 import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';
 import { scrub, withoutKeyBlocks } from './scrub.js';
@@ -64,7 +64,7 @@ function planOf(home: Home, batch: BatchStatus, entry: Entry): PlanAccount {
     return {
       ...place,
       inherited: !own && run.parent !== batch.id,
-      ...outcomeOf(home, speakerFor(home, run), room, run),
+      ...outcomeOf(home, Change.of(home, run).current, room, run),
     };
   const why = state === 'pending' ? null : (reason ?? 'record_unavailable');
   return { ...place, inherited: false, standing: why ? 'skipped' : 'pending', reason: why, cause: null, run: null };
@@ -87,10 +87,9 @@ function outcomeOf(
   });
   const { id, detail, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline } = status;
   // With what the runs between the two have spent.
-  const line = withSuccessors(new RunRecord(home, first.id));
-  const usage = sumUsage(
-    line.slice(0, line.findIndex((one) => one.id === id) + 1).flatMap((one) => one.status()?.usage ?? []),
-  );
+  const line = first === status ? [status] : Change.of(home, first).runs;
+  const position = (run: RunStatus): number => line.findIndex((one) => one.id === run.id);
+  const usage = sumUsage(line.slice(position(first), position(status) + 1).map((one) => one.usage));
   const run: RunAccount = {
     ...{ id, detail, next, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline, usage },
     startedAt: status.startedAt,

@@ -26,13 +26,14 @@ export function reasonInWords({ reason, cause }: { reason: string | null; cause?
 }
 
 /** What stands against a round, in a sentence or two. */
-export function describeCause(round: Round | undefined): string {
+export function describeCause(round: Round | undefined, { namesRedBase = false } = {}): string {
   const { gates = [], outOfScope = [], findings = [], reviewed = false } = round ?? {};
   const [gate, ...otherGates] = gates.filter(({ passed }) => !passed);
   const [finding, ...otherFindings] = findings.filter(isSerious);
   const more = ({ length }: unknown[]): string => (length ? ` (and ${length} more)` : '');
   const sentences = [
     gate && `The gate \`${oneLine(gate.command, 120)}\` fails${more(otherGates)}: ${oneLine(gate.detail)}.`,
+    namesRedBase && gate?.onBase === 'failed' && 'It fails on the base too, without this change.',
     outOfScope.length > 0 && `Outside the plan's scope: ${listOf(outOfScope, 5)}.`,
     finding &&
       `${finding.source === 'checks' ? '' : `The ${finding.source} objects${more(otherFindings)}: `}${oneLine(finding.problem, 300)}`,

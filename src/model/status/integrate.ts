@@ -22,8 +22,8 @@ export interface Merged {
   plan: PlanName;
   run: string;
   checkpoint: string;
-  /** One that is "behind" builds on a plan that conflicts. Both are left out. */
-  state: 'pending' | 'merged' | 'already_merged' | 'conflict' | 'behind';
+  /** One that is "behind" builds on a plan that conflicts or was reverted. All three are left out. */
+  state: 'pending' | 'merged' | 'already_merged' | 'conflict' | 'reverted' | 'behind';
   /** The plans that it conflicts with or is behind. A conflict with none is with the base. */
   against: string[];
   paths: string[];
@@ -33,8 +33,8 @@ export interface Merged {
 export interface Failure extends Omit<GateResult, 'passed'> {
   /** The plan whose gate it is. */
   plan: string;
-  /** What makes it fail. "unsteady" means that it passed when run again; null, that nobody has looked. */
-  cause: 'plan' | 'base' | 'unsteady' | null;
+  /** What makes it fail. "target" means that it fails with no plan; "unsteady", that it passed when run again; null, that nobody has looked. */
+  cause: 'plan' | 'base' | 'target' | 'unsteady' | null;
   brokenBy: string | null;
 }
 
@@ -43,12 +43,13 @@ export function isIntegration(status: Status): status is IntegrationStatus {
 }
 
 export function isLeftOut({ state }: Merged): boolean {
-  return state === 'conflict' || state === 'behind';
+  return state === 'conflict' || state === 'reverted' || state === 'behind';
 }
 
 export function describeMerge({ state, against, paths }: Merged): string {
   const plans = `${against.length > 1 ? 'plans' : 'plan'} ${listOf(against)}`;
   if (state === 'behind') return `left out: builds on ${plans}`;
+  if (state === 'reverted') return 'left out: the base has reverted it';
   if (state !== 'conflict') return state.replace('_', ' ');
   return `left out: conflicts with ${against.length ? plans : 'the base'} in ${listOf(paths)}`;
 }
@@ -56,6 +57,7 @@ export function describeMerge({ state, against, paths }: Merged): string {
 export function describeFailure({ plan, cause, brokenBy }: Failure): string {
   if (cause === 'plan') return `Plan ${brokenBy} breaks a gate of plan ${plan}`;
   if (cause === 'base') return `A change in the base breaks a gate of plan ${plan}`;
+  if (cause === 'target') return 'This gate fails on the target already, before any plan is added';
   if (cause === 'unsteady') return `A gate of plan ${plan} failed, then passed when run with that plan's gates alone`;
   return `A gate of plan ${plan} fails`;
 }

@@ -4,6 +4,7 @@ import type { Status } from './common.js';
 import type { Failure } from './integrate.js';
 import type { NextStep } from './next-steps.js';
 import type { PlanName } from './run.js';
+import { NO_PLAN_FILE } from './run.js';
 
 export interface LandingStatus extends Status {
   kind: 'landing';
@@ -20,7 +21,7 @@ export interface LandingStatus extends Status {
 export interface Landed {
   plan: PlanName;
   run: string;
-  state: (typeof DELIVERED)[number] | 'pending' | 'conflict' | 'gates_failed' | 'behind' | 'sensitive' | 'refused';
+  state: (typeof DELIVERED)[number] | 'pending' | LeftOut;
   /** On the target, or at the head of its pull request. */
   commit: string | null;
   pullRequest: string | null;
@@ -29,9 +30,14 @@ export interface Landed {
   paths: string[];
   /** Why it is refused, or what makes it sensitive if that is not its plan. */
   detail: string | null;
+  /** For one that is behind: the runs to land with it. */
+  needs?: string[];
   /** The commit that it conflicts with. */
   conflictsWith: string | null;
 }
+
+/** "edited" means that a person has worked on it since its checkpoint, and "held_back" that its row in the index stops it. */
+type LeftOut = 'conflict' | 'gates_failed' | 'behind' | 'reverted' | 'edited' | 'held_back' | 'sensitive' | 'refused';
 
 export interface PullRequestLink {
   number: number;
@@ -80,7 +86,10 @@ export function describeLanded({ state, commit, pullRequest, against, paths, det
     updated: `updated ${pullRequest}`,
     open: `open at ${pullRequest}`,
     conflict: `left out: conflicts with ${against.length ? plans : onto} in ${listOf(paths)}`,
-    gates_failed: 'left out: a gate fails with it',
+    gates_failed: `left out: ${detail ?? 'a gate fails with it'}`,
+    reverted: `left out: it was landed, and has been reverted on ${onto}`,
+    edited: `left out: ${detail}`,
+    held_back: `left out: ${detail}`,
     behind: `left out: ${detail ?? `builds on ${plans}`}`,
     sensitive: `not pushed: ${detail ?? 'it may describe a weakness'}`,
     refused: `left out: ${detail}`,
@@ -101,25 +110,47 @@ export function describeRisks(plans: Landed[]): string {
     .join(' ');
 }
 
-/** Lands what is left, in the same way. */
+/** Lands what is left, with what that builds on, in the same way. */
 export function landCommand({ plans, onto, remote }: LandingStatus): string {
-  const runs = plans.filter((plan) => !isDelivered(plan)).map(({ run }) => shellWord(run));
-  return `improve land ${runs.join(' ')} --onto ${shellWord(onto)}${remote ? ' --pr' : ''}`;
+  const left = plans.filter(mayLandLater);
+  const runs = new Set(left.flatMap(({ needs = [], run }) => [...needs, run]));
+  return `improve land ${[...runs].map(shellWord).join(' ')} --onto ${shellWord(onto)}${remote ? ' --pr' : ''}`;
 }
 
 /** What a person can do about the plans that were left out. */
-export function waysOn(status: LandingStatus): NextStep[] {
-  const { plans, onto, remote } = status;
-  const [conflict, failed] = ['conflict', 'gates_failed'].map((wanted) => plans.find(({ state }) => state === wanted));
-  const byHand = conflict ?? failed;
+export function landingSteps(status: LandingStatus): NextStep[] {
+  const { plans, onto, remote, failures } = status;
+  const first = (wanted: Landed['state']) => plans.find(({ state }) => state === wanted);
+  const conflict = first('conflict');
+  const edited = first('edited');
+  const isTargetRed = failures.some(({ cause }) => cause === 'target');
+  const byHand = conflict ?? plans.find(({ state, detail }) => state === 'gates_failed' && !detail);
+  const stranded = plans.find(({ state, needs }) => state === 'behind' && needs?.length === 0);
   const rebase = `${remote ? 'pulled, ' : ''}rebased the worktree of plan ${byHand?.plan.id} onto ${onto}`;
-  const steps = [
-    conflict && ['To have the executor resolve it, with gates and both reviews', `${landCommand(status)} --resolve`],
-    byHand && [
+  const land = landCommand(status);
+
+  const steps: NextStep[] = [];
+  const offer = (purpose: string, command: string): unknown => steps.push({ purpose, command });
+  if (edited)
+    offer(`To have your work on plan ${edited.plan.id} checked and reviewed`, commandFor('recheck', edited.run));
+  if (conflict) offer('To have the executor resolve it, with gates and both reviews', `${land} --resolve`);
+  if (first('reverted')) offer('To land the reverted work once more', `${land} --again`);
+  if (byHand) {
+    offer(
       `After you have ${rebase} and ${conflict ? 'resolved' : 'fixed'} it yourself`,
       commandFor('recheck', byHand.run),
-    ],
-    !plans.every(isDelivered) && ['To land the rest then', landCommand(status)],
-  ];
-  return steps.flatMap((step) => (step ? [{ purpose: String(step[0]), command: String(step[1]) }] : []));
+    );
+  }
+  if (stranded && stranded.plan.path !== NO_PLAN_FILE) {
+    const execute = `${commandFor('execute', stranded.plan.path)} --again`;
+    offer(`To have plan ${stranded.plan.id} done without what it builds on, which costs tokens again`, execute);
+  }
+  if (isTargetRed) offer(`After you have fixed ${onto}`, land);
+  else if (plans.some(mayLandLater) && !first('reverted'))
+    offer(steps.length ? 'To land the rest then' : 'To land the rest', land);
+  return steps;
+}
+
+function mayLandLater(plan: Landed): boolean {
+  return !isDelivered(plan) && plan.state !== 'held_back';
 }

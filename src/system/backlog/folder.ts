@@ -58,8 +58,11 @@ export class Backlog {
   }
 
   read(file: string): PlanFile {
-    const path = this.nameOf(file);
-    const { plan, text } = readPlan(readSlice(file, 0, MAX_PLAN_BYTES + 1), path);
+    return this.parse(readSlice(file, 0, MAX_PLAN_BYTES + 1), this.nameOf(file));
+  }
+
+  parse(bytes: Buffer, path: string): PlanFile {
+    const { plan, text } = readPlan(bytes, path);
     const exists = (inside: string): boolean => existsSync(join(this.root, inside));
     return { path, text, hash: sha256(text), plan: isAbsolute(path) ? plan : placeInPackage(plan, path, exists) };
   }

@@ -15,12 +15,14 @@ export async function listCheckouts(repository: Repository): Promise<Checkout[]>
   return listing
     .split('\0\0')
     .filter(Boolean)
-    .map((entry) => {
+    .map((entry, at) => {
       const value = (name: string): string | undefined =>
         fields(entry)
           .find((field) => field === name || field.startsWith(`${name} `))
           ?.slice(name.length + 1);
-      return { path: value('worktree') ?? '', branch: value('branch') ?? null, locked: value('locked') !== undefined };
+      // For a submodule, or a separate git folder, git names that folder as the main checkout.
+      const path = at === 0 && repository.gitDir === repository.commonDir ? repository.root : (value('worktree') ?? '');
+      return { path, branch: value('branch') ?? null, locked: value('locked') !== undefined };
     });
 }
 
@@ -37,6 +39,18 @@ export async function refNamed(place: GitPlace, name: string): Promise<string | 
   const args = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', name];
   const ref = await gitOrNull(place, args);
   return ref?.startsWith('refs/') ? ref : null;
+}
+
+/** The branch that is meant by this name, which may be an alias of it. Null if there is none of exactly that spelling. */
+export async function branchNamed(place: GitPlace, name: string): Promise<string | null> {
+  const ref = `refs/heads/${name}`;
+  const listed = await git(place, ['for-each-ref', '--format=%(refname) %(symref)', ref]);
+  const [found, alias] =
+    listed
+      .split('\n')
+      .map((line) => line.split(' '))
+      .find(([listedRef]) => listedRef === ref) ?? [];
+  return /^refs\/heads\/(.*)/.exec(alias || found || '')?.[1] ?? null;
 }
 
 /** Null while HEAD is detached. */

@@ -6,7 +6,7 @@ import { fields, type GitPlace, git, gitOrNull, objectId, RAW, shown } from './g
 import { withoutUntouched } from './line-endings.js';
 import type { Repository } from './repository.js';
 import { editedSubmodules, filledSubmodules } from './submodules.js';
-import { setRefs, type Worktree } from './worktree.js';
+import { clearIndexLock, setRefs, type Worktree } from './worktree.js';
 
 const UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
 
@@ -37,7 +37,11 @@ export async function capture(worktree: Worktree): Promise<Capture> {
     for (const name of found) {
       if (!name.endsWith('/') && !(await isLinkToIgnoredFolder(place, shown(name), scratch))) added.push(name);
     }
-    const changed = modified.filter((name) => !leftOut.has(shown(name)));
+    // A submodule that is not edited stays at the commit that the index names.
+    const isSubmodule = (name: string): boolean =>
+      worktree.notes.submodules.some(({ path }) => path === shown(name)) &&
+      !!entryAt(rawPath(worktree.root, name))?.isDirectory();
+    const changed = modified.filter((name) => !leftOut.has(shown(name)) && !isSubmodule(name));
     const gone = new Set(changed.filter((name) => !isStillTracked(worktree, name)));
     const edited = await withoutUntouched(
       place,
@@ -62,11 +66,14 @@ export function captureAny(place: GitPlace): Promise<Capture> {
   return capture({ ...place, notes: { submodules: [], neverCaptured: [], leftovers: {}, setUp: false } });
 }
 
-/** Undoes the edits that were left out of the candidate, which would stand in the way of a rebase by hand. */
+/** Undoes an executor's edits to the files that are left out of a candidate. Any later one is then a person's. */
 export async function putBackLeftOut(worktree: Worktree): Promise<void> {
   const paths = (worktree.notes.leftOut ?? []).filter((path) => entryAt(join(worktree.root, path)));
+  if (!paths.length) return;
+  clearIndexLock(worktree);
   // It fails for those that git does not track, and goes on with the others.
-  if (paths.length) await gitOrNull(worktree, ['checkout-index', '--force', '--quiet', '--', ...paths]);
+  await gitOrNull(worktree, ['checkout-index', '--force', '--quiet', '--', ...paths]);
+  await gitOrNull(worktree, ['clean', '-fq', '--', ...paths.map((path) => `:(literal)${path}`)]);
 }
 
 /** Keeps a candidate from garbage collection, and notes it as the one to rebuild a lost worktree from. */
@@ -109,7 +116,7 @@ export function isNotFromSetup({ root, notes }: Worktree): (path: string) => boo
   return (path) => !isNeverCaptured(path) && !isLeftover(path);
 }
 
-function withPrivateIndex(place: GitPlace, index: string): GitPlace {
+export function withPrivateIndex(place: GitPlace, index: string): GitPlace {
   const original = join(place.gitDir, 'index');
   copyFileSync(original, index);
   // Git rereads files as new as the index, so the copy must not look newer than it is.

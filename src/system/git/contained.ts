@@ -1,46 +1,81 @@
-import { changedPaths } from './diff.js';
-import { type GitPlace, git, objectId } from './git.js';
-import { mergeBase } from './history.js';
-import { mergeTrees } from './merge.js';
-import { treeOf } from './repository.js';
+// Whether a commit's files have a step, or lack it, whatever its history says.
 
-const MAX_LANDINGS_TRIED = 50;
-const MAX_PATHS_FOLLOWED = 200;
+import { memoize } from '../../base/memoize.js';
+import type { GitPlace } from './git.js';
+import type { LoggedCommit } from './history.js';
+import { logBetween } from './history.js';
+import type { Step } from './merge.js';
+import { mergeSide, mergeTrees } from './merge.js';
+import type { EntryChange } from './mix.js';
+import { entriesOf, entryChanges, entryChangesOfAll } from './mix.js';
+import { existingObjects, treeOf } from './repository.js';
 
-/** Whether `target` has all of a commit's changes: by a merge, a cherry-pick, or a squash, even one edited since. */
-export async function holdsChanges(place: GitPlace, commit: string, target: string): Promise<boolean> {
-  const fork = await mergeBase(place, commit, target);
-  if (!fork || fork === commit) return !!fork;
-  if (await addsNothing(place, commit, target)) return true;
-  // A squash whose lines were edited later no longer merges cleanly, but did at the commit that brought it.
-  const paths = (await changedPaths(place, fork, commit))
-    .slice(0, MAX_PATHS_FOLLOWED)
-    .map((path) => `:(literal)${path}`);
-  const touching = await git(place, ['rev-list', '--reverse', target, `^${commit}`, '--', ...paths]);
-  for (const landing of lines(touching).slice(0, MAX_LANDINGS_TRIED)) {
-    if (await addsNothing(place, commit, landing)) return true;
+/** It remembers git's answers, so it serves one command or one step of a workflow. */
+export class FileComparer {
+  private readonly entries = new Map<string, Promise<EntryChange[]>>();
+  private readonly known = new Map<string, boolean>();
+
+  constructor(private readonly place: GitPlace) {}
+
+  /** Oldest first. */
+  readonly log = memoize(
+    async (from: string, to: string): Promise<LoggedCommit[]> => (from === to ? [] : logBetween(this.place, from, to)),
+  );
+
+  /** Asks about many steps in two git calls, so that the questions below need none. */
+  async preload(steps: Step[]): Promise<void> {
+    const unknown = steps.filter((step) => !this.entries.has(keyOf(step)));
+    if (!unknown.length) return;
+    const ids = unknown.flatMap(({ from, to }) => [from, to]);
+    const found = await existingObjects(this.place, ids);
+    for (const id of ids) this.known.set(id, found.has(id));
+    const whole = unknown.filter(({ from, to }) => found.has(from) && found.has(to));
+    const changes = await entryChangesOfAll(this.place, whole);
+    for (const [at, step] of whole.entries()) this.entries.set(keyOf(step), Promise.resolve(changes[at] ?? []));
   }
-  return false;
+
+  async exists(id: string): Promise<boolean> {
+    if (!this.known.has(id)) this.known.set(id, (await existingObjects(this.place, [id])).has(id));
+    return !!this.known.get(id);
+  }
+
+  changesIn(step: Step): Promise<EntryChange[]> {
+    const changes = this.entries.get(keyOf(step)) ?? entryChanges(this.place, step.from, step.to);
+    this.entries.set(keyOf(step), changes);
+    return changes;
+  }
+
+  /** Whether replaying the step onto that commit would change nothing. */
+  has({ from, to }: Step, commit: string): Promise<boolean> {
+    return this.changesNothing(from, to, commit);
+  }
+
+  /** Whether undoing the step on that commit would change nothing. */
+  lacksWholly({ from, to }: Step, commit: string): Promise<boolean> {
+    return this.changesNothing(to, from, commit);
+  }
+
+  /** How many of the step's files that commit has just as the step finds them, and just as it leaves them. */
+  async tally(step: Step, commit: string): Promise<{ all: number; asBefore: number; asAfter: number }> {
+    const [changes, files] = await Promise.all([this.changesIn(step), this.filesOf(commit)]);
+    const count = (side: 'before' | 'after'): number =>
+      changes.filter((change) => change[side] === (files.get(change.rawName) ?? null)).length;
+    return { all: changes.length, asBefore: count('before'), asAfter: count('after') };
+  }
+
+  private readonly filesOf = memoize((commit: string) => entriesOf(this.place, commit));
+  private readonly treeOf = memoize((commit: string) => treeOf(this.place, commit));
+  private readonly side = memoize((commit: string, base: string) => mergeSide(this.place, commit, base));
+
+  private readonly changesNothing = memoize(async (from: string, to: string, commit: string) => {
+    if (commit === to) return true;
+    const [ours, theirs, tree] = await Promise.all([this.side(commit, from), this.side(to, from), this.treeOf(commit)]);
+    // `merge=union` would call any line that is there on one side merged.
+    const merged = await mergeTrees(this.place, ours, theirs, { attributes: false });
+    return 'tree' in merged && merged.tree === tree;
+  });
 }
 
-/** Whether a commit that `target` has, and `since` has not, has this line in its message. */
-export async function hasMessageLine(place: GitPlace, line: string, since: string, target: string): Promise<boolean> {
-  const range = `${objectId(since)}..${objectId(target)}`;
-  const messages = await git(place, ['log', '--no-show-signature', '--format=%B', '-F', `--grep=${line}`, range]);
-  return lines(messages).some((found) => found.trim() === line);
-}
-
-/** The tips of the branches below this folder of refs that have the commit and go beyond it. */
-export async function tipsAbove(place: GitPlace, commit: string, folder: string): Promise<string[]> {
-  const tips = await git(place, ['for-each-ref', '--format=%(objectname)', `--contains=${objectId(commit)}`, folder]);
-  return [...new Set(lines(tips))].filter((tip) => tip !== commit);
-}
-
-async function addsNothing(place: GitPlace, commit: string, target: string): Promise<boolean> {
-  const merged = await mergeTrees(place, target, commit).catch(() => null);
-  return merged !== null && 'tree' in merged && merged.tree === (await treeOf(place, target));
-}
-
-function lines(output: string): string[] {
-  return output.split('\n').filter(Boolean);
+function keyOf({ from, to }: Step): string {
+  return `${from} ${to}`;
 }

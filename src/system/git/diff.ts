@@ -45,7 +45,7 @@ export async function changedSince(place: GitPlace, commits: string[], head: str
 }
 
 /** The paths in which each commit differs from the one that it maps to, in one git call. */
-export async function changedAgainst(place: GitPlace, pairs: Map<string, string>): Promise<Map<string, string[]>> {
+async function changedAgainst(place: GitPlace, pairs: Map<string, string>): Promise<Map<string, string[]>> {
   const changed = new Map([...pairs.keys()].map((id) => [id, [] as string[]]));
   const input = [...pairs].map(([id, other]) => `${objectId(id)} ${objectId(other)}\n`).join('');
   const args = ['diff-tree', '--stdin', '-r', '-z', '--name-only', '--no-renames'];

@@ -1,6 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { withoutAttributes } from './diff.js';
 import { type GitPlace, git, gitOrNull, objectId } from './git.js';
 import { findCommit } from './repository.js';
+
+/** Arguments of `git rev-list`. */
+export const USERS_BRANCHES = ['--exclude=improve/*', '--branches', '--exclude=*/improve/*', '--remotes'];
 
 const USUAL_BRANCHES = ['main', 'master', 'trunk', 'develop'];
 
@@ -47,6 +51,40 @@ export function messagesBetween(place: GitPlace, from: string, to: string): Prom
 export async function commitsBetween(place: GitPlace, from: string, to: string): Promise<string[]> {
   const listed = await git(place, ['rev-list', '--reverse', `${objectId(from)}..${objectId(to)}`]);
   return listed.split('\n').filter(Boolean);
+}
+
+export interface LoggedCommit {
+  id: string;
+  parents: string[];
+  message: string;
+  /** Empty for a merge. */
+  paths: string[];
+}
+
+/** Each commit after its parents, in one git call. */
+export async function logBetween(place: GitPlace, from: string, to: string): Promise<LoggedCommit[]> {
+  // A message or a path may hold any other separator.
+  const boundary = randomUUID();
+  const args = ['log', '--reverse', '--topo-order', '--no-show-signature', '--no-renames', '--name-only', '-z'];
+  const log = await git(place, [
+    ...args,
+    `--format=${boundary}%H %P%x00%B`,
+    `${objectId(from)}..${objectId(to)}`,
+    '--',
+  ]);
+  return log
+    .split(boundary)
+    .slice(1)
+    .map((entry) => {
+      const [ids = '', message = '', first = '', ...others] = entry.split('\0');
+      const [id = '', ...parents] = ids.trim().split(' ');
+      return { id, parents, message, paths: [first.replace(/^\n/, ''), ...others].filter(Boolean) };
+    });
+}
+
+/** Whether a branch of the user's, here or on a remote, has a commit with this text in its message. */
+export async function isMentionedOnABranch(place: GitPlace, text: string): Promise<boolean> {
+  return !!(await gitOrNull(place, ['rev-list', '-1', '-F', `--grep=${text}`, ...USERS_BRANCHES]));
 }
 
 /** Whether git knows whom to name in a commit. */

@@ -1,7 +1,16 @@
 import { withoutAttributes } from './diff.js';
 import { fields, type GitPlace, git, gitFailure, objectId, tryGit } from './git.js';
+import { withMergeAttributes } from './merge-attributes.js';
 
 export type Merge<T> = T | { conflicts: string[] };
+
+export interface MergeOptions {
+  /** Whether the attributes of the first side hold, such as `merge=union`. */
+  attributes?: boolean;
+}
+
+/** A user's own settings must not change what a merge gives, nor have it run a filter. */
+const PLAIN_MERGE = ['merge.conflictStyle=merge', 'merge.renormalize=false', 'merge.default=text'];
 
 /** One commit that contains all of these, made without a checkout. The same commits always give the same id. */
 export async function mergeCommits(place: GitPlace, commits: string[]): Promise<Merge<{ commit: string }>> {
@@ -20,9 +29,20 @@ export async function mergeCommits(place: GitPlace, commits: string[]): Promise<
   return { commit };
 }
 
-export async function mergeTrees(place: GitPlace, ours: string, theirs: string): Promise<Merge<{ tree: string }>> {
-  const { tree, conflicts } = await merge(place, ours, theirs);
+export async function mergeTrees(
+  place: GitPlace,
+  ours: string,
+  theirs: string,
+  options: MergeOptions = {},
+): Promise<Merge<{ tree: string }>> {
+  const { tree, conflicts } = await merge(place, ours, theirs, options);
   return conflicts ? { conflicts } : { tree };
+}
+
+/** The difference between the files of two commits. */
+export interface Step {
+  from: string;
+  to: string;
 }
 
 export interface Replay {
@@ -31,10 +51,20 @@ export interface Replay {
   conflicts: string[] | null;
 }
 
-/** What `onto` becomes with the change from `from` to `to`, and with nothing else that `to` has: a cherry-pick. */
-export async function replayChange(place: GitPlace, from: string, to: string, onto: string): Promise<Replay> {
-  // Before 2.40 git cannot be told the merge base, so it gets a commit that has that one for its parent.
-  return merge(place, await throwawayCommit(place, `${objectId(onto)}^{tree}`, from), to);
+/** What `onto` becomes with that step, and with nothing else that its end has: a cherry-pick. */
+export async function replayChange(
+  place: GitPlace,
+  { from, to }: Step,
+  onto: string,
+  options: MergeOptions = {},
+): Promise<Replay> {
+  const [ours, theirs] = await Promise.all([mergeSide(place, onto, from), mergeSide(place, to, from)]);
+  return merge(place, ours, theirs, options);
+}
+
+/** Before 2.40 git cannot be told the merge base, so each side becomes a commit that has it for its parent. */
+export function mergeSide(place: GitPlace, commit: string, base: string): Promise<string> {
+  return throwawayCommit(place, `${objectId(commit)}^{tree}`, base);
 }
 
 /** It needs no identity, and the same arguments give the same id. */
@@ -48,9 +78,17 @@ export function throwawayCommit(place: GitPlace, tree: string, parent: string): 
   return git(place, ['commit-tree', tree, '-p', objectId(parent)], { input: 'Trial\n', env });
 }
 
-async function merge(place: GitPlace, ours: string, theirs: string): Promise<Replay> {
+async function merge(
+  place: GitPlace,
+  ours: string,
+  theirs: string,
+  { attributes = true }: MergeOptions,
+): Promise<Replay> {
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', objectId(ours), objectId(theirs)];
-  const { exitCode, stdout, stderr } = await withoutAttributes(place, (bare) => tryGit(bare, args));
+  const run = (here: GitPlace) => tryGit({ ...here, config: [...(here.config ?? []), ...PLAIN_MERGE] }, args);
+  const { exitCode, stdout, stderr } = await (attributes
+    ? withMergeAttributes(place, ours, run)
+    : withoutAttributes(place, run));
   const [tree, ...conflicts] = fields(stdout);
   if (!tree) throw await gitFailure(place, args, stderr);
   return { tree, conflicts: exitCode === 0 ? null : conflicts };

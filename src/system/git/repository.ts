@@ -71,6 +71,13 @@ export async function requireCommit(repository: Repository, ref = 'HEAD'): Promi
   throw new Refusal('no_commit', `"${ref}" is not a commit in ${repository.root}. Check the name, or fetch it.`);
 }
 
+/** Those of these objects that git has not pruned. */
+export async function existingObjects(place: GitPlace, ids: string[]): Promise<Set<string>> {
+  const input = ids.map((id) => `${objectId(id)}\n`).join('');
+  const answers = await git(place, ['cat-file', '--batch-check=%(objectname)'], { input });
+  return new Set(answers.split('\n').filter((answer) => answer && !answer.includes(' ')));
+}
+
 export function treeOf(place: GitPlace, commit: string): Promise<string> {
   return git(place, ['rev-parse', `${objectId(commit)}^{tree}`]);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { entryAt, listFolder } from '../../base/files.js';
-import { fields, type GitPlace, git, gitOrNull } from './git.js';
+import { entryAt, listFolder, realPathOrNull, remove } from '../../base/files.js';
+import { fields, GitError, type GitPlace, git, gitOrNull } from './git.js';
 
 export interface Submodule {
   path: string;
@@ -9,10 +9,14 @@ export interface Submodule {
   commit: string;
 }
 
-/** Checks out the submodules that the user has, from their copies, which needs no network. The others stay empty. */
+/**
+ * Checks out the submodules that the index names and the user has, from their copies, which needs no network. The others
+ * stay empty. `inPlace` are those that were checked out before.
+ */
 export async function checkOutSubmodules(
   userCopy: string,
   place: GitPlace,
+  inPlace: Submodule[] = [],
 ): Promise<{ submodules: Submodule[]; unfetched: string[] }> {
   const found = { submodules: [] as Submodule[], unfetched: [] as string[] };
   if (!existsSync(join(place.root, '.gitmodules'))) return found;
@@ -27,16 +31,25 @@ export async function checkOutSubmodules(
   for (const [key = '', path = ''] of fields(listed ?? '').map((entry) => entry.split('\n'))) {
     const [source, pathspec] = [join(userCopy, path), `:(literal)${path}`];
     // The file may list one that has been removed.
-    const [mode, commit = ''] = ((await gitOrNull(place, ['ls-files', '--stage', '--', pathspec])) ?? '').split(' ');
-    if (mode !== '160000') continue;
+    const commit = await stagedCommit(place, path);
+    if (!commit) continue;
     if (!existsSync(join(source, '.git'))) {
       found.unfetched.push(path);
       continue;
     }
+    if (inPlace.some((one) => one.path === path && one.commit === commit)) {
+      found.submodules.push(...inPlace.filter((one) => one.path === path || one.path.startsWith(`${path}/`)));
+      continue;
+    }
+    const root = join(place.root, path);
+    // Its `.git` file was in an agent's reach, so git must not follow it.
+    if (realPathOrNull(root) === root) await remove(root);
     const local = ['submodule.active=.', 'protocol.file.allow=always', `${key.replace(/path$/, 'url')}=${source}`];
     const config = [...(place.config ?? []), ...local];
-    await git({ ...place, config }, ['submodule', '--quiet', 'update', '--init', '--checkout', '--', pathspec]);
-    const root = join(place.root, path);
+    const update = ['submodule', '--quiet', 'update', '--init', '--checkout', '--force', '--', pathspec];
+    await git({ ...place, config }, update).catch((error: Error) => {
+      throw new GitError(`The submodule ${path} cannot be put at ${commit}. Fetch that in ${source}. ${error.message}`);
+    });
     const gitDir = resolve(root, await git(place, ['rev-parse', '--resolve-git-dir', join(root, '.git')]));
     const inner = await checkOutSubmodules(source, { ...place, root, gitDir });
     found.submodules.push(
@@ -60,7 +73,14 @@ export async function editedSubmodules(place: GitPlace, submodules: Submodule[])
     const inner = { ...place, root: join(place.root, path), gitDir };
     if (!entryAt(inner.root)?.isDirectory()) continue;
     const changes = await git(inner, ['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=all']);
-    if (changes || (await git(inner, ['rev-parse', 'HEAD'])) !== commit) edited.push(path);
+    const head = await git(inner, ['rev-parse', 'HEAD']);
+    // After a rebase by hand, a person may have updated it to what the index names.
+    if (changes || (head !== commit && head !== (await stagedCommit(place, path)))) edited.push(path);
   }
   return edited;
+}
+
+async function stagedCommit(place: GitPlace, path: string): Promise<string | undefined> {
+  const entry = await gitOrNull(place, ['ls-files', '--stage', '--', `:(literal)${path}`]);
+  return /^160000 (\w+)/.exec(entry ?? '')?.[1];
 }

@@ -6,6 +6,7 @@ import {
   listFolder,
   readIfPresent,
   readJsonIfWhole,
+  realPathOrNull,
   remove,
   writeJson,
 } from '../../base/files.js';
@@ -83,9 +84,9 @@ export async function ensureWorktree(home: Home, repository: Repository, spec: W
   const keys = [repository.gitDir, repository.commonDir].map((folder) => join(folder, 'git-crypt')).find(entryAt);
   if (keys) symlinkSync(relative(place.gitDir, keys), join(place.gitDir, 'git-crypt'));
   await resetTo(place, spec.commit);
-  const submodules = await checkOutSubmodules(repository.root, place);
   const neverCaptured = spec.include ? await copyIncludedFiles(repository, spec.path) : [];
   if (spec.tree) await resetTo(place, spec.tree);
+  const submodules = await checkOutSubmodules(repository.root, place);
   const worktree = { ...place, notes: { ...submodules, neverCaptured, leftovers: {}, setUp: false } };
   saveNotes(worktree, {});
   return worktree;
@@ -117,6 +118,27 @@ export function saveNotes(worktree: Worktree, changes: Partial<WorktreeNotes>): 
 export async function resetTo(place: GitPlace, treeish: string): Promise<void> {
   clearIndexLock(place);
   await despiteReadOnlyFolders(place.root, () => git(place, ['read-tree', '--reset', '-u', objectId(treeish)]));
+}
+
+/** Brings the submodules to the commits that the index names, after a reset to another tree. */
+export async function updateSubmodules(repository: Repository, worktree: Worktree): Promise<void> {
+  const before = worktree.notes.submodules;
+  if (!before.length && !entryAt(join(worktree.root, '.gitmodules'))) return;
+  const now = await checkOutSubmodules(repository.root, worktree, before);
+  for (const { path } of before.filter((old) => !now.submodules.some((one) => one.path === old.path))) {
+    const root = join(worktree.root, path);
+    if (realPathOrNull(root) === root && entryAt(join(root, '.git'))) await remove(root);
+  }
+  saveNotes(worktree, now);
+}
+
+/** Puts HEAD on a branch, or at a commit with no branch. No file changes. */
+export async function setHead(worktree: Worktree, head: { branch: string } | { commit: string }): Promise<void> {
+  const args =
+    'branch' in head
+      ? ['symbolic-ref', 'HEAD', `refs/heads/${head.branch}`]
+      : ['update-ref', '--no-deref', 'HEAD', objectId(head.commit)];
+  await git(worktree, args);
 }
 
 /** Like `resetTo`, and removes untracked files too. Ignored ones, the build caches, stay. */

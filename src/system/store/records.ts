@@ -151,6 +151,11 @@ export class RunRecord {
     return readIfPresent(this.path('cleaned'))?.toString();
   }
 
+  /** The commit that had brought its checkpoint to the user's branch, when `clean` removed its own. */
+  landedAs(): string | undefined {
+    return readIfPresent(this.path('landed-as'))?.toString();
+  }
+
   isDamaged(): boolean {
     return !!entryAt(this.path('status.json')) && !readJsonIfWhole(this.path('status.json'));
   }

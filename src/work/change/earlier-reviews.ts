@@ -7,7 +7,7 @@ import { REVIEWERS, type Reviewer, ROUND_NAMES, type RoundName } from '../../mod
 import type { RunRecord } from '../../system/store/records.js';
 import { type Checks, type Review, readEvidence, replyBehind, reviewAsItCounts, roundPath } from '../run/evidence.js';
 import type { PlanSpec } from '../run/spec.js';
-import { lineageOf } from './lineage.js';
+import { Change } from './change.js';
 
 /** What the reviewers are asked about. */
 export interface Question {
@@ -66,7 +66,7 @@ export function requestsOf(record: RunRecord, spec: PlanSpec, round: RoundName):
 
 /** Newest first. */
 function answersTo(earlier: RunRecord, { tree, spec: { base, hash }, requests }: Question): Answered[] {
-  return lineageOf(earlier).flatMap((record) => {
+  return Change.of(earlier.home, earlier).records.flatMap((record) => {
     const spec = record.spec<PlanSpec>();
     if (spec.base !== base || spec.hash !== hash) return [];
     const rounds = ROUND_NAMES.filter((round) => isDeepStrictEqual(requestsOf(record, spec, round), requests));

@@ -6,7 +6,6 @@ import type { StepContext } from '../../engine/context.js';
 import type { Merged } from '../../model/status/integrate.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { type Merge as Attempt, mergeTrees } from '../../system/git/merge.js';
-import { hasLanded } from '../change/landed.js';
 import type { Member } from './members.js';
 
 export interface Combination {
@@ -15,6 +14,8 @@ export interface Combination {
   /** One for each member so far. */
   merges: Merge[];
   join: (tip: string, member: Member) => Promise<Attempt<{ commit: string }>>;
+  /** What to say of a member that is not to be added, since the start has had it. */
+  wasMerged?: (member: Member) => Promise<'already_merged' | 'reverted' | null>;
   buildsOn: (member: Member, other: Member) => Promise<boolean>;
 }
 
@@ -45,14 +46,16 @@ export function namedPaths(context: StepContext, conflicts: string[]): string[] 
 }
 
 async function mergeOne(context: StepContext, combination: Combination, member: Member): Promise<Merge> {
-  const { start, members, merges, join, buildsOn } = combination;
+  const { members, merges, join, wasMerged, buildsOn } = combination;
   const tip = tipOf(combination);
   const unchanged = { tip, against: [], paths: [] };
   const earlier = (state: Merge['state']): Member[] => members.filter((_, index) => merges[index]?.state === state);
 
-  if (await hasLanded(context.repository, member.checkpoint, start)) return { ...unchanged, state: 'already_merged' };
-  const beneath = await idsOf(earlier('conflict'), (other) => buildsOn(member, other));
-  if (beneath.length) return { ...unchanged, state: 'behind', against: beneath };
+  const settled = await wasMerged?.(member);
+  if (settled) return { ...unchanged, state: settled };
+  const leftOut = [...earlier('conflict'), ...earlier('reverted'), ...earlier('behind')];
+  const needed = await idsOf(leftOut, (other) => buildsOn(member, other));
+  if (needed.length) return { ...unchanged, state: 'behind', against: needed };
 
   const joined = await join(tip, member);
   if ('commit' in joined) return { ...unchanged, state: 'merged', tip: joined.commit };

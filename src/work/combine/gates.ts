@@ -52,11 +52,15 @@ export async function checkCombined(context: StepContext, combination: Combinati
   for (const places of [...groups.values()].map((group) => [...group.values()])) {
     const gates = places.map(({ owner, gate }) => owner.gates[gate] as Gate);
     const first = places[0]?.owner as Member;
-    const results = await gatesAt(context, tipOf(combination), {
-      ...first,
-      toolchain: { ...first.toolchain, trustedTrees },
-      gates,
-    });
+    const results = await gatesAt(
+      context,
+      { head: combination.start, commit: tipOf(combination) },
+      {
+        ...first,
+        toolchain: { ...first.toolchain, trustedTrees },
+        gates,
+      },
+    );
     for (const [index, { member, gate, owner }] of places.entries()) {
       known.set(toolchainKey(owner) + gateKey(gates[index] as Gate), results[index] as GateResult);
       const { passed: ok, ...result } = results[index] as GateResult;
@@ -72,10 +76,13 @@ export async function checkCombined(context: StepContext, combination: Combinati
   };
 }
 
-/** Runs setup and gates on a commit, in a checkout of its own. Asking again about the same tree runs nothing. */
+/**
+ * Runs setup and gates on a commit's files, in a checkout of its own. As in a run, HEAD lacks the work, so that a gate
+ * finds it in `git diff HEAD`. Asking again runs nothing.
+ */
 export async function gatesAt(
   context: StepContext,
-  commit: string,
+  { head, commit }: { head: string; commit: string },
   member: Member,
   purpose = 'check',
 ): Promise<GateResult[]> {
@@ -85,7 +92,7 @@ export async function gatesAt(
     gates,
   } = member;
   const tree = await treeOf(repository, commit);
-  const key = `${purpose}-${sha256(JSON.stringify([tree, toolchainKey(member), gates.map(gateKey)])).slice(0, 12)}`;
+  const key = `${purpose}-${sha256(JSON.stringify([tree, head, toolchainKey(member), gates.map(gateKey)])).slice(0, 12)}`;
   const [resultFile, begun] = [record.path('passes', `${key}.json`), record.path('passes', `${key}.begun`)];
   const known = readJson<GateResult[]>(resultFile);
   if (known) return known;
@@ -95,8 +102,7 @@ export async function gatesAt(
     await removeWorktree(home, repository, sidePath(context, 'clean'));
     writeAtomically(begun, '');
   }
-  // HEAD is the commit itself, as in CI.
-  await sideCheckout(context, 'clean', { commit, include: true });
+  await sideCheckout(context, 'clean', { commit: head, tree, include: true });
   const report = await runGates({ ...context, spec: { ...context.spec, ...toolchain } }, { key, tree, setup, gates });
   const results = report.results.map((result) => ({
     ...result,

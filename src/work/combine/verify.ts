@@ -7,6 +7,7 @@ import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
 import { lastRound, readEvidence, whyUnapproved } from '../run/evidence.js';
 import type { PlanSpec } from '../run/spec.js';
+import { ownGatesOf } from '../run/spec.js';
 import { agentsTrailer, proofTrailer, TRAILERS, trailerOf, verdictsTrailer, waiverTrailers } from '../run/trailers.js';
 import { replayFaults } from './replayed.js';
 
@@ -62,7 +63,7 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
     check('tree', await treeFault(repository, commit, tree), `Its tree is ${short(tree)}, the one that was reviewed.`),
   ];
   const asReplayed = async (by: RunRecord): Promise<Check[]> => {
-    const faults = await replayFaults(repository, by, commit, run, spec.gates.length);
+    const faults = await replayFaults(repository, by, commit, run, ownGatesOf(spec).length);
     return [
       check('parent', faults.parent, `Its parent is ${short(commit.parents.join())}, on which ${by.id} put it.`),
       check('tree', faults.tree, 'Its tree is that parent with the reviewed change.'),
@@ -82,6 +83,11 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
   ];
   const verified = checks.every(({ passed }) => passed);
   return { commit: commit.id, verified, run: run.id, plan: run.plan, checks, deferred: run.deferred, gates: null };
+}
+
+/** Null if it verifies. */
+export async function whyUnverified(home: Home, repository: Repository, commit: string): Promise<string | null> {
+  return (await verifyCommit(home, repository, commit)).checks.find(({ passed }) => !passed)?.detail ?? null;
 }
 
 function recordFault({ id, checkpoint, outcome, phase, reason }: RunStatus): string | null {

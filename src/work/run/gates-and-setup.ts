@@ -25,14 +25,22 @@ export async function commandsOf(
 ): Promise<Commands> {
   const runsAProgram = written.setup.length > 0 || written.gates.some(({ command }) => !onlyLooks(command));
   const plan = files && runsAProgram ? placeAtManifests(written, await files.paths()) : written;
-  const own = new Set(plan.gates.map(gateKey));
-  const gates = [
-    ...plan.gates,
-    ...settings.gates.map((gate) => gateFrom(gate)).filter((gate) => !own.has(gateKey(gate))),
-  ];
-  const setup = setupFlag ?? [...new Set([...(settings.setup ?? []), ...plan.setup])];
+  const { gates, setup } = withConfigured(plan, settings, setupFlag);
   const isDeclared = !!(setupFlag ?? settings.setup) || setup.length > 0;
   return { gates, setup, noSetup: isDeclared || !files ? null : await setupNeededBy(gates, files) };
+}
+
+export function withConfigured(
+  plan: Pick<Plan, 'gates' | 'setup'>,
+  settings: Settings,
+  setupFlag?: string[],
+): Pick<Commands, 'gates' | 'setup'> {
+  const own = new Set(plan.gates.map(gateKey));
+  const configured = settings.gates.map((gate) => gateFrom(gate)).filter((gate) => !own.has(gateKey(gate)));
+  return {
+    gates: [...plan.gates, ...configured],
+    setup: setupFlag ?? [...new Set([...(settings.setup ?? []), ...plan.setup])],
+  };
 }
 
 export function missingSetup(toolchain: Toolchain | null): string | null {

@@ -1,6 +1,7 @@
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import type { Spec, StepContext } from '../../engine/context.js';
+import { traitsOf } from '../../model/commands.js';
 import type { Grant, Model } from '../../model/options.js';
 import type { Policy } from '../../model/policy.js';
 import type { Waiver } from '../../model/status/run.js';
@@ -43,8 +44,9 @@ export interface ExistingWork {
   acceptedPaths: string[];
   /** For a recheck: what was last held against the work. */
   objections?: string;
-  /** For an amendment: the files in which `tree` has git's conflict markers. */
+  /** For a resolution, and a recheck of one: the files that conflicted, and the tree that has their markers. */
   conflicts?: string[];
+  conflictedTree?: string;
   /** For an amendment: what was said on the pull request. It is evidence, and not the owner's word. */
   feedback?: string;
   /** For an amendment: the executor's thread, and whether the plan has changed since it read it. */
@@ -56,4 +58,14 @@ export type PlanContext = StepContext<PlanSpec>;
 /** The criteria that code does not check, as a status holds them. */
 export function deferredOf({ plan, repository }: PlanSpec, env: Env): string[] {
   return plan.deferred.slice(0, 50).map(({ text }) => safeText({ env, repository }, text, 400));
+}
+
+/** Whether its executor only carries the change over to another base. */
+export function isResolution(spec: PlanSpec): boolean {
+  return traitsOf(spec).hasExecutor && !!spec.existing?.conflicts;
+}
+
+/** The gates that its plan has written, without the configured ones. */
+export function ownGatesOf({ gates }: PlanSpec): Gate[] {
+  return gates.filter(({ line }) => line !== null);
 }

@@ -54,3 +54,10 @@ export function agentsTrailer(cast: Cast): string | undefined {
   const named = Object.entries(roles).flatMap(([role, who]) => (who ? `${role}=${who.agent}/${who.model}` : []));
   return named.join(' ') || undefined;
 }
+
+/** Whether a message names this run, or with none any run. A squash indents the messages that it quotes. */
+export function namesRun(message: string, run?: string): boolean {
+  const start = `${TRAILERS.run}: `;
+  const lines = message.split('\n').map((line) => line.trim());
+  return lines.some((line) => (run ? line === start + run : line.startsWith(start)));
+}

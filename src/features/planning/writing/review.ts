@@ -6,11 +6,11 @@ import type { Project } from '../../../engine/project.js';
 import { quote } from '../../../engine/prompts.js';
 import { commandFor } from '../../../model/moves.js';
 import { LANES } from '../../../model/options.js';
-import type { Finding, RunStatus } from '../../../model/status/run.js';
+import type { Finding } from '../../../model/status/run.js';
 import type { Plan } from '../../../plan/types.js';
 import type { PlanFile } from '../../../system/backlog/folder.js';
 import { filesAt } from '../../../system/git/repository.js';
-import { runOfText, runsOf } from '../../../work/change/earlier-runs.js';
+import { Changes } from '../../../work/change/changes.js';
 import { describeDrift } from '../../../work/run/drift.js';
 import type { Work } from '../admit.js';
 import { keepNote } from '../ask.js';
@@ -26,10 +26,10 @@ export function reviewWork(project: Project, files: string[]): Work {
   if (files.length > MAX_REVIEWED_PLANS) {
     throw new Refusal('too_many_plans', `One review holds at most ${MAX_REVIEWED_PLANS} plans. Name fewer.`);
   }
-  const runs = runsOf(project.home, project.repository.root);
+  const changes = Changes.in(project.home, project.repository.root);
   const assignments = [...new Set(files)].map((file, index): Assignment => {
     const original = project.backlog.read(file);
-    requireReviewable(original, runs);
+    requireReviewable(original, changes);
     const { dependsOn } = project.backlog.ordering(original);
     const title = safeText(project.repository, original.plan.title, 100);
     const brief = quote('plan', redact(original.text));
@@ -46,7 +46,7 @@ export async function inspectPlan(context: PlanningContext, key: string): Promis
   const { original, dependsOn } = readAssignment(context, key);
   const { plan, hash } = original as PlanFile;
   const files = await filesAt(repository, spec.base);
-  const attempt = runOfText(runsOf(home, repository.root), hash);
+  const attempt = Changes.in(home, repository.root).runOfText(hash);
   const missing = dependsOn?.length ? [] : plan.citedPaths.filter(({ path }) => !files.includes(path));
 
   const faults = [
@@ -75,7 +75,7 @@ export function hasOwnFormat({ format }: Plan): boolean {
   return format === 'execplan' || format === 'proposed';
 }
 
-function requireReviewable({ path, text, hash, plan }: PlanFile, runs: RunStatus[]): void {
+function requireReviewable({ path, text, hash, plan }: PlanFile, changes: Changes): void {
   const [unreadable] = plan.problems;
   if (unreadable && (!text.trim() || (unreadable.severity === 'error' && unreadable.line === null))) {
     throw new Refusal('bad_plan', unreadable.message);
@@ -84,7 +84,7 @@ function requireReviewable({ path, text, hash, plan }: PlanFile, runs: RunStatus
     const command = replanCommand(path, plan);
     throw new Refusal('bad_plan', `${path} has a format of its own, which a review would not keep. Run: ${command}`);
   }
-  const last = runOfText(runs, hash);
+  const last = changes.runOfText(hash);
   if (last?.reason !== 'round_cap') return;
   throw new Refusal(
     'round_cap',

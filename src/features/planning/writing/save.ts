@@ -5,6 +5,7 @@ import { oneLine, slug } from '../../../base/text/plain.js';
 import { encodeLike } from '../../../base/text/stored-text.js';
 import type { PlanResult } from '../../../model/status/planning.js';
 import { planIdOf } from '../../../plan/ids.js';
+import { ownPartOf } from '../../../plan/index-cell.js';
 import { Backlog, type PlanFile } from '../../../system/backlog/folder.js';
 import { type IndexRow, updateIndex } from '../../../system/backlog/index-file.js';
 import { patchOfFile } from '../../../system/git/diff.js';
@@ -106,7 +107,7 @@ async function replace(
   }
   const saved: Saved = { id: original.plan.id, path: original.path, sensitive: !!draft?.sensitive };
   keepNote(context, noteOf(key, 'saved'), saved);
-  await markRow(context, original, ({ cell }) => (BLOCKED_FOR_ITS_TEXT.test(cell) ? 'TODO' : null));
+  await markRow(context, original, ({ cell }) => (BLOCKED_FOR_ITS_TEXT.test(ownPartOf(cell)) ? 'TODO' : null));
   if (!draft) return { verdict: 'READY', detail: 'It needed no change.', kept: null };
   return {
     verdict: 'READY',

@@ -1,12 +1,14 @@
 import type { StepContext } from '../../engine/context.js';
 import type { GateResult } from '../../model/status/run.js';
-import { type Commit, readCommit, writeCommit } from '../../system/git/commit.js';
+import type { Commit } from '../../system/git/commit.js';
+import { readCommit, writeCommit } from '../../system/git/commit.js';
 import { commitsBetween } from '../../system/git/history.js';
-import { type Merge, replayChange, throwawayCommit } from '../../system/git/merge.js';
+import type { Merge } from '../../system/git/merge.js';
+import { replayChange, throwawayCommit } from '../../system/git/merge.js';
 import type { Repository } from '../../system/git/repository.js';
-import type { Member } from '../../work/combine/members.js';
-import { noteReplayed, readReplayed } from '../../work/combine/replayed.js';
-import { splitTrailers, TRAILERS } from '../../work/run/trailers.js';
+import { splitTrailers, TRAILERS } from '../run/trailers.js';
+import type { Member } from './members.js';
+import { noteReplayed, readReplayed } from './replayed.js';
 
 /** One commit on `tip` with the member's own change, to run gates on. It is the checkpoint itself if that stands there. */
 export async function tryOn(
@@ -15,7 +17,7 @@ export async function tryOn(
   { base, checkpoint }: Member,
 ): Promise<Merge<{ commit: string }>> {
   if (tip === base && (await commitsBetween(repository, base, checkpoint)).length === 1) return { commit: checkpoint };
-  const { tree, conflicts } = await replayChange(repository, base, checkpoint, tip);
+  const { tree, conflicts } = await replayChange(repository, { from: base, to: checkpoint }, tip);
   return conflicts ? { conflicts } : { commit: await throwawayCommit(repository, tree, tip) };
 }
 
@@ -25,7 +27,8 @@ export async function commitFor(
   { run, base, checkpoint }: Member,
   { parent, trial, gates }: { parent: string; trial: string; gates: GateResult[] },
 ): Promise<string> {
-  if (trial === checkpoint) return checkpoint;
+  // The line that was tried may have had its base only as a stand-in for `parent`.
+  if (trial === checkpoint && parent === base) return checkpoint;
   const { tree } = (await readCommit(repository, trial)) as Commit;
   const known = readReplayed(record, run, parent);
   const [first = checkpoint] = await commitsBetween(repository, base, checkpoint);
