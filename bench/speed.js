@@ -54,7 +54,7 @@ const measures = {
   /** One gate that does nothing, from its description to its result. */
   async sandbox(t) {
     const lab = await openBenchLab(t);
-    const project = await openProject(new Home(lab.env), lab.repo, lab.env);
+    const project = await openProject({ home: new Home(lab.env), env: lab.env }, lab.repo);
     await withScratchContext('bench', project, async (context) => {
       const sandbox = { checkout: (await sideCheckout(context, 'clean')).root, owner: 'gates' };
       let jobs = 0;

@@ -54,6 +54,15 @@ test('no folders import each other in a circle, at any depth', () => {
   assert.equal(findCycle([...uses].map(([id, dependsOn]) => ({ id, dependsOn }))), null);
 });
 
+test('no feature imports another', () => {
+  const featureOf = (file) => /^src\/features\/([^/]+)/.exec(file)?.[1];
+  assert.ok(OWN_IMPORTS.some(({ from, to }) => featureOf(from) && featureOf(to)));
+  assert.deepEqual(
+    OWN_IMPORTS.filter(({ from, to }) => featureOf(from) && featureOf(to) && featureOf(from) !== featureOf(to)),
+    [],
+  );
+});
+
 test('an agent is reached only through the two seams, and a turn only through its defences', () => {
   for (const folder of ['codex', 'claude'].map((name) => `src/system/agents/${name}/`)) {
     assert.deepEqual(

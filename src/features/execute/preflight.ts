@@ -1,27 +1,16 @@
-import { existsSync } from 'node:fs';
-import { writeAtomically } from '../../base/files.js';
 import { sideCheckout } from '../../engine/checkouts.js';
 import { type Needs, type PreflightResult, requireReady, runPreflight } from '../../engine/preflight.js';
 import { checkOwnCheckout } from '../../engine/sandbox/own-checkout.js';
-import { worktreeOf } from '../../engine/worktree.js';
 import { traitsOf } from '../../model/commands.js';
 import { programsFor } from '../../plan/gates/programs.js';
-import { copyIncludedFiles } from '../../system/git/included.js';
 import { installedHooks } from '../../system/git/repository.js';
-import {
-  removeWorktree,
-  resetTo,
-  restore,
-  saveNotes,
-  setHead,
-  updateSubmodules,
-  type Worktree,
-} from '../../system/git/worktree.js';
+import { removeWorktree, saveNotes, type Worktree } from '../../system/git/worktree.js';
 import { describeDrift } from '../../work/run/drift.js';
-import type { PlanContext, PlanSpec } from '../../work/run/spec.js';
+import type { PlanContext } from '../../work/run/spec.js';
 import { deferredOf } from '../../work/run/spec.js';
 import { settleGates } from '../../work/run/trial.js';
 import { chooseExecutor } from './choose-executor.js';
+import { layConflicts, prepareWorktree, treeForSetup } from './prepare-worktree.js';
 
 /** Makes the worktree ready and proves, without a token, that the run can work. */
 export async function preflight(
@@ -33,7 +22,7 @@ export async function preflight(
   const result = await runPreflight(context, async (warnings) => {
     const [checkout] = await Promise.all([
       // A worktree that a person has worked in is not the place to try things out.
-      isSpare ? sideCheckout(context, 'proof', { include: true }) : worktreeFor(context, attempt),
+      isSpare ? sideCheckout(context, 'proof', { include: true }) : prepareWorktree(context, attempt),
       spec.gates.length && sideCheckout(context, 'clean', { include: true }),
     ]);
     const needs: Needs = {
@@ -56,7 +45,7 @@ export async function preflight(
     warnings.push(...(spec.trial?.warnings ?? []));
     if (isSpare) await removeWorktree(home, repository, checkout.root);
     else {
-      if (spec.existing && spec.existing.tree !== needs.tree) await resetTo(checkout, spec.existing.tree);
+      await layConflicts(checkout, spec);
       saveNotes(checkout, { setUp: true });
     }
   });
@@ -74,30 +63,6 @@ function withWayToReread(detail: string): string {
 /** After a first try, a person may have put files there, and a plan's commands or a dependency's may have run. */
 function mayHoldWork({ spec }: PlanContext, { notes }: Worktree, attempt: number): boolean {
   return !!spec.existing || notes.setUp || (attempt > 1 && (!!notes.ownSetup || spec.base !== spec.ownCommit));
-}
-
-/** Conflict markers in a manifest would fail setup, so a resolution gets them afterwards. */
-function treeForSetup({ existing, base }: PlanSpec): string {
-  return existing && !existing.conflictedTree ? existing.tree : base;
-}
-
-async function worktreeFor(context: PlanContext, attempt: number): Promise<Worktree> {
-  const { record, repository, spec } = context;
-  const worktree = await worktreeOf(context);
-  const { neverCaptured, leftovers } = worktree.notes;
-  // An amendment starts from its checkpoint. What a failed one left there was pinned when this one was admitted.
-  if (spec.existing && !existsSync(record.path('worktree-reset'))) {
-    await restore(worktree, treeForSetup(spec), [...neverCaptured, ...Object.keys(leftovers)]);
-    await setHead(worktree, spec.detachedAt ? { commit: spec.detachedAt } : { branch: record.branch });
-    await updateSubmodules(repository, worktree);
-    writeAtomically(record.path('worktree-reset'), '');
-  }
-  // What was missing may have been a file that the user has added since.
-  if (attempt > 1) {
-    const included = await copyIncludedFiles(repository, worktree.root);
-    saveNotes(worktree, { neverCaptured: [...new Set([...neverCaptured, ...included])] });
-  }
-  return worktree;
 }
 
 async function noteRisks(context: PlanContext, warnings: string[]): Promise<void> {
