@@ -96,7 +96,9 @@ export async function missingDependencies(
 export async function missingOwnPart(target: Target, checkpoint: Checkpoint): Promise<Checkpoint | undefined> {
   for (const earlier of checkpointsBefore(checkpoint).reverse()) {
     if (earlier.base === checkpoint.base || !(await target.at(checkpoint.base).has(earlier))) continue;
-    return (await target.has(earlier)) ? undefined : earlier;
+    const { state, from } = await target.presenceOf(checkpoint);
+    const isBroughtBack = state === 'reverted' && from !== checkpoint.base;
+    return isBroughtBack || (await target.has(earlier)) ? undefined : earlier;
   }
   return undefined;
 }

@@ -17,7 +17,7 @@ import type { Changes } from './changes.js';
 import type { Fate, Version } from './fate.js';
 import { Branch } from './fate.js';
 import { Stacks } from './stacks.js';
-import { asStartFor, startingPoints } from './starting-points.js';
+import { asStartFor, baseWithout, startingPoints } from './starting-points.js';
 
 const MAX_OTHERS_TRIED = 20;
 
@@ -115,7 +115,8 @@ export class Target {
   /** Where a replay starts that brings a reverted earlier checkpoint back. */
   private async startBelow(reverted: Checkpoint, checkpoint: Checkpoint): Promise<string> {
     const { from } = await this.presenceOf(reverted);
-    return reverted.base === checkpoint.base ? from : checkpoint.base;
+    if (reverted.base === checkpoint.base) return from;
+    return (await baseWithout(this.repository, reverted, from, checkpoint)) ?? checkpoint.base;
   }
 
   /** Null if it is gone. */
