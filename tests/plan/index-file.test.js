@@ -89,7 +89,7 @@ test('a first row makes the table, or the whole index', () => {
 
 test('whatever the text, an update changes one cell, which reads back as that text', () => {
   const noise = fc.string({ unit: fc.constantFrom(...'ab |\\`*_[]()<>&#;!~\n\r→é'), maxLength: 30 });
-  const rows = ['001', '002', '003'].map((id) => [id, 'A `title`', 'P1', '—', `TODO ${'!'.repeat(id)}`]);
+  const rows = ['001', '002', '003'].map((id) => [id, 'A `title`', 'P1', '—', `TODO ${'.!?'[id - 1]}`]);
   const index = table(HEADER, ...rows);
   const holds = (at, reason) => {
     const updated = setIndexStatus(Buffer.from(index), rows[at][0], `BLOCKED ${reason}`);
@@ -99,7 +99,7 @@ test('whatever the text, an update changes one cell, which reads back as that te
     Object.assign(expected[at], { status: 'BLOCKED', cell: `BLOCKED ${reason}`.replace(/\s+/g, ' ').trim() });
     assert.deepEqual(readIndex(updated), expected);
   };
-  fc.assert(fc.property(fc.nat(2), noise, holds), { seed: 7, numRuns: 400 });
+  fc.assert(fc.property(fc.nat(2), noise, holds), { seed: 7, numRuns: 400, includeErrorInReport: true });
 });
 
 test('a row that a broken table hides is refused with its line, since its plan would count as TODO', () => {

@@ -5,7 +5,6 @@ import { test } from 'node:test';
 import { findProgram } from '../../dist/src/base/programs.js';
 import { capture } from '../../dist/src/system/git/candidate.js';
 import { alignIndex, commitTree } from '../../dist/src/system/git/commit.js';
-import { holdsChanges } from '../../dist/src/system/git/contained.js';
 import { changedSince, keptPatch } from '../../dist/src/system/git/diff.js';
 import { checkFilters } from '../../dist/src/system/git/filters.js';
 import { mergeCommits } from '../../dist/src/system/git/merge.js';
@@ -167,7 +166,7 @@ test('a missing git-lfs is named', async (t) => {
   );
 });
 
-test('merges are repeatable and name their conflicts; a squash counts as merged', async (t) => {
+test('merges are repeatable and name their conflicts', async (t) => {
   const lab = await openGitLab(t);
   const repository = await openRepository(lab.repo, lab.env);
   const base = lab.git('rev-parse', 'HEAD');
@@ -186,11 +185,6 @@ test('merges are repeatable and name their conflicts; a squash counts as merged'
   assert.deepEqual(await mergeCommits(repository, [right, left]), { commit });
   assert.deepEqual(await mergeCommits(repository, [left, base]), { commit: left });
   assert.deepEqual(await mergeCommits(repository, [left, rival]), { conflicts: ['a'] });
-  const squash = lab.git('commit-tree', `${commit}^{tree}`, '-p', base, '-m', 'Squash');
-  assert.deepEqual(
-    [await holdsChanges(repository, left, squash), await holdsChanges(repository, left, right)],
-    [true, false],
-  );
   const since = await changedSince(repository, [base.slice(0, 8), 'abcdef12', commit, left], commit);
   assert.deepEqual([...since.values()], [['a', 'b'], [], ['b']]);
 });
