@@ -8,7 +8,9 @@ import { checkpoint } from '../src/features/execute/checkpoint.js';
 import { captureRound, checkRound } from '../src/features/execute/checks.js';
 import { execute } from '../src/features/execute/execute.js';
 import type { Revision } from '../src/features/execute/executor.js';
+import { examine } from '../src/features/execute/finding-scripts.js';
 import { preflight } from '../src/features/execute/preflight.js';
+import { prove } from '../src/features/execute/proof.js';
 import { review, scrutinize } from '../src/features/execute/review.js';
 import { alreadyRunFailure } from '../src/model/messages.js';
 import { whyRefused } from '../src/model/moves.js';
@@ -90,6 +92,8 @@ export function createExecuteActivities(dependencies: Dependencies) {
     capture: (round: RoundName) => captureRound(context(), round),
     check: (round: RoundName) => checkRound(context(), round),
     review: (turn: Turn, round: RoundName, reviewer: Reviewer) => review(context(), turn, round, reviewer),
+    prove: (round: RoundName) => prove(context(), round),
+    examine: (round: RoundName) => examine(context(), round),
     checkpoint: (tree: string, message: string | null) => checkpoint(context(), tree, message),
   };
 }

@@ -24,7 +24,7 @@ const text = (max: number) => z.string().trim().min(1, 'expected some text').max
 const recheckOptions = shared
   .extend({
     hold: ownerOptions.shape.hold,
-    /** Gates, by their commands, and paths outside the scope. */
+    /** Gates by their commands, paths outside the scope, and reviewers' findings by their ids. */
     waive: z.array(text(8192)).max(100).default([]),
     reason: text(500).optional(),
     /** Runs setup on this tree as the user's own, with their files, variables and network. */

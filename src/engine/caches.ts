@@ -1,5 +1,5 @@
 // Package caches. A repository has a shared cache, which no sandbox can write. Commands get a private copy of it, one
-// for the executor and one for the gates. Only what setup on the user's own commit left in a copy goes back.
+// for the executor and one for each pass of gates. Only what setup on the user's own commit left in a copy goes back.
 // Copying is the cost, so a finished run's copies are kept as spares, and only what was changed in them is copied again.
 
 import { renameSync, utimesSync, writeFileSync } from 'node:fs';
@@ -9,6 +9,7 @@ import { sha256 } from '../base/ids.js';
 import { mirror } from '../base/mirror.js';
 import { withSharedUse, withSoleUse } from '../system/process/lock.js';
 import type { Home } from '../system/store/home.js';
+import { SIDE_BY_SIDE } from './checkouts.js';
 import type { StepContext } from './context.js';
 import { linkUserFiles } from './sandbox/cache-variables.js';
 
@@ -16,7 +17,7 @@ const MAX_SHARED_BYTES = 10e9;
 const MAX_SPARES = 4;
 const MAX_SETUPS_REMEMBERED = 20;
 
-export type CacheOwner = 'executor' | 'gates';
+export type CacheOwner = 'executor' | 'gates' | (typeof SIDE_BY_SIDE)[number];
 
 export function privateCache({ record, env }: StepContext, owner: CacheOwner): string {
   const folder = record.cache(owner);
@@ -83,7 +84,8 @@ export class SharedCache {
 export async function releaseCaches(context: StepContext, { keepsExecutors = false }): Promise<void> {
   const { record } = context;
   const spares = sparesOf(context);
-  const owners: CacheOwner[] = keepsExecutors ? ['gates'] : ['executor', 'gates'];
+  const owners: CacheOwner[] = ['gates', ...SIDE_BY_SIDE];
+  if (!keepsExecutors) owners.unshift('executor');
   for (const own of owners.map((owner) => record.cache(owner))) {
     const hasRoom = listFolder(spares).filter(isSpare).length < MAX_SPARES;
     if (hasRoom && entryAt(pairsFile(own))) move(own, join(makeFolder(spares), sha256(own).slice(0, 12)));

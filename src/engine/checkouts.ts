@@ -8,8 +8,11 @@ import type { StepContext } from './context.js';
 import { ownCommitOf } from './own-commit.js';
 import { standInVariables } from './service-variables.js';
 
+/** Passes in these run beside the gates, so each has a cache and services of its own. */
+export const SIDE_BY_SIDE = ['proof', 'old-tests', 'script'] as const;
+
 /** Checkouts that no executor can write, and that go when the run ends. */
-export const SIDE_CHECKOUTS = ['clean', 'proof', 'base', 'own', 'install', 'symphony'] as const;
+export const SIDE_CHECKOUTS = ['clean', ...SIDE_BY_SIDE, 'base', 'own', 'install', 'symphony'] as const;
 
 export type SideCheckout = (typeof SIDE_CHECKOUTS)[number];
 

@@ -29,6 +29,8 @@ export interface Command {
   sandbox: SandboxRequest;
   argv: string[];
   timeoutSeconds?: number;
+  /** A regular expression for output that must not be cut. */
+  keepMatch?: string;
   /** Whether it counts towards "maxGates". */
   isHeavy?: boolean;
   /** Confine it as a turn of Codex confines its commands. */
@@ -70,6 +72,7 @@ export async function runOnce(context: StepContext, command: Command): Promise<C
     conceal: valuesToConceal(context),
     numberMarks: true,
     keepBytes: KEPT_BYTES,
+    keepMatch: command.keepMatch,
   });
   const queue = command.isHeavy ? queueFor(context, 'maxGates', label) : undefined;
   const exit = await runJob(folder, describe, { signal: context.signal, queue });
@@ -146,9 +149,14 @@ export function shell(line: string): string[] {
 }
 
 /** What a command printed, fit to show. Secrets go first, since half of one would no longer be recognised. */
-export function outputOf(context: StepContext, { stdout, stderr }: CommandResult, max: number): string {
+export function outputOf(
+  context: StepContext,
+  { stdout, stderr }: CommandResult,
+  max: number,
+  shown = (text: string): string => text,
+): string {
   const streams = [stdout, stderr].filter((text) => text.trim());
-  const safe = streams.map((text) => safeData(revealed(stripVTControlCharacters(text)), context).trim());
+  const safe = streams.map((text) => shown(safeData(revealed(stripVTControlCharacters(text)), context)).trim());
   return safe.map((text) => excerpt(text, Math.floor(max / streams.length))).join('\n');
 }
 

@@ -4,14 +4,22 @@ import { join } from 'node:path';
 import { listFolder, readJsonIfWhole, writeJson } from '../base/files.js';
 import { safeName } from '../base/ids.js';
 import { safeText } from '../base/safe-text.js';
+import { withoutPassingTests } from '../base/text/passing-tests.js';
 import type { GateResult } from '../model/status/run.js';
+import { isDriftCheck } from '../plan/gates/drift-check.js';
 import { commandLineOf } from '../plan/gates/gate.js';
-import { judgeGate } from '../plan/gates/judge.js';
+import { judgeGate, wholeTextPattern } from '../plan/gates/judge.js';
+import { reachOf } from '../plan/gates/scripts.js';
 import type { Gate } from '../plan/types.js';
-import { removeWorktree, resetTo, updateSubmodules, type Worktree } from '../system/git/worktree.js';
+import { CommitFiles } from '../system/git/commit-files.js';
+import { throwawayCommit } from '../system/git/merge.js';
+import { findCommit, treeOf } from '../system/git/repository.js';
+import { removeWorktree, resetTo, setHead, updateSubmodules, type Worktree } from '../system/git/worktree.js';
 import { withSharedUse, withSoleUse } from '../system/process/lock.js';
+import type { CacheOwner } from './caches.js';
 import { SharedCache } from './caches.js';
-import { renew, type SideCheckout, sideCheckout } from './checkouts.js';
+import { renew, SIDE_BY_SIDE, type SideCheckout, sideCheckout } from './checkouts.js';
+import type { Command } from './command.js';
 import { type CommandResult, outputOf, runCommand, shell, unredacted } from './command.js';
 import type { StepContext } from './context.js';
 import { describeBlocked } from './sandbox/blocked.js';
@@ -40,10 +48,13 @@ interface Progress {
   jobs: string;
   isSetUp?: boolean;
   rewritten?: string[];
+  /** Where HEAD belongs, once a drift check has moved it. */
+  head?: string;
 }
 
 export class GatePass {
-  private readonly sandbox: SandboxRequest;
+  private readonly sandbox: SandboxRequest & { owner: CacheOwner };
+  private readonly files: CommitFiles;
   private services: Services | null = null;
 
   private constructor(
@@ -52,7 +63,8 @@ export class GatePass {
     readonly checkout: Worktree,
     readonly progress: Progress,
   ) {
-    this.sandbox = { checkout: checkout.root, owner: 'gates' };
+    this.sandbox = { checkout: checkout.root, owner: ownerOf(request) };
+    this.files = new CommitFiles(context.repository, request.tree);
   }
 
   static async open(context: StepContext, request: PassRequest): Promise<GatePass> {
@@ -61,12 +73,12 @@ export class GatePass {
     const resumed = readJsonIfWhole<Progress>(progressFile(found, key));
     if (resumed) return new GatePass(context, request, found, resumed);
 
-    const earlier = listFolder(context.record.path('jobs')).filter(
-      (job) => job.startsWith(`${key}-`) && !job.includes('-sandbox'),
-    ).length;
+    const isOfThisPass = (job: string): boolean =>
+      job.startsWith(`${key}-`) && !job.includes('-sandbox') && !job.startsWith(`${key}-old-tests`);
+    const earlier = listFolder(context.record.path('jobs')).filter(isOfThisPass).length;
     const checkout = await asNew(context, side, found, request.tree);
     // Setup does this itself.
-    if (!request.setup.length && !request.keepsCache) await new SharedCache(context).copyTo('gates');
+    if (!request.setup.length && !request.keepsCache) await new SharedCache(context).copyTo(ownerOf(request));
     const pass = new GatePass(context, request, checkout, { jobs: earlier ? `${key}-anew-${earlier}` : key });
     pass.note({});
     return pass;
@@ -87,7 +99,7 @@ export class GatePass {
         key,
         commands,
         checkout,
-        owner: 'gates',
+        owner: sandbox.owner,
         tree,
         isDisposable: true,
         keepsCache,
@@ -100,25 +112,26 @@ export class GatePass {
   }
 
   async close(): Promise<void> {
-    await (this.services?.stop() ?? stopServices(this.context));
+    await (this.services?.stop() ?? stopServices(this.context, this.sandbox.owner));
   }
 
-  /** With `alone`, it waits until no other run of the repository is running a gate, and keeps them waiting. */
   async run(
     gate: Gate,
     key: string,
     { label = 'gate', alone = false } = {},
   ): Promise<{ result: GateResult; ran: CommandResult }> {
     const { context } = this;
-    const { sandbox } = this.services ?? { sandbox: this.sandbox };
+    const { expect } = gate;
     const line = commandLineOf(gate);
-    const job = () =>
-      runCommand(context, { key, label: `${label}: ${line}`, sandbox, argv: shell(line), isHeavy: true });
-    const lock = context.home.lock('gates', context.repository.commonDir);
-    const ran = await (alone ? withSoleUse : withSharedUse)(lock, job, context.signal);
+    const keepMatch = expect.kind === 'prints' ? wholeTextPattern(expect.text) : undefined;
+    const job = () => this.runLine(line, { key, label: `${label}: ${line}`, keepMatch }, { alone });
+    const { calls } = await reachOf([gate], (path) => this.files.read(path));
+    const ran = await (isDriftCheck(gate, calls) ? this.asCommitted(job) : job());
+
     const { passed, detail } =
       ran.exitCode === null ? { passed: false, detail: ran.ending } : judgeGate(gate, unredacted(context, ran));
-    const output = [outputOf(context, ran, MAX_OUTPUT), passed ? '' : describeBlocked(context, ran.blocked)]
+    const shown = expect.kind === 'succeeds' ? withoutPassingTests : undefined;
+    const output = [outputOf(context, ran, MAX_OUTPUT, shown), passed ? '' : describeBlocked(context, ran.blocked)]
       .filter(Boolean)
       .join('\n');
     return {
@@ -126,6 +139,35 @@ export class GatePass {
       result: { command: safeText(context, line), passed, detail: safeText(context, detail, 300), output },
     };
   }
+
+  /** With `alone`, it waits until no other gate of the repository is running, and keeps them waiting. */
+  runLine(
+    line: string,
+    job: Pick<Command, 'key' | 'label' | 'keepMatch'>,
+    { alone = false } = {},
+  ): Promise<CommandResult> {
+    const { context } = this;
+    const { sandbox } = this.services ?? { sandbox: this.sandbox };
+    const run = () => runCommand(context, { ...job, sandbox, argv: shell(line), isHeavy: true });
+    const lock = context.home.lock('gates', context.repository.commonDir);
+    return (alone ? withSoleUse : withSharedUse)(lock, run, context.signal);
+  }
+
+  /** With HEAD at a commit of the tree, as CI has it. */
+  private async asCommitted<T>(work: () => Promise<T>): Promise<T> {
+    const { checkout, progress } = this;
+    const head = progress.head ?? (await findCommit(checkout, 'HEAD')) ?? this.context.spec.base;
+    this.note({ head });
+    const tree = await treeOf(checkout, this.request.tree);
+    await setHead(checkout, { commit: await throwawayCommit(checkout, tree, head) });
+    const result = await work();
+    await setHead(checkout, { commit: head });
+    return result;
+  }
+}
+
+function ownerOf({ side }: PassRequest): CacheOwner {
+  return SIDE_BY_SIDE.find((one) => one === side) ?? 'gates';
 }
 
 /** The checkout at that tree, as if it had just been made. */

@@ -18,8 +18,6 @@ export interface GateRequest extends PassRequest {
   label?: string;
   /** Run each while no other run of the repository runs a gate. */
   alone?: boolean;
-  /** Leave out the gates after one that fails. */
-  untilOneFails?: boolean;
 }
 
 export interface GateReport {
@@ -101,7 +99,6 @@ async function runPass(context: StepContext, request: GateRequest, pass: GatePas
       const { result, ran } = await pass.run(gate, job, request);
       results.push(result);
       if (ran.exitCode === null) unfinished.push(index);
-      if (request.untilOneFails && !result.passed) break;
     }
     return { results, unfinished };
   };

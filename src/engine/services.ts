@@ -7,7 +7,8 @@ import { dismissJob, type Job, listJobs } from '../system/process/job.js';
 import { jobFiles } from '../system/process/job-files.js';
 import { canListen, freePort, isListening } from '../system/process/ports.js';
 import type { Service } from '../system/store/config.js';
-import { ownCheckout } from './checkouts.js';
+import type { CacheOwner } from './caches.js';
+import { ownCheckout, SIDE_BY_SIDE } from './checkouts.js';
 import { type Command, type CommandResult, describeCommand, outputOf, runOnce, shell } from './command.js';
 import type { StepContext } from './context.js';
 import { hasOwnLoopback } from './sandbox/network.js';
@@ -51,21 +52,25 @@ export function hasServices({ spec }: StepContext): boolean {
 /** Starts the step's services in order, or attaches to them, and starts one again if it ends before `stop`. */
 export async function startServices(context: StepContext, step: string, sandbox: SandboxRequest): Promise<Services> {
   if (!hasServices(context)) return { sandbox, failure: null, stop: async () => {} };
+  const beside = SIDE_BY_SIDE.find((side) => side === sandbox.owner);
   const instances: Instance[] = [];
   for (const [name, service] of Object.entries(context.spec.settings.services ?? {})) {
-    const key = `service-${step}-${name}`;
+    const key = `${beside ? prefixOf(beside) : 'service-'}${step}-${name}`;
     const port = await portFor(
       context,
       key,
       instances.map((one) => one.port),
     );
-    const folder = context.record.cache('services', name);
+    const folder = context.record.cache(beside ? `${beside}-services` : 'services', name);
     // One that an earlier release started is on this machine's loopback.
     const isOpen = startsOf(context, key).some((job) => !job.exit && !entryAt(sandboxNoteOf(job.folder)));
     const socket = service.sandbox !== false && !isOpen && hasOwnLoopback(context) ? join(folder, 'socket') : null;
     instances.push({ ...service, name, key, port, folder, socket });
   }
-  await stopServices(context, (job) => !instances.some(({ key }) => job.key.startsWith(`${key}-`)));
+  await dismiss(
+    context,
+    (job) => sideOf(job) === beside && !instances.some(({ key }) => job.key.startsWith(`${key}-`)),
+  );
   for (const { folder } of instances) makeFolder(folder);
 
   const over = new AbortController();
@@ -75,7 +80,7 @@ export async function startServices(context: StepContext, step: string, sandbox:
   const stop = async (): Promise<void> => {
     over.abort();
     await Promise.allSettled(keepers);
-    await stopServices(context);
+    await stopServices(context, sandbox.owner);
   };
   for (const instance of instances) {
     failure ??= await new Promise<string | null>((resolve, reject) => {
@@ -95,8 +100,21 @@ function reaching(instances: Instance[], sandbox: SandboxRequest): SandboxReques
   };
 }
 
+/** Those of a pass that runs beside this owner's go on. */
+export function stopServices(context: StepContext, owner: CacheOwner | null): Promise<void> {
+  return dismiss(context, (job) => sideOf(job) === SIDE_BY_SIDE.find((side) => side === owner));
+}
+
+function sideOf({ key }: Job): CacheOwner | undefined {
+  return SIDE_BY_SIDE.find((side) => key.startsWith(prefixOf(side)));
+}
+
+function prefixOf(side: CacheOwner): string {
+  return `service-of-${side}-`;
+}
+
 /** An attempt that has only lost its server leaves them running, since the step's job runs on and needs them. */
-export async function stopServices(context: StepContext, which: (job: Job) => boolean = () => true): Promise<void> {
+async function dismiss(context: StepContext, which: (job: Job) => boolean): Promise<void> {
   if (!hasServices(context) || context.signal?.aborted) return;
   await Promise.all(
     serviceJobs(context)
@@ -131,7 +149,7 @@ async function keepRunning(
     const readiness = untilReady(context, instance, { ...command, key: `${start}-ready` }, running);
     const first = await Promise.race([readiness, running]);
     if (first === true) onReady(null);
-    else await stopServices(context, (job) => job.key === start || job.key === `${start}-ready`);
+    else await dismiss(context, (job) => job.key === start || job.key === `${start}-ready`);
     const [ended] = await Promise.all([running, readiness]);
     // One that was killed, as in a reboot, has not failed.
     if (first !== true && ended.end !== 'died') return onReady(whyNotReady(context, instance, ended, await readiness));

@@ -11,11 +11,11 @@ import type { GateResult } from '../model/status/run.js';
 import { isSearch, operandsOf } from '../plan/gates/commands.js';
 import { gateFrom } from '../plan/gates/declared.js';
 import { callsByFolder, gateKey, onlyLooks } from '../plan/gates/gate.js';
-import { type Complaints, complaintsOf } from '../plan/gates/unworkable.js';
+import { type Complaints, complaintsOf, readOnlyPathIn } from '../plan/gates/unworkable.js';
 import { foldersAbove } from '../plan/paths.js';
 import type { Gate } from '../plan/types.js';
 import { isAnyIgnored } from '../system/git/included.js';
-import { filesAt } from '../system/git/repository.js';
+import { filesAt, filesHolding } from '../system/git/repository.js';
 import type { Worktree } from '../system/git/worktree.js';
 import { holderOf, withLock } from '../system/process/lock.js';
 import { revealed } from '../system/process/log-writer.js';
@@ -47,6 +47,7 @@ export interface TrialRequest extends Omit<PassRequest, 'tree'> {
 export interface Tried extends GateResult {
   /** What it seems to have missed in the sandbox, if it failed. */
   blocked?: string;
+  isUnfinished?: boolean;
   complaints: Complaints;
   /** The files that a search found. */
   matches: string[];
@@ -100,6 +101,7 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
     }
     const tried = await examine(context, gate, pass.checkout, result, ran);
     if (!result.passed) tried.blocked = describeBlocked(context, ran.blocked);
+    if (ran.exitCode === null) tried.isUnfinished = true;
     // A change may teach the build to make a folder that git ignores.
     const isBuilt = setup.length > 0 || gates.slice(0, at).some(({ command }) => !onlyLooks(command));
     if (
@@ -142,7 +144,7 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
     return results;
   } finally {
     // After a crash the results may all be known, and the services of the attempt before still running.
-    await (opened?.close() ?? stopServices(context));
+    await (opened?.close() ?? stopServices(context, 'gates'));
   }
 }
 
@@ -179,10 +181,32 @@ async function examine(
     ? ran.stdout.split('\n').map((line) => posix.join(where, line.replace(/:.*/s, '')))
     : [];
   const found = {
-    complaints: complaintsOf(gate, revealed(ran.stderr), checkout),
+    complaints: {
+      ...complaintsOf(gate, revealed(ran.stderr), checkout),
+      ...(await writeOutside(context, root, ran, files)),
+    },
     matches: [...new Set(named.filter((path) => files.has(path)))].slice(0, MAX_MATCHES),
   };
   return { ...result, output: excerpt(result.output, 1500), ...safeData(found, context) };
+}
+
+async function writeOutside(
+  { repository, spec }: StepContext,
+  root: string,
+  ran: CommandResult,
+  files: Set<string>,
+): Promise<Pick<Complaints, 'readOnly'>> {
+  const output = revealed(`${ran.stdout}\n${ran.stderr}`);
+  const found = readOnlyPathIn(output, root);
+  if (!found) return {};
+  const inTheError = output.replaceAll(`${root}/`, ' ').match(/[\w.@/-]+/g) ?? [];
+  // A program may have added to the folder that its source names.
+  const folder = found.path.split('/', 3).join('/');
+  const writers = [
+    ...inTheError.filter((word) => files.has(word)),
+    ...(await filesHolding(repository, spec.base, folder)),
+  ];
+  return { readOnly: { complaint: found.complaint, writers: [...new Set(writers)] } };
 }
 
 /** All that a gate's result on the base depends on, as far as code can know. */

@@ -19,6 +19,8 @@ export const PATCHES = [
   'owner-confirms',
   // Landings, watchers, resolutions and amendments are started as children, and not through the outbox.
   'own-children',
+  // Proof is settled beside the reviews, and the findings' scripts are run after them.
+  'evidence',
 ] as const;
 
 export type Patch = (typeof PATCHES)[number];

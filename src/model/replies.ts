@@ -12,22 +12,27 @@ export const executorReport = z.object({
   skipped: z.array(z.string()).default([]),
 });
 
+const finding = z.object({
+  severity: z.enum(['BLOCKER', 'MAJOR', 'MINOR']),
+  file: z.string().nullable(),
+  line: z.int().nullable(),
+  problem: z.string(),
+  fix: z.string(),
+  survived: z.boolean().default(false),
+});
+
 export const reviewReply = z.object({
   nonce: z.string(),
   verdict: z.enum(['APPROVE', 'NEEDS_REVISION']),
-  findings: z.array(
-    z.object({
-      severity: z.enum(['BLOCKER', 'MAJOR', 'MINOR']),
-      file: z.string().nullable(),
-      line: z.int().nullable(),
-      problem: z.string(),
-      fix: z.string(),
-      survived: z.boolean().default(false),
-    }),
-  ),
+  findings: z.array(finding),
 });
 
-export const advisorReply = reviewReply.extend({
+/** A review of a change, whose findings can be run. */
+export const criticReply = reviewReply.extend({
+  findings: z.array(finding.extend({ script: z.string().nullable().default(null) })),
+});
+
+export const advisorReply = criticReply.extend({
   paths: z.array(z.object({ path: z.string(), needed: z.boolean() })).default([]),
   criteria: z
     .array(z.object({ number: z.int(), verdict: z.enum(['MET', 'UNMET', 'NEEDS_PERSON']), evidence: z.string() }))
@@ -35,6 +40,8 @@ export const advisorReply = reviewReply.extend({
 });
 
 export type AdvisorReply = z.infer<typeof advisorReply>;
+export type CriticReply = z.infer<typeof criticReply>;
+export type Objection = CriticReply['findings'][number];
 export type ExecutorReport = z.infer<typeof executorReport>;
 export type ReviewReply = z.infer<typeof reviewReply>;
 

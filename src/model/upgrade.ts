@@ -5,9 +5,11 @@ import type { AgentChoice } from './agent-choice.js';
 import type { Lane, Model, OwnerOptions, WorkRequest } from './options.js';
 import { LANES, laneOf } from './options.js';
 import type { ExecutorReport } from './replies.js';
+import { attentionOf } from './status/attention.js';
 import { causeOf } from './status/cause.js';
 import type { Status } from './status/common.js';
-import type { Diffstat } from './status/run.js';
+import { numberFindings } from './status/findings.js';
+import type { Diffstat, Proof } from './status/run.js';
 import { FROM_THE_BASE, isRun, NOTHING_SHOWN } from './status/run.js';
 import type { RunCommand } from './status/words.js';
 
@@ -40,7 +42,12 @@ export function upgradeStatus<S extends Status>(status: S): S {
   const cause = status.reason === 'round_cap' ? causeOf(status.rounds.at(-1)) : null;
   const later = { ...NOTHING_SHOWN, ...FROM_THE_BASE, cause, notes: [] };
   // Twice, so that the stored fields keep their order.
-  return { ...status, ...later, ...status };
+  const run = { ...status, ...later, ...status };
+  if (Object.hasOwn(status, 'attention')) return run;
+
+  const proof = upgradeProof(run.proof);
+  const attention = run.rounds.at(-1)?.reviewed ? attentionOf({ ...run, proof }) : [];
+  return { ...run, proof, attention, rounds: numberFindings(run.rounds) };
 }
 
 /** For the spec of any kind of work. One that has its request is current. */
@@ -61,8 +68,14 @@ export function upgradeSpec<T>(stored: object): T {
 }
 
 /** `toJudge` is null, and not empty, for a round whose advisor pass was asked for no rulings. */
-export function upgradeChecks<T>(stored: { diffstat: Diffstat }): T {
-  return { isEmpty: stored.diffstat.files === 0, unlisted: [], toJudge: null, proof: null, ...stored } as T;
+export function upgradeChecks<T>(stored: { diffstat: Diffstat; proof?: Proof | null }): T {
+  const later = { unlisted: [], toJudge: null, unruled: 0, notRead: [], changedChecks: [], scripts: [] };
+  return { isEmpty: stored.diffstat.files === 0, ...later, ...stored, proof: upgradeProof(stored.proof) } as T;
+}
+
+/** Earlier releases did not find out by what a gate notices a change. */
+export function upgradeProof(stored: Partial<Proof> | null | undefined): Proof | null {
+  return stored ? ({ by: null, ...stored } as Proof) : null;
 }
 
 export function upgradeReview<T>(stored: object): T {

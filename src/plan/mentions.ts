@@ -3,13 +3,14 @@ import type { Document } from './markdown/document.js';
 import { codesIn, readProse, spell } from './markdown/prose.js';
 import { barePath, hasKnownExtension, isPath } from './paths.js';
 import type { ScopeEntry } from './scope-entries.js';
-import { blocksOf } from './sections.js';
+import { blocksOf, stepSectionsOf } from './sections.js';
 import type { CitedPath } from './types.js';
 
 const CREATED =
   /\b(?:creat|new\b|add\b|generat|renam|mov(?:e|ing)\b|extract|writ(?:e|ten)\b|cri(?:ar|e)\b|novo)|创建|新建|新增|→|->/i;
 const DOUBTED =
   /\b(?:no|not|n't|never|missing|absent|nonexistent|deleted|removed|gone|stale|if|would|will|should|e\.g|ignored|gitignored|plan \d+)\b/i;
+const LEFT_ALONE = /\b(?:not|never|without|leave|untouched|unchanged|read|see|verify|as in|like|model)\b|n['’]t\b/i;
 const NOT_TRACKED = /(?:^|\/)(?:node_modules|dist|build|out|target|public|coverage|logs|tmp|\.next|\.venv|\.git)\//;
 
 /** Every path that the plan names in backticks, other than where it rules paths out or tells when to stop. */
@@ -61,4 +62,17 @@ export function readCitedPaths(document: Document, entries: ScopeEntry[], namedP
 function sourcesOf(block: Block): string[] {
   if (block.kind === 'table') return block.rows.flatMap(({ cells }) => cells);
   return block.kind === 'code' ? [] : [block.source];
+}
+
+/** The paths that the steps name, other than to say that they stay as they are. */
+export function pathsOfSteps(document: Document): string[] {
+  const blocks = [
+    ...blocksOf(document, 'steps'),
+    ...stepSectionsOf(document).flatMap(({ heading, blocks }) => [heading, ...blocks]),
+  ];
+  const paths = [...new Set(blocks)].flatMap(sourcesOf).flatMap((source) => {
+    const prose = readProse(source);
+    return prose.text.split(/[.;] /).flatMap((sentence) => (LEFT_ALONE.test(sentence) ? [] : codesIn(prose, sentence)));
+  });
+  return [...new Set(paths.filter(isPath).map(barePath))];
 }

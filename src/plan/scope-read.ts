@@ -1,5 +1,6 @@
 import type { Document } from './markdown/document.js';
 import { codesIn, MARK, type Prose, readProse, withoutAsides } from './markdown/prose.js';
+import { pathsOfSteps } from './mentions.js';
 import { barePath, folderOf, hasKnownExtension, isPath, namesAPart } from './paths.js';
 import type { ScopeEntry } from './scope-entries.js';
 import type { Scope } from './types.js';
@@ -25,6 +26,7 @@ const ROOT_FILE = /^(?:\.|[A-Z]+(?:\.md)?$|package|tsconfig|pyproject|Cargo|go\.
 /** The patterns of a plan's scope. `namedPaths` tell what its short forms stand for. */
 export function readScope(entries: ScopeEntry[], document: Document, namedPaths: string[]): Scope {
   const scope: Scope = { in: [], out: [], implied: [], partlyProse: false };
+  const explained: string[] = [];
   let parent: { folder: string; nesting: number } | null = null;
   for (const entry of entries) {
     const prose = withBarePathsMarked(entry.prose);
@@ -32,7 +34,9 @@ export function readScope(entries: ScopeEntry[], document: Document, namedPaths:
     if (entry.side === 'out') {
       const listed = head.split(/[:：]/)[0] ?? '';
       const isWhole = WHOLE_PATHS.test(listed) && !ALL_BUT.test(prose.text);
-      if (isWhole) scope.out.push(...pathsIn(prose, listed).filter((path) => !namesAPart(path)));
+      const paths = isWhole ? pathsIn(prose, listed).filter((path) => !namesAPart(path)) : [];
+      scope.out.push(...paths);
+      if (!WHOLE_PATHS.test(prose.text.replace(/[.。]$/, ''))) explained.push(...paths.map(barePath));
       continue;
     }
     const listed = head.split(EXCEPTION)[0]?.split(/ (?:only )?(?:if|when) /)[0] ?? '';
@@ -49,7 +53,14 @@ export function readScope(entries: ScopeEntry[], document: Document, namedPaths:
   }
   const excluded = new Set(scope.out.map(barePath));
   const spelledOut = fullForms(scope.in, namedPaths).filter((path) => !excluded.has(path));
-  return { ...scope, in: unique(scope.in), out: unique(scope.out), implied: unique([...scope.implied, ...spelledOut]) };
+  const doubtful = explained.length ? pathsOfSteps(document).filter((path) => explained.includes(path)) : [];
+  return {
+    ...scope,
+    in: unique(scope.in),
+    out: unique(scope.out),
+    implied: unique([...scope.implied, ...spelledOut]),
+    ...(doubtful.length > 0 && { doubtful }),
+  };
 }
 
 function pathsIn(prose: Prose, slice: string): string[] {

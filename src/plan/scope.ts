@@ -1,27 +1,9 @@
 import { posix } from 'node:path';
 import { anyOf } from './any-of.js';
+import { LOCKFILES } from './generated-files.js';
 import { folderOf, foldersAbove, isPlanIndex } from './paths.js';
 import { compilePatterns, matches, mayMeet, type Pattern } from './patterns.js';
 import type { Plan, Scope } from './types.js';
-
-/** Files that a package manager rewrites when the manifest changes. */
-const LOCKFILES: [manifest: RegExp, lockfile: RegExp][] = [
-  [/^package\.json$/, /^(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?)$/],
-  [/^pyproject\.toml$/, /^(?:uv|poetry|pdm|pixi)\.lock$/],
-  [/^Pipfile$/, /^Pipfile\.lock$/],
-  [/^Cargo\.toml$/, /^Cargo\.lock$/],
-  [/^go\.mod$/, /^go(?:\.work)?\.sum$/],
-  [/^Gemfile$|\.gemspec$/, /^Gemfile\.lock$/],
-  [/^composer\.json$/, /^composer\.lock$/],
-  [/^mix\.exs$/, /^mix\.lock$/],
-  [/^pubspec\.yaml$/, /^pubspec\.lock$/],
-  [/^Package\.swift$/, /^Package\.resolved$/],
-  [/^Podfile$/, /^Podfile\.lock$/],
-  [/^deno\.jsonc?$/, /^deno\.lock$/],
-  [/^flake\.nix$/, /^flake\.lock$/],
-  [/^build\.gradle(?:\.kts)?$/, /^gradle\.lockfile$/],
-  [/\.[cf]sproj$/, /^packages\.lock\.json$/],
-];
 
 /** What decides how the repository is checked, or what an agent obeys. Only a plan can open these. */
 const GUARDED = anyOf(
@@ -40,15 +22,26 @@ export interface ScopeCheck {
   unlisted: string[];
 }
 
-/** Sorts out the changed paths that the plan does not allow. `declared` are those that the executor may add. */
-export function checkScope(plan: Plan, changedPaths: string[], declared: string[] = []): ScopeCheck {
+/**
+ * Sorts out the changed paths that the plan does not allow. `declared` are those that the executor may add, and
+ * `otherPlans` those that it may change only if the plan names them.
+ */
+export function checkScope(
+  plan: Plan,
+  changedPaths: string[],
+  declared: string[] = [],
+  otherPlans: string[] = [],
+): ScopeCheck {
   const { scope } = plan;
   const named = compilePatterns(plan.namedPaths).filter(({ text, isGlob }) => !isGlob && /\.\w+$|file$/.test(text));
   const isOpen = scope.partlyProse || scope.in.length === 0;
   const asked = new Set(declared);
+  const plans = new Set(otherPlans);
   const sortOf = (path: string): keyof ScopeCheck | 'in' | 'excluded' => {
     const verdict = verdictOf(scope, path);
-    if (verdict !== 'unlisted') return verdict === 'in' ? 'in' : 'excluded';
+    if (verdict === 'in') return 'in';
+    if (verdict === 'out') return scope.doubtful?.includes(path) ? 'undecided' : 'excluded';
+    if (plans.has(path) && !plan.namedPaths.includes(path)) return 'outOfScope';
     if (isOpen || endsLike(named, path) || endsLike(patternsOf(scope).in, path)) return 'undecided';
     return asked.has(path) && !GUARDED.test(path) ? 'unlisted' : 'outOfScope';
   };

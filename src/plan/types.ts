@@ -40,6 +40,8 @@ export interface Scope {
   /** Patterns as written. `out` has only paths that are excluded whole. */
   in: string[];
   out: string[];
+  /** Files of `out` that a step works on, and whose exclusion has more words. Those may be an exception. */
+  doubtful?: string[];
   /** The full paths that short forms in `in` stand for: `Toast.tsx` after `src/ui/Modal.tsx`. */
   implied: string[];
   /** Whether words such as "and its tests" allow more than the patterns say. */

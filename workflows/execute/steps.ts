@@ -2,11 +2,15 @@ import { CancellationScope } from '@temporalio/workflow';
 import type { OpenedRun } from '../../activities/execute.js';
 import { head } from '../../src/base/text/plain.js';
 import type { Revision } from '../../src/features/execute/executor.js';
+import type { Examined } from '../../src/features/execute/finding-scripts.js';
+import type { Verdict } from '../../src/features/execute/review.js';
 import { traitsOf } from '../../src/model/commands.js';
 import type { Policy } from '../../src/model/policy.js';
 import { holdReason } from '../../src/model/policy.js';
+import { attentionOf } from '../../src/model/status/attention.js';
 import { causeOf, describeCause } from '../../src/model/status/cause.js';
 import type { Stop } from '../../src/model/status/common.js';
+import { numberFindings } from '../../src/model/status/findings.js';
 import {
   type Finding,
   NOTHING_SHOWN,
@@ -16,7 +20,7 @@ import {
   type RunStatus,
 } from '../../src/model/status/run.js';
 import type { Move } from '../../src/model/status/words.js';
-import { upgradeStatus } from '../../src/model/upgrade.js';
+import { upgradeProof, upgradeStatus } from '../../src/model/upgrade.js';
 import { Agents, inconclusiveAs } from '../agents.js';
 import { hasPatch } from '../patches.js';
 import { type Ending, Session } from '../session.js';
@@ -26,12 +30,12 @@ type Step = Promise<Ending | undefined>;
 const HELD: Stop = {
   outcome: 'APPROVE',
   reason: 'held',
-  detail: 'It passed its gates and both reviews, and is held for you.',
+  detail: 'Nothing stands against it, and it is held for you.',
 };
 
 const UNPROVEN: Stop = {
   ...HELD,
-  detail: 'It passed its gates and both reviews, and is held for you, since no gate tells it from its base.',
+  detail: 'Nothing stands against it, and it is held for you, since no gate notices the change.',
 };
 
 /** The steps of a plan's run. The workflows in `index.ts` put them in order. */
@@ -105,32 +109,47 @@ export class PlanSteps {
     session.enter('checking');
     const candidate = await session.step('Capture the candidate', (on) => on.capture(name));
     const checks = await session.step('Gates and scope', (on) => on.check(name));
-    const { tree, gates, outOfScope, findings, diffstat, isEmpty = diffstat.files === 0 } = checks;
+    const { tree, gates, outOfScope, findings, scripts, diffstat, isEmpty = diffstat.files === 0 } = checks;
     const unapproved = this.mayRevise(name) ? 'REVISE' : 'BLOCK';
-    const round: Round = { name, tree, verdict: unapproved, gates, outOfScope, findings, reviewed: false };
-    session.note({ candidate, diffstat, ...NOTHING_SHOWN, proof: checks.proof ?? null });
+    const round: Round = { name, tree, verdict: unapproved, gates, outOfScope, findings, scripts, reviewed: false };
+    session.note({ candidate, diffstat, ...NOTHING_SHOWN, proof: upgradeProof(checks.proof) });
 
     // The one revision should hear every objection. After it, reviewing a failed candidate would only burn tokens.
     if (!checks.passed && (!this.mayRevise(name) || isEmpty)) return this.noteRound(round);
 
+    return this.review(round, checks.passed);
+  }
+
+  /** Both reviewers and the proof at once, and then the findings' scripts. */
+  private async review(round: Round, hasPassed: boolean): Step {
+    const { session } = this;
+    const { name } = round;
     session.enter('reviewing');
-    const { answers, ending } = await this.agents.ask(
-      REVIEWERS.map((reviewer) => ({
-        summary: reviewer === 'advisor' ? 'Advisor pass' : 'Critic',
-        name: 'turn',
-        reasons: inconclusiveAs('review_inconclusive'),
-        start: (on, turn) => on.review(turn, name, reviewer),
-      })),
-    );
-    const { rulings = [], extraPaths = [] } = answers[0]?.reply ?? {};
-    session.note({ rulings, extraPaths });
-    const approved = checks.passed && answers.every((answer) => answer?.reply.approved);
+    const isExamined = hasPatch('evidence');
+    const [{ answers, ending }] = await Promise.all([
+      this.agents.ask(
+        REVIEWERS.map((reviewer) => ({
+          summary: reviewer === 'advisor' ? 'Advisor pass' : 'Critic',
+          name: 'turn',
+          reasons: inconclusiveAs('review_inconclusive'),
+          start: (on, turn) => on.review(turn, name, reviewer),
+        })),
+      ),
+      isExamined && session.step('Do the gates notice the change?', (on) => on.prove(name)),
+    ]);
+    const verdicts = answers.map((answer) => answer?.reply);
+    const { findings, moreFindings, ...shown } = isExamined
+      ? await session.step("Run the findings' scripts", (on) => on.examine(name))
+      : asAnswered(session.status, round, verdicts);
+    session.note(shown);
+    const approved = hasPassed && verdicts.every((verdict) => verdict?.approved);
     this.noteRound({
       ...round,
-      verdict: approved ? 'APPROVE' : ending ? 'BLOCK' : unapproved,
-      findings: [...findings, ...answers.flatMap((answer) => answer?.reply.findings ?? [])],
+      verdict: approved ? 'APPROVE' : ending ? 'BLOCK' : round.verdict,
+      findings,
+      moreFindings,
       reviewed: true,
-      reusedFrom: [...new Set(answers.flatMap((answer) => answer?.reply.reusedFrom ?? []))],
+      reusedFrom: [...new Set(verdicts.flatMap((verdict) => verdict?.reusedFrom ?? []))],
     });
     return ending ?? undefined;
   }
@@ -216,10 +235,23 @@ export class PlanSteps {
   }
 
   private noteRound(round: Round): undefined {
-    this.session.note({ rounds: [...this.session.status.rounds.slice(0, round.name === '1' ? 0 : 1), round] });
+    const earlier = this.session.status.rounds.slice(0, round.name === '1' ? 0 : 1);
+    this.session.note({ rounds: numberFindings([...earlier, round]) });
   }
 
   private async markInProgress(): Promise<void> {
     this.session.warn(await this.session.step('Mark the plan IN PROGRESS', (on) => on.markInProgress()));
   }
+}
+
+/** For a round whose reviews began under an earlier release. */
+function asAnswered(status: RunStatus, round: Round, verdicts: (Verdict | undefined)[]): Examined {
+  const { rulings = [], extraPaths = [] } = verdicts[0] ?? {};
+  const shown = { proof: status.proof, rulings, extraPaths };
+  return {
+    ...shown,
+    attention: attentionOf({ ...status, ...shown }),
+    findings: [...round.findings, ...verdicts.flatMap((verdict) => verdict?.findings ?? [])],
+    moreFindings: 0,
+  };
 }

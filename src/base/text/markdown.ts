@@ -20,6 +20,14 @@ export function text(value: string, max = 2000): string {
     .replace(/^[-+=]|(?<=^\d+)[.)]/, '\\$&');
 }
 
+/** Like `text`, but what stands between backticks is shown as code. */
+export function textWithCode(value: string, max = 2000): string {
+  const parts = oneLine(value, max).split(/(?<!`)`([^`]*[^`\s][^`]*)`(?!`)/);
+  return parts
+    .map((part, at) => (at % 2 ? code(part) : part.replace(/\S(?:.*\S)?/, (words) => text(words, max))))
+    .join('');
+}
+
 /** One line of prose. Its code spans stay, and no other markup works. */
 export function prose(text: string): string {
   return oneLine(text, text.length)

@@ -9,15 +9,19 @@ export const FOLLOW_UP: CommandSpec[] = [
       'For any run that has ended or is held. It takes the worktree and the plan as they are now, through one round. No executor runs, and an approval of the same work is reused.',
     options: [
       {
-        flags: '--waive <command|path>',
-        description: 'let this gate fail, or this path change (repeatable)',
+        flags: '--waive <command|path|finding>',
+        description: 'let this gate fail or this path change, or overrule this finding (repeatable)',
         type: 'list',
       },
       { flags: '--reason <text>', description: 'why you waive it, for the commit' },
       { flags: '--trust-setup', description: 'run setup on this work with your own files, variables and network' },
       ...[HOLD, SETUP, BUDGET, UNATTENDED, DETACH, ...CRITIC],
     ],
-    examples: ['recheck 001', 'recheck 001 --waive "grep -rn old docs/" --reason "The changelog names it."'],
+    examples: [
+      'recheck 001',
+      'recheck 001 --waive "grep -rn old docs/" --reason "The changelog names it."',
+      'recheck 001 --waive F3 --reason "No caller passes null."',
+    ],
   },
   {
     usage: 'amend <id> <request>',

@@ -1,17 +1,19 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { excerpt } from '../../base/text/excerpt.js';
 import { countOf, listOf, oneLine, plain, shellWord } from '../../base/text/plain.js';
 import { type BatchView, isBatchView, type View } from '../../client/status.js';
 import { describeCast } from '../../model/agent-choice.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import { isBatch } from '../../model/status/batch.js';
+import { blocks, describeRerun, notesOnFinding, placeOf } from '../../model/status/findings.js';
 import { isLanding, landingSteps } from '../../model/status/landing.js';
 import { nextSteps } from '../../model/status/next-steps.js';
 import { isPlanning } from '../../model/status/planning.js';
 import { type Finding, isRun, type Round, type RunStatus } from '../../model/status/run.js';
 import type { Answer } from '../command.js';
 import { elapsed, fit, indent, state, table, tokens } from './format.js';
-import { gateLines } from './gate.js';
+import { gateLines, mark } from './gate.js';
 import { integrationLines } from './integrate.js';
 import { landingLines } from './land.js';
 import { planningLines } from './planning.js';
@@ -67,10 +69,12 @@ export function batchRow(run: BatchView['runs'][number], style: Style, titleWidt
   ];
 }
 
-export function renderFinding({ severity, source, file, line, problem, survived }: Finding, style: Style): string {
-  const place = file ? ` ${oneLine(file)}${line ? `:${line}` : ''}` : '';
-  const origin = style.dim(`(${source}${survived ? ', survived its fix' : ''})`);
-  return `${(severity === 'MINOR' ? style.dim : style.red)(severity)}${place} ${origin}\n${indent(plain(problem))}`;
+export function renderFinding(finding: Finding, style: Style): string {
+  const { id, severity, source, problem, reproduced, output } = finding;
+  const origin = style.dim(`(${[source, ...notesOnFinding(finding)].join(', ')})`);
+  const heading = [id, (blocks(finding) ? style.red : style.dim)(severity), oneLine(placeOf(finding)), origin];
+  const printed = reproduced && output ? `\n${style.dim(indent(indent(plain(excerpt(output, 600, 6)))))}` : '';
+  return `${heading.filter(Boolean).join(' ')}\n${indent(plain(problem))}${printed}`;
 }
 
 function runParagraphs(run: View<RunStatus>, style: Style): string[][] {
@@ -96,16 +100,21 @@ function runParagraphs(run: View<RunStatus>, style: Style): string[][] {
 }
 
 function listed(label: string, items: string[]): string[] {
-  return items.length ? [`${label}:`, ...items.map((item) => `  - ${oneLine(item, 400)}`)] : [];
+  return items.length ? [`${label}:`, ...items.map((item) => `  - ${oneLine(item, 900)}`)] : [];
 }
 
-function roundLines({ name, verdict, gates, outOfScope, findings, reusedFrom = [] }: Round, style: Style): string[] {
+function roundLines(round: Round, style: Style): string[] {
+  const { name, verdict, gates, outOfScope, findings, moreFindings, scripts = [], reusedFrom = [] } = round;
   const scopeLines = outOfScope.length ? [`${style.red('✗')} out of scope: ${oneLine(listOf(outOfScope), 1000)}`] : [];
   const lines = [
     ...gates.map((gate) => gateLines(gate, style)),
+    ...scripts.map((script) => `${mark(script.fails === false, style)} ${oneLine(describeRerun(script))}`),
     ...scopeLines,
     ...findings.map((finding) => renderFinding(finding, style)),
-    ...reusedFrom.map((run) => style.dim(`The approval of this tree in ${run} is reused.`)),
+    ...(moreFindings
+      ? [style.dim(`${countOf(moreFindings, 'less severe finding')} more: see the reviewers' logs.`)]
+      : []),
+    ...reusedFrom.map((run) => style.dim(`This tree was reviewed in ${run}, and that answer stands.`)),
   ];
   return [`${name === 'repair' ? 'Repair' : `Round ${name}`}: ${verdict}`, ...lines.map((line) => indent(line))];
 }

@@ -12,6 +12,7 @@ import type { Covered, Deferred, Environment, Plan, Problem } from '../../plan/t
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import type { CommitFiles } from '../../system/git/commit-files.js';
 import type { Settings } from '../../system/store/settings.js';
+import { whyTooLong } from '../../work/run/draft.js';
 import { driftOf } from '../../work/run/drift.js';
 import { type Commands, commandsOf } from '../../work/run/gates-and-setup.js';
 import type { TriedPlan } from '../../work/run/trial.js';
@@ -87,8 +88,10 @@ async function checkPlan(
   const commands = await commandsOf(plan, settings, repository?.files ?? null);
   // A finished plan has drifted by its own work, and will not be run.
   const isOpen = !['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status));
+  const tooLong = whyTooLong(file);
   const problems: Problem[] = [
     ...plan.problems,
+    ...(tooLong ? [error(tooLong)] : []),
     ...(cycle ? [error(`Its dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`)] : []),
     ...(laneOf(lane) ? [] : [warning(`The lane "${lane}" is unknown. Use economy, standard or deep, or pass --lane.`)]),
     ...(plan.format === 'proposed' ? inputs.lintProposed(file.text) : []),

@@ -4,8 +4,9 @@ import { makeFolder, writeAtomically } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { digest } from '../../engine/agent.js';
 import type { StepContext } from '../../engine/context.js';
+import { guidance } from '../../engine/guidance.js';
 import { askAboutTree, type PinnedSpec } from '../../engine/pinned-tree.js';
-import { guidance, quote, quoteDiff, renderPrompt } from '../../engine/prompts.js';
+import { quote, quoteDiff, renderPrompt } from '../../engine/prompts.js';
 import { approves, reviewReply } from '../../model/replies.js';
 import type { Consultant, ConsultStatus } from '../../model/status/consult.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
@@ -56,6 +57,6 @@ export async function consult(context: StepContext<ConsultSpec>, turn: Turn): Pr
 async function describeChange({ repository, record, spec }: StepContext<ConsultSpec>): Promise<string> {
   const file = record.path('change', 'candidate.diff');
   writeAtomically(file, (await keptPatch(repository, spec.base, spec.tree)).bytes);
-  if (statSync(file).size > 0) return quoteDiff(file);
+  if (statSync(file).size > 0) return (await quoteDiff(file)).text;
   return 'There is none: the tree is that of HEAD. Judge the code that the dossier points to.';
 }

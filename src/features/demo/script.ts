@@ -13,6 +13,11 @@ const LOST_CENT = {
   line: 4,
   problem:
     'splitBill(10000, 3) gives 3333 three times, so a cent is lost. The tests pass only because their bills divide evenly.',
+  script: `node -e "
+const shares = require('./src/split.js').splitBill(10000, 3);
+const paid = shares.reduce((sum, share) => sum + share);
+console.log(shares.join(' + '), '=', paid);
+process.exit(paid === 10000 ? 0 : 1)"`,
   fix: 'Round down, give the first people one more cent each until the remainder is gone, and test an uneven bill.',
 };
 

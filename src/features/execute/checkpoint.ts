@@ -12,10 +12,9 @@ import { capture } from '../../system/git/candidate.js';
 import { alignIndex, commitTree, readCommit, signOff } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { setHead } from '../../system/git/worktree.js';
-import { type Checks, lastRound, readEvidence, whyUnapproved } from '../../work/run/evidence.js';
-import { safeRulings } from '../../work/run/rulings.js';
+import { lastRound } from '../../work/run/evidence.js';
+import { shownBy } from '../../work/run/shown.js';
 import type { PlanContext } from '../../work/run/spec.js';
-import { deferredOf } from '../../work/run/spec.js';
 import {
   agentsTrailer,
   proofTrailer,
@@ -24,6 +23,7 @@ import {
   verdictsTrailer,
   waiverTrailers,
 } from '../../work/run/trailers.js';
+import { whyUnapproved } from '../../work/run/verdicts.js';
 
 const MAX_LISTED = 10;
 
@@ -77,18 +77,12 @@ async function commitApproved(context: PlanContext, tree: string, message: strin
 }
 
 async function messageFor(context: PlanContext, message: string | null): Promise<string> {
-  const { record, spec, env } = context;
+  const { record, spec } = context;
   const round = lastRound(record) as RoundName;
-  const { gates, proof } = readEvidence(record, round, 'checks') as Checks;
-  const rulings = safeRulings(context, readEvidence(record, round, 'advisor')?.rulings ?? []);
-  const assurances = assurancesOf({
-    proof,
-    ...rulings,
-    deferred: deferredOf(spec, env),
-    // They are among the trailers.
-    waivers: [],
-    rounds: [{ gates }],
-  });
+  const shown = shownBy(context, round);
+  const { proof } = shown;
+  // Each waiver has a trailer.
+  const assurances = assurancesOf({ ...shown, attention: shown.attention.filter(({ kind }) => kind !== 'waived') });
   const own = splitTrailers(redactFor(context, message ?? ''));
   const signed = spec.settings.signOff ? [await signOff(context.repository)] : [];
   const agents = agentsTrailer(record.cast());
@@ -97,7 +91,7 @@ async function messageFor(context: PlanContext, message: string | null): Promise
     `${TRAILERS.plan}: ${oneLine(spec.path, 1000)}`,
     `${TRAILERS.hash}: ${spec.hash}`,
     runTrailer(context),
-    `${TRAILERS.verdicts}: ${verdictsTrailer(spec)}`,
+    `${TRAILERS.verdicts}: ${verdictsTrailer(record, spec)}`,
     ...(proof ? [`${TRAILERS.proof}: ${proofTrailer(proof)}`] : []),
     ...(agents ? [`${TRAILERS.agents}: ${agents}`] : []),
     ...waiverTrailers(spec),
@@ -110,8 +104,9 @@ async function messageFor(context: PlanContext, message: string | null): Promise
 }
 
 function paragraphOf({ label, items }: Assurance): string {
-  const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : [];
-  return `${label}:\n${list([...items.slice(0, MAX_LISTED).map((item) => oneLine(item)), ...more])}`;
+  const room = label === 'Attention' ? items.length : MAX_LISTED;
+  const more = items.length > room ? [`and ${items.length - room} more`] : [];
+  return `${label}:\n${list([...items.slice(0, room).map((item) => oneLine(item, 400)), ...more])}`;
 }
 
 function runTrailer({ record }: PlanContext): string {

@@ -1,6 +1,7 @@
 import { writeAtomically } from '../../base/files.js';
 import { runWritingAgent } from '../../engine/agent.js';
-import { bullets, guidance, quote, quotePlan, renderPrompt } from '../../engine/prompts.js';
+import { guidance } from '../../engine/guidance.js';
+import { bullets, quote, quotePlan, renderPrompt } from '../../engine/prompts.js';
 import { describeNetwork } from '../../engine/sandbox/network.js';
 import { traitsOf } from '../../model/commands.js';
 import { GRANTS } from '../../model/options.js';
@@ -45,12 +46,16 @@ async function executorPrompt(context: PlanContext): Promise<string> {
   return renderPrompt('executor', {
     plan: quotePlan(context.spec),
     guidance: await guidance(context),
-    drift: bullets(await describeDrift(context.repository, plan, origin, base), 'None is known.'),
+    drift: bullets(await describeDrift(context.repository, plan, origin, base), ''),
     gates: describeGates(context.spec),
     scope: renderPrompt(`parts/scope-${settings.scope}`, {}),
-    setup: bullets(setup.map((command) => `\`${command}\``)),
+    setup: bullets(
+      setup.map((command) => `\`${command}\``),
+      '',
+    ),
     services: bullets(
       Object.entries(settings.services ?? {}).map(([name, { env = {} }]) => `${name}: ${Object.keys(env).join(', ')}`),
+      '',
     ),
     network: describeNetwork(context),
     readOnly: ['.git', ...GRANTS.filter((root) => !grants.includes(root))].join(', '),
@@ -80,14 +85,16 @@ function describeGates({ gates, trial }: PlanSpec): string {
       (gate, at) =>
         `\`${commandLineOf(gate)}\` ${describeExpectation(gate.expect)}.${describeOnBase(trial?.onBase[at])}`,
     ),
+    '',
   );
 }
 
 function revisionPrompt(context: PlanContext, { request }: Revision): string {
   // Round 2's reviewers must know that the owner asked for more than the plan says.
   if (request) writeAtomically(roundPath(context.record, '1', 'request.md'), request);
+  const objections = describeObjections(context.record, '1');
   return renderPrompt('revision', {
-    objections: quote('objections', describeObjections(context.record, '1')),
-    request: request ? quote('request', request) : 'None.',
+    objections: objections && quote('objections', objections),
+    request: request ? quote('request', request) : '',
   });
 }

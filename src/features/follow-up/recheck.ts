@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../base/errors.js';
+import type { Env } from '../../base/programs.js';
+import { safeText } from '../../base/safe-text.js';
 import { listOf, oneLine } from '../../base/text/plain.js';
 import type { Requester } from '../../engine/project.js';
 import { continuing, openProject } from '../../engine/project.js';
@@ -13,14 +15,16 @@ import { isAncestor, openRepository, type Repository, requireCommit } from '../.
 import { openWorktree } from '../../system/git/worktree.js';
 import { RunRecord } from '../../system/store/records.js';
 import { Change } from '../../work/change/change.js';
-import { earlierRejection, requestsOf } from '../../work/change/earlier-reviews.js';
+import { requestsOf, standingObjections } from '../../work/change/earlier-reviews.js';
 import { hiddenWorkIn } from '../../work/change/hand-work.js';
 import { readEvidence } from '../../work/run/evidence.js';
-import { describeObjections } from '../../work/run/objections.js';
+import { describeObjections, failedScriptsOf } from '../../work/run/objections.js';
 import type { ExistingWork, PlanSpec } from '../../work/run/spec.js';
 import { applyWaivers, resolveWaivers, type WaiverRequest } from '../../work/run/waivers.js';
 import { acceptedPathsOf, describeChanges, type FollowUp, redraft } from './follow-up.js';
 import { workLeftBy } from './work.js';
+
+const MAX_NAMED = 10;
 
 /** A run of the worktree as it is, under the plan as it is. If nothing has changed since a checkpoint, that one's run. */
 export async function draftRecheck(
@@ -43,7 +47,7 @@ export async function draftRecheck(
   const project = await openProject(continuing(caller, before), repository.root, base);
   const draft = await redraft(project, before, request);
   if (request.trustSetup) draft.trustedTrees = [...new Set([...(draft.trustedTrees ?? []), tree])];
-  const asked = resolveWaivers(draft, changed, request, env);
+  const asked = resolveWaivers({ spec: draft, changed, earlier: source }, request, env);
   const { gates, waivers } = applyWaivers(draft.gates, [...(before.existing?.waivers ?? []), ...asked]);
   const requests = requestsOf(source, before, '2');
 
@@ -69,7 +73,7 @@ export async function draftRecheck(
     // Other work may stand on the checkpoint already. Commits made by hand were never reviewed, and are replaced.
     parent: isOnCheckpoint ? standing.commit : base,
     acceptedPaths: acceptedPathsOf(source, before),
-    objections: lastObjections(source, before),
+    ...lastObjections(source, before),
     ...(!earlier.checkpoint && {
       conflicts: before.existing?.conflicts,
       conflictedTree: before.existing?.conflictedTree,
@@ -83,7 +87,7 @@ export async function draftRecheck(
     detachedAt: head === tip ? undefined : head,
     warnings: leftOut ? [...draft.warnings, leftOut] : draft.warnings,
   };
-  refuseIfRejected(source, earlier, spec);
+  refuseIfRejected(source, earlier, spec, env);
 
   const edited = await changedPaths(repository, earlier.candidate?.tree ?? before.base, tree).catch(() => changed);
   // After a rebase, the new base's files differ too.
@@ -115,20 +119,28 @@ async function leftOutEdits(repository: Repository, record: RunRecord): Promise<
   return paths.length ? `Your edit of ${listOf(paths)} in the worktree is not part of the change. ${fix}` : null;
 }
 
-function lastObjections(record: RunRecord, { existing }: PlanSpec): string | undefined {
+function lastObjections(record: RunRecord, { existing }: PlanSpec): Pick<ExistingWork, 'objections' | 'scripts'> {
   const reviewed = ROUND_NAMES.findLast((round) => readEvidence(record, round, 'critic'));
-  return reviewed ? describeObjections(record, reviewed) : existing?.objections;
+  if (!reviewed) return { objections: existing?.objections, scripts: existing?.scripts };
+  const scripts = failedScriptsOf(record, reviewed).map((script) => ({
+    ...script,
+    id: `${script.id} of ${record.id}`,
+  }));
+  return { objections: describeObjections(record, reviewed), scripts };
 }
 
-function refuseIfRejected(source: RunRecord, { id, worktree }: RunStatus, spec: FollowUp['spec']): void {
-  const rejection = earlierRejection(source, { ...spec.existing, spec });
-  if (!rejection) return;
-  const { problem } = rejection.review.reply.findings.find(({ severity }) => severity !== 'MINOR') ?? {};
-  throw new Refusal(
-    'already_rejected',
-    `The ${rejection.reviewer} has rejected this very tree under this plan${problem ? ` ("${oneLine(problem)}")` : ''}, ` +
-      `and is not asked twice. Fix that in ${worktree}, or change the plan. Then run: ${commandFor('recheck', id)}`,
-  );
+function refuseIfRejected(source: RunRecord, { id, worktree }: RunStatus, spec: FollowUp['spec'], env: Env): void {
+  const objections = standingObjections(source, { ...spec.existing, spec });
+  if (!objections) return;
+  const named = objections
+    .slice(0, MAX_NAMED)
+    .map((one) => `\n  ${one.id ?? ''} (${one.source}): ${oneLine(one.problem)}`);
+  const message = [
+    `This very tree has been rejected under this plan, and no reviewer is asked twice.${named.join('')}`,
+    `Fix that in ${worktree}, or change the plan. Then run: ${commandFor('recheck', id)}`,
+    'To overrule the review, give --waive for each of its objections, and --reason.',
+  ];
+  throw new Refusal('already_rejected', safeText({ env, repository: spec.repository }, message.join('\n'), 5000));
 }
 
 function nothingToCheck({ id, checkpoint, plan }: RunStatus, state: string): Refusal {

@@ -36,7 +36,3 @@ export function repositoryPath(path: string): string | null {
   const normal = posix.normalize(path.trim());
   return /^(\/|\.\/?$)|(^|\/)(\.\.|\.git)(\/|$)|\p{Cc}/iu.test(normal) ? null : normal;
 }
-
-export function placeOf({ file, line }: Citation): string {
-  return `${file}:${line}`;
-}

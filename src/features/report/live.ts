@@ -3,6 +3,7 @@ import { listOf, oneLine } from '../../base/text/plain.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import { type BatchStatus, type EntryState, isBatch } from '../../model/status/batch.js';
 import type { Status } from '../../model/status/common.js';
+import { placeOf } from '../../model/status/findings.js';
 import {
   describeFailure,
   describeMerge,
@@ -13,7 +14,7 @@ import {
 import { isRun, type Round, type RunStatus } from '../../model/status/run.js';
 import type { Move } from '../../model/status/words.js';
 import { standingOf } from './account.js';
-import { moment, placeOf, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';
+import { moment, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';
 
 /** The web UI passes the details to its renderer in a URL, so they stay short. */
 const MAX_ROWS = 20;
@@ -66,7 +67,9 @@ function runBlocks(run: RunStatus): Block[] {
     checkpoint && `Checkpoint ${code(checkpoint)} on ${code(branch)}`,
     some(planFindings.map(({ severity, problem }) => `${severity} in the plan: ${text(problem, MAX_TEXT)}`)),
     ...rounds.map(roundBlock),
-    list(assurancesOf(run).map(({ label, items }) => `**${label}**: ${text(items.join(' '), MAX_TEXT)}`)),
+    ...assurancesOf(run).map(
+      ({ label, items }) => `**${label}**\n\n${some(items.map((item) => text(item, MAX_TEXT)))}`,
+    ),
   ];
 }
 
@@ -77,7 +80,7 @@ function roundBlock(round: Round): string {
     ...failed.map(({ command, detail }) => `${code(oneLine(command, 100))}: ${text(detail, 100)}`),
     ...(outOfScope.length ? [`Out of scope: ${text(listOf(outOfScope), MAX_TEXT)}`] : []),
     ...findings.map((finding) =>
-      text(`${`${finding.severity} ${placeOf(finding)}`.trim()}: ${finding.problem}`, MAX_TEXT),
+      text(`${`${finding.id ?? ''} ${finding.severity} ${placeOf(finding)}`.trim()}: ${finding.problem}`, MAX_TEXT),
     ),
   ];
   const score = `${gates.length - failed.length} of ${gates.length} gates passed`;

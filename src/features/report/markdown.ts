@@ -1,8 +1,9 @@
 import { excerpt } from '../../base/text/excerpt.js';
-import { type Block, code, fence, list, table, text } from '../../base/text/markdown.js';
+import { type Block, code, fence, list, table, text, textWithCode } from '../../base/text/markdown.js';
 import { countOf, listOf, oneLine } from '../../base/text/plain.js';
 import { describeCast } from '../../model/agent-choice.js';
 import { noteOnGate } from '../../model/status/assurance.js';
+import { describeRerun, notesOnFinding, placeOf } from '../../model/status/findings.js';
 import { describeFailure, describeMerge } from '../../model/status/integrate.js';
 import type { Finding, GateResult, Round } from '../../model/status/run.js';
 import { type Account, needsPerson, type PlanAccount, type RunAccount } from './account.js';
@@ -10,7 +11,6 @@ import {
   changeOf,
   gateScore,
   headline,
-  placeOf,
   ROUND_VERDICTS,
   roundTitle,
   SOURCES,
@@ -99,17 +99,17 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
       run.next && `To continue: ${code(run.next)}`,
       ...run.warnings.map((warning) => `Warning: ${text(warning)}`),
     ]),
+    ...run.assurances.flatMap(({ label, items }) =>
+      section(
+        label,
+        items.map((item) => textWithCode(item)),
+      ),
+    ),
     ...section('Findings in the plan', run.planFindings.map(findingItem)),
     ...run.rounds.flatMap((round) => [
       heading(`${roundTitle(round)}: ${ROUND_VERDICTS[round.verdict]}`),
       roundList(round),
     ]),
-    ...run.assurances.flatMap(({ label, items }) =>
-      section(
-        label,
-        items.map((item) => `${label === 'Not checked' ? '[ ] ' : ''}${text(item)}`),
-      ),
-    ),
     ...section(
       "The executor's notes",
       run.notes.map((note) => text(note)),
@@ -120,10 +120,19 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
   ];
 }
 
-function roundList({ gates, outOfScope, findings, reviewed }: Round): string {
+function roundList({ gates, outOfScope, findings, moreFindings, scripts = [], reviewed }: Round): string {
   const scope = `✗ ${countOf(outOfScope.length, 'path')} out of scope: ${listOf(outOfScope.map(code))}`;
   const reviews = reviewed ? !findings.length && 'No findings.' : 'The reviewers were not asked.';
-  return [...gates.map(gateItem), list([outOfScope.length > 0 && scope, ...findings.map(findingItem), reviews])]
+  return [
+    ...gates.map(gateItem),
+    list([
+      ...scripts.map((script) => `${script.fails === false ? '✓' : '✗'} ${text(describeRerun(script))}`),
+      outOfScope.length > 0 && scope,
+      ...findings.map(findingItem),
+      !!moreFindings && `${countOf(moreFindings, 'less severe finding')} more`,
+      reviews,
+    ]),
+  ]
     .join('\n')
     .trim();
 }
@@ -137,7 +146,8 @@ function gateItem(gate: GateResult): string {
 }
 
 function findingItem(finding: Finding): string {
-  const { severity, source, survived, problem, fix, file } = finding;
-  const label = `**${severity}${survived ? ', survived its fix' : ''}** (${SOURCES[source]})`;
-  return `${label}${file ? ` ${code(placeOf(finding))}` : ''}: ${text(problem)}${fix && ` _Fix:_ ${text(fix)}`}`;
+  const { id, severity, source, problem, fix, file, script, reproduced } = finding;
+  const label = `**${id ? `${id} ` : ''}${severity}** (${[SOURCES[source], ...notesOnFinding(finding)].join(', ')})`;
+  const shown = script && reproduced ? `\n${fence(script, 'sh').replace(/^/gm, '  ')}` : '';
+  return `${label}${file ? ` ${code(placeOf(finding))}` : ''}: ${textWithCode(problem)}${fix && ` _Fix:_ ${textWithCode(fix)}`}${shown}`;
 }

@@ -61,10 +61,6 @@ export function roundTitle({ name }: Round): string {
   return name === 'repair' ? 'Repair' : `Round ${name}`;
 }
 
-export function placeOf({ file, line }: Finding): string {
-  return file ? `${file}${line ? `:${line}` : ''}` : '';
-}
-
 export function gateScore({ rounds }: RunAccount): string {
   const gates = rounds.at(-1)?.gates;
   return gates ? `${gates.filter(({ passed }) => passed).length}/${gates.length}` : '';

@@ -1,7 +1,8 @@
 // Why a round was not approved, in the same words for the terminal, the reports and the index.
 
 import { listOf, oneLine } from '../../base/text/plain.js';
-import type { Finding, Round } from './run.js';
+import { blocks } from './findings.js';
+import type { Round } from './run.js';
 import type { Cause } from './words.js';
 
 const CAUSES: Record<Cause, string> = {
@@ -15,7 +16,7 @@ const CAUSES: Record<Cause, string> = {
 export function causeOf(round: Round | undefined): Cause {
   if (round?.gates.some(({ passed }) => !passed)) return 'gate';
   // Of code's own findings, only those about edits that no commit may hold name a file.
-  const cannotBeHeld = round?.findings.some((found) => found.source === 'checks' && isSerious(found) && found.file);
+  const cannotBeHeld = round?.findings.some((found) => found.source === 'checks' && blocks(found) && found.file);
   if (round?.outOfScope.length || cannotBeHeld) return 'scope';
   return round?.reviewed ? 'review' : 'empty';
 }
@@ -29,18 +30,14 @@ export function reasonInWords({ reason, cause }: { reason: string | null; cause?
 export function describeCause(round: Round | undefined, { namesRedBase = false } = {}): string {
   const { gates = [], outOfScope = [], findings = [], reviewed = false } = round ?? {};
   const [gate, ...otherGates] = gates.filter(({ passed }) => !passed);
-  const [finding, ...otherFindings] = findings.filter(isSerious);
+  const [finding, ...otherFindings] = findings.filter(blocks);
   const more = ({ length }: unknown[]): string => (length ? ` (and ${length} more)` : '');
   const sentences = [
     gate && `The gate \`${oneLine(gate.command, 120)}\` fails${more(otherGates)}: ${oneLine(gate.detail)}.`,
     namesRedBase && gate?.onBase === 'failed' && 'It fails on the base too, without this change.',
     outOfScope.length > 0 && `Outside the plan's scope: ${listOf(outOfScope, 5)}.`,
     finding &&
-      `${finding.source === 'checks' ? '' : `The ${finding.source} objects${more(otherFindings)}: `}${oneLine(finding.problem, 300)}`,
+      `${finding.source === 'checks' ? '' : `The ${finding.source} objects${finding.id ? ` in ${finding.id}` : ''}${more(otherFindings)}: `}${oneLine(finding.problem, 300)}`,
   ].filter(Boolean);
   return sentences.join(' ') || (reviewed ? 'A reviewer asks for a revision.' : 'Nothing was changed.');
-}
-
-function isSerious({ severity }: Finding): boolean {
-  return severity !== 'MINOR';
 }

@@ -4,6 +4,7 @@ import { shellWord } from '../../base/text/plain.js';
 import { COMMANDS, traitsOf } from '../commands.js';
 import { commandFor } from '../moves.js';
 import { hasReached, type Status } from './common.js';
+import { blocks } from './findings.js';
 import { isRun, NO_PLAN_FILE, type RunStatus } from './run.js';
 
 export interface NextStep {
@@ -84,7 +85,7 @@ function afterItsEnd(run: RunStatus): Offer[] {
       ];
   if (reason === 'checkpoint_gone') return [startOver];
   const byHand: Offer = ['After you have finished the work in its worktree', recheck];
-  const { gates = [], outOfScope: [stray] = [] } = rounds.at(-1) ?? {};
+  const { gates = [], findings = [], outOfScope: [stray] = [] } = rounds.at(-1) ?? {};
   const failed = gates.find(({ passed }) => !passed);
 
   if (hasExecutor && !hasReached(run, 'executing')) {
@@ -104,8 +105,13 @@ function afterItsEnd(run: RunStatus): Offer[] {
   }
   if (cause === 'review') {
     const split: Offer = ['To have the plan split', commandFor('reconcile --split', id)];
+    const objections = findings.filter(blocks).map((finding) => `--waive ${finding.id}`);
     return [
       ['After you have fixed that in its worktree', recheck],
+      objections.length > 0 && [
+        'To commit it as it is, at no cost',
+        `${recheck} ${objections.join(' ')} --reason "WHY"`,
+      ],
       hasPlan && !run.earlierCheckpoint ? split : startOver,
     ];
   }

@@ -47,11 +47,14 @@ export const FROM_THE_BASE: Origin = {
   waivers: [],
 };
 
-/** The owner's word that a gate need not pass, or that a path may change. */
+/** The owner's word that a gate need not pass, that a path may change, or that a finding does not block. */
 export interface Waiver {
-  kind: 'gate' | 'path';
+  kind: 'gate' | 'path' | 'finding';
+  /** For a finding: its id, its run and what it says. */
   what: string;
   reason: string;
+  /** A finding's waiver holds for that one finding, in that review of that tree. */
+  finding?: { tree: string; job: string; key: string };
 }
 
 /** In place of a plan's path, for work that has no plan file. */
@@ -65,17 +68,36 @@ export interface Shown {
   rulings: Ruling[];
   /** The unlisted paths that it accepted. */
   extraPaths: string[];
+  /** The reasons to read the change before landing it. */
+  attention: Attention[];
 }
 
-export const NOTHING_SHOWN: Shown = { proof: null, rulings: [], extraPaths: [] };
+export const NOTHING_SHOWN: Shown = { proof: null, rulings: [], extraPaths: [], attention: [] };
 
+/** Whether the gates notice the change. That does not show it to be right. */
 export interface Proof {
-  /** Whether a gate tells the change from its base. */
   proven: boolean;
-  /** The gates, with only the change's test files laid on the base. Null if there was nothing to try. */
+  /** Null if none does, and in the records of earlier releases. */
+  by: 'tests' | 'new_files' | 'search' | null;
+  /** The gate that notices it. */
+  gate?: string;
+  /** The gates on the control. Null if no test file changed, or if it could not be tried. */
   newTests: 'fail_on_base' | 'pass_on_base' | null;
   /** The gates on the change, with the base's versions of the tests that it edits or deletes. */
   oldTests: 'pass' | 'fail' | null;
+}
+
+export interface Attention {
+  kind:
+    | 'old_tests'
+    | 'checks_changed'
+    | 'weak_evidence'
+    | 'not_checked'
+    | 'not_read'
+    | 'still_fails'
+    | 'beyond_plan'
+    | 'waived';
+  text: string;
 }
 
 export interface Ruling {
@@ -121,8 +143,20 @@ export interface Round {
   findings: Finding[];
   /** Whether the advisor pass and the critic were asked. */
   reviewed: boolean;
-  /** Earlier runs whose approval of this very tree stood in for asking again. */
+  /** The runs whose reviews of this very tree stood in for asking again. */
   reusedFrom?: string[];
+  /** How many less severe findings only the record has. */
+  moreFindings?: number;
+  /** The scripts that had failed in the round before, as they did in this one. */
+  scripts?: RerunScript[];
+}
+
+export interface RerunScript {
+  /** The id of its finding. */
+  id: string;
+  /** Null if it could not start, or timed out. */
+  fails: boolean | null;
+  output: string;
 }
 
 export interface GateResult {
@@ -139,6 +173,8 @@ export interface GateResult {
 }
 
 export interface Finding {
+  /** F1, F2 and so on, through all the rounds of a run. A finding about a plan has none. */
+  id?: string;
   /** "checks" is Improve's own code. */
   source: Reviewer | 'scrutiny' | 'checks' | 'person';
   severity: 'BLOCKER' | 'MAJOR' | 'MINOR';
@@ -148,6 +184,16 @@ export interface Finding {
   fix: string;
   /** Whether it repeats a finding of round 1, which the revision therefore did not fix. */
   survived: boolean;
+  /** A reviewer's shell script that is meant to fail because of the fault. */
+  script?: string | null;
+  /** Whether that script failed. Null without one, and if it could not start or timed out. */
+  reproduced?: boolean | null;
+  /** What the script printed. */
+  output?: string;
+  /** Set if the file or the line that it cites is not there. */
+  notThere?: 'file' | 'line';
+  /** Whether the owner has overruled it. */
+  waived?: boolean;
 }
 
 export function isRun(status: Status): status is RunStatus {

@@ -64,7 +64,7 @@ type OutputExpectation = Exclude<Expectation, { kind: 'succeeds' | 'fails' }>;
 function compareOutput(expect: OutputExpectation, output: GateOutput, foundNothing: boolean): Judgement {
   const { stdout, stderr } = output;
   if (expect.kind === 'prints') {
-    const passed = containsWhole(`${stdout}\n${stderr}`, expect.text);
+    const passed = new RegExp(wholeTextPattern(expect.text)).test(`${stdout}\n${stderr}`);
     return { passed, detail: passed ? 'printed the expected text' : 'did not print the expected text' };
   }
   if (expect.kind === 'count') {
@@ -104,9 +104,9 @@ function countIn({ stdout, truncated }: GateOutput): number | null {
 }
 
 /** "OK" is not in "BROKEN". */
-function containsWhole(output: string, text: string): boolean {
+export function wholeTextPattern(text: string): string {
   const escaped = text.replace(/[^\w\s]/g, '\\$&').replace(/\s+/g, '\\s+');
-  return new RegExp(`${/^\w/.test(text) ? '\\b' : ''}${escaped}${/\w$/.test(text) ? '\\b' : ''}`).test(output);
+  return `${/^\w/.test(text) ? '\\b' : ''}${escaped}${/\w$/.test(text) ? '\\b' : ''}`;
 }
 
 function within(value: number, { min, max }: Range): boolean {

@@ -14,12 +14,17 @@ export interface Complaints {
   usage: string | null;
   /** Folders that a tool did not find, from the root, each with its words. */
   missing: { folder: string; complaint: string }[];
+  /** A write outside the checkout, with the repository's files that name that path or stand in the error. */
+  readOnly?: { complaint: string; writers: string[] };
 }
 
 const NOT_FOUND =
   /(?:cannot (?:access|open|read) |can't (?:open|read) |IO error for operation on )?['‘"]?([^'‘’"]+?)['’"]?(?: for reading)?: No such file or directory/;
 const BAD_USAGE =
   /Is a directory|unrecognized (?:option|flag|file type)|(?:unknown|invalid|illegal) (?:option|predicate|range)|(?:regex parse|syntax) error|Unmatched|Invalid (?:preceding )?regular|requires an argument|unexpected EOF/i;
+
+const BAD_OPTION = /^bad option: (\S+)/;
+const READ_ONLY = /read-only file system|EROFS/i;
 
 /** What the checkout that the gate ran in holds. */
 export interface BaseCheckout {
@@ -38,6 +43,8 @@ export function complaintsOf(gate: Gate, stderr: string, checkout: BaseCheckout)
       : calls.some((call) => call.program === tool && isLook(call));
   for (const line of stderr.split('\n', 200)) {
     const [, tool = '', words = ''] = /^(?:\S*\/)?([\w.-]+): (.{1,500})/.exec(line) ?? [];
+    const option = BAD_OPTION.exec(words)?.[1];
+    if (option && calls.some(({ program, args }) => program === tool && args.includes(option))) found.usage ??= line;
     if (!isOwn(tool, words)) continue;
     const named = NOT_FOUND.exec(words.replace(/^line 1: cd: /, '').replace(/^.*: (?=IO error)/, ''))?.[1];
     const call = calls.find(({ args }) => args.includes(String(named)));
@@ -49,14 +56,26 @@ export function complaintsOf(gate: Gate, stderr: string, checkout: BaseCheckout)
   return found;
 }
 
+/** The first complaint of a path outside `root` that cannot be written. */
+export function readOnlyPathIn(output: string, root: string): { complaint: string; path: string } | undefined {
+  for (const complaint of output.split('\n').filter((line) => READ_ONLY.test(line))) {
+    // The first path of a line may be the program's own.
+    const path = complaint.match(/(?<![\w.:/~-])\/[^\s'"`‘’:,;()<>]+/g)?.at(-1);
+    if (path && !path.startsWith(`${root}/`)) return { complaint: complaint.trim().slice(0, 300), path };
+  }
+  return undefined;
+}
+
 /** Why no change within the plan's scope could make this gate pass, or null if one might. `files` are the base's. */
 export function whyUnworkable(
   gate: Gate,
-  { usage, missing }: Complaints,
+  { usage, missing, readOnly }: Complaints,
   plan: Plan,
   files: ReadonlySet<string>,
 ): string | null {
   if (usage) return usage;
+  if (readOnly && plan.scope.in.length && !readOnly.writers.some((path) => mayCreate(plan, path)))
+    return readOnly.complaint;
   const lost = missing.find(({ folder }) => !mayCreate(plan, folder));
   if (lost) return lost.complaint;
   const manifest = missingManifest(gate, plan, files);

@@ -15,6 +15,8 @@ export class CommitFiles {
   }
 
   read(path: string): Promise<string | null> {
+    // Git reads one name a line, and takes these for another folder's.
+    if (/\n|^\.\.?\/|^\//.test(path)) return Promise.resolve(null);
     const text = this.texts.get(path) ?? fileAt(this.place, this.commit, path);
     this.texts.set(path, text);
     return text;

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { makeFolder } from '../../base/files.js';
+import { fitPatch } from '../../base/text/patch.js';
 import type { Diffstat } from '../../model/status/run.js';
+import { looksGenerated } from '../../plan/generated-files.js';
 import { fields, type GitPlace, git, gitFailure, gitStream, objectId, tryGit } from './git.js';
 
 const MAX_KEPT_PATCH_BYTES = 16 * 1024 * 1024;
@@ -71,16 +73,8 @@ export function patchBetween(place: GitPlace, from: string, to: string): AsyncGe
 
 /** As much of the patch as a record keeps. */
 export async function keptPatch(place: GitPlace, from: string, to: string): Promise<{ bytes: Buffer; cut: boolean }> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of patchBetween(place, from, to)) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > MAX_KEPT_PATCH_BYTES) break;
-  }
-  if (size <= MAX_KEPT_PATCH_BYTES) return { bytes: Buffer.concat(chunks), cut: false };
-  const note = `\n[Cut at 16 MiB. For the rest, run: git diff ${from} ${to} -- PATH]\n`;
-  return { bytes: Buffer.concat([Buffer.concat(chunks, MAX_KEPT_PATCH_BYTES), Buffer.from(note)]), cut: true };
+  const { noted, leftOut } = await fitPatch(patchBetween(place, from, to), MAX_KEPT_PATCH_BYTES, looksGenerated);
+  return { bytes: noted, cut: leftOut.length > 0 };
 }
 
 /** With no files and no index, git finds no .gitattributes that could hide a diff or name a merge driver. */

@@ -97,6 +97,11 @@ export async function filesAt(place: GitPlace, treeish: string): Promise<string[
   return fields(await git(place, ['ls-tree', '-r', '-z', '--name-only', objectId(treeish)]));
 }
 
+export async function filesHolding(place: GitPlace, commit: string, text: string): Promise<string[]> {
+  const found = await gitOrNull(place, ['grep', '-lzF', '--no-textconv', '-e', text, objectId(commit)]);
+  return fields(found ?? '').map((name) => name.slice(commit.length + 1));
+}
+
 /** Tracked files that differ from HEAD in the user's checkout. A run does not see those edits. */
 export async function uncommittedPaths(repository: Repository): Promise<string[]> {
   const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no', '--ignore-submodules=all'];

@@ -19,6 +19,8 @@ export interface JobSpec {
   numberMarks?: boolean;
   /** Keep only this many bytes from the start, and from the end, of each stream. */
   keepBytes?: number;
+  /** A regular expression whose first match is kept, also if it lies in the middle. */
+  keepMatch?: string;
   /** It is ended after this long without output on stdout. */
   silenceSeconds?: number;
   /** A regular expression for the line of stdout that says its work is done. If it then lingers, it is ended. */

@@ -1,10 +1,13 @@
 import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
 import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../base/errors.js';
 import type { JobSpec } from './job-files.js';
 
 const NEWLINE = 10;
+const CUT = '\n[… output cut …]\n';
+const LONGEST_MATCH = 16_384;
 
 /** Copies a stream to a file in flat memory, without the concealed values and, past a size, without its middle. */
 export class LogWriter {
@@ -16,16 +19,22 @@ export class LogWriter {
   private ending: Buffer = Buffer.alloc(0);
   private readonly secrets: { value: string; mark: string }[];
   private readonly keepBytes: number;
+  private readonly wanted: RegExp | undefined;
+  private readonly decoder = new StringDecoder();
+  private recent = '';
+  private match = '';
 
   constructor(
     private readonly path: string,
     {
       conceal,
       numberMarks,
+      keepMatch,
       keepBytes = Number.POSITIVE_INFINITY,
-    }: Pick<JobSpec, 'conceal' | 'numberMarks' | 'keepBytes'>,
+    }: Pick<JobSpec, 'conceal' | 'numberMarks' | 'keepBytes' | 'keepMatch'>,
   ) {
     this.keepBytes = keepBytes;
+    this.wanted = keepMatch ? new RegExp(keepMatch, 'g') : undefined;
     // Latin-1 maps bytes to characters one to one, so a chunk may end anywhere.
     this.secrets = spellingsOf(conceal)
       .map((value, index) => ({
@@ -50,7 +59,7 @@ export class LogWriter {
       if (!hasCode(error, 'ERR_STREAM_PREMATURE_CLOSE')) throw error;
     }
     await this.keep(file, Buffer.from(held, 'latin1'));
-    if (this.truncated) await this.append(file, Buffer.from('\n[… output cut …]\n'));
+    if (this.truncated) await this.append(file, Buffer.from(this.match ? CUT + this.match + CUT : CUT));
     await this.append(file, this.ending);
     // The exit record that follows must never outlast, in a power cut, the events that it stands for.
     await whenThereIsRoom(() => fsyncSync(file));
@@ -68,6 +77,7 @@ export class LogWriter {
 
   private async keep(file: number, bytes: Buffer): Promise<void> {
     for (let at = bytes.indexOf(NEWLINE); at !== -1; at = bytes.indexOf(NEWLINE, at + 1)) this.lines++;
+    this.lookForMatch(bytes);
     const beginning = bytes.subarray(0, Math.min(bytes.length, this.keepBytes - this.written));
     this.written += beginning.length;
     await this.append(file, beginning);
@@ -75,6 +85,17 @@ export class LogWriter {
     const rest = Buffer.concat([this.ending, bytes.subarray(beginning.length)]);
     this.truncated ||= rest.length > this.keepBytes;
     this.ending = rest.subarray(-this.keepBytes);
+  }
+
+  private lookForMatch(bytes: Buffer): void {
+    if (!this.wanted || this.match) return;
+    const text = this.recent + this.decoder.write(bytes);
+    // One at either end may be part of a longer word. The next chunk, or the kept beginning, has it again.
+    const whole = [...text.matchAll(this.wanted)].find(
+      ({ 0: found, index }) => index > 0 && index + found.length < text.length,
+    );
+    this.match = whole?.[0] ?? '';
+    this.recent = text.slice(-LONGEST_MATCH);
   }
 
   private async append(file: number, bytes: Buffer): Promise<void> {

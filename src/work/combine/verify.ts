@@ -5,10 +5,11 @@ import { changedPaths } from '../../system/git/diff.js';
 import { type Repository, requireCommit } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { RunRecord } from '../../system/store/records.js';
-import { lastRound, readEvidence, whyUnapproved } from '../run/evidence.js';
+import { lastRound, proofOf } from '../run/evidence.js';
 import type { PlanSpec } from '../run/spec.js';
 import { ownGatesOf } from '../run/spec.js';
 import { agentsTrailer, proofTrailer, TRAILERS, trailerOf, verdictsTrailer, waiverTrailers } from '../run/trailers.js';
+import { whyUnapproved } from '../run/verdicts.js';
 import { replayFaults } from './replayed.js';
 
 export interface Verification {
@@ -54,6 +55,8 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
   });
   const made = run.checkpoint === commit.id ? 'made this commit' : `made ${short(run.checkpoint)}, another commit`;
   const waived = run.waivers.length ? ` Its owner waived ${listOf(run.waivers.map(({ what }) => `\`${what}\``))}.` : '';
+  const isOverruled = run.rounds.at(-1)?.findings.some((finding) => finding.waived);
+  const reviews = isOverruled ? ' and the scope check. A review was overruled.' : ', the scope check and both reviews.';
   const asReviewed = async (): Promise<Check[]> => [
     check(
       'parent',
@@ -78,7 +81,7 @@ export async function verifyCommit(home: Home, checkout: Repository, ref: string
     check(
       'evidence',
       await whyUnapproved(record, tree),
-      `Tree ${short(tree)} passed ${countOf(spec.gates.length, 'gate')}, the scope check and both reviews.${waived}`,
+      `Tree ${short(tree)} passed ${countOf(spec.gates.length, 'gate')}${reviews}${waived}`,
     ),
   ];
   const verified = checks.every(({ passed }) => passed);
@@ -96,11 +99,11 @@ function recordFault({ id, checkpoint, outcome, phase, reason }: RunStatus): str
 
 function trailerFault(commit: Commit, record: RunRecord, spec: PlanSpec): string | null {
   const round = lastRound(record);
-  const proof = round && readEvidence(record, round, 'checks')?.proof;
+  const proof = round && proofOf(record, round);
   const expected = {
     [TRAILERS.plan]: oneLine(spec.path, 1000),
     [TRAILERS.hash]: spec.hash,
-    [TRAILERS.verdicts]: verdictsTrailer(spec),
+    [TRAILERS.verdicts]: verdictsTrailer(record, spec),
     [TRAILERS.proof]: proof ? proofTrailer(proof) : undefined,
     [TRAILERS.agents]: agentsTrailer(record.cast()),
   };

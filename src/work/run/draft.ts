@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { safeText } from '../../base/safe-text.js';
-import { listOf } from '../../base/text/plain.js';
+import { countOf, listOf } from '../../base/text/plain.js';
 import type { Project } from '../../engine/project.js';
 import { grantedRoot } from '../../engine/sandbox/request.js';
 import { commandFor } from '../../model/moves.js';
@@ -15,6 +15,15 @@ import { indexFileIn } from '../../system/backlog/index-file.js';
 import { commandsOf } from './gates-and-setup.js';
 import type { PlanSpec } from './spec.js';
 
+/** Codex takes a prompt of 2^20 characters. A reviewer's also holds the diff, the guidance and the gates' output. */
+const MAX_PLAN_CHARACTERS = 600_000;
+
+export function whyTooLong({ text }: PlanFile): string | null {
+  if (text.length <= MAX_PLAN_CHARACTERS) return null;
+  const limit = MAX_PLAN_CHARACTERS.toLocaleString('en-US');
+  return `It has ${countOf(text.length, 'character')}, and an agent's prompt has room for ${limit}. Split it, or move its data to other files.`;
+}
+
 /** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
 export async function draftRun(project: Project, file: PlanFile, options: OwnerOptions): Promise<PlanSpec> {
   const { plan, path } = file;
@@ -22,6 +31,9 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
   const { settings } = project.spec;
   const error = plan.problems.find(({ severity }) => severity === 'error');
   if (error) throw new Refusal('bad_plan', `${name}${error.line ? `:${error.line}` : ''}: ${error.message}`);
+
+  const tooLong = whyTooLong(file);
+  if (tooLong) throw new Refusal('bad_plan', `${name}: ${tooLong}`);
 
   await refuseIfDamaged(project, file);
 

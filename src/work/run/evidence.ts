@@ -4,21 +4,13 @@
 import { posix } from 'node:path';
 import { readJson, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
-import { recordedReply } from '../../engine/agent.js';
-import {
-  type AdvisorReply,
-  advisorReply,
-  approves,
-  type ExecutorReport,
-  type ReviewReply,
-  reviewReply,
-} from '../../model/replies.js';
+import type { CriticReply, ExecutorReport } from '../../model/replies.js';
+import type { RerunScript } from '../../model/status/run.js';
 import {
   type Diffstat,
   type Finding,
   type GateResult,
   type Proof,
-  REVIEWERS,
   type Reviewer,
   ROUND_NAMES,
   type RoundName,
@@ -26,8 +18,7 @@ import {
 } from '../../model/status/run.js';
 import { upgradeChecks, upgradeReport, upgradeReview } from '../../model/upgrade.js';
 import type { FileChange } from '../../system/git/diff.js';
-import { RunRecord } from '../../system/store/records.js';
-import { applyRulings } from './rulings.js';
+import type { RunRecord } from '../../system/store/records.js';
 
 export interface Checks {
   tree: string;
@@ -44,25 +35,58 @@ export interface Checks {
   /** What the advisor pass rules on, in the order of its numbers. Null if it was asked for no rulings. */
   toJudge: Pick<Ruling, 'about' | 'text'>[] | null;
   changes?: FileChange[];
+  /** How many more skipped steps there are than it was asked about. */
+  unruled: number;
+  /** The changed files whose diff is not in the reviewers' prompt, and the guidance that was cut. */
+  notRead: string[];
+  /** The settings of test runners and the scripts of gates that it changes. */
+  changedChecks: string[];
+  /** The scripts that had failed in the round before. */
+  scripts: (RerunScript & { problem: string })[];
+  /** What the passes beside the gates have shown so far. */
+  probe?: Probe;
+  /** Only earlier releases settled it with the checks. */
   proof: Proof | null;
-  /** The gate that failed with the base's versions of the tests. */
-  oldTestsFailure?: GateResult;
   findings: Finding[];
   diffstat: Diffstat;
+}
+
+/** The trees that a proof compares a candidate with, and what the gates did on them the first time. */
+export interface Probe {
+  /** The base, with every file of the change that judges it. */
+  control: string;
+  /** The control with the change's new files too. */
+  withNewFiles: string;
+  /** The change, with the base's versions of the tests that it edits or deletes. */
+  withOldTests: string;
+  hasTestChanges: boolean;
+  editedTests: string[];
+  shrunkTests: string[];
+  /** On `withNewFiles`, or on the control if those are all of the change. Null if setup failed there. */
+  withoutTheChange: GateFailure[] | null;
+  oldTests: GateFailure[] | null;
+}
+
+export interface GateFailure extends GateResult {
+  /** Its position among the run's gates. */
+  at: number;
 }
 
 export interface Review {
   tree: string;
   job: string;
-  /** The run that has that job, if this one reuses its approval. */
+  /** The run that has that job, if this one reuses its answer. */
   run?: string;
   /** With the findings that follow from its rulings. */
-  reply: ReviewReply;
+  reply: CriticReply;
   rulings: Ruling[];
 }
 
-interface Evidence extends Record<Reviewer, Review> {
+export interface Evidence extends Record<Reviewer, Review> {
   checks: Checks;
+  proof: { proof: Proof | null };
+  /** What Improve has found out about each of the reviewers' findings, by its key. */
+  tested: Record<string, Pick<Finding, 'reproduced' | 'output' | 'notThere'>>;
 }
 
 export function roundPath(record: RunRecord, round: RoundName, file: string): string {
@@ -84,7 +108,12 @@ export function readEvidence<Kind extends keyof Evidence>(
   kind: Kind,
 ): Evidence[Kind] | null {
   const stored = readJson<Checks>(roundPath(record, round, `${safeName(kind)}.json`));
-  return stored && (kind === 'checks' ? upgradeChecks : upgradeReview)<Evidence[Kind]>(stored);
+  if (!stored || kind === 'proof' || kind === 'tested') return stored as Evidence[Kind] | null;
+  return (kind === 'checks' ? upgradeChecks : upgradeReview)<Evidence[Kind]>(stored);
+}
+
+export function proofOf(record: RunRecord, round: RoundName): Proof | null {
+  return (readEvidence(record, round, 'proof') ?? readEvidence(record, round, 'checks'))?.proof ?? null;
 }
 
 export function lastRound(record: RunRecord): RoundName | undefined {
@@ -104,36 +133,4 @@ export function saveReport(record: RunRecord, report: ExecutorReport): void {
     why,
   }));
   writeJson(record.path('executor-report.json'), { ...report, extraPaths });
-}
-
-/** Why the files do not prove that the latest round approved this tree. Null if they do. */
-export async function whyUnapproved(record: RunRecord, tree: string): Promise<string | null> {
-  const round = lastRound(record);
-  const checks = round && readEvidence(record, round, 'checks');
-  if (!round || checks?.tree !== tree) return `The last checks were not run on tree ${tree}.`;
-  if (!checks.passed) return `Tree ${tree} did not pass its gates and scope check.`;
-
-  for (const reviewer of REVIEWERS) {
-    const review = readEvidence(record, round, reviewer);
-    if (review?.tree !== tree) return `The ${reviewer} has not reviewed tree ${tree}.`;
-    const reply = await replyBehind(record, review);
-    if (!reply || !approves(reviewAsItCounts(checks, reviewer, reply).reply))
-      return `The ${reviewer}'s own events hold no approval of tree ${tree}.`;
-  }
-  return null;
-}
-
-/** What the reviewer itself said, from its own events. */
-export function replyBehind(record: RunRecord, { run, job }: Review): Promise<AdvisorReply | null> {
-  return recordedReply((run ? new RunRecord(record.home, run) : record).job(job), advisorReply);
-}
-
-export function reviewAsItCounts(
-  checks: Checks,
-  reviewer: Reviewer,
-  given: ReviewReply,
-): { reply: ReviewReply; rulings: Ruling[] } {
-  return reviewer === 'advisor'
-    ? applyRulings(checks, advisorReply.parse(given))
-    : { reply: reviewReply.parse(given), rulings: [] };
 }

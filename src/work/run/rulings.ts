@@ -1,16 +1,14 @@
 import { safeText } from '../../base/safe-text.js';
 import type { StepContext } from '../../engine/context.js';
-import type { AdvisorReply, ReviewReply } from '../../model/replies.js';
+import type { AdvisorReply, CriticReply, Objection } from '../../model/replies.js';
 import type { Ruling, Shown } from '../../model/status/run.js';
 import type { Checks } from './evidence.js';
 
-type Objection = ReviewReply['findings'][number];
-
 /** The advisor pass's rulings on a round, and its reply with a MAJOR finding for each that goes against the change. */
 export function applyRulings(
-  { toJudge, unlisted }: Checks,
+  { toJudge, unlisted, unruled }: Checks,
   given: AdvisorReply,
-): { reply: ReviewReply; rulings: Ruling[] } {
+): { reply: CriticReply; rulings: Ruling[] } {
   const { paths, criteria, ...reply } = given;
   const judged = (toJudge ?? []).map((item, index): Ruling => {
     const said = criteria.filter(({ number }) => number === index + 1);
@@ -26,6 +24,7 @@ export function applyRulings(
     ...judged.filter(({ verdict }) => verdict === 'UNMET').map(unmet),
     // Silence leaves a criterion to the owner, and never lets a path in.
     ...ofPaths.filter(({ verdict }) => verdict !== 'MET').map(refused),
+    ...(unruled ? [tooMany(unruled + judged.filter(({ about }) => about === 'skipped').length)] : []),
   ];
   return { reply: { ...reply, findings: [...reply.findings, ...objections] }, rulings: [...judged, ...ofPaths] };
 }
@@ -53,6 +52,14 @@ function refused({ text, verdict }: Ruling): Objection {
   return major(text, `This path is beyond the plan's scope, and the advisor pass ${why}.`, 'Undo the change to it.');
 }
 
-function major(file: string | null, problem: string, fix: string): Objection {
-  return { severity: 'MAJOR', file, line: null, problem, fix, survived: false };
+function tooMany(skipped: number): Objection {
+  return major(
+    null,
+    `The executor says that it skipped ${skipped} things, which is too many to rule on.`,
+    'Do them, or stop and say why.',
+  );
+}
+
+export function major(file: string | null, problem: string, fix: string): Objection {
+  return { severity: 'MAJOR', file, line: null, problem, fix, survived: false, script: null };
 }

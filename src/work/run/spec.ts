@@ -44,6 +44,8 @@ export interface ExistingWork {
   acceptedPaths: string[];
   /** For a recheck: what was last held against the work. */
   objections?: string;
+  /** For a recheck: those of the objections whose scripts failed. */
+  scripts?: FailedScript[];
   /** For a resolution, and a recheck of one: the files that conflicted, and the tree that has their markers. */
   conflicts?: string[];
   conflictedTree?: string;
@@ -53,11 +55,22 @@ export interface ExistingWork {
   thread?: { id: string; hasOldPlan: boolean };
 }
 
+export interface FailedScript {
+  /** Of its finding. */
+  id: string;
+  problem: string;
+  script: string;
+}
+
 export type PlanContext = StepContext<PlanSpec>;
 
 /** The criteria that code does not check, as a status holds them. */
 export function deferredOf({ plan, repository }: PlanSpec, env: Env): string[] {
   return plan.deferred.slice(0, 50).map(({ text }) => safeText({ env, repository }, text, 400));
+}
+
+export function waiversOf({ existing }: PlanSpec): Waiver[] {
+  return existing?.waivers ?? [];
 }
 
 /** Whether its executor only carries the change over to another base. */

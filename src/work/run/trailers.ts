@@ -1,8 +1,13 @@
 import { oneLine } from '../../base/text/plain.js';
 import type { Cast } from '../../model/agent-choice.js';
 import type { Proof } from '../../model/status/run.js';
+import { REVIEWERS } from '../../model/status/run.js';
 import type { Commit } from '../../system/git/commit.js';
+import type { RunRecord } from '../../system/store/records.js';
+import { lastRound, readEvidence } from './evidence.js';
 import type { PlanSpec } from './spec.js';
+import { waiversOf } from './spec.js';
+import { verdictOfReview } from './verdicts.js';
 
 export const TRAILERS = {
   run: 'Improve-Run',
@@ -31,9 +36,16 @@ export function splitTrailers(message: string): { text: string; trailers: string
 }
 
 /** Stored in commits that `verify` compares with it, so its wording is fixed. */
-export function verdictsTrailer({ gates, plan, existing }: PlanSpec): string {
-  const all = gates.length + (existing?.waivers.filter(({ kind }) => kind === 'gate').length ?? 0);
-  return `gates=${gates.length}/${all} deferred=${plan.deferred.length} advisor=APPROVE critic=APPROVE`;
+export function verdictsTrailer(record: RunRecord, spec: PlanSpec): string {
+  const { gates, plan } = spec;
+  const waivers = waiversOf(spec);
+  const all = gates.length + waivers.filter(({ kind }) => kind === 'gate').length;
+  const round = lastRound(record);
+  const verdicts = REVIEWERS.map((reviewer) => {
+    const review = round && readEvidence(record, round, reviewer);
+    return `${reviewer}=${review ? verdictOfReview(review, waivers) : 'NONE'}`;
+  });
+  return `gates=${gates.length}/${all} deferred=${plan.deferred.length} ${verdicts.join(' ')}`;
 }
 
 /** Whole lines, one a waiver. */
@@ -42,8 +54,13 @@ export function waiverTrailers({ existing }: PlanSpec): string[] {
 }
 
 /** Like the verdicts, fixed in its wording. */
-export function proofTrailer({ proven, newTests, oldTests }: Proof): string {
-  return [proven ? 'proven' : 'unproven', newTests && `new-tests=${newTests}`, oldTests && `old-tests=${oldTests}`]
+export function proofTrailer({ proven, by, newTests, oldTests }: Proof): string {
+  return [
+    proven ? 'proven' : 'unproven',
+    by && `by=${by}`,
+    newTests && `new-tests=${newTests}`,
+    oldTests && `old-tests=${oldTests}`,
+  ]
     .filter(Boolean)
     .join(' ');
 }

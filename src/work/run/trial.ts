@@ -20,6 +20,8 @@ export interface Trial {
 export interface OnBase {
   passed: boolean;
   detail: string;
+  /** Whether it gave no exit code, as after a timeout. */
+  isUnfinished?: boolean;
   /** Files that a forbidding search finds, and that the plan may not change. */
   foundOutsideScope: string[];
 }
@@ -49,7 +51,7 @@ export async function tryPlan(
   const result: TriedPlan = { gates: [], onBase: [], deferred: [], warnings: [] };
 
   for (const [at, gate] of gates.entries()) {
-    const { passed, detail, command, complaints, matches, blocked } = tried[at] as Tried;
+    const { passed, detail, command, complaints, matches, blocked, isUnfinished } = tried[at] as Tried;
     const line = gate.line ?? 0;
     const why = passed
       ? null
@@ -74,7 +76,7 @@ export async function tryPlan(
       );
     }
     result.gates.push(gate);
-    result.onBase.push({ passed, detail, foundOutsideScope });
+    result.onBase.push({ passed, detail, foundOutsideScope, ...(isUnfinished && { isUnfinished }) });
   }
   return result;
 }

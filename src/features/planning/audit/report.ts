@@ -1,9 +1,9 @@
 import { oneLine } from '../../../base/text/plain.js';
 import { CATEGORIES } from '../../../model/audit-arguments.js';
+import { placeOf } from '../../../model/status/findings.js';
 import type { Audit, AuditFinding, Dropped, DropReason } from '../../../model/status/planning.js';
 import { changedLines } from '../../../system/git/history.js';
 import { findNote, keepNote, readNote } from '../ask.js';
-import { placeOf } from '../evidence.js';
 import { auditOf, type PlanningContext } from '../spec.js';
 import { fingerprintOf, type Memory, recall, remember } from './memory.js';
 import { rank, scoreOf, withoutCycles } from './rank.js';

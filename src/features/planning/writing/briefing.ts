@@ -1,7 +1,8 @@
 // What a planner and a plan critic are told, beyond their task.
 
 import { redact } from '../../../base/secrets.js';
-import { bullets, guidance, quote, renderPrompt } from '../../../engine/prompts.js';
+import { guidance } from '../../../engine/guidance.js';
+import { bullets, quote, renderPrompt } from '../../../engine/prompts.js';
 import { MAX_DRAFTS, type PlanningStatus } from '../../../model/status/planning.js';
 import type { Finding } from '../../../model/status/run.js';
 import { findNote, planningPrompt, quoteJson } from '../ask.js';

@@ -1,5 +1,6 @@
 import { code, fence, list, prose } from '../../../base/text/markdown.js';
 import { plainWords } from '../../../base/text/plain.js';
+import { placeOf } from '../../../model/status/findings.js';
 import type { Finding } from '../../../model/status/run.js';
 import { CONTRACT } from '../../../plan/environment.js';
 import { readFields } from '../../../plan/fields.js';
@@ -9,7 +10,6 @@ import { labelOf, readDocument } from '../../../plan/markdown/document.js';
 import { readPlan } from '../../../plan/read.js';
 import { isTitleOf } from '../../../plan/sections.js';
 import type { Environment, Gate } from '../../../plan/types.js';
-import { placeOf } from '../evidence.js';
 import { after, asItem, asWritten, isOnlyText, itemAfter } from './as-written.js';
 import { authorsText } from './authors-text.js';
 import type { Draft } from './draft.js';

@@ -92,11 +92,11 @@ export function dividePlan(context: PlanningContext, turn: Turn): Promise<AgentR
     role: 'splitter',
     schema: splitterReply,
     readable: diff ? [dirname(diff)] : [],
-    prompt: () =>
+    prompt: async () =>
       planningPrompt(context, 'split', {
         plan: quote('plan', text),
         findings: quoteJson('findings', numbered),
-        diff: diff && entryAt(diff) ? quoteDiff(diff) : 'Its change is no longer kept.',
+        diff: diff && entryAt(diff) ? (await quoteDiff(diff)).text : 'Its change is no longer kept.',
         backlog: describeBacklog(context),
         most: String(MOST_PARTS),
       }),

@@ -1,9 +1,10 @@
-import { head } from '../../../base/text/plain.js';
+import { countOf, head } from '../../../base/text/plain.js';
 import { describeCast } from '../../../model/agent-choice.js';
 import { noteOnGate } from '../../../model/status/assurance.js';
-import type { Finding, GateResult, Round } from '../../../model/status/run.js';
+import { blocks, describeRerun, notesOnFinding, placeOf } from '../../../model/status/findings.js';
+import type { Finding, GateResult, RerunScript, Round } from '../../../model/status/run.js';
 import type { PlanAccount, RunAccount } from '../account.js';
-import { changeOf, placeOf, ROUND_VERDICTS, roundTitle, SOURCES, timeTaken, tokenDetail, verdictOf } from '../words.js';
+import { changeOf, ROUND_VERDICTS, roundTitle, SOURCES, timeTaken, tokenDetail, verdictOf } from '../words.js';
 import { type Content, html, type Markup } from './markup.js';
 
 const ROUND_STANDINGS = { APPROVE: 'approved', REVISE: 'waiting', BLOCK: 'blocked' };
@@ -41,10 +42,10 @@ function runParts(path: string, run: RunAccount, openDiff: boolean): Markup {
     ${fact('Agents', describeCast(run.agents))}
     ${fact('Cost', `${timeTaken(run)}, ${tokenDetail(run.usage)}`)}
     ${fact('To continue', next && html`<code class="command">${next}</code>`)}</dl>
-    ${warningList(run.warnings)}
+    ${warningList(run.warnings)}${assurances.map(({ label, items }) => section(label, items))}
     ${planFindings.length > 0 && html`<h3>Findings in the plan</h3><ul>${planFindings.map(findingItem)}</ul>`}
     ${rounds.length > 0 && html`<div class="rounds">${rounds.map(roundPart)}</div>`}
-    ${assurances.map(({ label, items }) => section(label, items))}${section("The executor's notes", notes)}
+    ${section("The executor's notes", notes)}
     ${
       diff &&
       html`<details class="diff" ${openDiff && html`open`}><summary>Diff</summary><pre>${diffLines(diff.text)}</pre>
@@ -53,20 +54,25 @@ function runParts(path: string, run: RunAccount, openDiff: boolean): Markup {
 }
 
 function roundPart(round: Round): Markup {
-  const { verdict, gates, outOfScope, findings, reviewed } = round;
+  const { verdict, gates, outOfScope, findings, moreFindings, scripts = [], reviewed } = round;
+  const rerun = (script: RerunScript): Markup =>
+    gateItem({ command: describeRerun(script), passed: script.fails === false, detail: '', output: script.output });
   const stray = (path: string): Markup =>
     gateItem({ command: path, passed: false, detail: 'is out of scope', output: '' });
   return html`<section><h3>${roundTitle(round)} <span class="badge ${ROUND_STANDINGS[verdict]}">${ROUND_VERDICTS[verdict]}</span></h3>
-    <ul>${gates.map(gateItem)}${outOfScope.map(stray)}${findings.map(findingItem)}</ul>
+    <ul>${gates.map(gateItem)}${scripts.map(rerun)}${outOfScope.map(stray)}${findings.map(findingItem)}</ul>
+    ${!!moreFindings && html`<p class="quiet">${countOf(moreFindings, 'less severe finding')} more</p>`}
     ${reviewed ? !findings.length && html`<p class="quiet">No findings.</p>` : html`<p class="quiet">The reviewers were not asked.</p>`}</section>`;
 }
 
 function findingItem(finding: Finding): Markup {
-  const { severity, source, survived, problem, fix, file } = finding;
-  return html`<li class="finding ${severity === 'MINOR' ? 'skipped' : 'blocked'}">
-    <p><b class="mark">${severity}</b> <span class="quiet">${SOURCES[source]}</span> ${file && html`<code>${placeOf(finding)}</code>`}
-    ${survived && html`<span class="badge blocked survived">survived its fix</span>`}</p>
-    <p class="text">${problem}</p>${fix && html`<p class="text quiet">Fix: ${fix}</p>`}</li>`;
+  const { id, severity, source, problem, fix, file, script, output } = finding;
+  const standing = blocks(finding) ? 'blocked' : 'skipped';
+  return html`<li class="finding ${standing}">
+    <p><b class="mark">${id} ${severity}</b> <span class="quiet">${SOURCES[source]}</span> ${file && html`<code>${placeOf(finding)}</code>`}
+    ${notesOnFinding(finding).map((note) => html`<span class="badge ${standing}">${note}</span> `)}</p>
+    <p class="text">${problem}</p>${fix && html`<p class="text quiet">Fix: ${fix}</p>`}
+    ${script && html`<pre>${script}</pre>`}${output && html`<pre>${output}</pre>`}</li>`;
 }
 
 /** A file's header becomes one line. Only there do "---" and "+++" not mean a change. */
