@@ -17,6 +17,8 @@ RUN apt-get update \
 # The worker writes to the mounted repository, so it must be that repository's owner.
 ARG WORKER_UID=1000
 ARG WORKER_GID=1000
+RUN test "${WORKER_UID}" != 0 \
+  || { echo 'Root has no sandbox here. Give the repository to another user, and set WORKER_UID to that one.' >&2; exit 1; }
 ENV IMPROVE_HOME=/var/lib/improve CODEX_HOME=/var/lib/codex
 RUN groupmod --non-unique --gid "${WORKER_GID}" node \
   && usermod --non-unique --uid "${WORKER_UID}" node \

@@ -75,6 +75,8 @@ services:
       temporal: { condition: service_healthy }
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      # The gateway serves plain HTTP on loopback, where a browser may drop a secure cookie, and with it every Signal.
+      TEMPORAL_CSRF_COOKIE_INSECURE: "true"
     networks: [private]
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/healthz"]

@@ -35,7 +35,7 @@ const planInput = workInput.extend({ plan: z.string().min(1), options: runOption
 export type OpenedRun = Opened<RunStatus> & { policy: Policy; thread?: string };
 
 export function createExecuteActivities(dependencies: Dependencies) {
-  const { home, env, searchable, needsMark } = dependencies;
+  const { home, env, server, needsMark } = dependencies;
   const context = () => currentContext<PlanSpec>(dependencies);
 
   async function admitFromTemporal(id: string, input: unknown): Promise<void> {
@@ -82,7 +82,7 @@ export function createExecuteActivities(dependencies: Dependencies) {
       }
       if (staged) applyStaged(record, staged);
       rmSync(closedMarker(record.path('jobs')), { force: true });
-      return { status, searchable, policy: spec.policy };
+      return { status, ...server, policy: spec.policy };
     },
 
     markInProgress: () => markIndex(context(), null),

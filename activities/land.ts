@@ -1,6 +1,6 @@
 import { Refusal } from '../src/base/errors.js';
 import { safeText } from '../src/base/safe-text.js';
-import { draftAnswer, draftResolution } from '../src/features/follow-up/amend.js';
+import { draftResolution, draftResponse } from '../src/features/follow-up/amend.js';
 import { admitFollowUp } from '../src/features/follow-up/follow-up.js';
 import { gatherMembers } from '../src/features/land/after-work.js';
 import { untilEnded } from '../src/features/land/children.js';
@@ -70,7 +70,7 @@ export function createLandActivities(dependencies: Dependencies) {
     lookAtPullRequest: () => orTrouble(look(watch())),
     startAmendment: (step: number, budget: number | null) =>
       recordAmendment(watch(), Number(step), budget, async (earlier, { request, feedback }, child) =>
-        admitFollowUp(await draftAnswer(watch(), earlier, request, feedback), child),
+        admitFollowUp(await draftResponse(watch(), earlier, request, feedback), child),
       ),
     startPush: (step: number, amendment: string | null) => recordPush(watch(), Number(step), amendment),
     awaitEnd: (id: string) => untilEnded(watch(), id, false),

@@ -4,6 +4,7 @@ import { Context } from '@temporalio/activity';
 import { isGrpcServiceError } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
 import { messageOf } from '../src/base/errors.js';
+import { firingTime } from '../src/features/schedule/view.js';
 import { scheduledKind } from '../src/model/inputs.js';
 import type { Kind } from '../src/model/status/words.js';
 import type { Home } from '../src/system/store/home.js';
@@ -23,15 +24,13 @@ export async function isOwnersFiring(
   schedule: SavedSchedule | null,
 ): Promise<boolean> {
   if (!schedule || scheduledKind(schedule) !== kind) return false;
-  const at = firingTimeIn(id, schedule.name);
-  return !!at && (wasTriggeredAt(home, schedule.name, at) || (await wasDueAt(schedule.name, at)));
-}
-
-/** Temporal names a firing for its schedule and its second. An id serves one run, so each time counts once. */
-function firingTimeIn(id: string, name: string): Date | null {
-  const at = new Date(id.slice(name.length + 1));
-  const isPast = at.getTime() <= Date.now();
-  return isPast && id === `${name}-${at.toISOString().replace('.000Z', 'Z')}` ? at : null;
+  // An id serves one run, so each time counts once.
+  const at = firingTime(id, schedule.name);
+  return (
+    !!at &&
+    at.getTime() <= Date.now() &&
+    (wasTriggeredAt(home, schedule.name, at) || (await wasDueAt(schedule.name, at)))
+  );
 }
 
 async function wasDueAt(scheduleId: string, at: Date): Promise<boolean> {

@@ -3,14 +3,14 @@ import * as z from 'zod';
 import { Refusal } from '../src/base/errors.js';
 import { readIfPresent, writeOnce } from '../src/base/files.js';
 import { validate } from '../src/base/validate.js';
-import { announcingFailure } from '../src/engine/notify.js';
 import { requireRegistered } from '../src/engine/project.js';
 import { type Offer, offerFor } from '../src/features/execute/offer.js';
+import { startFiring } from '../src/features/schedule/firing.js';
+import type { ServerTraits } from '../src/model/search-attributes.js';
 import type { Status } from '../src/model/status/common.js';
 import { pollingHosts } from '../src/system/server/hosts.js';
 import { RunRecord } from '../src/system/store/records.js';
 import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
-import { forgetTrigger } from '../src/system/store/triggers.js';
 import { currentId, type Dependencies } from './dependencies.js';
 import { isOwnersFiring, UNMARKED } from './marks.js';
 
@@ -26,9 +26,8 @@ const wanted = workInput.extend({
   options: z.object({ scrutinize: z.boolean().optional() }).optional(),
 });
 
-export interface Opened<S extends Status> {
+export interface Opened<S extends Status> extends ServerTraits {
   status: S;
-  searchable: boolean;
 }
 
 /**
@@ -43,21 +42,21 @@ export async function openRecord<S extends Status>(
   admit: (id: string) => Promise<unknown>,
   schedule: SavedSchedule | null = null,
 ): Promise<Opened<S>> {
-  const { home, searchable, needsMark } = dependencies;
+  const { home, server, needsMark } = dependencies;
   const record = new RunRecord(home, currentId());
   if (!record.status()) {
     const counts = !needsMark || (await isOwnersFiring(home, record.id, kind, schedule));
-    await announcingFailure(schedule, record.id, async () => {
+    const start = async (): Promise<void> => {
       if (!counts) throw new Refusal('refused', UNMARKED);
       await admit(record.id);
-    });
-    if (schedule) forgetTrigger(home, schedule.name);
+    };
+    await (schedule ? startFiring(home, schedule, record.id, start) : start());
   }
   const status = record.status<S>();
   if (status?.kind !== kind || status.phase === 'finished' || !claimOnce(record.path('execution'), execution)) {
     throw new Refusal('id_taken', `The id ${record.id} belongs to an earlier run. Choose another workflow id.`);
   }
-  return { status, searchable };
+  return { status, ...server };
 }
 
 /** The schedule that this input is a firing of. */
@@ -70,9 +69,12 @@ export function claimOnce(file: string, execution: string): boolean {
   return writeOnce(file, execution) || String(readIfPresent(file)) === execution;
 }
 
-export function createOpeningActivities({ home, env }: Dependencies) {
+export function createOpeningActivities({ home, env, server }: Dependencies) {
   return {
-    /** The one activity on the shared queue. It names the hosts to choose from, this one first. */
+    /** On the shared queue, for a workflow that could not open a record. */
+    describeServer: async (): Promise<ServerTraits> => server,
+
+    /** On the shared queue. It names the hosts to choose from, this one first. */
     async listHosts(input: unknown): Promise<[string, ...string[]]> {
       validate(workInput, input, 'The workflow input');
       const { client, info } = Context.current();

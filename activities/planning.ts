@@ -22,12 +22,13 @@ import { inspectPlan } from '../src/features/planning/writing/review.js';
 import { savePlan, shelvePlan } from '../src/features/planning/writing/save.js';
 import { dividePlan, retirePlan } from '../src/features/planning/writing/split.js';
 import { draftPlan, scrutinizeDraft } from '../src/features/planning/writing/write.js';
+import { openNight } from '../src/features/schedule/firing.js';
 import type { PlanningStatus } from '../src/model/status/planning.js';
 import type { PlanningKind } from '../src/model/status/words.js';
 import type { Turn } from '../src/model/turn.js';
 import { hasOwnersApproval } from '../src/system/store/approvals.js';
 import { RunRecord } from '../src/system/store/records.js';
-import { readSchedule, type SavedSchedule } from '../src/system/store/schedules.js';
+import type { SavedSchedule } from '../src/system/store/schedules.js';
 import { currentContext, type Dependencies } from './dependencies.js';
 import { type Opened, openRecord, scheduleIn, workInput } from './opening.js';
 
@@ -56,24 +57,22 @@ export function createPlanningActivities(dependencies: Dependencies) {
     if (!['audit', 'audit-run', 'plan-run'].includes(kind)) throw onlyByCommand;
     const { schedule, options, ...given } = validate(auditInput, input, 'The workflow input');
     const { unattended, budget } = options;
-    const saved: Pick<SavedSchedule, 'repository' | 'options' | 'audit' | 'label' | 'env'> | null =
-      schedule === undefined
-        ? { ...given, options: { unattended, budget }, env: dependencies.env }
-        : readSchedule(home, schedule);
-    if (!saved) throw new Refusal('no_such_schedule', `This worker has no schedule "${schedule}". Add it again.`);
-
-    const project = await openProject(
-      { ...saved, home },
-      requireRegistered(home, saved.repository),
-      saved.options.base,
-    );
+    const night = schedule === undefined ? null : await openNight(home, schedule);
+    const saved: Pick<SavedSchedule, 'options' | 'audit' | 'label'> = night?.saved ?? {
+      ...given,
+      options: { unattended, budget },
+    };
+    const project = night?.project ?? (await openProject(dependencies, requireRegistered(home, given.repository)));
     const asked = schedule
       ? { unattended: true, budget: saved.options.budget }
       : { wait: unattended ? 0 : DEFAULT_WAIT_MINUTES, ...options };
     const execution = kind === 'audit' ? null : { ...saved.options, unattended: asked.unattended };
     // A schedule that pushes must not be lent to work of another kind.
     const isItsOwnWork = kind === 'plan-run' ? !!saved.label : !!saved.audit;
-    const destination = execution && isItsOwnWork ? await requestedDestination(project.repository, execution) : null;
+    const destination =
+      execution && isItsOwnWork
+        ? await requestedDestination(project.repository, { ...execution, onto: night?.onto })
+        : null;
     if (kind === 'plan-run') {
       if (!saved.label) throw onlyByCommand;
       const chosen = await chooseIssues(project, { label: saved.label }, execution);

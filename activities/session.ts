@@ -1,10 +1,12 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { messageOf, Refusal } from '../src/base/errors.js';
+import { countOf, oneLine } from '../src/base/text/plain.js';
 import { notify } from '../src/engine/notify.js';
 import { closeRun } from '../src/features/execute/close.js';
 import { admitLandingAfter } from '../src/features/land/after-work.js';
 import type { SteeringMove } from '../src/model/messages.js';
 import type { Status, Stop } from '../src/model/status/common.js';
+import { tokensSpent } from '../src/model/usage.js';
 import { noteAnswer } from '../src/system/store/approvals.js';
 import { isOwnersMark } from '../src/system/store/marks.js';
 import { RunRecord } from '../src/system/store/records.js';
@@ -21,7 +23,9 @@ export function createSessionActivities(dependencies: Dependencies) {
   return {
     async recordStatus(status: Status): Promise<void> {
       try {
+        const before = record().statusIfWhole();
         record().update(status);
+        if (isNews(status, before)) dependencies.log(describeNews(status));
       } catch (error) {
         // People and batches read the record, so a write is tried until it is made. Only a damaged record is hopeless.
         throw error instanceof Refusal ? error : ApplicationFailure.retryable(messageOf(error), 'RecordNotWritten');
@@ -40,4 +44,16 @@ export function createSessionActivities(dependencies: Dependencies) {
     admitLandingAfter: () => admitLandingAfter(currentContext(dependencies)),
     release: (ending: Stop) => closeRun(currentContext(dependencies), ending),
   };
+}
+
+function isNews({ phase, revision }: Status, before: Status | null): boolean {
+  const isChange = !!before && revision > before.revision && phase !== before.phase;
+  return isChange && (before.phase === 'queued' || phase === 'waiting' || phase === 'finished');
+}
+
+function describeNews({ id, kind, repository, phase, outcome, reason, usage }: Status): string {
+  const event = outcome
+    ? `${phase} ${outcome}${reason ? ` (${reason})` : ''}, ${countOf(tokensSpent(usage), 'token')}`
+    : 'started';
+  return oneLine(`${kind} ${id} in ${repository}: ${event}`, 1000);
 }

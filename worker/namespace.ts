@@ -1,15 +1,16 @@
 import type { NativeConnection } from '@temporalio/worker';
+import type { SearchAttribute } from '../src/model/search-attributes.js';
 import { SEARCH_ATTRIBUTES } from '../src/model/search-attributes.js';
 
 const KEYWORD = 2;
 const RETENTION_SECONDS = 30 * 86_400;
 
-/** Returns whether workflows may set Improve's search attributes. Setting an unknown one would stall them. */
+/** Returns those of Improve's search attributes that the namespace has, having added them if it may. */
 export async function prepareNamespace(
   connection: NativeConnection,
   namespace: string,
   isOurs: boolean,
-): Promise<boolean> {
+): Promise<SearchAttribute[]> {
   const { workflowService, operatorService } = connection;
   const { config } = await workflowService.describeNamespace({ namespace });
   if (isOurs && Number(config?.workflowExecutionRetentionTtl?.seconds) < RETENTION_SECONDS) {
@@ -21,11 +22,15 @@ export async function prepareNamespace(
     const missing = SEARCH_ATTRIBUTES.filter((name) => !customAttributes[name]);
     const searchAttributes = Object.fromEntries(missing.map((name) => [name, KEYWORD]));
     if (missing.length) await operatorService.addSearchAttributes({ namespace, searchAttributes });
-    return true;
+    return [...SEARCH_ATTRIBUTES];
   } catch (error) {
     if (isOurs) throw error;
-    // A managed cluster may not let a worker do this.
-    console.warn(`Runs will have no search attributes: ${error}`);
-    return false;
+    // A managed cluster lets only its administrator list and add them. A search still tells which are there.
+    const isThere = (name: string) => workflowService.countWorkflowExecutions({ namespace, query: `${name}="x"` });
+    const found = await Promise.allSettled(SEARCH_ATTRIBUTES.map(isThere));
+    const missing = SEARCH_ATTRIBUTES.filter((_, at) => found[at]?.status === 'rejected');
+    if (missing.length)
+      console.warn(`Add these search attributes, of type Keyword, to ${namespace}: ${missing.join(', ')}.`);
+    return SEARCH_ATTRIBUTES.filter((name) => !missing.includes(name));
   }
 }

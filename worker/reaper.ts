@@ -32,13 +32,22 @@ export async function reapForever(home: Home, env: Env, client: Client): Promise
         const known = await endOf(client, status.id);
         record.noteLost(!known && status.phase !== 'queued');
         const end = known ?? (isNeverToStart(home, status) && NEVER_STARTED);
-        if (end && end !== 'running') await closeRecord(loadContext(home, record.id, {}, env), end);
+        if (!end || end === 'running') continue;
+        if ('detail' in end) await cancelChildren(client, status, records);
+        await closeRecord(loadContext(home, record.id, {}, env), end);
       } catch (error) {
         console.warn(`${record.id} could not be looked after: ${error}`);
       }
     }
     await sleep(INTERVAL_MS);
   }
+}
+
+/** Those that wait for a person spend nothing, and hold work that is paid for. */
+async function cancelChildren(client: Client, { id }: Status, records: RunRecord[]): Promise<void> {
+  const children = records.filter((record) => record.statusIfWhole()?.parent === id && isAtWork(record));
+  // One may have just ended.
+  await Promise.allSettled(children.map((child) => client.workflow.getHandle(child.id).cancel()));
 }
 
 function isAtWork(record: RunRecord): boolean {

@@ -4,12 +4,13 @@ import { outageOf, type Start, skipTheRest, startable } from '../src/features/ba
 import { type BatchInput, WORKFLOW_TYPES } from '../src/model/inputs.js';
 import { commandFor } from '../src/model/moves.js';
 import type { BatchStatus, Entry } from '../src/model/status/batch.js';
+import { summarize } from '../src/model/status/batch.js';
 import { sumUsage } from '../src/model/usage.js';
+import { summaryOf } from '../src/model/web-ui-text.js';
 import { open } from './activities.js';
 import { startRecorded } from './children.js';
 import { isHistoryLong } from './history.js';
 import { type Ending, Session } from './session.js';
-import { summaryOf } from './visibility.js';
 
 type Batch = Session<BatchStatus>;
 
@@ -65,9 +66,7 @@ async function close(batch: Batch): Promise<Ending> {
   const ending: Ending = {
     outcome: passed === entries.length ? 'APPROVE' : waiting ? 'INCONCLUSIVE' : 'BLOCK',
     reason: outageOf(entries),
-    detail: entries.length
-      ? `${passed} of ${entries.length} checkpointed${waiting ? `, ${waiting} waiting for you` : ''}.`
-      : 'No plan is TODO.',
+    detail: summarize(entries, batch.status.warnings),
     next: entries.length ? commandFor('report', batch.status.id) : null,
   };
   batch.note({ entries });

@@ -10,8 +10,8 @@ import type { Recorded } from '../src/model/inputs.js';
 import { WORKFLOW_TASK_TIMEOUT } from '../src/model/inputs.js';
 import { childWaitsSignal } from '../src/model/messages.js';
 import type { Status } from '../src/model/status/common.js';
+import { summaryOf } from '../src/model/web-ui-text.js';
 import { hasPatch } from './patches.js';
-import { summaryOf } from './visibility.js';
 
 /** Starts work whose record is on the parent's host. Null if it has been started already. */
 export function startRecorded(

@@ -1,6 +1,6 @@
 export { executeBatch } from './batch.js';
 export { consultTree } from './consult.js';
-export { amendPlan, executePlan, recheckPlan, repairPlan, reviewBranch } from './execute/index.js';
+export { amendPlan, answerPlan, executePlan, recheckPlan, repairPlan, reviewBranch } from './execute/index.js';
 export { integrate } from './integrate.js';
 export { land } from './land/land.js';
 export { watchPullRequest } from './land/watch.js';

@@ -13,8 +13,8 @@ import { hasPatch } from './patches.js';
 
 const RETRY = { initialInterval: '500 ms', backoffCoefficient: 1 } as const;
 
-const anyWorker = proxyActivities<Activities>({
-  summary: 'List the hosts',
+export const anyWorker = proxyActivities<Activities>({
+  summary: 'Ask any worker',
   startToCloseTimeout: '5 seconds',
   retry: RETRY,
 });

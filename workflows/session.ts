@@ -20,6 +20,7 @@ import {
   statusQuery,
 } from '../src/model/messages.js';
 import { commandFor, type MoveArguments, whyRefused } from '../src/model/moves.js';
+import type { ServerTraits } from '../src/model/search-attributes.js';
 import { isBatch } from '../src/model/status/batch.js';
 import type { Status, Stop } from '../src/model/status/common.js';
 import { nextCommand } from '../src/model/status/next-steps.js';
@@ -55,7 +56,7 @@ export class Session<S extends Status> {
   /** Called once the record shows a wait that only a person can end. */
   onWaiting?: () => Promise<void>;
   private current: S;
-  private readonly searchable: boolean;
+  private readonly server: ServerTraits;
   private decision: Decision | null = null;
   /** The revision at which the latest wait began. */
   private waitRevision = 0;
@@ -65,10 +66,10 @@ export class Session<S extends Status> {
   private recovery: Promise<unknown> | null = null;
   private readonly workflowScope = CancellationScope.current();
 
-  constructor({ status, searchable }: Opened<S>) {
+  constructor({ status, searchable, attributes, isMetered }: Opened<S>) {
     this.current = status;
-    this.searchable = searchable;
-    show(status, null, searchable);
+    this.server = { searchable, attributes, isMetered };
+    show(status, null, this.server);
     setHandler(statusQuery, () => this.current);
     for (const move of STEERING_MOVES) this.listenFor(move);
   }
@@ -105,7 +106,7 @@ export class Session<S extends Status> {
       phase === before.phase ? before.timeline : [...before.timeline.slice(0, MAX_TIMELINE), { phase, at }];
     const status = { ...before, ...changes, timeline, updatedAt: at, revision: before.revision + 1 };
     this.current = status;
-    show(status, before, this.searchable);
+    show(status, before, this.server);
     this.recorded = CancellationScope.nonCancellable(() =>
       this.activities(`Record: ${phase}`).recordStatus(status),
     ).catch((error) => log.warn('The status could not be recorded.', { error }));
@@ -139,7 +140,8 @@ export class Session<S extends Status> {
   async wait(stop: Stop, moves: Move[], { timeoutMs, quietly }: WaitOptions = {}): Promise<Decision | null> {
     const retryAt = timeoutMs === undefined ? null : new Date(Date.now() + timeoutMs).toISOString();
     this.decision = null;
-    this.publish({ ...stop, phase: 'waiting', moves, retryAt, next: commandFor(String(moves[0]), this.current.id) });
+    const [move = 'continue'] = moves.filter((one) => one !== 'resume' && one !== 'recover');
+    this.publish({ ...stop, phase: 'waiting', moves, retryAt, next: commandFor(move, this.current.id) });
     this.waitRevision = this.current.revision;
     if (!quietly) void this.notify();
     if (this.onWaiting && timeoutMs === undefined) void this.recorded.then(this.onWaiting);
@@ -277,7 +279,7 @@ export class Session<S extends Status> {
   }
 
   private activities(summary: string): Activities {
-    return activitiesOn(this.current.host, summary);
+    return activitiesOn(this.current.host, summary, this.server.isMetered);
   }
 }
 

@@ -1,36 +1,45 @@
 // How a run looks in Temporal's web UI.
+
 import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
-import { markdownText } from '../src/base/text/markdown.js';
-import { oneLine } from '../src/base/text/plain.js';
 import { liveDetails } from '../src/features/report/live.js';
-import { repositoryKeyword, SEARCH_ATTRIBUTES } from '../src/model/search-attributes.js';
+import type { WorkInput } from '../src/model/inputs.js';
+import type { SearchAttribute, ServerTraits } from '../src/model/search-attributes.js';
+import { attributesOf, repositoryKeyword } from '../src/model/search-attributes.js';
 import type { Status } from '../src/model/status/common.js';
-import { isRun } from '../src/model/status/run.js';
+import { isRun, mayNeedOwner } from '../src/model/status/run.js';
+import { forWebUi, summaryOf } from '../src/model/web-ui-text.js';
 
-export function show(status: Status, before: Status | null, searchable: boolean): void {
+type Attributes = Record<SearchAttribute, string | null>;
+
+export function show(status: Status, before: Status | null, server: ServerTraits): void {
   setCurrentDetails(forWebUi(liveDetails(status)));
-  if (!searchable) return;
-  const [now, then] = [attributes(status), before && attributes(before)];
-  const changed = SEARCH_ATTRIBUTES.filter((name) => now[name] !== (then?.[name] ?? null));
+  setAttributes(attributes(status), before && attributes(before), server);
+}
+
+/** For a workflow that could not open a record. */
+export function showFailedStart({ repository, host }: Partial<WorkInput>, cause: string, server: ServerTraits): void {
+  setCurrentDetails(`### It could not start\n\n${summaryOf(cause, 1000)}`);
+  const known = {
+    ImproveRepository: repositoryKeyword(String(repository)),
+    ImproveHost: host && repositoryKeyword(String(host)),
+  };
+  setAttributes({ ...known, ImprovePhase: 'finished', ImproveOutcome: 'STOPPED' }, null, server);
+}
+
+function setAttributes(now: Partial<Attributes>, then: Attributes | null, server: ServerTraits): void {
+  const changed = attributesOf(server).filter((name) => (now[name] ?? null) !== (then?.[name] ?? null));
   if (changed.length)
-    upsertSearchAttributes(changed.map((name) => ({ key: { name, type: 'KEYWORD' }, value: now[name] })));
+    upsertSearchAttributes(changed.map((name) => ({ key: { name, type: 'KEYWORD' }, value: now[name] ?? null })));
 }
 
-export function summaryOf(title: string): string {
-  return forWebUi(markdownText(oneLine(title, 120)));
-}
-
-/** Its Markdown gives these two signs no meaning, and would show the backslash before them. */
-function forWebUi(markdown: string): string {
-  return markdown.replace(/\\(.)/g, (escaped, sign: string) => ('@='.includes(sign) ? sign : escaped));
-}
-
-function attributes(status: Status): Record<(typeof SEARCH_ATTRIBUTES)[number], string | null> {
+function attributes(status: Status): Attributes {
   return {
     ImproveRepository: repositoryKeyword(status.repository),
     ImprovePlan: isRun(status) ? status.plan.id.slice(0, 255) : null,
     ImprovePhase: status.phase,
     ImproveOutcome: status.outcome,
     ImproveReason: status.reason,
+    ImproveHost: status.host,
+    ImproveNeedsYou: mayNeedOwner(status) ? 'yes' : null,
   };
 }

@@ -11,6 +11,11 @@ export function findProgram(name: string, env: Env): string | null {
   );
 }
 
+/** The Node that runs this process or, once an upgrade has removed that, the one on PATH. */
+export function nodeProgram(): string {
+  return isExecutable(process.execPath) ? process.execPath : (findProgram('node', process.env) ?? process.execPath);
+}
+
 /** PATH without its relative entries, which in a worktree would find programs that an agent wrote. */
 export function searchPath(env: Env): string[] {
   return (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));

@@ -3,6 +3,7 @@ import { Refusal } from '../base/errors.js';
 import type { View } from '../client/status.js';
 import type { Call } from './command.js';
 import type { Question, Reply } from './questions.js';
+import { timeIn } from './render/format.js';
 import { styleFor } from './render/style.js';
 
 export function canPrompt({ json }: Call<unknown>): boolean {
@@ -10,7 +11,7 @@ export function canPrompt({ json }: Call<unknown>): boolean {
 }
 
 export function showQuestion({ retryAt, next }: View, { lines }: Question): void {
-  const deadline = retryAt ? [`Without an answer by ${new Date(retryAt).toLocaleString()}, the default is taken.`] : [];
+  const deadline = retryAt ? [`Without an answer by ${timeIn(retryAt)}, the default is taken.`] : [];
   const shown = lines(styleFor(process.stderr));
   const elsewhere = shown.some((line) => line.startsWith('To answer')) ? [] : [`From another terminal, run: ${next}`];
   process.stderr.write(`${[...shown, ...elsewhere, ...deadline].join('\n')}\n`);

@@ -1,7 +1,7 @@
 import { plain } from '../base/text/plain.js';
 import type { View } from '../client/status.js';
 import { readChoice, topFindings } from '../features/planning/choice.js';
-import { isAsking as isAdvisorAsking, isPlanning } from '../model/status/planning.js';
+import { isAsking, isPlanning } from '../model/status/planning.js';
 import { isConverge, isAsking as isConvergeAsking } from '../model/status/refine.js';
 import type { Move } from '../model/status/words.js';
 import { auditLines } from './render/planning.js';
@@ -30,7 +30,7 @@ export function questionOf(view: View): Question | null {
     };
   }
   const { reason, detail } = view;
-  if (!isAdvisorAsking(view)) return null;
+  if (!isAsking(view)) return null;
   const audit = isPlanning(view) && view.audit;
   if (reason !== 'choice' || !audit) {
     return {

@@ -19,12 +19,15 @@ import { isAlive } from '../system/process/identity.js';
 import { findBubblewrap } from '../system/sandbox/bubblewrap.js';
 import { type Access, chooseAccess } from '../system/server/access.js';
 import { findTemporal, keptTemporal } from '../system/server/binary.js';
+import { pollingHosts, versionOf } from '../system/server/hosts.js';
 import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import type { Home } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
+import { listSchedules } from '../system/store/schedules.js';
 import { resolveSettings, type Settings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
+import { schedules } from './schedule-list.js';
 
 export interface Diagnosis {
   name: string;
@@ -71,6 +74,7 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
     return warning ? { warning: `${version}. ${warning}` } : version;
   };
 
+  const isOnACluster = usesCluster(caller.home, env);
   const checks: Record<string, () => Promise<Finding>> = {
     async git() {
       const warning = await whyTooOld(env);
@@ -100,6 +104,8 @@ export async function doctor(caller: Caller): Promise<Diagnosis[]> {
     },
     temporal: () => tryTemporal(caller),
     access: () => describeAccess(caller),
+    ...(isOnACluster && { hosts: () => describeHosts(caller) }),
+    ...((isOnACluster || listSchedules(caller.home).length > 0) && { schedules: () => describeSchedules(caller) }),
   };
   return Promise.all(Object.entries(checks).map(([name, check]) => diagnose(name, check)));
 }
@@ -176,4 +182,23 @@ async function describeAccess({ home, env }: Caller): Promise<Finding> {
   if (!state?.embedded || !isAlive(state.server)) return ACCESS[chooseAccess(env, !!(await findBubblewrap(env)))];
   if (state.access) return ACCESS[state.access];
   return { warning: 'An earlier Improve started Temporal, which answers anyone here. To replace it, run: improve up' };
+}
+
+async function describeHosts(caller: Caller): Promise<Finding> {
+  const { client, taskQueue } = await (await import('./temporal.js')).temporalOf(caller);
+  const hosts = (await pollingHosts(client, taskQueue)).sort();
+  if (!hosts.length) return { warning: 'No worker is serving. To start one, run: improve up' };
+  const versions = await Promise.all(hosts.map((host) => versionOf(client, taskQueue, host)));
+  const listed = hosts.map((host, at) => `${host} (${versions[at] ?? '0.2.0 or earlier'})`).join(', ');
+  return new Set(versions).size > 1 ? { warning: `${listed}. Bring them to one version.` } : listed;
+}
+
+async function describeSchedules(caller: Caller): Promise<Finding> {
+  const all = await schedules(caller);
+  const troubles = all.flatMap(({ name, trouble }) =>
+    trouble ? `${name}: ${trouble.text} To continue, run: ${trouble.next}` : [],
+  );
+  if (troubles.length) throw new Error(troubles.join('; '));
+  const listed = all.map(({ name, paused }) => (paused ? `${name} (paused)` : name)).join(', ') || 'none';
+  return all.some(({ paused }) => paused) ? { warning: listed } : listed;
 }

@@ -3,6 +3,7 @@ import { Refusal } from '../base/errors.js';
 import { redactFor } from '../base/safe-text.js';
 import { validate } from '../base/validate.js';
 import { draftAmendment, isAmendmentFor } from '../features/follow-up/amend.js';
+import { draftAnswer, isAnswerWith } from '../features/follow-up/answer.js';
 import { admitFollowUp, type FollowUp } from '../features/follow-up/follow-up.js';
 import { draftRecheck } from '../features/follow-up/recheck.js';
 import { admitBranchReview, draftBranchReview } from '../features/follow-up/review-branch.js';
@@ -74,6 +75,27 @@ export async function amend(
     isTheSame: (run) => isAmendmentFor(new RunRecord(caller.home, run.id), request),
     mayEnd: () => false,
     draft: (earlier) => draftAmendment(caller, earlier, request, options),
+  });
+}
+
+/** Has an executor that stopped go on, with its thread and its files. Returns the new run's status at once. */
+export async function answerExecutor(
+  caller: Caller,
+  id: string,
+  words: string,
+  given: AmendOptions = {},
+): Promise<View<RunStatus>> {
+  const options = validate(amendOptions, given, 'answer');
+  const latest = await latestRun(caller, id);
+  const record = new RunRecord(caller.home, latest.id);
+  const answer = redactFor(
+    { env: caller.env, root: latest.repository, record },
+    validate(text(MAX_FINDINGS_TEXT), words, 'The answer'),
+  );
+  return followUp(caller, latest, options, {
+    isTheSame: (run) => isAnswerWith(new RunRecord(caller.home, run.id), answer),
+    mayEnd: () => false,
+    draft: (earlier) => draftAnswer(caller, earlier, answer, options),
   });
 }
 

@@ -37,12 +37,17 @@ export async function findLocal(
   return able.length ? onlyOne(able, id) : here[0];
 }
 
-/** As a prefix, 1 would miss plan 001, and 001 would also mean plan 001a. So a plan's number comes first. */
+/**
+ * As a prefix, 1 would miss plan 001, and 001 would also mean plan 001a. So a plan's number comes first.
+ * A night's batch is named for its schedule.
+ */
 function runsMeantBy(typed: string, all: Status[], root: string | null): Status[] {
   const isOfPlan = (status: Status): boolean =>
     isRun(status) && status.repository === root && sameId(status.plan.id, typed);
   const ofPlan = isPlanNumber(typed) ? all.filter(isOfPlan) : [];
-  return ofPlan.length ? ofPlan : all.filter(({ id }) => id.startsWith(typed));
+  return ofPlan.length
+    ? ofPlan
+    : all.filter(({ id, kind }) => id.startsWith(typed) || (typed === 'batch' && kind === typed));
 }
 
 /** The checkout that the caller is in. From a run's worktree, that is the run's repository. */

@@ -9,6 +9,7 @@ export type { PlanCheck } from '../features/check/check.js';
 export type { Cleaning } from '../features/clean/clean.js';
 export type { Area, SpaceOptions } from '../features/clean/space.js';
 export type { Account } from '../features/report/account.js';
+export type { ScheduleView } from '../features/schedule/view.js';
 export { type BatchStatus, isBatch } from '../model/status/batch.js';
 export { isSettled, type Status } from '../model/status/common.js';
 export { type ConsultStatus, isConsult } from '../model/status/consult.js';
@@ -18,6 +19,7 @@ export { type NextStep, nextSteps } from '../model/status/next-steps.js';
 export { isPlanning, type PlanningStatus } from '../model/status/planning.js';
 export { type ConvergeStatus, isConverge, isRefine, type RefineStatus } from '../model/status/refine.js';
 export {
+  type Attention,
   type Candidate,
   type Finding,
   type GateResult,
@@ -41,7 +43,7 @@ export type { Installation } from './installation.js';
 export type { LandingPreview, LandRequest } from './land.js';
 export type { JobLog } from './logs.js';
 export type { Overview } from './overview.js';
-export type { ScheduleRequest, ScheduleView } from './schedules.js';
+export type { ScheduleEdit, ScheduleRequest } from './schedules.js';
 export type { BatchView, View } from './status.js';
 export type { MoveOptions } from './steer.js';
 
@@ -80,6 +82,7 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {}, ...ch
 
     recheck: lazy(async () => (await import('./follow-up.js')).recheck),
     amend: lazy(async () => (await import('./follow-up.js')).amend),
+    answer: lazy(async () => (await import('./answer.js')).answer),
     review: lazy(async () => (await import('./follow-up.js')).review),
 
     status: lazy(async () => (await import('./status.js')).status),
@@ -119,7 +122,8 @@ export function connect({ env = process.env, cwd = '.', onNews = () => {}, ...ch
     space: lazy(async () => (await import('./clean.js')).space),
 
     addSchedule: lazy(async () => (await import('./schedules.js')).addSchedule),
-    schedules: lazy(async () => (await import('./schedules.js')).schedules),
+    editSchedule: lazy(async () => (await import('./schedules.js')).editSchedule),
+    schedules: lazy(async () => (await import('./schedule-list.js')).schedules),
     changeSchedule: lazy(async () => (await import('./schedules.js')).changeSchedule),
 
     init: lazy(async () => (await import('./init.js')).init),

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Refusal } from '../base/errors.js';
 import { writeOnce } from '../base/files.js';
+import { prettyJson } from '../base/text/json.js';
 import type { Attempt } from '../engine/context.js';
 import { type ProposedModels, proposeAgents } from '../engine/current-models.js';
 import { openProject } from '../engine/project.js';
@@ -9,7 +10,7 @@ import { examplePlan } from '../features/setup/example-plan.js';
 import { withInputs } from '../features/setup/inputs.js';
 import { proposeConfig } from '../features/setup/propose.js';
 import { type TriedProposal, tryProposal } from '../features/setup/try-proposal.js';
-import { Backlog } from '../system/backlog/folder.js';
+import { Backlog, EXAMPLE_PLAN } from '../system/backlog/folder.js';
 import { findCommit, openRepository } from '../system/git/repository.js';
 import { resolveSettings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
@@ -49,8 +50,8 @@ export async function init(
   const config = { ...tried.config, ...(await proposeAgents(settings, repository.env)) };
   const folder = backlog.folders.find((candidate) => existsSync(candidate)) ?? String(backlog.folders[0]);
   const files = {
-    [join(repository.root, 'improve.json')]: `${JSON.stringify(config, null, 2)}\n`,
-    [join(folder, 'example.md')]: examplePlan(await findCommit(repository, 'HEAD'), config.gates.at(-1)),
+    [join(repository.root, 'improve.json')]: prettyJson(config),
+    [join(folder, EXAMPLE_PLAN)]: examplePlan(await findCommit(repository, 'HEAD'), config.gates.at(-1)),
   };
 
   const result: Initialised = { ...tried, config, written: [], kept: [] };

@@ -1,29 +1,31 @@
-import { Refusal } from '../base/errors.js';
 import { listFolder } from '../base/files.js';
 import { safeName } from '../base/ids.js';
-import { once } from '../base/once.js';
-import { isDelivered, isLanding } from '../model/status/landing.js';
+import type { ScheduleView } from '../features/schedule/view.js';
+import { ownScheduleViews } from '../features/schedule/view.js';
+import { needsOwner } from '../model/status/common.js';
+import type { LandingStatus } from '../model/status/landing.js';
+import { describeLanded, isDelivered, isLanding, landingSteps } from '../model/status/landing.js';
+import type { NextStep } from '../model/status/next-steps.js';
 import type { RunStatus } from '../model/status/run.js';
-import type { IndexRow } from '../system/backlog/index-file.js';
-import { listRefs } from '../system/git/branches.js';
-import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
+import { isRun } from '../model/status/run.js';
+import { findRepository } from '../system/git/repository.js';
+import { usesCluster } from '../system/server/target.js';
+import type { Home } from '../system/store/home.js';
 import { RunRecord } from '../system/store/records.js';
-import { hasCheckpoint } from '../work/change/change.js';
+import { listSchedules } from '../system/store/schedules.js';
+import { planKeyOf } from '../work/change/change.js';
 import { Changes } from '../work/change/changes.js';
-import { isHeldBack } from '../work/change/held-back.js';
-import { Target } from '../work/change/target.js';
+import { groupEnded } from '../work/change/ended.js';
 import type { Caller } from './caller.js';
 import { currentRepository } from './ids.js';
 import { list, type View } from './status.js';
 
-/** Of runs whose branch has been cleaned away, git is asked about this many. */
-const MAX_CLEANED = 10;
-
-/** A repository's work by what it asks of its owner, newest first. */
+/** A repository's work by what it asks of its owner. A plan is in one group, and each group in the order to act in. */
 export interface Overview {
   /** Null outside one. Then only open work is grouped, of all repositories. */
   repository: string | null;
-  needsYou: View[];
+  schedules: ScheduleView[];
+  needsYou: (View & { leftOut?: LeftOut })[];
   working: View[];
   readyToLand: View[];
   /** Runs whose pull request was open when it was last seen. */
@@ -37,55 +39,69 @@ export interface Overview {
   damaged: string[];
 }
 
-type Group = Exclude<keyof Overview, 'repository' | 'damaged'>;
+type Group = Exclude<keyof Overview, 'repository' | 'schedules' | 'damaged'>;
+
+/** Why the last landing did not take an approved run. */
+export interface LeftOut {
+  landing: string;
+  why: string;
+  step?: NextStep;
+}
+
+/** A sign-in holds up everything, an answer and an approval are quick, and the rest take work. */
+const URGENCY = ['auth_failed', 'provider_refused', 'environment_preflight_failed', 'executor_stopped', 'held'];
+/** Of a plan's runs, the one in the first of these groups is shown. */
+const PRECEDENCE: Group[] = ['needsYou', 'working', 'reverted', 'readyToLand', 'pullRequests', 'landed'];
 
 /** Needs no server. */
 export async function overview(caller: Caller): Promise<Overview> {
-  const views = await list(caller);
+  const [views, allSchedules] = await Promise.all([list(caller), schedulesIfAny(caller)]);
   const root = await currentRepository(caller, views);
-  const isHere = ({ repository }: View): boolean => root === null || repository === root;
-  const repository = root && views.some(isHere) ? await findRepository(root, caller.env) : null;
-  const changes = new Changes(caller.home, views.filter(isHere));
-  const ended = repository ? await groupEnded(repository, changes) : new Map<string, Group>();
+  const isHere = ({ repository }: { repository: string }): boolean => root === null || repository === root;
+  const here = views.filter(isHere);
+  const repository = root && here.length ? await findRepository(root, caller.env) : null;
+  const changes = new Changes(caller.home, here);
+  const landings = here.filter((view): view is View<LandingStatus> => isLanding(view));
+  const ended = repository ? await groupEnded(repository, changes, landings) : new Map<string, Group>();
+  const leftOut = leftOutBy(landings, ended);
 
-  for (const id of failedLandings(views, ended)) ended.set(id, 'needsYou');
-
-  const listed = new Set(views.map(({ id }) => safeName(id)));
-  const unlisted = listFolder(caller.home.path('runs')).flatMap((name) =>
-    listed.has(name) ? [] : new RunRecord(caller.home, name),
+  const groups = new Map(
+    here.map((view) => [view.id, leftOut.has(view.id) ? 'needsYou' : groupOf(view, ended.get(view.id))]),
   );
-  const damaged = unlisted.filter((record) => record.isDamaged()).map((record) => record.path('status.json'));
-
-  const result: Overview = {
+  keepOneRunPerPlan(changes.runs, groups);
+  const inGroup = (group: Group): View[] => views.filter(({ id }) => (groups.get(id) ?? 'rest') === group);
+  const urgency = ({ reason }: View): number =>
+    URGENCY.includes(String(reason)) ? URGENCY.indexOf(String(reason)) : URGENCY.length;
+  return {
     repository: root,
-    damaged,
-    needsYou: [],
-    working: [],
-    readyToLand: [],
-    pullRequests: [],
-    landed: [],
-    reverted: [],
-    rest: [],
+    schedules: allSchedules.filter(isHere),
+    needsYou: inGroup('needsYou')
+      .reverse()
+      .sort((a, b) => urgency(a) - urgency(b))
+      .map((view) => ({ ...view, ...(leftOut.has(view.id) && { leftOut: leftOut.get(view.id) }) })),
+    working: inGroup('working'),
+    // A plan starts after those that it builds on.
+    readyToLand: inGroup('readyToLand').sort((a, b) =>
+      changes.of(a.id).first.startedAt.localeCompare(changes.of(b.id).first.startedAt),
+    ),
+    pullRequests: inGroup('pullRequests'),
+    landed: inGroup('landed'),
+    reverted: inGroup('reverted'),
+    rest: inGroup('rest'),
+    damaged: damagedBeside(caller.home, views),
   };
-  for (const view of views) {
-    result[isHere(view) ? groupOf(view, ended.get(view.id)) : 'rest'].push(view);
-  }
-  return result;
 }
 
-/** Those that were the last to try a run, left it out, and have not been overtaken by a merge or a later run. */
-function failedLandings(views: View[], groups: Map<string, Group>): string[] {
-  const tried = new Set<string>();
-  return views.flatMap((view) => {
-    const plans = isLanding(view) ? view.plans.filter(({ run }) => !tried.has(run)) : [];
-    for (const { run } of plans) tried.add(run);
-    const isOpen = plans.some((plan) => !isDelivered(plan) && groups.get(plan.run) === 'readyToLand');
-    return isOpen && view.outcome === 'BLOCK' && !view.parent ? view.id : [];
-  });
+/** The runs are worth showing even while a cluster is down. */
+async function schedulesIfAny(caller: Caller): Promise<ScheduleView[]> {
+  if (!listSchedules(caller.home).length && !usesCluster(caller.home, caller.env)) return [];
+  return (await import('./schedule-list.js')).schedules(caller).catch(() => ownScheduleViews(caller.home));
 }
 
-function groupOf({ phase, retryAt, pullRequest }: View, ended: Group = 'rest'): Group {
-  if (phase === 'waiting' && !retryAt) return 'needsYou';
+function groupOf(view: View, ended: Group = 'rest'): Group {
+  const { phase, outage, pullRequest } = view;
+  // Between two tries, an expired sign-in is no less expired.
+  if (needsOwner(view) || (isRun(view) && outage === 'auth_failed')) return 'needsYou';
   // Its pull request is listed.
   if (phase === 'watching') return 'rest';
   if (phase !== 'finished') return 'working';
@@ -93,46 +109,36 @@ function groupOf({ phase, retryAt, pullRequest }: View, ended: Group = 'rest'): 
   return ({ open: 'pullRequests', merged: 'landed', closed: 'rest' } as const)[pullRequest.state];
 }
 
-async function groupEnded(repository: Repository, changes: Changes): Promise<Map<string, Group>> {
-  const [head, branches] = await Promise.all([
-    findCommit(repository, 'HEAD'),
-    listRefs(repository, 'refs/heads/improve'),
-  ]);
-  const isKept = ({ branch }: RunStatus): boolean => branches.has(`refs/heads/${branch}`);
-  const runs = changes.currentRuns();
-  const rowOf = rowsIn(repository);
-  const groups = new Map<string, Group>();
-  for (const { id, plan } of runs.filter((run) => !run.checkpoint && isKept(run))) {
-    const status = (await rowOf(plan.path))?.status;
-    if (status !== 'DONE' && status !== 'REJECTED') groups.set(id, 'needsYou');
+/** An open run is never hidden. `runs` are newest first. */
+function keepOneRunPerPlan(runs: RunStatus[], groups: Map<string, Group>): void {
+  const shown = new Set<string>();
+  const rank = ({ id }: RunStatus): number => PRECEDENCE.indexOf(groups.get(id) ?? 'rest');
+  const isOpen = ({ phase }: RunStatus): boolean => phase !== 'finished';
+  const listed = runs.filter((run) => rank(run) >= 0);
+  for (const run of listed.sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)) || rank(a) - rank(b))) {
+    const key = `${run.repository} ${planKeyOf(run)}`;
+    if (shown.has(key) && !isOpen(run)) groups.set(run.id, 'rest');
+    shown.add(key);
   }
-  if (!head) return groups;
-
-  const approved = runs.filter(hasCheckpoint);
-  const asked = [...approved.filter(isKept), ...approved.filter((run) => !isKept(run)).slice(0, MAX_CLEANED)];
-  const checkpoints = asked.map(({ id }) => changes.of(id).checkpointOf(id));
-  const target = new Target(changes, repository, head);
-  await target.preload(checkpoints);
-  for (const checkpoint of checkpoints) {
-    const { change, run } = checkpoint;
-    const { state } = await target.presenceOf(checkpoint);
-    if (state === 'landed') groups.set(run.id, 'landed');
-    else if (isKept(run) && !isHeldBack(change, await rowOf(run.plan.path))) {
-      groups.set(run.id, state === 'reverted' ? 'reverted' : 'readyToLand');
-    }
-  }
-  return groups;
 }
 
-/** Gives a plan's row in its index. Loaded late, since reading Markdown costs more than all else here. */
-function rowsIn({ root }: Repository): (path: string) => Promise<IndexRow | undefined> {
-  const open = once(async () => new (await import('../system/backlog/folder.js')).Backlog(root, null));
-  return async (path) => {
-    try {
-      return (await open()).rowOf(path);
-    } catch (error) {
-      if (error instanceof Refusal) return undefined;
-      throw error;
+/** By run: those that the last landing to try them left out, and that no merge or later run has overtaken. */
+function leftOutBy(landings: LandingStatus[], groups: Map<string, Group>): Map<string, LeftOut> {
+  const leftOut = new Map<string, LeftOut>();
+  const tried = new Set<string>();
+  for (const landing of landings) {
+    for (const plan of landing.plans.filter(({ run }) => !tried.has(run))) {
+      tried.add(plan.run);
+      if (landing.outcome !== 'BLOCK' || isDelivered(plan) || groups.get(plan.run) !== 'readyToLand') continue;
+      const why = plan.state === 'pending' ? `not landed. ${landing.detail}` : describeLanded(plan, landing.onto);
+      leftOut.set(plan.run, { landing: landing.id, why, step: landingSteps({ ...landing, plans: [plan] })[0] });
     }
-  };
+  }
+  return leftOut;
+}
+
+function damagedBeside(home: Home, views: View[]): string[] {
+  const listed = new Set(views.map(({ id }) => safeName(id)));
+  const unlisted = listFolder(home.path('runs')).flatMap((name) => (listed.has(name) ? [] : new RunRecord(home, name)));
+  return unlisted.filter((record) => record.isDamaged()).map((record) => record.path('status.json'));
 }

@@ -1,19 +1,38 @@
+// Adding and changing schedules. None of this but `trigger` and `unpause` may fire one.
+
 import { resolve } from 'node:path';
-import { type Client, ScheduleAlreadyRunning, type ScheduleHandle, ScheduleNotFoundError } from '@temporalio/client';
-import * as z from 'zod';
+import { ScheduleAlreadyRunning } from '@temporalio/client';
+import { z } from 'zod';
 import { Refusal, rootMessage } from '../base/errors.js';
-import { markdownText } from '../base/text/markdown.js';
 import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { checkedDestination } from '../features/land/after-work.js';
+import { branchFor, freshBase, withBranch } from '../features/schedule/branch.js';
+import { describeTimes, temporalSpecOf } from '../features/schedule/cron.js';
+import { createInTemporal, describeSchedule, ownerOf, syncSchedules } from '../features/schedule/sync.js';
+import type { ScheduleView } from '../features/schedule/view.js';
+import { ownScheduleView } from '../features/schedule/view.js';
+import { laterChoice } from '../model/agent-choice.js';
 import { parseAuditArguments } from '../model/audit-arguments.js';
-import { type BatchInput, scheduledKind, WORKFLOW_TASK_TIMEOUT, WORKFLOW_TYPES } from '../model/inputs.js';
 import { issueLabel, ownerOptions } from '../model/options.js';
+import type { Repository } from '../system/git/repository.js';
+import { openRepository } from '../system/git/repository.js';
 import { requireIssueTracker } from '../system/github/issues.js';
-import { forgetSchedule, listSchedules, readSchedule, saveSchedule } from '../system/store/schedules.js';
+import { usesCluster } from '../system/server/target.js';
+import type { SavedSchedule } from '../system/store/schedules.js';
+import {
+  forgetSchedule,
+  noteRemoval,
+  readSchedule,
+  readScheduleState,
+  saveSchedule,
+  withScheduleLock,
+} from '../system/store/schedules.js';
+import { resolveSettings } from '../system/store/settings.js';
 import { noteTrigger } from '../system/store/triggers.js';
-import type { Caller } from './caller.js';
-import { withOwnWorker } from './temporal.js';
+import type { Caller, Temporal } from './caller.js';
+import { othersSchedules, refreshSchedules } from './schedule-list.js';
+import { temporalOf, withOwnWorker } from './temporal.js';
 
 const scheduleRequest = ownerOptions.omit({ unattended: true, again: true }).extend({
   name: z.string().regex(/^[A-Za-z0-9][\w-]{0,39}$/, 'expected up to 40 letters, digits, "-" and "_"'),
@@ -25,21 +44,14 @@ const scheduleRequest = ownerOptions.omit({ unattended: true, again: true }).ext
   /** Plan and execute the new issues that have this label. */
   label: issueLabel.optional(),
 });
+const scheduleEdit = scheduleRequest.omit({ repository: true }).partial({ cron: true }).extend({
+  /** Replaces its saved environment with the caller's. */
+  refreshEnv: z.boolean().optional(),
+});
 
 export type ScheduleRequest = z.input<typeof scheduleRequest>;
+export type ScheduleEdit = z.input<typeof scheduleEdit>;
 export type ScheduleAction = 'trigger' | 'pause' | 'unpause' | 'remove';
-
-export interface ScheduleView {
-  name: string;
-  repository: string;
-  cron: string;
-  timezone: string;
-  paused: boolean;
-  next: string | null;
-  /** The id of its latest firing, and why that could not start, if so. */
-  last: string | null;
-  failure: string | null;
-}
 
 /** Each firing is an unattended batch of the plans that are TODO then, with the environment of this call. */
 export async function addSchedule(caller: Caller, request: ScheduleRequest): Promise<ScheduleView> {
@@ -47,137 +59,175 @@ export async function addSchedule(caller: Caller, request: ScheduleRequest): Pro
   const {
     name,
     cron,
-    timezone: zone,
+    timezone,
     repository: path,
     audit,
     label,
+    base,
     ...options
   } = validate(scheduleRequest, request, 'schedule add');
-  if (audit) parseAuditArguments(audit);
-  if (audit && label) throw new Refusal('usage', 'A schedule takes --audit or --label. Add one schedule for each.');
-  const { repository, spec } = await openProject(caller, resolve(cwd, path), options.base);
-  if (label) await requireIssueTracker(repository);
-  await checkedDestination(repository, options);
-  const { client, taskQueue } = await withOwnWorker(caller);
-  const taken = new Refusal(
-    'id_taken',
-    `There is a schedule ${name} already. To replace it, first run: improve schedule remove ${name}`,
-  );
-  if (readSchedule(home, name)) throw taken;
-
-  const timezone = zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const input: BatchInput = { repository: repository.root, host: home.host(), schedule: name };
-  home.register(repository.root);
-  saveSchedule(home, {
+  const { repository, spec } = await openProject(caller, resolve(cwd, path), base);
+  const saved: SavedSchedule = {
     name,
     cron,
-    timezone,
+    timezone: timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
     repository: repository.root,
+    branch: await branchFor(repository, base),
     options: { ...options, unattended: true },
     audit: audit ?? null,
     label,
     env: repository.env,
     choice: caller.choice,
     notify: spec.settings.notify,
+  };
+  await requireWorkable(repository, saved);
+  if (readSchedule(home, name)) throw taken(name);
+
+  const temporal = await withOwnWorker(caller);
+  home.register(repository.root);
+  await syncSchedules(home, temporal.client);
+  await withScheduleLock(home, () => create(caller, temporal, saved));
+  await syncSchedules(home, temporal.client);
+  return ownScheduleView(home, saved);
+}
+
+/** Changes only what is given. */
+export async function editSchedule(caller: Caller, request: ScheduleEdit): Promise<ScheduleView> {
+  const { home, env } = caller;
+  const { name, cron, timezone, audit, label, base, refreshEnv, ...options } = validate(
+    scheduleEdit,
+    request,
+    'schedule edit',
+  );
+  if (!readSchedule(home, name)) {
+    const { host } = await othersSchedule(caller, name);
+    throw new Refusal('other_host', `The schedule ${name} belongs to ${host}. Run this there.`);
+  }
+  const given = <T extends object>(all: T) =>
+    Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
+  return changeSaved(caller, name, async (stored) => {
+    const before = await withBranch(home, stored);
+    const repository = await openRepository(before.repository, refreshEnv ? env : before.env);
+    const saved: SavedSchedule = {
+      ...before,
+      ...given({ cron, timezone }),
+      ...((audit || label) && { audit: audit ?? null, label }),
+      ...(base && { branch: await branchFor(repository, base), isBranchChosen: false }),
+      options: { ...before.options, ...given(options) },
+      choice: laterChoice(before.choice ?? {}, caller.choice),
+      env: repository.env,
+      unsent: { ...before.unsent, times: !!(cron || timezone || before.unsent?.times) },
+    };
+    resolveSettings(repository.root, saved.env, saved.choice);
+    await requireWorkable(repository, saved);
+    return saved;
   });
-  try {
-    await client.schedule.create({
-      scheduleId: name,
-      spec: { cronExpressions: [cron], timezone },
-      // After any downtime the first missed firing runs, and the others overlap it and are skipped.
-      policies: { overlap: 'SKIP', catchupWindow: '365 days' },
-      action: {
-        type: 'startWorkflow',
-        workflowType: WORKFLOW_TYPES[scheduledKind({ audit, label })],
-        workflowId: name,
-        taskQueue,
-        args: [input],
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-        staticSummary: `Schedule ${markdownText(name)}`,
-      },
+}
+
+export async function changeSchedule(caller: Caller, name: string, action: ScheduleAction): Promise<ScheduleView> {
+  const { home } = caller;
+  const saved = readSchedule(home, name);
+  if (!saved) return changeOthers(caller, name, action);
+  if (action === 'pause')
+    return changeSaved(caller, name, (now) => ({ ...now, unsent: { ...now.unsent, pause: true } }));
+  if (action === 'remove') {
+    const view = ownScheduleView(home, saved);
+    await withScheduleLock(home, () => {
+      noteRemoval(home, name, true);
+      forgetSchedule(home, name);
     });
+    await refreshSchedules(caller);
+    return { ...view, next: null, trouble: null };
+  }
+
+  const temporal = await withOwnWorker(caller);
+  await syncSchedules(home, temporal.client);
+  if (readScheduleState(home, name)?.isLost) await withScheduleLock(home, () => create(caller, temporal, saved));
+  if (action === 'trigger') noteTrigger(home, name);
+  await act(temporal, name, action);
+  await syncSchedules(home, temporal.client);
+  return ownScheduleView(home, readSchedule(home, name) ?? saved);
+}
+
+/** Temporal hears of it now, or else when its server is next up. */
+async function changeSaved(
+  caller: Caller,
+  name: string,
+  change: (saved: SavedSchedule) => SavedSchedule | Promise<SavedSchedule>,
+): Promise<ScheduleView> {
+  const { home } = caller;
+  const read = (): SavedSchedule => readSchedule(home, name) ?? missing(name);
+  await withScheduleLock(home, async () => saveSchedule(home, await change(read())));
+  await refreshSchedules(caller);
+  return ownScheduleView(home, read());
+}
+
+/** Its host may be gone for good. */
+async function changeOthers(caller: Caller, name: string, action: ScheduleAction): Promise<ScheduleView> {
+  const view = await othersSchedule(caller, name);
+  await act(await temporalOf(caller), name, action);
+  return action === 'remove' ? view : othersSchedule(caller, name);
+}
+
+function act({ client }: Temporal, name: string, action: ScheduleAction): Promise<void> {
+  const handle = client.schedule.getHandle(name);
+  // Temporal's own default for a trigger is to allow overlap.
+  if (action === 'trigger') return handle.trigger('SKIP');
+  return action === 'remove' ? handle.delete() : handle[action]();
+}
+
+async function othersSchedule(caller: Caller, name: string): Promise<ScheduleView> {
+  const [view] = usesCluster(caller.home, caller.env) ? await othersSchedules(caller, [name]) : [];
+  return view ?? missing(name);
+}
+
+async function create({ home }: Caller, temporal: Temporal, saved: SavedSchedule): Promise<void> {
+  const { name, cron } = saved;
+  const before = readSchedule(home, name);
+  // First, since it may fire at once.
+  saveSchedule(home, saved);
+  try {
+    const { spec, info } = await createInTemporal(temporal, home, saved);
+    if (!info.nextActionTimes.length) {
+      await temporal.client.schedule.getHandle(name).delete();
+      throw new Error('it is invalid, since it would never fire');
+    }
+    saveSchedule(home, { ...saved, timesAsSent: describeTimes(spec) });
   } catch (error) {
-    await forgetSchedule(home, name);
-    if (error instanceof ScheduleAlreadyRunning) throw taken;
+    if (!before) forgetSchedule(home, name);
+    if (error instanceof ScheduleAlreadyRunning) {
+      const known = await describeSchedule(temporal.client, name);
+      throw taken(name, (known && ownerOf(known)?.host) ?? 'another program');
+    }
     const cause = rootMessage(error);
     if (!/invalid|cron/i.test(cause)) throw error;
     throw new Refusal(
       'bad_input',
-      `"${cron}" is not a cron expression (${cause}). For 03:00 every day, use "0 3 * * *".`,
+      `"${cron}" is not a cron expression that can be used: ${cause}. For 03:00 every day, use "0 3 * * *".`,
     );
   }
-  return describe(caller, client, name);
 }
 
-export async function schedules(caller: Caller): Promise<ScheduleView[]> {
-  const names = listSchedules(caller.home).map(({ name }) => name);
-  if (!names.length) return [];
-  const { client } = await withOwnWorker(caller);
-  return Promise.all(names.map((name) => describe(caller, client, name)));
+async function requireWorkable(repository: Repository, saved: SavedSchedule): Promise<void> {
+  const { name, cron, timezone, audit, label, options, branch } = saved;
+  temporalSpecOf(cron, timezone);
+  if (audit) parseAuditArguments(audit);
+  if (audit && label) throw new Refusal('usage', 'A schedule takes --audit or --label. Add one schedule for each.');
+  if (label) await requireIssueTracker(repository);
+  const start = (options.pr || options.watch) && branch ? await freshBase(repository, { name, branch }) : undefined;
+  await checkedDestination(repository, { ...options, onto: start?.onto });
 }
 
-export async function changeSchedule(caller: Caller, name: string, action: ScheduleAction): Promise<ScheduleView> {
-  if (!readSchedule(caller.home, name)) throw missing(name);
-  const { client } = await withOwnWorker(caller);
-  const actions: Record<ScheduleAction, (handle: ScheduleHandle) => Promise<void>> = {
-    // Temporal's own default for a trigger is to allow overlap.
-    trigger: (handle) => handle.trigger('SKIP'),
-    pause: (handle) => handle.pause(),
-    unpause: (handle) => handle.unpause(),
-    remove: (handle) => handle.delete(),
-  };
-  if (action === 'trigger') noteTrigger(caller.home, name);
-  await actions[action](client.schedule.getHandle(name)).catch((error) => {
-    if (!(error instanceof ScheduleNotFoundError)) throw error;
-    if (action !== 'remove')
-      throw new Refusal('no_such_schedule', `Temporal has lost ${name}. Remove it and add it again.`);
-  });
-  const view = await describe(caller, client, name, action === 'remove');
-  if (action === 'remove') await forgetSchedule(caller.home, name);
-  return view;
+function taken(name: string, owner?: string): Refusal {
+  const fix = owner ? 'Choose another name.' : `To change it, run: improve schedule edit ${name}`;
+  return new Refusal(
+    'id_taken',
+    `There is a schedule ${name} already${owner ? `, which belongs to ${owner}` : ''}. ${fix}`,
+  );
 }
 
-async function describe({ home }: Caller, client: Client, name: string, isGone = false): Promise<ScheduleView> {
-  const saved = readSchedule(home, name);
-  if (!saved) throw missing(name);
-  const known = isGone
-    ? null
-    : await client.schedule
-        .getHandle(name)
-        .describe()
-        .catch((error) => {
-          if (error instanceof ScheduleNotFoundError) return null;
-          throw error;
-        });
-  const last = known?.info.recentActions.at(-1)?.action.workflow.workflowId ?? null;
-  const paused = known?.state.paused ?? false;
-  const next = paused ? null : (known?.info.nextActionTimes[0]?.toISOString() ?? null);
-  const failure = last
-    ? await whyFailed(client, last)
-    : known || isGone
-      ? null
-      : 'Temporal has lost it. Remove it and add it again.';
-  return {
-    name,
-    repository: saved.repository,
-    cron: saved.cron,
-    timezone: saved.timezone,
-    paused,
-    next,
-    last,
-    failure,
-  };
-}
-
-/** A firing that is refused, say for a broken improve.json, has no record to show it. */
-async function whyFailed(client: Client, id: string): Promise<string | null> {
-  const handle = client.workflow.getHandle(id);
-  const failed = (await handle.describe().catch(() => null))?.status.name === 'FAILED';
-  return failed ? handle.result().catch(rootMessage) : null;
-}
-
-function missing(name: string): Refusal {
-  return new Refusal('no_such_schedule', `There is no schedule ${name}. To list them, run: improve schedule list`);
+function missing(name: string): never {
+  throw new Refusal('no_such_schedule', `There is no schedule ${name}. To list them, run: improve schedule list`);
 }
 
 function isTimeZone(timeZone: string): boolean {

@@ -102,9 +102,11 @@ export async function cancel(caller: Caller, id: string): Promise<View> {
     const end = (await endOf(client, view.id)) ?? { detail: 'It was cancelled. Temporal no longer had its workflow.' };
     if (local && end !== 'running') await closeRecord(loadContext(caller.home, view.id, {}, caller.env), end);
   }
-  return follow(caller, view.id, {
+  const last = await follow(caller, view.id, {
     until: ({ phase, stalled }) => phase === 'finished' || (!local && stalled !== null),
   });
+  const pending = `The cancellation is pending, since its host ${last.host} is away. Its agents go on until that worker is back.`;
+  return last.phase === 'finished' ? last : { ...last, stalled: pending };
 }
 
 /** A run keeps the settings that it started with, but for those that would stop it for ever. */

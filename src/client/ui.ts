@@ -2,22 +2,26 @@ import * as z from 'zod';
 import { isTurnedOff } from '../base/environment.js';
 import { Refusal } from '../base/errors.js';
 import { validate } from '../base/validate.js';
+import { WORKFLOW_TYPES } from '../model/inputs.js';
 import { repositoryKeyword } from '../model/search-attributes.js';
+import { mayNeedOwner } from '../model/status/run.js';
 import { openRepository } from '../system/git/repository.js';
 import { ensureUp } from '../system/server/control.js';
 import { isServing, readState } from '../system/server/state.js';
 import { usesCluster } from '../system/server/target.js';
 import type { Caller } from './caller.js';
+import { overview } from './overview.js';
 import { status, type View } from './status.js';
 
+const MAX_IDS = 40;
 const QUERIES = {
   waiting: 'ImprovePhase="waiting" AND ExecutionStatus="Running"',
-  blocked: 'ImprovePhase="finished" AND (ImproveOutcome="BLOCK" OR ImproveOutcome="STOPPED")',
+  blocked: `ImprovePhase="finished" AND (ImproveOutcome="BLOCK" OR ImproveOutcome="STOPPED") AND WorkflowType!="${WORKFLOW_TYPES.batch}"`,
   running: 'ImprovePhase!="waiting" AND ExecutionStatus="Running"',
 };
 
 const uiRequest = z
-  .strictObject({ id: z.string().min(1), filter: z.enum(['waiting', 'blocked', 'running', 'repository']) })
+  .strictObject({ id: z.string().min(1), filter: z.enum(['needs-you', 'waiting', 'blocked', 'running', 'repository']) })
   .partial()
   .refine(({ id, filter }) => !(id && filter), 'name a run or a filter, not both');
 
@@ -41,9 +45,31 @@ export async function ui(caller: Caller, request: UiRequest = {}): Promise<UiLin
 
   const here = repository && { repository: `ImproveRepository="${repositoryKeyword(repository.root)}"` };
   const filters = Object.fromEntries(
-    Object.entries({ ...QUERIES, ...here }).map(([name, query]) => [name, `${list}?query=${encode(query)}`]),
+    Object.entries({ 'needs-you': await needsYouQuery(caller), ...QUERIES, ...here }).map(([name, query]) => [
+      name,
+      `${list}?query=${encode(query)}`,
+    ]),
   );
   return { url: run ? `${list}/${await runPage(caller, run)}` : (filters[String(filter)] ?? list), filters };
+}
+
+/** A workflow that has ended cannot hear that a later run or a merge has dealt with it, so the link names those. */
+async function needsYouQuery(caller: Caller): Promise<string> {
+  const { repository, needsYou, schedules, rest } = await overview(caller);
+  const idsOf = (ids: string[]): string =>
+    ids
+      .slice(0, MAX_IDS)
+      .map((id) => JSON.stringify(id))
+      .join(',');
+  const isSettled = (view: View): boolean => !!view.followedBy || view.repository === repository;
+  const settled = idsOf(
+    rest.filter((view) => view.phase === 'finished' && mayNeedOwner(view) && isSettled(view)).map(({ id }) => id),
+  );
+  const failedNights = schedules.flatMap(({ last, failure }) => (last && failure ? last : []));
+  const others = idsOf([...needsYou.filter((view) => !mayNeedOwner(view)).map(({ id }) => id), ...failedNights]);
+
+  const flagged = `ImproveNeedsYou="yes" AND ExecutionStatus!="Terminated"${settled && ` AND WorkflowId NOT IN (${settled})`}`;
+  return others ? `(${flagged}) OR WorkflowId IN (${others})` : flagged;
 }
 
 async function workflowsPage({ home, env, say }: Caller): Promise<string> {

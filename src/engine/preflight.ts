@@ -1,6 +1,8 @@
 // What preflight proves, for a plan's run, for planning and for `doctor` alike. It spends no token.
 
 import { isDiskFull, messageOf } from '../base/errors.js';
+import { readIfPresent, writeOnce } from '../base/files.js';
+import { sha256 } from '../base/ids.js';
 import { safeText } from '../base/safe-text.js';
 import { listOf } from '../base/text/plain.js';
 import type { Model } from '../model/options.js';
@@ -94,7 +96,7 @@ export async function requireReady(context: StepContext, needs: Needs, warnings:
     Promise.all(agents.map(checkAgent)),
     (needs.setup.length > 0 || programs.length > 0) && linkSiblings(context, checkout.root),
   ]);
-  warnings.push(...outdated.flatMap((warning) => warning ?? []));
+  warnings.push(...outdated.flatMap((warning) => (warning && isFirstToSay(context, warning) ? warning : [])));
   const writer = needs.executor && agentFor(needs.executor);
   if (writer) warnings.push(...(await writer.checkWriter(await launch(writer), execRules)));
 
@@ -122,6 +124,12 @@ export async function requireReady(context: StepContext, needs: Needs, warnings:
   requirePrograms(
     missing.length && setup.length ? await requireSandbox(context, `${key}-programs`, sandbox, programs) : missing,
   );
+}
+
+/** A warning that would stand on every run is given by one run of each repository, and by `doctor`. */
+function isFirstToSay({ home, record, repository }: StepContext, warning: string): boolean {
+  const file = home.path('said', sha256(repository.root + warning).slice(0, 16));
+  return writeOnce(file, record.id) || String(readIfPresent(file)) === record.id;
 }
 
 /** Returns how the agent reaches a model. */

@@ -33,6 +33,14 @@ export const COMMANDS: Record<RunCommand, CommandTraits> = {
     startsAfresh: false,
     takesRequest: true,
   },
+  answer: {
+    workflow: 'answerPlan',
+    hasExecutor: true,
+    commits: true,
+    followsARun: true,
+    startsAfresh: false,
+    takesRequest: true,
+  },
   recheck: {
     workflow: 'recheckPlan',
     hasExecutor: false,

@@ -21,6 +21,8 @@ export const PATCHES = [
   'own-children',
   // Proof is settled beside the reviews, and the findings' scripts are run after them.
   'evidence',
+  // A workflow that could not open a record still gets its repository and host as search attributes.
+  'show-failed-starts',
 ] as const;
 
 export type Patch = (typeof PATCHES)[number];

@@ -6,6 +6,8 @@ export interface Policy {
   unattended: boolean;
   scrutinize: boolean;
   holdUnproven: boolean;
+  /** Set if the work that it goes on with has had its first round. */
+  isLastRound?: boolean;
 }
 
 /** Why an approved change waits for a person before it is committed, if it does. */

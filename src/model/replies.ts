@@ -10,6 +10,8 @@ export const executorReport = z.object({
   notes: z.array(z.string()),
   extraPaths: z.array(z.object({ path: z.string(), why: z.string() })).default([]),
   skipped: z.array(z.string()).default([]),
+  title: z.string().default(''),
+  description: z.string().default(''),
 });
 
 const finding = z.object({

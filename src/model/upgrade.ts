@@ -40,7 +40,7 @@ interface StoredSpec extends Partial<StoredPlanSpec> {
 export function upgradeStatus<S extends Status>(status: S): S {
   if (!isRun(status)) return status;
   const cause = status.reason === 'round_cap' ? causeOf(status.rounds.at(-1)) : null;
-  const later = { ...NOTHING_SHOWN, ...FROM_THE_BASE, cause, notes: [] };
+  const later = { ...NOTHING_SHOWN, ...FROM_THE_BASE, cause, notes: [], message: null, files: [] };
   // Twice, so that the stored fields keep their order.
   const run = { ...status, ...later, ...status };
   if (Object.hasOwn(status, 'attention')) return run;
@@ -69,7 +69,7 @@ export function upgradeSpec<T>(stored: object): T {
 
 /** `toJudge` is null, and not empty, for a round whose advisor pass was asked for no rulings. */
 export function upgradeChecks<T>(stored: { diffstat: Diffstat; proof?: Proof | null }): T {
-  const later = { unlisted: [], toJudge: null, unruled: 0, notRead: [], changedChecks: [], scripts: [] };
+  const later = { unlisted: [], toJudge: null, unruled: 0, notRead: [], changedChecks: [], scripts: [], message: null };
   return { isEmpty: stored.diffstat.files === 0, ...later, ...stored, proof: upgradeProof(stored.proof) } as T;
 }
 
@@ -83,7 +83,7 @@ export function upgradeReview<T>(stored: object): T {
 }
 
 export function upgradeReport(stored: object): ExecutorReport {
-  return { extraPaths: [], skipped: [], ...stored } as unknown as ExecutorReport;
+  return { extraPaths: [], skipped: [], title: '', description: '', ...stored } as unknown as ExecutorReport;
 }
 
 /** The first release's runs go on without proof, and with a strict scope. */

@@ -55,11 +55,15 @@ export function expandRange(first: string, last: string | undefined): string[] {
 
 /** File names become "plan 012", and dates go. */
 function withBareIds(text: string): string {
-  return text
-    .replace(/\b\d{4}-\d{2}-\d{2}\b/g, '')
-    .replace(PLAN_FILE, 'plan $1')
-    .replace(/(\d)\/(?=\d)/g, '$1, ')
-    .replace(/\b(plans?)[/ -]#?(?=\d)/gi, '$1 ');
+  return (
+    text
+      .replace(/\b\d{4}-\d{2}-\d{2}\b/g, '')
+      .replace(PLAN_FILE, 'plan $1')
+      // No issue's number has a leading zero.
+      .replace(/(?<![\w/])#(?=0\d)/g, '')
+      .replace(/(\d)\/(?=\d)/g, '$1, ')
+      .replace(/\b(plans?)[/ -]#?(?=\d)/gi, '$1 ')
+  );
 }
 
 /** A note in parentheses often names other plans, so all that is kept of one is whether it says "soft". */

@@ -7,8 +7,13 @@ const BY_PRODUCT =
 /** The number of the plan in this file, or null if the file is not a numbered plan. */
 export function planIdOf(fileName: string): string | null {
   const name = fileName.slice(fileName.lastIndexOf('/') + 1);
-  const [, id, slug = ''] = NUMBERED.exec(name) ?? [];
-  return id === undefined || DATED.test(name) || BY_PRODUCT.test(slug) ? null : id;
+  const id = NUMBERED.exec(name)?.[1];
+  return id === undefined || DATED.test(name) ? null : id;
+}
+
+/** Whether it is named like what a plan leaves beside it. It is a plan after all if no other file has its number. */
+export function looksLikeAByProduct(fileName: string): boolean {
+  return BY_PRODUCT.test(NUMBERED.exec(fileName)?.[2] ?? '');
 }
 
 /** "12", "012" or "12a", as against a path or a name. */

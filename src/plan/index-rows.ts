@@ -3,6 +3,7 @@ import { decodeText } from '../base/text/decode.js';
 import { expandRange } from './dependencies.js';
 import { idKey } from './ids.js';
 import { statusOf } from './index-cell.js';
+import { listedPlans } from './index-list.js';
 import type { Block, Table } from './markdown/blocks.js';
 import { cellsOf } from './markdown/cells.js';
 import { readDocument } from './markdown/document.js';
@@ -31,23 +32,31 @@ export interface IndexTable {
 
 /** The tables of an index that list plans. */
 export function readIndexTables(bytes: Uint8Array): IndexTable[] {
+  return tablesAmong(indexBlocks(bytes));
+}
+
+export function indexBlocks(bytes: Uint8Array): Block[] {
   const text = decodeText(bytes, 'The plan index');
   const problem = exceededLimit(text);
   if (problem) throw new Refusal('bad_index', `The plan index cannot be read. ${problem.message}`);
-  const { blocks } = readDocument(text);
+  return readDocument(text).blocks;
+}
+
+export function tablesAmong(blocks: Block[]): IndexTable[] {
   const tables = blocks
     .flatMap((block) => (block.kind === 'table' ? [indexTable(block)] : []))
     .filter(({ columns }) => columns.id >= 0);
   // A table of findings counts 1, 2, 3 under "#" too, and its rows are not the plans 001, 002, 003.
   const certain = tables.filter(isAboutPlans);
-  const found = certain.length > 0 ? certain : tables;
-  refuseStrayRows(blocks, found);
-  return found;
+  return certain.length > 0 ? certain : tables;
 }
 
-/** A plan that no row lists is TODO, so a row that is not read as one would have finished work done again. */
-function refuseStrayRows(blocks: Block[], tables: IndexTable[]): void {
-  const listed = new Set(tables.flatMap(({ rows }) => rows.flatMap(({ ids }) => ids.map(idKey))));
+/** Refuses an index that has something like a plan's row outside a table that can be read. */
+export function refuseStrayRows(bytes: Uint8Array): void {
+  const blocks = indexBlocks(bytes);
+  const tables = tablesAmong(blocks);
+  const inTables = tables.flatMap(({ rows }) => rows.flatMap(({ ids }) => ids));
+  const listed = new Set([...inTables, ...listedPlans(blocks).map(({ id }) => id)].map(idKey));
   const isRead = new Set<Block>(tables.flatMap(({ table, columns }) => (columns.status < 0 ? [] : table)));
   for (const block of blocks) {
     for (const { cells, line } of rowLikeLines(block, isRead.has(block))) {
@@ -102,7 +111,7 @@ function idColumn({ rows }: Table, names: string[]): number {
   return candidates.find((at) => /^plan/i.test(names[at] ?? '')) ?? candidates[0] ?? -1;
 }
 
-function idsIn(cell: string): string[] {
+export function idsIn(cell: string): string[] {
   const text = plainText(cell.slice(0, 500).replaceAll('~~', '')).replace(/^(?:[\w.-]+\/)*(?:plan[ -]?)?#?/i, '');
   const [, first, last] = /^(\d{1,6}[a-z]?)(?: ?[-–] ?(\d{1,6})$|(?![\da-z]|-\d\d-|\.\d))/i.exec(text) ?? [];
   if (first) return expandRange(first, last);

@@ -4,6 +4,7 @@ import { decodeText } from '../base/text/decode.js';
 import { readDependencies } from './dependencies.js';
 import { defaultEnvironment, readEnvironment } from './environment.js';
 import { readFields } from './fields.js';
+import { withStraightQuotes } from './gates/curly-quotes.js';
 import { readCriteria } from './gates/prose/read.js';
 import { planIdOf, sameId } from './ids.js';
 import type { Block } from './markdown/blocks.js';
@@ -62,7 +63,7 @@ function understand(document: Document, path: string): Plan {
   const entries = readScopeEntries(document);
   const namedPaths = readNamedPaths(document, entries);
   const { environment, problems } = readEnvironment(document, fields);
-  const criteria = readCriteria(document, path);
+  const criteria = withStraightQuotes(readCriteria(document, path));
   const plan: Plan = {
     id,
     title: titleOf(document) || id,

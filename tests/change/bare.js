@@ -15,7 +15,7 @@ import { checkpoint } from '../../dist/src/features/execute/checkpoint.js';
 import { captureRound, checkRound } from '../../dist/src/features/execute/checks.js';
 import { closeRun } from '../../dist/src/features/execute/close.js';
 import { layConflicts, prepareWorktree } from '../../dist/src/features/execute/prepare-worktree.js';
-import { draftAmendment, draftAnswer, draftResolution } from '../../dist/src/features/follow-up/amend.js';
+import { draftAmendment, draftResolution, draftResponse } from '../../dist/src/features/follow-up/amend.js';
 import { admitFollowUp } from '../../dist/src/features/follow-up/follow-up.js';
 import { draftRecheck } from '../../dist/src/features/follow-up/recheck.js';
 import { admitIntegration } from '../../dist/src/features/integrate/admit.js';
@@ -137,7 +137,7 @@ export async function openBare(t, files = {}) {
     amend: async (run, edits, how) =>
       followUp(await draftAmendment(caller, changeOf(run).latest, newId('ask'), {}), edits, how),
     answer: async (run, edits) =>
-      followUp(await draftAnswer(caller, changeOf(run).latest, 'Deal with it.', 'No.'), edits),
+      followUp(await draftResponse(caller, changeOf(run).latest, 'Deal with it.', 'No.'), edits),
     recheck: async (run, how) => followUp(await draftRecheck(caller, changeOf(run).latest, { waive: [] }), null, how),
     async resolve(run, edits, how) {
       const { latest, standing } = changeOf(run);

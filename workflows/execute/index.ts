@@ -26,6 +26,13 @@ export async function amendPlan(input: WorkInput): Promise<RunStatus> {
   return run.session.conclude(async () => (await run.preflight()) ?? twoRounds(run));
 }
 
+/** An amendment from the worktree of an executor that stopped, with the owner's answer and the rounds that were left. */
+export async function answerPlan(input: WorkInput): Promise<RunStatus> {
+  const run = await openFollowUp(input, 'answer');
+
+  return run.session.conclude(async () => (await run.preflight()) ?? twoRounds(run));
+}
+
 /** A worktree as a person left it: one round, and no executor. */
 export async function recheckPlan(input: WorkInput): Promise<RunStatus> {
   const run = await openFollowUp(input, 'recheck');

@@ -91,7 +91,8 @@ export class PlanSteps {
     return this.askExecutor(null);
   }
 
-  revise(): Step {
+  async revise(): Step {
+    if (this.policy.isLastRound) return this.blocked();
     this.session.enter('revising');
     return this.askExecutor({ request: this.request });
   }
@@ -112,7 +113,14 @@ export class PlanSteps {
     const { tree, gates, outOfScope, findings, scripts, diffstat, isEmpty = diffstat.files === 0 } = checks;
     const unapproved = this.mayRevise(name) ? 'REVISE' : 'BLOCK';
     const round: Round = { name, tree, verdict: unapproved, gates, outOfScope, findings, scripts, reviewed: false };
-    session.note({ candidate, diffstat, ...NOTHING_SHOWN, proof: upgradeProof(checks.proof) });
+    session.note({
+      candidate,
+      diffstat,
+      message: checks.message ?? null,
+      files: checks.files ?? [],
+      ...NOTHING_SHOWN,
+      proof: upgradeProof(checks.proof),
+    });
 
     // The one revision should hear every objection. After it, reviewing a failed candidate would only burn tokens.
     if (!checks.passed && (!this.mayRevise(name) || isEmpty)) return this.noteRound(round);
@@ -196,7 +204,7 @@ export class PlanSteps {
   }
 
   private mayRevise(round: RoundName): boolean {
-    return round === '1' && traitsOf(this.session.status).hasExecutor;
+    return round === '1' && traitsOf(this.session.status).hasExecutor && !this.policy.isLastRound;
   }
 
   private whyHeld(): Stop | null {

@@ -1,8 +1,8 @@
 import { readChoice, topFindings } from '../../src/features/planning/choice.js';
 import { commandFor } from '../../src/model/moves.js';
 import type { Audit, Choice } from '../../src/model/status/planning.js';
+import { summaryOf } from '../../src/model/web-ui-text.js';
 import { inconclusiveAs } from '../agents.js';
-import { summaryOf } from '../visibility.js';
 import type { Planning, Step } from './session.js';
 
 const reasons = inconclusiveAs('audit_inconclusive');

@@ -1,8 +1,8 @@
 import { MAX_DRAFTS, type PlanResult } from '../../src/model/status/planning.js';
 import type { Finding } from '../../src/model/status/run.js';
+import { summaryOf } from '../../src/model/web-ui-text.js';
 import { type Agents, inconclusiveAs } from '../agents.js';
 import type { Ending } from '../session.js';
-import { summaryOf } from '../visibility.js';
 import type { Planning } from './session.js';
 
 const MAX_REVIEWS = 2;
@@ -18,7 +18,7 @@ export interface Drafting {
   objections: Finding[];
   launcher: string[] | null;
   /** Why it is shelved, and whether that is the plan's own fault. */
-  block: { detail: string; onItsMerits: boolean } | null;
+  block: { detail: string; onItsMerits: boolean; asks?: boolean } | null;
 }
 
 /**
@@ -64,7 +64,8 @@ async function draft({ session }: Planning, agents: Agents, due: Drafting[]): Pr
     }
     const { blocked, objections, launcher } = answer.reply;
     Object.assign(drafting, { round: drafting.round + 1, thread: answer.thread, objections, launcher });
-    if (blocked !== null) shelve(drafting, blocked);
+    if (blocked !== null)
+      Object.assign(drafting, { next: 'shelve', block: { detail: blocked, onItsMerits: true, asks: true } });
     else if (objections.length) sendBack(drafting);
     else drafting.next = 'scrutiny';
   }

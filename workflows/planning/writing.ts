@@ -1,4 +1,5 @@
 import { countOf, shellWord } from '../../src/base/text/plain.js';
+import { commandFor } from '../../src/model/moves.js';
 import type { PlanResult } from '../../src/model/status/planning.js';
 import { inconclusiveAs } from '../agents.js';
 import { hasPatch } from '../patches.js';
@@ -49,14 +50,16 @@ export async function retire(planning: Planning): Step {
 
 export function summary(planning: Planning): Ending {
   const paths = planning.ready().map(({ path }) => shellWord(String(path)));
-  const { length } = planning.session.status.plans;
+  const { id, plans } = planning.session.status;
+  const { length } = plans;
+  const answer = plans.some(({ asks }) => asks) ? commandFor('answer', id) : null;
   return {
     ...(paths.length === length ? { outcome: 'DONE', reason: null } : { outcome: 'BLOCK', reason: 'plan_blocked' }),
     detail:
       length || planning.session.status.audit
         ? `${paths.length} of ${countOf(length, 'plan')} ready.`
         : 'There is nothing new to plan.',
-    next: paths.length ? `improve execute ${paths.join(' ')}` : null,
+    next: paths.length ? `improve execute ${paths.join(' ')}` : answer,
   };
 }
 
@@ -70,7 +73,12 @@ async function settle(planning: Planning, drafting: Drafting): Promise<Partial<P
     (await unlessOwnerApproves(planning, plan));
   if (block) {
     const shelved = await session.step('Shelve the plan', (on) => on.shelveDraft(plan.key, block.onItsMerits));
-    return { ...shelved, detail: block.detail, objections: objections.slice(0, MAX_OBJECTIONS_SHOWN) };
+    return {
+      ...shelved,
+      asks: drafting.block?.asks,
+      detail: block.detail,
+      objections: objections.slice(0, MAX_OBJECTIONS_SHOWN),
+    };
   }
   const approved = await approveLauncher(planning, drafting);
   return session.step('Save the plan', (on) => on.saveDraft(plan.key, round, approved));

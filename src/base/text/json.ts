@@ -42,3 +42,16 @@ export function offsetBeyondDepth(text: string, maxDepth: number): number | null
   }
   return null;
 }
+
+/** As Prettier's defaults would leave it, since a project may check the format of every file. */
+export function prettyJson(value: unknown): string {
+  const listOfPlainValues = /^( *(?:".*": )?)\[\n((?: +[^[\]{}\s].*[^[{\n]\n)+?) *\](,?)$/gm;
+  const text = JSON.stringify(value, null, 2).replace(
+    listOfPlainValues,
+    (whole, start: string, items: string, comma: string) => {
+      const line = `${start}[${items.trim().replace(/\n +/g, ' ')}]${comma}`;
+      return line.length <= 80 ? line : whole;
+    },
+  );
+  return `${text}\n`;
+}

@@ -28,6 +28,17 @@ export function textWithCode(value: string, max = 2000): string {
     .join('');
 }
 
+/** A writer's paragraphs and lists, with no other markup than code spans. */
+export function paragraphs(value: string): string[] {
+  const blocks = value.split(/\n\s*\n/).filter((block) => block.trim());
+  return blocks.flatMap((block) => {
+    const [opening = '', ...items] = `\n${block}`.split(/\n\s*[-*] /);
+    return [textWithCode(opening, value.length), list(items.map((item) => textWithCode(item, value.length)))].filter(
+      Boolean,
+    );
+  });
+}
+
 /** One line of prose. Its code spans stay, and no other markup works. */
 export function prose(text: string): string {
   return oneLine(text, text.length)

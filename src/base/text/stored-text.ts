@@ -36,9 +36,14 @@ export class StoredText {
     return iconv.decode(iconv.encode(stored, this.unitEncoding), this.encoding);
   }
 
-  /** New text as this file would store it. What its encoding lacks becomes "?". */
+  /** New text as this file would store it. What its encoding lacks becomes a reference, which Markdown shows alike. */
   store(text: string): string {
-    return this.unitsOf(iconv.encode(text.replaceAll('\n', this.lineEnd), this.encoding));
+    const storable = text.replace(/[^\0-\x7f]/gu, (sign) => (this.canHold(sign) ? sign : `&#${sign.codePointAt(0)};`));
+    return this.unitsOf(iconv.encode(storable.replaceAll('\n', this.lineEnd), this.encoding));
+  }
+
+  canHold(text: string): boolean {
+    return iconv.decode(iconv.encode(text, this.encoding), this.encoding, { stripBOM: false }) === text;
   }
 
   toBytes(lines = this.lines): Buffer {
@@ -52,10 +57,13 @@ export class StoredText {
 
 /**
  * `text` as the editor that saved `original` would save it. An unchanged line keeps its own bytes.
+ * If its encoding lacks one of the characters, the whole file becomes UTF-8.
  * `pins` maps a line of `text` to the line of `original` that it is, from 0.
  */
 export function encodeLike(original: Uint8Array, text: string, pins = new Map<number, number>()): Buffer {
   const file = new StoredText(original);
+  // In code, a reference would not be read as its character.
+  if (!file.canHold(text.replaceAll('\ufffd', ''))) return Buffer.from(text.replaceAll('\n', file.lineEnd));
   const known = new Map(
     decodeText(original, 'The file')
       .split('\n')

@@ -46,7 +46,9 @@ export const INSTALLATION: CommandSpec[] = [
   {
     usage: 'worker [repositories...]',
     summary: 'Serve repositories in the foreground, as on a cluster',
-    examples: ['worker /srv/app /srv/api'],
+    details: 'It prints a line whenever some work starts, waits or ends.',
+    options: [{ flags: '--metrics <address>', description: "serve the Temporal SDK's Prometheus metrics there" }],
+    examples: ['worker /srv/app /srv/api', 'worker /srv/app --metrics 127.0.0.1:9464'],
   },
   {
     usage: 'completion <shell>',

@@ -1,4 +1,4 @@
-import { countOf } from '../../base/text/plain.js';
+import { countOf, listOf } from '../../base/text/plain.js';
 import type { Answer, Call } from '../command.js';
 
 export default async function down({ improve, options }: Call<{ force?: boolean }>): Promise<Answer> {
@@ -6,5 +6,8 @@ export default async function down({ improve, options }: Call<{ force?: boolean 
   const left = result.agentsLeft
     ? ` ${countOf(result.agentsLeft, 'job')} still running. To end them, run: improve down --force`
     : '';
-  return { json: result, text: () => `${result.stopped ? 'Stopped.' : 'It was not running.'}${left}` };
+  const waiting = result.schedules.length
+    ? ` No schedule fires (${listOf(result.schedules)}) until you run: improve up`
+    : '';
+  return { json: result, text: () => `${result.stopped ? 'Stopped.' : 'It was not running.'}${left}${waiting}` };
 }

@@ -1,9 +1,7 @@
 import { Refusal } from '../../base/errors.js';
-import { oneLine } from '../../base/text/plain.js';
-import type { ScheduleRequest, ScheduleView } from '../../client/index.js';
+import type { ScheduleRequest } from '../../client/index.js';
 import type { Answer, Call } from '../command.js';
-import { table } from '../render/format.js';
-import { styleFor } from '../render/style.js';
+import { renderSchedules } from '../render/schedules.js';
 
 type Flags = Omit<ScheduleRequest, 'name' | 'audit'> & { audit?: string | true };
 
@@ -19,33 +17,26 @@ export default async function schedule({ improve, args: [action, name], options 
     const all = await improve.schedules();
     return {
       json: all,
-      text: () => render(all) || 'No schedules. To add one, run: improve schedule add nightly --cron "0 3 * * *"',
+      text: () =>
+        renderSchedules(all) || 'No schedules. To add one, run: improve schedule add nightly --cron "0 3 * * *"',
     };
   }
   const change = (Object.keys(DONE) as (keyof typeof DONE)[]).find((known) => known === action);
-  if (!change && action !== 'add') {
-    throw new Refusal('usage', `"${action}" is not an action. Use add, list, trigger, pause, unpause or remove.`);
+  if (!change && action !== 'add' && action !== 'edit') {
+    throw new Refusal('usage', `"${action}" is not an action. Use add, edit, list, trigger, pause, unpause or remove.`);
   }
   if (!name) throw new Refusal('usage', `"schedule ${action}" needs the schedule's name, such as nightly.`);
   if (change) return { json: await improve.changeSchedule(name, change), text: () => DONE[change] };
 
   const audit = options.audit === true ? [] : options.audit?.split(/\s+/).filter(Boolean);
+  if (action === 'edit') {
+    const edited = await improve.editSchedule({ ...options, name, audit });
+    return { json: edited, text: () => renderSchedules([edited]) };
+  }
   const added = await improve.addSchedule({ ...options, name, audit });
   return {
     json: added,
     text: () =>
-      `${render([added])}\n\nIt fires only while Improve is up. To keep it up across reboots, run: improve up --unit`,
+      `${renderSchedules([added])}\n\nIt fires only while Improve is up. To keep it up across reboots, run: improve up --unit`,
   };
-}
-
-function render(schedules: ScheduleView[]): string {
-  const { bold, dim, red, yellow } = styleFor(process.stdout);
-  const rows = schedules.map(({ name, cron, timezone, repository, paused, next, last, failure }) => [
-    bold(name),
-    oneLine(`${cron} (${timezone})`),
-    paused ? yellow('paused') : next ? `next ${new Date(next).toLocaleString()}` : '',
-    dim(oneLine(repository)),
-    failure ? red(oneLine(failure, 600)) : dim(last ? `last ${last}` : ''),
-  ]);
-  return table(rows).join('\n');
 }

@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module';
-import { stripVTControlCharacters } from 'node:util';
 import { duration } from '../../base/text/duration.js';
+import { textWidth } from '../../base/text/width.js';
 import { reasonInWords } from '../../model/status/cause.js';
 import type { Status } from '../../model/status/common.js';
 import type { Cause } from '../../model/status/words.js';
@@ -21,13 +20,16 @@ export function tokens(usage: Usage): string {
 
 /** A run's state in a word or two, coloured by what it asks of the reader. */
 export function state(
-  run: { phase?: string; outcome: string | null; reason: string | null; cause?: Cause | null },
+  run: { phase?: string; outcome: string | null; reason: string | null; cause?: Cause | null; kind?: string },
   style: Style,
 ): string {
   const { phase, outcome } = run;
   const reason = run.cause ? reasonInWords(run) : run.reason;
   if (!outcome) return phase ? style.cyan(phase) : style.dim('pending');
   if (phase === 'waiting') return style.yellow(`waiting: ${reason}`);
+  // One plan's block or wait is not the batch's. Its detail has the count.
+  if (run.kind === 'batch' && outcome !== 'APPROVE' && outcome !== 'CANCELLED')
+    return style.yellow(reason ? `ended early: ${reason}` : 'finished');
   const paint =
     { APPROVE: style.green, DONE: style.green, SKIPPED: style.dim, CANCELLED: style.dim }[
       reason === 'checkpoint_gone' ? '' : outcome
@@ -38,11 +40,11 @@ export function state(
 /** Aligns cells that have been painted already. */
 export function table(rows: string[][]): string[] {
   const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, width(row[column])), 0),
+    rows.reduce((widest, row) => Math.max(widest, textWidth(row[column])), 0),
   );
   return rows.map((row) =>
     row
-      .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - width(cell)))
+      .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - textWidth(cell)))
       .join('  ')
       .trimEnd(),
   );
@@ -50,9 +52,9 @@ export function table(rows: string[][]): string[] {
 
 /** Cuts a painted line between two words. Cut anywhere else, an id or a branch would read as another. */
 export function fit(line: string, columns: number): string {
-  if (width(line) <= columns) return line;
+  if (textWidth(line) <= columns) return line;
   const words = line.split(' ');
-  while (words.length && width(words.join(' ')) > columns - 2) words.pop();
+  while (words.length && textWidth(words.join(' ')) > columns - 2) words.pop();
   return `${words.join(' ').trimEnd()} …${line.includes('\u001b') ? '\u001b[0m' : ''}`;
 }
 
@@ -60,10 +62,14 @@ export function indent(text: string, spaces = 2): string {
   return text.replace(/^(?=.)/gm, ' '.repeat(spaces));
 }
 
-/** In terminal columns. The library takes 50 ms to load, so text in which a character is a column is spared it. */
-function width(cell = ''): number {
-  const text = stripVTControlCharacters(cell);
-  if (/^[ -~]*$/.test(text)) return text.length;
-  const library: typeof import('string-width') = createRequire(import.meta.url)('string-width');
-  return library.default(text);
+/** By default in this machine's zone, which it names. */
+export function timeIn(time: string | Date, timeZone?: string): string {
+  const day = { weekday: 'short', day: 'numeric', month: 'short', year: 'numeric' } as const;
+  return new Date(time).toLocaleString(undefined, {
+    ...day,
+    hour: '2-digit',
+    minute: '2-digit',
+    timeZone,
+    timeZoneName: 'short',
+  });
 }

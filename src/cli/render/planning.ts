@@ -1,6 +1,7 @@
 import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import type { View } from '../../client/status.js';
 import type { Reconciled } from '../../features/planning/reconcile.js';
+import { commandFor } from '../../model/moves.js';
 import {
   type Audit,
   type AuditFinding,
@@ -19,6 +20,9 @@ export function planningLines(view: View, style: Style): string[] {
     audit ? auditLines(audit, style) : [],
     choice?.numbers.length ? [choiceLine(choice)] : [],
     plans.flatMap((plan) => planLines(plan, style)),
+    plans.some(({ asks }) => asks) && !view.followedBy && !view.next?.startsWith('improve answer')
+      ? [`To answer the planner, run: ${style.bold(commandFor('answer', view.id))}`]
+      : [],
     batch && view.phase !== 'finished' ? [`To follow its plans, run: ${style.bold(`improve watch ${batch}`)}`] : [],
   ];
   return [joined(paragraphs)];

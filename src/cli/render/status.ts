@@ -84,12 +84,17 @@ function runParagraphs(run: View<RunStatus>, style: Style): string[][] {
       'Change',
       `${countOf(diffstat.files, 'file')}, ${style.green(`+${diffstat.insertions}`)} ${style.red(`-${diffstat.deletions}`)}`,
     ],
+    run.files.length > 0 && [
+      'Files',
+      oneLine(`${run.files.slice(0, 5).join(', ')}${Number(diffstat?.files) > 5 ? ', …' : ''}`, 400),
+    ],
     ['Branch', `${plain(run.branch)}${checkpoint ? ` at ${checkpoint.slice(0, 10)}` : ''}`],
     run.worktree && ['Worktree', plain(run.worktree)],
     describeCast(run.agents) && ['Agents', plain(describeCast(run.agents))],
     run.pullRequest && ['Pull request', `${plain(run.pullRequest.url)} (${run.pullRequest.state})`],
   ];
   return [
+    run.message ? [style.bold(oneLine(run.message.title)), plain(run.message.description)] : [],
     listed(`Since ${plain(String(run.follows))}`, run.sinceThen),
     run.planFindings.map((finding) => renderFinding(finding, style)),
     ...run.rounds.map((round) => roundLines(round, style)),

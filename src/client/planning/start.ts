@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors.js';
 import { newId } from '../../base/ids.js';
 import { validate } from '../../base/validate.js';
-import { openProject, type Project } from '../../engine/project.js';
+import { continuing, openProject, type Project } from '../../engine/project.js';
 import { checkedDestination, saveDestination } from '../../features/land/after-work.js';
 import {
   admitWork,
@@ -12,15 +12,17 @@ import {
   planningOptions,
   type Work,
 } from '../../features/planning/admit.js';
+import { answeredWork } from '../../features/planning/answer.js';
 import { admitIssues, chooseIssues, type IssueChoice } from '../../features/planning/from-issues.js';
 import { requestWork } from '../../features/planning/writing/assignment.js';
 import { reviewWork } from '../../features/planning/writing/review.js';
 import { splitWork } from '../../features/planning/writing/split.js';
 import { issueLabel, type OwnerOptions, ownerOptions } from '../../model/options.js';
 import type { PlanningStatus } from '../../model/status/planning.js';
+import { RunRecord } from '../../system/store/records.js';
 import type { Caller } from '../caller.js';
 import { launch } from '../launch.js';
-import { localRun, type View } from '../status.js';
+import { localRun, localStatus, status, type View } from '../status.js';
 
 const where = { repository: z.string().default('.') };
 const planOptions = planningOptions.omit({ choose: true });
@@ -93,6 +95,22 @@ export async function split(caller: Caller, id: string, request: PlanOptions = {
   const options = validate(planOptions, request, 'reconcile --split');
   const run = await localRun(caller, id, ({ reason, followedBy }) => reason === 'round_cap' && !followedBy);
   return start(caller, run.repository, options, (project) => splitWork(project, run));
+}
+
+/** Has the plans that a planner declined written after all. Answering again gives that same work. */
+export async function answerPlanner(
+  caller: Caller,
+  id: string,
+  text: string,
+  { unattended, budget }: PlanOptions,
+): Promise<PlanningView> {
+  const earlier = (await localStatus(caller, id)) as PlanningView;
+  if (earlier.followedBy) return status(caller, earlier.followedBy) as Promise<PlanningView>;
+  const { choice } = continuing(caller, new RunRecord(caller.home, id).spec());
+  const options = validate(planOptions, { unattended, budget }, 'answer');
+  return start({ ...caller, choice: choice ?? {} }, earlier.repository, options, (project) =>
+    answeredWork(project, earlier, text),
+  );
 }
 
 async function start(

@@ -3,7 +3,7 @@
 import { copyFileSync, existsSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { entryAt, listFolder, makeFolder, readIfPresent, realPathIfAllowed } from '../../base/files.js';
-import { type Env, findProgram } from '../../base/programs.js';
+import { type Env, findProgram, nodeProgram } from '../../base/programs.js';
 import { userFolders } from './user-folders.js';
 
 /** Each variable's folder in a private cache. */
@@ -107,7 +107,7 @@ function makeRoomFor(path: string, cache: string): boolean {
 
 /** Told to use the sandbox's proxy, Node 22 warns at every start. That fails tests which expect a quiet stderr. */
 function withoutProxyWarning(env: Env): Record<string, string> {
-  const node = realPathIfAllowed(findProgram('node', env) ?? process.execPath) ?? process.execPath;
+  const node = realPathIfAllowed(findProgram('node', env) ?? nodeProgram()) ?? nodeProgram();
   const header = readIfPresent(join(dirname(dirname(node)), 'include/node/node_version.h'))?.toString() ?? '';
   // An older Node refuses to start with this option.
   if (!/NODE_MAJOR_VERSION 22\b/.test(header)) return {};

@@ -3,7 +3,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { listFolder, readSlice, realPathIfAllowed } from '../../base/files.js';
-import { type Env, findProgram } from '../../base/programs.js';
+import { type Env, findProgram, nodeProgram } from '../../base/programs.js';
 import { redact } from '../../base/secrets.js';
 import { decodeText } from '../../base/text/decode.js';
 import { userFolders } from './user-folders.js';
@@ -78,7 +78,7 @@ function placesOfSettings(env: Env): string[] {
   const { home, config } = userFolders(env);
   const cargo = env.CARGO_HOME || join(home, '.cargo');
   const gradle = env.GRADLE_USER_HOME || join(home, '.gradle');
-  const node = realPathIfAllowed(findProgram('node', env) ?? process.execPath) ?? process.execPath;
+  const node = realPathIfAllowed(findProgram('node', env) ?? nodeProgram()) ?? nodeProgram();
   const inHome = ['.npmrc', '.yarnrc', '.yarnrc.yml', '.bunfig.toml', '.pip/pip.conf', '.m2/settings.xml'];
   const moreInHome = ['.m2/toolchains.xml', '.gemrc', '.asdfrc', 'Library/Application Support/go/env'];
   const inConfig = ['pnpm/rc', 'pip/pip.conf', 'uv/uv.toml', 'go/env', 'mise/config.toml', 'pypoetry/config.toml'];

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { linkTarget, realPathIfAllowed } from '../../base/files.js';
-import { type Env, searchPath } from '../../base/programs.js';
+import { type Env, nodeProgram, searchPath } from '../../base/programs.js';
 import { userFolders } from './user-folders.js';
 
 /** Of a folder that holds more than tools, such as ~/.local, only these are opened. */
@@ -16,7 +16,7 @@ const NAMES_CERTIFICATES = /SSL_CERT_(?:FILE|DIR)$|CA_?(?:CERTS|BUNDLE|INFO|FILE
 export function toolchainPaths(env: Env, isPrivate: (path: string) => boolean): string[] {
   const home = realPathIfAllowed(userFolders(env).home);
   const found = new Set<string>();
-  const programFolders = new Set([...searchPath(env), dirname(process.execPath)]);
+  const programFolders = new Set([...searchPath(env), dirname(nodeProgram())]);
   const open = (path: string): boolean => {
     const real = realPathIfAllowed(path);
     return !!real && !isPrivate(real) && !!found.add(path);

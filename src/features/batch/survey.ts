@@ -50,7 +50,7 @@ interface Member extends Unplaced<string> {
 
 /** Decides what a batch will run, in which order, and what it will not pay for again. It changes nothing. */
 export async function surveyBatch(project: Project, selection: Selection, options: OwnerOptions): Promise<Survey> {
-  const paths = selection.files.length ? [...new Set(selection.files)] : project.backlog.todoFiles();
+  const paths = selection.files.length ? [...new Set(selection.files)] : openFiles(project, selection);
   if (paths.length > MAX_BATCH_PLANS) {
     throw new Refusal(
       'too_many_plans',
@@ -109,11 +109,18 @@ export async function surveyBatch(project: Project, selection: Selection, option
   });
   const warnings = [
     ...[...new Set(refusals)].map(({ message }) => `Skipped: ${message}`),
-    ...(selection.files.length ? [] : editedSinceBlocked(project, changes.runs)),
+    ...(selection.files.length ? [] : [...editedSinceBlocked(project, changes.runs), ...project.backlog.passedOver()]),
   ]
     .slice(0, 20)
     .map((warning) => safeText(project.repository, warning));
   return { entries: placed.map(({ entry }) => entry), drafts: placed.map(({ draft }) => draft), warnings };
+}
+
+/** A night also tries those again that only preflight has blocked, since that cost no token. */
+function openFiles({ backlog }: Project, { scheduled }: Selection): string[] {
+  const todo = new Set(backlog.todoFiles());
+  const isUntried = (file: string): boolean => backlog.rowOf(file)?.cell === 'BLOCKED (environment preflight failed)';
+  return backlog.files().filter((file) => todo.has(file) || (scheduled && isUntried(file)));
 }
 
 /** A plan whose exact text has a run: the batch waits for that run, or takes its result. */

@@ -2,6 +2,7 @@ import { readJson, writeAtomically, writeJson } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import { allOrFirstError } from '../../base/settle.js';
 import { excerpt } from '../../base/text/excerpt.js';
+import { oneLine, plain } from '../../base/text/plain.js';
 import type { GateReport } from '../../engine/gates.js';
 import { runGatesTwice } from '../../engine/gates.js';
 import { reviewGuidance } from '../../engine/guidance.js';
@@ -10,12 +11,12 @@ import { canRunSideBySide, runPasses } from '../../engine/side-by-side.js';
 import { captureCandidate } from '../../engine/worktree.js';
 import { traitsOf } from '../../model/commands.js';
 import { blocks } from '../../model/status/findings.js';
-import type { Candidate, GateResult, RerunScript, RoundName } from '../../model/status/run.js';
+import type { Candidate, CommitText, GateResult, RerunScript, RoundName } from '../../model/status/run.js';
 import type { Capture } from '../../system/git/candidate.js';
 import { changesBetween, diffstatOf, type FileChange, keptPatch } from '../../system/git/diff.js';
+import { treeOf } from '../../system/git/repository.js';
 import { type Checks, readEvidence, readReport, roundPath, saveEvidence } from '../../work/run/evidence.js';
 import type { PlanContext } from '../../work/run/spec.js';
-import { isResolution } from '../../work/run/spec.js';
 import { controlsFor } from './control.js';
 import { rerunScripts } from './finding-scripts.js';
 import { dataWithout, type Leak, leakFindings, leaksOf, patchWithout } from './leaks.js';
@@ -25,6 +26,9 @@ import { scopeOf } from './scope.js';
 
 const MAX_OUTPUT_IN_HISTORY = 6000;
 const MAX_SKIPPED = 30;
+const MAX_TITLE = 120;
+const MAX_DESCRIPTION = 3000;
+const MAX_FILES_IN_HISTORY = 20;
 
 /** Captures a round's candidate, once. */
 export async function captureRound(context: PlanContext, round: RoundName): Promise<Candidate> {
@@ -36,7 +40,7 @@ export async function captureRound(context: PlanContext, round: RoundName): Prom
 export type CheckSummary = Pick<
   Checks,
   'tree' | 'passed' | 'isEmpty' | 'gates' | 'outOfScope' | 'findings' | 'diffstat' | 'proof'
-> & { scripts?: RerunScript[] };
+> & { scripts?: RerunScript[]; message?: CommitText | null; files?: string[] };
 
 /** Everything that code can say of a round's candidate. It leaves the clean checkout ready for the reviewers. */
 export async function checkRound(context: PlanContext, round: RoundName): Promise<CheckSummary> {
@@ -51,6 +55,8 @@ export async function checkRound(context: PlanContext, round: RoundName): Promis
     findings,
     diffstat,
     proof,
+    message: checks.message,
+    files: checks.changes?.slice(0, MAX_FILES_IN_HISTORY).map(({ path }) => safeText(context, path, 200)),
     scripts: scripts.map(({ id, fails, output }) => ({
       id,
       fails,
@@ -74,14 +80,14 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   const { repository, record, spec } = context;
   const { tree, uncaptured } = await roundCapture(context, round);
   const changes = await changesBetween(repository, spec.base, tree);
-  const isEmpty =
-    !changes.length || (traitsOf(spec).hasExecutor && !isResolution(spec) && tree === spec.existing?.tree);
+  const parent = traitsOf(spec).hasExecutor && spec.existing?.parent;
+  const isEmpty = !changes.length || (!!parent && tree === (await treeOf(repository, parent)));
   const [{ report, gates, ...beside }, { leaks, notRead }] = await allOrFirstError([
     runAllPasses(context, round, { tree, changes, isEmpty }),
     keepPatch(context, round, tree, changes),
   ]);
 
-  const { extraPaths = [], skipped = [] } = readReport(record) ?? {};
+  const { extraPaths = [], skipped = [], title = '', description = '' } = readReport(record) ?? {};
   const scope = await scopeOf(context, tree, changes, extraPaths);
   const findings = [
     ...leakFindings(context, leaks),
@@ -101,6 +107,13 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     toJudge,
     unruled: Math.max(0, skipped.length - MAX_SKIPPED),
     notRead,
+    message:
+      title || description
+        ? {
+            title: oneLine(safeText(context, title), MAX_TITLE),
+            description: plain(safeText(context, description, MAX_DESCRIPTION)),
+          }
+        : null,
     changes,
     proof: null,
     findings,

@@ -13,6 +13,7 @@ import { executorFor } from './choose-executor.js';
 import type { Revision } from './executor.js';
 
 const MAX_NOTES = 10;
+const MAX_QUESTION = 4000;
 
 export interface ExecutorSummary {
   /** Which STOP condition it met, if it stopped. */
@@ -32,7 +33,7 @@ export async function execute(
   const result = await executorFor(context, turn)(context, { turn, revision, worktree });
   await putBackLeftOut(worktree);
   // The run may now wait for days, so the unfinished work is pinned.
-  if ('failure' in result) await captureCandidate(context);
+  if ('failure' in result || result.reply.status === 'STOPPED') await captureCandidate(context);
   return digest(result, async (report, job) => {
     saveReport(context.record, report);
     return {
@@ -43,7 +44,7 @@ export async function execute(
 }
 
 async function explainStop(context: PlanContext, { stoppedBecause }: ExecutorReport, job: string): Promise<string> {
-  const why = safeText(context, stoppedBecause || 'The executor gave no reason.');
+  const why = safeText(context, stoppedBecause || 'The executor gave no reason.', MAX_QUESTION);
   const blocked = await blockedIn(context, context.record.job(job), why);
   return `${why} ${describeBlocked(context, blocked)}`.trim();
 }

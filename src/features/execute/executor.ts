@@ -1,7 +1,8 @@
 import { writeAtomically } from '../../base/files.js';
 import { runWritingAgent } from '../../engine/agent.js';
 import { guidance } from '../../engine/guidance.js';
-import { bullets, quote, quotePlan, renderPrompt } from '../../engine/prompts.js';
+import { ownCommitOf } from '../../engine/own-commit.js';
+import { bullets, quote, quoteList, quotePlan, renderPrompt } from '../../engine/prompts.js';
 import { describeNetwork } from '../../engine/sandbox/network.js';
 import { traitsOf } from '../../model/commands.js';
 import { GRANTS } from '../../model/options.js';
@@ -9,6 +10,7 @@ import { type ExecutorReport, executorReport } from '../../model/replies.js';
 import type { AgentResult, Turn } from '../../model/turn.js';
 import { commandLineOf } from '../../plan/gates/gate.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
+import { recentSubjects } from '../../system/git/history.js';
 import type { Worktree } from '../../system/git/worktree.js';
 import { describeDrift } from '../../work/run/drift.js';
 import { roundPath } from '../../work/run/evidence.js';
@@ -46,6 +48,7 @@ async function executorPrompt(context: PlanContext): Promise<string> {
   return renderPrompt('executor', {
     plan: quotePlan(context.spec),
     guidance: await guidance(context),
+    subjects: quote('commits', await recentSubjects(context.repository, await ownCommitOf(context), 10)),
     drift: bullets(await describeDrift(context.repository, plan, origin, base), ''),
     gates: describeGates(context.spec),
     scope: renderPrompt(`parts/scope-${settings.scope}`, {}),
@@ -63,20 +66,34 @@ async function executorPrompt(context: PlanContext): Promise<string> {
 }
 
 function amendmentPrompt({ spec }: PlanContext): string {
-  const { requests = [], conflicts, feedback } = spec.existing ?? {};
-  const task = conflicts
-    ? renderPrompt('amendment/conflicts', {
-        files: quote('files', bullets(conflicts.map((path) => JSON.stringify(path)))),
-      })
-    : feedback
-      ? renderPrompt('amendment/feedback', { feedback: quote('feedback', feedback) })
-      : renderPrompt('amendment/request', { request: quote('request', requests.at(-1) ?? '') });
   return renderPrompt('amendment/index', {
-    task,
+    task: amendmentTask(spec),
     gates: describeGates(spec),
     waivers: describeWaivers(spec),
     plan: spec.existing?.thread?.hasOldPlan ? `It has been edited.\n\n${quotePlan(spec)}` : 'It is unchanged.',
   });
+}
+
+function amendmentTask({ existing, policy }: PlanSpec): string {
+  const { requests = [], question, objections, conflicts, feedback } = existing ?? {};
+  const request = quote('request', requests.at(-1) ?? '');
+  if (question !== undefined) {
+    const rounds = policy.isLastRound ? 'This is still your only revision' : 'You get at most one revision';
+    return renderPrompt('amendment/answer', {
+      request,
+      rounds,
+      objections: objections ? quote('objections', objections) : '',
+    });
+  }
+  if (conflicts)
+    return renderPrompt('amendment/conflicts', {
+      files: quoteList(
+        'files',
+        conflicts.map((path) => JSON.stringify(path)),
+      ),
+    });
+  if (feedback) return renderPrompt('amendment/feedback', { feedback: quote('feedback', feedback) });
+  return renderPrompt('amendment/request', { request });
 }
 
 function describeGates({ gates, trial }: PlanSpec): string {

@@ -33,5 +33,5 @@ export async function prepareWorktree(context: PlanContext, attempt: number): Pr
 
 /** The last step of preflight, for a resolution. */
 export async function layConflicts(worktree: Worktree, { existing }: PlanSpec): Promise<void> {
-  if (existing?.conflictedTree) await resetTo(worktree, existing.conflictedTree);
+  if (existing?.conflictedTree) await resetTo(worktree, existing.tree);
 }

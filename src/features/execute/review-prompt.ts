@@ -52,6 +52,7 @@ export async function reviewPrompt(
     ),
     files: quoteList('files', describeFiles(changes)),
     diff: (await quoteDiff(roundPath(record, round, 'candidate.diff'))).text,
+    message: checks.message ? quote('message', `${checks.message.title}\n\n${checks.message.description}`.trim()) : '',
     criteria: describeCriteria(checks),
     unlisted: quoteList(
       'paths',

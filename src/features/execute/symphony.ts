@@ -66,6 +66,8 @@ async function runSymphony(
       notes: [],
       extraPaths: [],
       skipped: [],
+      title: '',
+      description: '',
     },
   };
 }

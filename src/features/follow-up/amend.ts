@@ -35,7 +35,7 @@ export async function draftAmendment(
 }
 
 /** A run that deals with what checks and reviewers say of the last checkpoint's pull request. */
-export async function draftAnswer(
+export async function draftResponse(
   caller: Requester,
   earlier: RunStatus,
   request: string,
@@ -144,10 +144,19 @@ async function refuseToLoseWork(repository: Repository, checkpoint: Checkpoint):
     const undo = `${git} reset --hard ${commit.slice(0, 12)} && ${git} clean -fd`;
     refuse(byHand, `To have it checked first, run: ${commandFor('recheck', id)}\nTo drop it, run: ${undo}`);
   }
+  await refuseToLoseHiddenWork(repository, change);
+}
+
+export async function refuseToLoseHiddenWork(repository: Repository, change: Change): Promise<void> {
+  const { id, worktree: path } = change.latest;
   const worktree = await openWorktree(repository, path);
   const { leftOut = [], others = [] } = worktree ? await hiddenWorkIn(worktree, change.recordOf(change.latest)) : {};
-  if (leftOut.length || others.length)
-    refuse(`edits to ${listOf([...leftOut, ...others])}`, `Save them elsewhere, and undo them in ${path}.`);
+  if (!leftOut.length && !others.length) return;
+  const fix = `Save them elsewhere, and undo them in ${path}.`;
+  throw new Refusal(
+    'refused',
+    `The worktree of ${id} has edits to ${listOf([...leftOut, ...others])}, which would be lost. ${fix}`,
+  );
 }
 
 export function isAmendmentFor(record: RunRecord, request: string): boolean {
@@ -164,7 +173,7 @@ function triedBefore({ change, run: standing }: Checkpoint, request: string, has
     .findLast((run) => isAmendmentFor(change.recordOf(run), request) && wasPaidFor(run));
 }
 
-async function executorThread(change: Change, hash: string): Promise<ExistingWork['thread']> {
+export async function executorThread(change: Change, hash: string): Promise<ExistingWork['thread']> {
   for (const record of change.records) {
     const id = await lastThreadOf(record, 'executor');
     if (id) return { id, hasOldPlan: record.spec<PlanSpec>().hash !== hash };
@@ -174,6 +183,9 @@ async function executorThread(change: Change, hash: string): Promise<ExistingWor
 
 function withoutCheckpoint({ id, worktree, reason }: RunStatus): Refusal {
   const rule = reason === 'round_cap' ? ', and no executor continues work that both rounds have turned down' : '';
-  const fix = `Finish the work in ${worktree}, then run: ${commandFor('recheck', id)}`;
+  const fix =
+    reason === 'executor_stopped'
+      ? `To answer its executor, run: ${commandFor('answer', id)}`
+      : `Finish the work in ${worktree}, then run: ${commandFor('recheck', id)}`;
   return new Refusal('refused', `${id} has no checkpoint to amend${rule}. ${fix}`);
 }

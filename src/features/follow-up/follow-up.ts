@@ -22,6 +22,7 @@ import { draftRun } from '../../work/run/draft.js';
 import { readEvidence, readReport, roundPath, saveReport } from '../../work/run/evidence.js';
 import type { ExistingWork, PlanSpec } from '../../work/run/spec.js';
 import { planFromText } from '../../work/run/task.js';
+import { applyWaivers } from '../../work/run/waivers.js';
 
 /** A run that may be admitted. Making one changes nothing. */
 export interface FollowUp {
@@ -54,6 +55,28 @@ export async function redraft(
     scrutinize: false,
   });
   return { ...draft, trustedTrees: before.trustedTrees };
+}
+
+/** The very same work under the settings as they are now, for a run that never got past its preflight. */
+export async function draftAgain(project: Project, before: PlanSpec, flags: OwnerOptions): Promise<PlanSpec> {
+  const { command, existing, detachedAt, trustedTrees, policy } = before;
+  const file = traitsOf(before).commits ? planNow(project, before) : before;
+  const draft = await draftRun(
+    project,
+    { path: file.path, text: file.text, hash: file.hash, plan: file.plan },
+    { ...flags, scrutinize: policy.scrutinize },
+  );
+  if (!existing) return draft;
+  const { gates, waivers } = applyWaivers(draft.gates, existing.waivers);
+  return {
+    ...draft,
+    command,
+    gates,
+    detachedAt,
+    trustedTrees,
+    policy: { ...draft.policy, isLastRound: policy.isLastRound },
+    existing: { ...existing, waivers },
+  };
 }
 
 export function describeChanges(before: PlanSpec, now: PlanSpec): string[] {

@@ -7,7 +7,7 @@ import type { Requester } from '../../engine/project.js';
 import { continuing, openProject } from '../../engine/project.js';
 import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
-import { ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
+import { EDITED_BY_HAND, ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { mergeBase } from '../../system/git/history.js';
 import { mergeCommits } from '../../system/git/merge.js';
@@ -93,7 +93,7 @@ export async function draftRecheck(
   // After a rebase, the new base's files differ too.
   const files = base === before.base ? edited : edited.filter((path) => changed.includes(path));
   const sinceThen = [
-    ...(files.length ? [`${earlier.candidate ? 'Edited' : 'Not checked before'}: ${listOf(files)}.`] : []),
+    ...(files.length ? [`${earlier.candidate ? EDITED_BY_HAND : 'Not checked before'}: ${listOf(files)}.`] : []),
     ...describeChanges(before, draft),
     ...(request.trustSetup ? ['The owner has had its setup run as their own.'] : []),
     ...(head === existing.parent
@@ -119,7 +119,10 @@ async function leftOutEdits(repository: Repository, record: RunRecord): Promise<
   return paths.length ? `Your edit of ${listOf(paths)} in the worktree is not part of the change. ${fix}` : null;
 }
 
-function lastObjections(record: RunRecord, { existing }: PlanSpec): Pick<ExistingWork, 'objections' | 'scripts'> {
+export function lastObjections(
+  record: RunRecord,
+  { existing }: PlanSpec,
+): Pick<ExistingWork, 'objections' | 'scripts'> {
   const reviewed = ROUND_NAMES.findLast((round) => readEvidence(record, round, 'critic'));
   if (!reviewed) return { objections: existing?.objections, scripts: existing?.scripts };
   const scripts = failedScriptsOf(record, reviewed).map((script) => ({

@@ -67,7 +67,7 @@ export async function gatherMembers(context: LandingContext): Promise<Pick<Progr
   return { plans: members.map(pending), warnings };
 }
 
-function destinationFor(home: Home, { id, kind, parent }: Status): Destination | null {
+export function destinationFor(home: Home, { id, kind, parent }: Status): Destination | null {
   const own = readJsonIfWhole<Destination>(new RunRecord(home, id).path('wish.json'));
   const starter = parent ? new RunRecord(home, parent).status() : null;
   if (own || !starter) return own;

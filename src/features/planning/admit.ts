@@ -33,13 +33,15 @@ export const planningOptions = z
 
 export type PlanningOptions = z.infer<typeof planningOptions>;
 
-/** What is asked of the advisor, checked and ready to be recorded. */
+/** What is asked of the planning agents, checked and ready to be recorded. */
 export interface Work extends Partial<Pick<PlanningSpec, 'audit' | 'capped' | 'execution'>> {
   kind: PlanningKind;
   title: string;
   /** The plans to write or review, if they are known from the start. */
   assignments?: Assignment[];
   warnings?: string[];
+  /** The work whose planner it answers. */
+  follows?: string;
 }
 
 /** An audit; with `execution`, the whole loop. */
@@ -84,7 +86,7 @@ export async function admitWork(
   if (issues) await requireIssueTracker(repository);
 
   const edited = uncommitted.filter((path) => !path.startsWith(`${spec.folder}/`));
-  const unseen = `The advisor reads commit ${spec.base.slice(0, 7)}, without your uncommitted edits to ${listOf(edited)}.`;
+  const unseen = `The planner reads commit ${spec.base.slice(0, 7)}, without your uncommitted edits to ${listOf(edited)}.`;
   const warnings = [...(work.warnings ?? []), ...(edited.length ? [safeText(repository, unseen)] : [])];
   const title = safeText(repository, work.title, 120);
   const record = new RunRecord(home, id);
@@ -95,7 +97,9 @@ export async function admitWork(
     choice: null,
     plans: assignments.map((assignment) => keepAssignment({ record }, assignment)),
     batch: null,
+    follows: work.follows,
   };
+  if (work.follows) record.succeed(new RunRecord(home, work.follows));
   record.create(status, spec, repository.env);
   return status;
 }

@@ -57,12 +57,12 @@ export function keepNote({ record }: Pick<PlanningContext, 'record'>, name: stri
   writeJson(record.path(`${name}.json`), value);
 }
 
-export function findNote<T>({ record }: PlanningContext, name: string): T | null {
+export function findNote<T>({ record }: Pick<PlanningContext, 'record'>, name: string): T | null {
   return readJson<T>(record.path(`${name}.json`));
 }
 
 /** What an earlier step kept. */
-export function readNote<T>(context: PlanningContext, name: string): T {
+export function readNote<T>(context: Pick<PlanningContext, 'record'>, name: string): T {
   const note = findNote<T>(context, name);
   if (note === null) throw new Error(`The record of ${context.record.id} has no ${name}.json.`);
   return note;

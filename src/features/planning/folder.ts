@@ -1,12 +1,12 @@
-import { mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { mkdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, isInside, listFolder, realPathOrNull, writeAtomically } from '../../base/files.js';
 import { bullets, quote } from '../../engine/prompts.js';
 import { planIdOf, sameId } from '../../plan/ids.js';
 import { addIndexRow, type NewIndexRow, readIndex } from '../../plan/index-file.js';
-import { Backlog } from '../../system/backlog/folder.js';
-import { indexFileIn, readIndexIn } from '../../system/backlog/index-file.js';
+import { Backlog, EXAMPLE_PLAN } from '../../system/backlog/folder.js';
+import { indexBytes, indexFileIn, readIndexIn } from '../../system/backlog/index-file.js';
 import { withLock } from '../../system/process/lock.js';
 import type { Home } from '../../system/store/home.js';
 import type { PlanningContext } from './spec.js';
@@ -16,7 +16,8 @@ const MAX_LISTED_PLANS = 150;
 /** The configured folder; else `plans/`, unless that has another use or `advisor-plans/` is in use already. */
 export function plansFolder(backlog: Backlog): string {
   const [usual = '', fallback = usual] = backlog.folders;
-  const isFree = listFolder(usual).every((name) => name.startsWith('.')) && !entryAt(usual)?.isFile();
+  const isFree =
+    listFolder(usual).every((name) => name.startsWith('.') || name === EXAMPLE_PLAN) && !entryAt(usual)?.isFile();
   const folder = !holdsPlans(fallback) && (isFree || holdsPlans(usual)) ? usual : fallback;
 
   let existing = folder;
@@ -47,7 +48,7 @@ export function addToIndex(home: Home, folder: string, work: () => NewIndexRow):
   return withLock(home.lock('index', file), () => {
     const row = work();
     const entry = entryAt(file);
-    const bytes = entry && readFileSync(file);
+    const bytes = entry && indexBytes(file);
     const isListed = bytes && readIndex(bytes).some(({ id }) => sameId(id, row.id));
     if (!isListed) writeAtomically(file, addIndexRow(bytes, row), entry ? entry.mode & 0o777 : 0o644);
     return row;

@@ -23,13 +23,16 @@ export function batchIdOf(context: PlanningContext): string {
   return readNote<string>(context, 'batch');
 }
 
-/** The plans run on the commit, and under the settings, that they were written for. */
+/**
+ * The plans run on the commit, and under the settings, that they were written for. An audit's build on each other, so
+ * a critic reads each once more on its real base.
+ */
 export async function handoverOf(context: PlanningContext, keys: string[], budget: number | null): Promise<Handover> {
   const { repository, spec } = context;
   const opened = await openProject(continuing(context, spec), repository.root, spec.base);
   return {
     project: { ...opened, spec: { ...opened.spec, settings: spec.settings } },
     files: keys.map((key) => join(repository.root, readNote<Saved>(context, noteOf(key, 'saved')).path)),
-    options: { ...spec.execution, base: undefined, scrutinize: true, budget: budget ?? undefined },
+    options: { ...spec.execution, base: undefined, scrutinize: spec.audit !== null, budget: budget ?? undefined },
   };
 }

@@ -9,6 +9,7 @@ import { blocksOf } from '../../plan/sections.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { fileAt, findCommit, type Repository } from '../../system/git/repository.js';
+import { readPublished } from '../../system/store/pull-requests.js';
 import { isHeldBack } from '../../work/change/held-back.js';
 import { REVERTED_CELL } from '../../work/change/index-status.js';
 import type { Target } from '../../work/change/target.js';
@@ -71,7 +72,9 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
     );
   }
   if (last && last.phase !== 'finished') {
-    return standing('running', `${last.id} is ${last.phase}.`, unless('IN PROGRESS'), last.next);
+    // The row goes on speaking of a checkpoint that stands.
+    const cell = last.earlierCheckpoint ? null : unless('IN PROGRESS');
+    return standing('running', `${last.id} is ${last.phase}.`, cell, last.next);
   }
   if (state === 'landed') return standing('merged', `HEAD holds the work of ${branch}.`, unless('DONE'));
   if (state === 'gone') {
@@ -84,6 +87,11 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
   }
   if (passed && isHeldBack(passed.change, row))
     return standing('blocked', 'It is checkpointed, and its row holds it back.');
+  const link = passed && readPublished(passed.change.recordOf(passed.run))?.link;
+  if (link && link.state !== 'closed') {
+    const next = link.state === 'merged' ? 'git pull && improve reconcile' : null;
+    return standing('implemented', `Its pull request is ${link.state}: ${link.url}`, unless('IMPLEMENTED'), next);
+  }
   if (passed) {
     return standing(
       'implemented',

@@ -4,7 +4,7 @@ import type { Cast } from '../../model/agent-choice.js';
 import type { Assurance } from '../../model/status/assurance.js';
 import type { Status } from '../../model/status/common.js';
 import type { Failure, Merged } from '../../model/status/integrate.js';
-import type { PlanName, RunStatus, Shown } from '../../model/status/run.js';
+import type { CommitText, PlanName, RunStatus, Shown } from '../../model/status/run.js';
 import type { Cause, Outcome } from '../../model/status/words.js';
 import type { Usage } from '../../model/usage.js';
 
@@ -15,6 +15,8 @@ export interface Account
   /** The last change to it or to one of its runs. */
   updatedAt: string;
   integration: { branch: string; plans: Merged[]; failures: Failure[] } | null;
+  /** For a run: all the runs of its change, oldest first, and what they have cost. */
+  change: { runs: string[]; usage: Usage } | null;
   /** Each comes after those that it names. */
   plans: PlanAccount[];
 }
@@ -41,10 +43,25 @@ export interface RunAccount extends Shown, Pick<RunStatus, Told | 'warnings' | '
   usage: Usage;
   agents: Cast;
   assurances: Assurance[];
+  message: CommitText | null;
+  /** Every run of its change, oldest first. */
+  story: Chapter[];
+  /** The command that lands it, while it has a checkpoint and a branch. */
+  land: string | null;
   /** The executor's own words. Nothing has checked them. */
   notes: string[];
   /** The last candidate's patch, or its beginning. */
   diff: { text: string; truncated: boolean } | null;
+}
+
+/** One run of a change. */
+export interface Chapter extends Pick<RunStatus, 'id' | 'command' | 'rounds' | 'sinceThen' | 'usage'> {
+  /** Who did what, such as "Amended by the executor". */
+  title: string;
+  /** What the owner asked or answered. */
+  request: string | null;
+  /** How it ended, if not with a checkpoint. */
+  ending: string | null;
 }
 
 const ENDINGS: Record<Outcome, Standing> = {

@@ -1,5 +1,6 @@
 import { readSlice } from '../../base/files.js';
 import type { Env } from '../../base/programs.js';
+import { commandFor } from '../../model/moves.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import { type BatchStatus, type Entry, isBatch } from '../../model/status/batch.js';
 import type { Status } from '../../model/status/common.js';
@@ -13,6 +14,7 @@ import { Change } from '../../work/change/change.js';
 import { readReport, roundPath } from '../../work/run/evidence.js';
 import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';
 import { scrub, withoutKeyBlocks } from './scrub.js';
+import { storyOf } from './story.js';
 import { markSurvivors } from './survivors.js';
 
 const MAX_DIFF_BYTES = 100_000;
@@ -26,12 +28,23 @@ export function gatherAccount(home: Home, env: Env, status: Status): Account {
   const plans = batch ? batch.entries.map((entry) => planOf(home, batch, entry)) : alone;
   const paidFor = plans.flatMap(({ run, inherited }) => (run && !inherited ? [run] : []));
   const { id, kind, title, phase, outcome, reason, detail, warnings, startedAt } = status;
+  const change = isRun(status) ? Change.of(home, status) : null;
+  const shared = warningsOfSeveral(plans);
+  for (const { run } of plans) if (run) run.warnings = run.warnings.filter((warning) => !shared.includes(warning));
   const account: Account = {
-    ...{ id, kind, title, phase, outcome, reason, detail, startedAt },
+    id,
+    kind,
+    title,
+    phase,
+    outcome,
+    reason,
+    detail,
+    startedAt,
+    change: change && { runs: change.runs.map((run) => run.id), usage: change.usage },
     cause: isRun(status) ? status.cause : null,
-    warnings: isRun(status) ? [] : [...new Set([...warnings, ...(batch?.warnings ?? [])])],
+    warnings: isRun(status) ? [] : [...new Set([...warnings, ...(batch?.warnings ?? []), ...shared])],
     // A run that its batch left waiting may have spent more since.
-    usage: isBatch(status) ? sumUsage(paidFor.map(({ usage }) => usage)) : status.usage,
+    usage: isBatch(status) ? sumUsage(paidFor.map(({ usage }) => usage)) : (change ?? status).usage,
     updatedAt: String(
       [status, ...paidFor]
         .map(({ updatedAt }) => updatedAt)
@@ -43,9 +56,15 @@ export function gatherAccount(home: Home, env: Env, status: Status): Account {
       : null,
     plans,
   };
-  const ids = [id, ...plans.flatMap(({ run }) => run?.id ?? [])];
+  const ids = [id, ...plans.flatMap(({ run }) => run?.story.map((chapter) => chapter.id) ?? [])];
   const records = [...new Set(ids)].map((known) => new RunRecord(home, known));
   return scrub(account, { home, repository: status.repository, env, records });
+}
+
+function warningsOfSeveral(plans: PlanAccount[]): string[] {
+  const seen = new Set<string>();
+  const all = plans.flatMap(({ run }) => run?.warnings ?? []);
+  return [...new Set(all.filter((warning) => seen.has(warning) || !seen.add(warning)))];
 }
 
 const NO_TIES = { needs: [], after: [], inherited: false };
@@ -78,7 +97,7 @@ function outcomeOf(
   home: Home,
   status: RunStatus,
   diffBytes: number,
-  first = status,
+  first?: RunStatus,
 ): Pick<PlanAccount, 'standing' | 'reason' | 'cause' | 'run'> {
   const record = new RunRecord(home, status.id);
   const { next } = withSuccessor(record, {
@@ -86,10 +105,11 @@ function outcomeOf(
     next: status.phase === 'finished' ? nextCommand(status) : status.next,
   });
   const { id, detail, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline } = status;
-  // With what the runs between the two have spent.
-  const line = first === status ? [status] : Change.of(home, first).runs;
-  const position = (run: RunStatus): number => line.findIndex((one) => one.id === run.id);
-  const usage = sumUsage(line.slice(position(first), position(status) + 1).map((one) => one.usage));
+  const change = Change.of(home, status);
+  // A batch has not paid for the runs before its own.
+  const { runs } = change;
+  const usage = sumUsage(runs.slice(first ? runs.findIndex((one) => one.id === first.id) : 0).map((one) => one.usage));
+  const isToLand = checkpoint && status.phase === 'finished' && !change.recordOf(change.latest).cleanedAs();
   const run: RunAccount = {
     ...{ id, detail, next, branch, checkpoint, planFindings, deferred, diffstat, warnings, timeline, usage },
     startedAt: status.startedAt,
@@ -99,6 +119,9 @@ function outcomeOf(
     extraPaths: status.extraPaths,
     attention: status.attention,
     agents: record.cast(),
+    message: status.message,
+    story: storyOf(change),
+    land: isToLand ? commandFor('land', id) : null,
     assurances: assurancesOf(status),
     rounds: markSurvivors(status.rounds),
     notes: (readReport(record)?.notes ?? []).slice(0, MAX_NOTES),

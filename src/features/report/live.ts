@@ -14,7 +14,7 @@ import {
 import { isRun, type Round, type RunStatus } from '../../model/status/run.js';
 import type { Move } from '../../model/status/words.js';
 import { standingOf } from './account.js';
-import { moment, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';
+import { changeOf, moment, ROUND_VERDICTS, roundTitle, tokenCount, verdictOf } from './words.js';
 
 /** The web UI passes the details to its renderer in a URL, so they stay short. */
 const MAX_ROWS = 20;
@@ -62,8 +62,10 @@ function headingOf(status: Status): string {
 }
 
 function runBlocks(run: RunStatus): Block[] {
-  const { checkpoint, branch, rounds, planFindings } = run;
+  const { checkpoint, branch, rounds, planFindings, message, diffstat, files } = run;
   return [
+    message && `**${text(message.title || run.title)}**\n\n${text(message.description, 2 * MAX_TEXT)}`,
+    diffstat && `${changeOf(run)}: ${files.slice(0, MAX_ITEMS).map(code).join(', ')}`,
     checkpoint && `Checkpoint ${code(checkpoint)} on ${code(branch)}`,
     some(planFindings.map(({ severity, problem }) => `${severity} in the plan: ${text(problem, MAX_TEXT)}`)),
     ...rounds.map(roundBlock),

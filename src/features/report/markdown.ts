@@ -1,11 +1,12 @@
 import { excerpt } from '../../base/text/excerpt.js';
-import { type Block, code, fence, list, table, text, textWithCode } from '../../base/text/markdown.js';
+import { type Block, code, fence, list, paragraphs, table, text, textWithCode } from '../../base/text/markdown.js';
 import { countOf, listOf, oneLine } from '../../base/text/plain.js';
 import { describeCast } from '../../model/agent-choice.js';
 import { noteOnGate } from '../../model/status/assurance.js';
 import { describeRerun, notesOnFinding, placeOf } from '../../model/status/findings.js';
 import { describeFailure, describeMerge } from '../../model/status/integrate.js';
 import type { Finding, GateResult, Round } from '../../model/status/run.js';
+import type { Chapter } from './account.js';
 import { type Account, needsPerson, type PlanAccount, type RunAccount } from './account.js';
 import {
   changeOf,
@@ -91,6 +92,7 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
   return [
     !isAlone && `## ${text(`${plan.id} ${plan.title}`)}`,
     !isAlone && `**${text(verdictOf(plan))}.** ${text(run.detail ?? '')}`.trimEnd(),
+    ...paragraphs(run.message?.description ?? ''),
     list([
       `Plan: ${code(plan.path)}`,
       checkpoint && `Checkpoint: ${code(checkpoint.slice(0, 10))} on ${code(run.branch)}`,
@@ -106,10 +108,7 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
       ),
     ),
     ...section('Findings in the plan', run.planFindings.map(findingItem)),
-    ...run.rounds.flatMap((round) => [
-      heading(`${roundTitle(round)}: ${ROUND_VERDICTS[round.verdict]}`),
-      roundList(round),
-    ]),
+    ...run.story.flatMap((chapter) => chapterBlocks(chapter, heading, run.story.length > 1)),
     ...section(
       "The executor's notes",
       run.notes.map((note) => text(note)),
@@ -117,6 +116,22 @@ function planBlocks(plan: PlanAccount, run: RunAccount, isAlone: boolean, withDi
     withDiff &&
       diff &&
       `<details><summary>Diff${diff.truncated ? ' (its beginning)' : ''}</summary>\n\n${fence(diff.text, 'diff')}\n\n</details>`,
+  ];
+}
+
+function chapterBlocks(chapter: Chapter, heading: (title: string) => string, isOneOfSeveral: boolean): Block[] {
+  const { id, title, request, sinceThen, rounds, usage, ending } = chapter;
+  const titleOf = (round: Round): string => `${roundTitle(round)}: ${ROUND_VERDICTS[round.verdict]}`;
+  if (!isOneOfSeveral) return rounds.flatMap((round) => [heading(titleOf(round)), roundList(round)]);
+  return [
+    heading(title),
+    list([
+      `${code(id)}, ${tokenCount(usage)} tokens`,
+      request && `Asked for: ${textWithCode(request)}`,
+      ...sinceThen.map((line) => text(line)),
+    ]),
+    ...rounds.flatMap((round) => [`**${titleOf(round)}**`, roundList(round)]),
+    ending && `It ended without a checkpoint. ${textWithCode(ending)}`,
   ];
 }
 

@@ -66,7 +66,7 @@ export function gateScore({ rounds }: RunAccount): string {
   return gates ? `${gates.filter(({ passed }) => passed).length}/${gates.length}` : '';
 }
 
-export function changeOf({ diffstat }: RunAccount): string {
+export function changeOf({ diffstat }: Pick<RunAccount, 'diffstat'>): string {
   return diffstat ? `${countOf(diffstat.files, 'file')}, +${diffstat.insertions} −${diffstat.deletions}` : '';
 }
 

@@ -43,3 +43,22 @@ export type RunBrief = Pick<Entry, 'run' | 'state' | 'checkpoint' | 'outage' | '
 export function isBatch(status: Status): status is BatchStatus {
   return status.kind === 'batch';
 }
+
+/** It counts what this batch has run, and not what it found done. */
+export function summarize(entries: Entry[], warnings: string[]): string {
+  if (!entries.length) return warnings.length ? 'Nothing ran.' : 'No plan is TODO.';
+  const own = entries.filter((entry) => entry.own);
+  const others = entries.filter((entry) => !entry.own);
+  const count = (among: Entry[], is: (entry: Entry) => unknown): number => among.filter(is).length;
+  const hasRunBefore = ({ state, reason }: Entry): boolean =>
+    state === 'approved' || state === 'failed' || reason === 'already_checkpointed' || reason === 'already_attempted';
+  const more = {
+    'waiting for you': count(entries, ({ state }) => state === 'waiting'),
+    'not started': count(others, (entry) => entry.state === 'skipped' && !hasRunBefore(entry)),
+    'run before': count(others, hasRunBefore),
+  };
+  const ran = own.length
+    ? `${count(own, ({ checkpoint }) => checkpoint)} of ${own.length} checkpointed`
+    : 'Nothing new ran';
+  return `${[ran, ...Object.entries(more).flatMap(([what, number]) => (number ? `${number} ${what}` : []))].join(', ')}.`;
+}

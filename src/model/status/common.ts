@@ -62,6 +62,11 @@ export function isSettled(status: Pick<Status, 'phase' | 'retryAt'>): boolean {
   return status.phase === 'finished' || (status.phase === 'waiting' && status.retryAt === null);
 }
 
+/** A sign-in does not come back by itself, however often the run tries. */
+export function needsOwner({ phase, retryAt, reason }: Status): boolean {
+  return phase === 'waiting' && (retryAt === null || reason === 'auth_failed');
+}
+
 export function hasReached(status: Status, phase: Phase): boolean {
   return status.timeline.some((entry) => entry.phase === phase);
 }

@@ -1,7 +1,7 @@
 // What a person can do about a run that waits or has ended, cheapest first. No ending is without one.
 
 import { shellWord } from '../../base/text/plain.js';
-import { COMMANDS, traitsOf } from '../commands.js';
+import { traitsOf } from '../commands.js';
 import { commandFor } from '../moves.js';
 import { hasReached, type Status } from './common.js';
 import { blocks } from './findings.js';
@@ -43,20 +43,20 @@ function whileWaiting(run: RunStatus): Offer[] {
   }
   if (reason === 'environment_preflight_failed') {
     return [
-      ['To continue once that is fixed', on('resume')],
+      ['To continue once that is fixed, also by a change to "setup" or "gates"', on('continue')],
       [
-        'To continue with this shell\'s variables, and "passEnv" or "services" as they are now',
-        on('resume', ' --refresh-env'),
+        'To continue with this shell\'s variables, and "allow", "passEnv" or "services" as they are now',
+        on('continue', ' --refresh-env'),
       ],
       traitsOf(run).followsARun
-        ? ['To start over after changing the plan or improve.json', `${on('cancel')} && ${repeat({ id, command })}`]
-        : ['To be able to start over with another plan or other settings', on('cancel')],
+        ? ['To start over after changing the plan', `${on('cancel')} && ${repeat({ id, command })}`]
+        : ['To be able to start over with another plan', on('cancel')],
     ];
   }
   if (reason === 'provider_refused') {
     return [
-      ['To continue once the provider accepts it', on('recover')],
-      ['To continue with the key and the models that you have set since', on('recover', ' --refresh-env')],
+      ['To continue once the provider accepts it', on('continue')],
+      ['To continue with the key and the models that you have set since', on('continue', ' --refresh-env')],
     ];
   }
   return [!!next && ['To continue', next]];
@@ -115,12 +115,18 @@ function afterItsEnd(run: RunStatus): Offer[] {
       hasPlan && !run.earlierCheckpoint ? split : startOver,
     ];
   }
-  if (reason === 'executor_stopped' && startsAfresh) return [replan, byHand, !hasPlan && startOver];
-  if (reason === 'executor_stopped' || cause) return [startOver, byHand];
+  if (reason === 'executor_stopped') {
+    return [
+      ['To answer it, and have it go on', commandFor('answer', id)],
+      byHand,
+      startsAfresh && hasPlan ? replan : startOver,
+    ];
+  }
+  if (cause) return [startOver, byHand];
   if (reason === 'rejected') return [['After you have changed its worktree', recheck], startOver];
   return [['To have its worktree checked and reviewed, as it is or as you finish it', recheck], startOver];
 }
 
 function repeat({ id, command }: Pick<RunStatus, 'id' | 'command'>): string {
-  return `${commandFor(command, id)}${COMMANDS[command].takesRequest ? ' "WHAT TO CHANGE"' : ''}`;
+  return `${commandFor(command, id)}${command === 'amend' ? ' "WHAT TO CHANGE"' : ''}`;
 }

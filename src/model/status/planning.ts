@@ -19,6 +19,8 @@ export interface PlanningStatus extends Status {
   audit: Audit | null;
   choice: Choice | null;
   plans: PlanResult[];
+  /** The work whose planner this one answers. */
+  follows?: string;
   /** The batch that executes the plans. */
   batch: string | null;
 }
@@ -88,6 +90,8 @@ export interface PlanResult {
   /** Where it is in the repository. */
   path: string | null;
   detail: string | null;
+  /** Whether its planner declined, with that detail. The owner can answer. */
+  asks?: boolean;
   /** What stands against a BLOCKED plan. */
   objections: Finding[];
   /** The file in the record that holds a text which was not saved, or was replaced. */

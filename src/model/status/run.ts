@@ -1,7 +1,9 @@
 // The status of one plan's run.
 
 import type { Deferred } from '../../plan/types.js';
+import { traitsOf } from '../commands.js';
 import type { Status } from './common.js';
+import { needsOwner } from './common.js';
 import type { Cause, RunCommand } from './words.js';
 
 export interface RunStatus extends Status, Shown, Origin {
@@ -21,6 +23,10 @@ export interface RunStatus extends Status, Shown, Origin {
   /** Done criteria that code did not check. */
   deferred: Deferred['text'][];
   diffstat: Diffstat | null;
+  /** The first of the paths that the last candidate changes. */
+  files: string[];
+  /** What the executor wrote for the commit of the last candidate. */
+  message: CommitText | null;
   /** What stood against the last round, if the reason is `round_cap`. */
   cause: Cause | null;
   /** The executor's own words. Nothing has checked them. */
@@ -38,6 +44,9 @@ export interface Origin {
   sinceThen: string[];
   waivers: Waiver[];
 }
+
+/** Begins the line of `sinceThen` that names a person's own edits. */
+export const EDITED_BY_HAND = 'Edited by hand';
 
 export const FROM_THE_BASE: Origin = {
   command: 'execute',
@@ -121,6 +130,12 @@ export interface Candidate {
   tree: string;
 }
 
+export interface CommitText {
+  /** Either may be empty. */
+  title: string;
+  description: string;
+}
+
 export interface Diffstat {
   files: number;
   insertions: number;
@@ -198,4 +213,11 @@ export interface Finding {
 
 export function isRun(status: Status): status is RunStatus {
   return status.kind === 'run';
+}
+
+/** As far as the status itself can tell. A later run or a merge may have dealt with one that has ended. */
+export function mayNeedOwner(status: Status): boolean {
+  const { phase, outcome, reason } = status;
+  const hasFailed = phase === 'finished' && (outcome === 'BLOCK' || outcome === 'STOPPED') && reason !== 'rejected';
+  return needsOwner(status) || (hasFailed && isRun(status) && traitsOf(status).commits);
 }

@@ -25,7 +25,7 @@ export type Outcome = 'APPROVE' | 'DONE' | 'BLOCK' | 'STOPPED' | 'INCONCLUSIVE' 
 export type Move = 'resume' | 'recover' | 'repair' | 'approve' | 'reject' | 'revise' | 'answer';
 
 /** The commands that start a run. */
-export type RunCommand = 'execute' | 'recheck' | 'amend' | 'review';
+export type RunCommand = 'execute' | 'recheck' | 'amend' | 'answer' | 'review';
 
 /** What kept a run's last round from approval. */
 export type Cause = 'gate' | 'scope' | 'review' | 'empty';

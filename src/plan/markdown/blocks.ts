@@ -23,6 +23,7 @@ export interface Paragraph extends Placed {
   source: string;
   opensItem: boolean;
   hasCheckbox: boolean;
+  isTicked: boolean;
 }
 
 export interface Code extends Placed {
@@ -71,7 +72,15 @@ export function readBlocks(text: string): Block[] {
     } else if (token.type === 'paragraph_open') {
       const opensItem = tokens[at - 1]?.type === 'list_item_open';
       const hasCheckbox = CHECKBOX.test(source);
-      blocks.push({ kind: 'paragraph', source: source.replace(CHECKBOX, ''), opensItem, hasCheckbox, ...place });
+      const isTicked = hasCheckbox && /^(?:\[x|[☑✅✔])/i.test(source);
+      blocks.push({
+        kind: 'paragraph',
+        source: source.replace(CHECKBOX, ''),
+        opensItem,
+        hasCheckbox,
+        isTicked,
+        ...place,
+      });
     }
   }
   return blocks;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Env } from '../../base/programs.js';
+import { nodeProgram } from '../../base/programs.js';
 import { remembering } from '../../base/remember.js';
 import type { AgentName } from '../../model/options.js';
 import { askProgram } from '../process/program.js';
@@ -43,7 +44,7 @@ export async function environmentBehind(launch: Launch): Promise<Env> {
   return environments([launcher, cwd, env], async () => {
     // A launcher may print a greeting first.
     const script = 'console.log("\\n" + JSON.stringify(process.env))';
-    const printed = await askProgram('The launcher', { ...launch, program: process.execPath }, ['-e', script]);
+    const printed = await askProgram('The launcher', { ...launch, program: nodeProgram() }, ['-e', script]);
     const answer = printed.split('\n').findLast((line) => line.startsWith('{"'));
     if (!answer) throw new Error(`The launcher \`${launcher.join(' ')}\` does not run the command that follows it.`);
     return z.record(z.string(), z.string()).parse(JSON.parse(answer));

@@ -3,11 +3,14 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:pat
 import { Refusal } from '../../base/errors.js';
 import { isInside, listFolder, readSlice, realPathOrNull } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
-import { idKey, isPlanNumber, planIdOf, sameId } from '../../plan/ids.js';
+import { idKey, isPlanNumber, looksLikeAByProduct, planIdOf, sameId } from '../../plan/ids.js';
 import { placeInPackage } from '../../plan/package.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
 import type { Plan } from '../../plan/types.js';
-import { type IndexRow, readIndexIn } from './index-file.js';
+import { type IndexRow, readIndexIn, requireWholeIndexIn } from './index-file.js';
+
+/** What `init` writes there. */
+export const EXAMPLE_PLAN = 'example.md';
 
 const USUAL_FOLDERS = ['plans', 'advisor-plans'];
 
@@ -23,6 +26,8 @@ export interface PlanFile {
 export class Backlog {
   readonly folders: string[];
   private readonly listings = new Map<string, Map<string, string[]>>();
+  /** Each with the plan whose number it has. */
+  private readonly byProducts = new Map<string, string>();
   private readonly indexes = new Map<string, IndexRow[]>();
 
   constructor(
@@ -74,12 +79,27 @@ export class Backlog {
 
   /** Those that are TODO in their index, or that no index lists. */
   todoFiles(): string[] {
+    for (const folder of this.folders) requireWholeIndexIn(folder);
     return this.files().filter((file) => (this.rowOf(file)?.status ?? 'TODO') === 'TODO');
   }
 
+  /** A warning for each numbered file that is taken for a by-product of a plan that is not DONE. */
+  passedOver(): string[] {
+    this.files();
+    return [...this.byProducts]
+      .filter(([, plan]) => this.rowOf(plan)?.status !== 'DONE')
+      .map(
+        ([file, plan]) =>
+          `Not run: ${this.nameOf(file)} is taken for notes on ${this.nameOf(plan)}. If it is a plan, give it a number of its own.`,
+      );
+  }
+
   rowOf(file: string): IndexRow | undefined {
-    const id = planIdOf(basename(file));
-    return id ? this.row(dirname(resolve(this.root, file)), id) : undefined;
+    const path = resolve(this.root, file);
+    const id = planIdOf(basename(path));
+    if (!id) return undefined;
+    this.listing(dirname(path));
+    return this.byProducts.has(path) ? undefined : this.row(dirname(path), id);
   }
 
   /** What is known of a plan that `from` names by number. Its own folder is searched first. */
@@ -118,6 +138,12 @@ export class Backlog {
     for (const name of listFolder(folder).sort()) {
       const id = planIdOf(name);
       if (id) listing.set(idKey(id), [...(listing.get(idKey(id)) ?? []), join(folder, name)]);
+    }
+    for (const [id, files] of listing) {
+      const plans = files.filter((file) => !looksLikeAByProduct(basename(file)));
+      if (!plans.length) continue;
+      listing.set(id, plans);
+      for (const file of files) if (!plans.includes(file)) this.byProducts.set(file, plans[0] as string);
     }
     this.listings.set(folder, listing);
     return listing;

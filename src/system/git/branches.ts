@@ -58,6 +58,14 @@ export async function currentBranch(place: GitPlace): Promise<string | null> {
   return (await gitOrNull(place, ['symbolic-ref', '--quiet', 'HEAD']))?.replace('refs/heads/', '') ?? null;
 }
 
+/** Null if HEAD was on none then, or if that branch is gone. */
+export async function branchCheckedOutAt(place: GitPlace, timeMs: number): Promise<string | null> {
+  const log = (await gitOrNull(place, ['reflog', 'show', '--date=unix', '--format=%gd %gs', 'HEAD'])) ?? '';
+  const later = Array.from(log.matchAll(/^HEAD@\{(\d+)\} checkout: moving from (\S+)/gm));
+  const left = later.findLast(([, seconds]) => Number(seconds) >= Math.floor(timeMs / 1000))?.[2];
+  return left ? branchNamed(place, left) : currentBranch(place);
+}
+
 /** Maps each ref below these folders, such as "refs/improve", to its object. */
 export async function listRefs(place: GitPlace, ...folders: string[]): Promise<Map<string, string>> {
   const lines = (await git(place, ['for-each-ref', '--format=%(refname) %(objectname)', ...folders])).split('\n');

@@ -10,6 +10,8 @@ import { findCommit, type Repository } from './repository.js';
 
 const NETWORK = { timeoutMs: 15 * 60_000 };
 
+const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--'];
+
 export class RemoteAway extends Refusal {}
 
 /** Where the user's own branches go. A fork's main branch often follows "upstream", which is not theirs. */
@@ -34,22 +36,27 @@ export async function addressesOf(repository: Repository, remote: string): Promi
 /** The commit that the branch is at on the remote, which is fetched if need be. No ref here changes. */
 export async function remoteTip(repository: Repository, remote: string, branch: string): Promise<string | null> {
   const [address, ref] = [await pushAddress(repository, remote), `refs/heads/${branch}`];
-  const ask = async (...args: string[]): Promise<string> => {
-    const { exitCode, stdout, stderr } = await tryGit(repository, args, NETWORK);
-    if (exitCode === 0) return stdout;
-    const cause = oneLine(safeText(repository, stderr), 300);
-    throw new RemoteAway(
-      'no_remote',
-      `The remote "${remote}" does not answer (${cause}). To check it, run: git fetch ${remote}`,
-    );
-  };
+  const ask = (...args: string[]): Promise<string> => askRemote(repository, remote, args);
   const listed = (await ask('ls-remote', '--', address, ref)).split('\n');
   const tip = listed.map((line) => line.split('\t')).find(([, name]) => name === ref)?.[0] ?? null;
-  if (tip && !(await findCommit(repository, tip))) {
-    const quietly = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-    await ask('fetch', ...quietly, '--', address, objectId(tip));
-  }
+  if (tip && !(await findCommit(repository, tip))) await ask(...FETCH, address, objectId(tip));
   return tip;
+}
+
+export interface RemoteBranch {
+  remote: string;
+  branch: string;
+}
+
+/** Null unless the ref is a remote-tracking one. A remote's name may have a slash too. */
+export async function remoteBranchOf(repository: Repository, ref: string): Promise<RemoteBranch | null> {
+  const remotes = ref.startsWith('refs/remotes/') ? (await git(repository, ['remote'])).split('\n') : [];
+  const remote = remotes.findLast((name) => ref.startsWith(`refs/remotes/${name}/`));
+  return remote ? { remote, branch: ref.slice(`refs/remotes/${remote}/`.length) } : null;
+}
+
+export async function fetchBranch(repository: Repository, { remote, branch }: RemoteBranch): Promise<void> {
+  await askRemote(repository, remote, [...FETCH, remote, `+refs/heads/${branch}:refs/remotes/${remote}/${branch}`]);
 }
 
 /** Sets the remote's branch, if that is still at `expected`. Returns why not, in the remote's own words. */
@@ -80,4 +87,14 @@ export async function push(
 
 function pushAddress(repository: Repository, remote: string): Promise<string> {
   return git(repository, ['remote', 'get-url', '--push', '--', remote]);
+}
+
+async function askRemote(repository: Repository, remote: string, args: string[]): Promise<string> {
+  const { exitCode, stdout, stderr } = await tryGit(repository, args, NETWORK);
+  if (exitCode === 0) return stdout;
+  const cause = oneLine(safeText(repository, stderr), 300);
+  throw new RemoteAway(
+    'no_remote',
+    `The remote "${remote}" does not answer (${cause}). To check it, run: git fetch ${remote}`,
+  );
 }

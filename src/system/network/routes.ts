@@ -2,6 +2,7 @@ import { openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { packagePath } from '../../base/package.js';
+import { nodeProgram } from '../../base/programs.js';
 import type { Route } from './relay.mjs';
 
 export type { Route };
@@ -13,7 +14,7 @@ const START_RELAY = '[ "$(env -i "$0" "$1" "$2" </dev/null &)" = ready ] && shif
 
 /** Words that start the relay, and then the command that follows them. Only for Linux. */
 export function relayWords(routes: Route[]): string[] {
-  return routes.length ? ['/bin/sh', '-c', START_RELAY, process.execPath, RELAY, JSON.stringify(routes)] : [];
+  return routes.length ? ['/bin/sh', '-c', START_RELAY, nodeProgram(), RELAY, JSON.stringify(routes)] : [];
 }
 
 /** A socket's path may have only 107 bytes. This one holds while the process lives, and keeps the folder open. */

@@ -3,6 +3,7 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
 import { packagePath } from '../../base/package.js';
+import { nodeProgram } from '../../base/programs.js';
 
 const PROGRAM = packagePath('dist/src/system/process/runner.js');
 const KEPT_MS = 30_000;
@@ -35,7 +36,7 @@ function refill(): void {
 }
 
 function startRunner(): Runner {
-  const runner = spawn(process.execPath, [PROGRAM], {
+  const runner = spawn(nodeProgram(), [PROGRAM], {
     cwd: '/',
     env: {},
     detached: true,

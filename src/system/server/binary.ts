@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { link } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { execa } from 'execa';
+import { execa, execaSync } from 'execa';
 import { Refusal, rootMessage } from '../../base/errors.js';
 import { entryAt, makeFolder, readJsonIfWhole, remove, writeJson } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
@@ -12,6 +12,7 @@ import { type Home, platformFolder } from '../store/home.js';
 import { fetchAs } from '../web/fetch.js';
 import { databaseOf } from './dev-server.js';
 
+const OLDEST_SERVER_MINOR = 27;
 const RELEASE = '1.7.0';
 const RELEASES = 'https://github.com/temporalio/cli/releases/download';
 
@@ -27,7 +28,19 @@ export function findTemporal(env: Env): string | null {
     throw new Refusal('no_temporal', `IMPROVE_TEMPORAL_BIN is ${chosen}, which is not a program. Correct or unset it.`);
   }
   const { binary, complete } = cachePaths(env);
-  return chosen || findProgram('temporal', env) || (existsSync(complete) && isExecutable(binary) ? binary : null);
+  const onPath = chosen ? null : findProgram('temporal', env);
+  return (
+    chosen ||
+    (onPath && isRecent(onPath, env) ? onPath : null) ||
+    (existsSync(complete) && isExecutable(binary) ? binary : null)
+  );
+}
+
+/** An older server lacks Updates, or the setting that shuts its HTTP API. */
+function isRecent(program: string, env: Env): boolean {
+  const { stdout } = execaSync(program, ['--version'], { env, reject: false, timeout: 30_000 });
+  const [, major = 0, minor = 0] = /server (\d+)\.(\d+)/i.exec(stdout ?? '') ?? [];
+  return Number(major) > 1 || Number(minor) >= OLDEST_SERVER_MINOR;
 }
 
 /** Temporal's development server cannot migrate its database, so a home keeps to the binary that made it. */

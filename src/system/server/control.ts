@@ -2,13 +2,14 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { portableEnvironment, without } from '../../base/environment.js';
 import { Refusal } from '../../base/errors.js';
-import { makeFolder } from '../../base/files.js';
+import { entryAt, makeFolder, readJsonIfWhole, writeJson } from '../../base/files.js';
 import { buildInfo, packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
 import { CHOICE_VARIABLES } from '../../model/agent-choice.js';
-import { isAlive, terminate } from '../process/identity.js';
+import { identify, isAlive, terminate } from '../process/identity.js';
 import { holderOf, withLock } from '../process/lock.js';
 import type { Home } from '../store/home.js';
 import { socketsOf } from './dev-server.js';
@@ -25,7 +26,9 @@ type Say = (news: string) => void;
 export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerState> {
   const state = readState(home);
   if (state && isAlive(state.supervisor)) await requireSameServer(home, env, state);
-  const isElsewhere = (known: ServerState): boolean => known.home !== home.root;
+  // Its home has moved, or an upgrade has removed its Node.
+  const isElsewhere = (known: ServerState): boolean =>
+    known.home !== home.root || (!!known.node && !entryAt(known.node));
   if (state && isServing(state) && state.digest === buildInfo().digest && !isElsewhere(state)) return state;
 
   return withLock(controlLock(home), async () => {
@@ -33,12 +36,22 @@ export async function ensureUp(home: Home, env: Env, say: Say): Promise<ServerSt
     const running = holderOf(supervisorLock(home)) && readState(home);
     if (running && running.digest !== buildInfo().digest) {
       say('Replacing the worker of another Improve version. Running agents go on.');
-      await terminate(running.supervisor);
+      await replace(home, running);
     }
-    if (running && isElsewhere(running)) await terminate(running.supervisor);
+    if (running && isElsewhere(running)) await replace(home, running);
     if (holderOf(supervisorLock(home))) return untilServing(home);
     return untilServing(home, startDaemon(home, env, await backendFor(home, env, say)));
   });
+}
+
+/** Whether this process was told to end by `replace`, and not by `down` or by its service manager. */
+export function wasReplaced(home: Home): boolean {
+  return isDeepStrictEqual(readJsonIfWhole(home.path('server', 'replaced.json')), identify(process.pid));
+}
+
+async function replace(home: Home, { supervisor }: ServerState): Promise<void> {
+  writeJson(home.path('server', 'replaced.json'), supervisor);
+  await terminate(supervisor);
 }
 
 /** Stops the supervisor, the worker and the server. Jobs go on. */

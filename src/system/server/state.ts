@@ -12,6 +12,8 @@ export interface ServerState {
   supervisor: ProcessIdentity;
   /** The build of Improve that is running. */
   digest: string;
+  /** The Node that runs it. Earlier releases did not say. */
+  node?: string;
   /** Where the home was when it started. */
   home: string;
   /** False if the server is the user's own cluster. */

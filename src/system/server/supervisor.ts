@@ -2,9 +2,11 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync, truncateSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTurnedOff } from '../../base/environment.js';
-import { entryAt, readSlice, writeAtomically, writeJson } from '../../base/files.js';
+import { entryAt, readJsonIfWhole, readSlice, writeAtomically, writeJson } from '../../base/files.js';
+import type { Build } from '../../base/package.js';
 import { buildInfo, packagePath } from '../../base/package.js';
 import type { Env } from '../../base/programs.js';
+import { nodeProgram } from '../../base/programs.js';
 import { oneLine } from '../../base/text/plain.js';
 import { identify, isAlive, killGroup, type ProcessIdentity } from '../process/identity.js';
 import { tryLock } from '../process/lock.js';
@@ -30,7 +32,13 @@ const MAX_LOG_BYTES = 5 * 1024 * 1024;
  * Keeps a server and a worker alive until the signal, because nobody is there at night to restart them.
  * Both are built to survive SIGKILL, so that is also how they are stopped. False if another supervisor has the home.
  */
-export async function supervise(home: Home, env: Env, backend: Backend, asked: AbortSignal): Promise<boolean> {
+export async function supervise(
+  home: Home,
+  env: Env,
+  backend: Backend,
+  asked: AbortSignal,
+  onLine?: (line: string) => void,
+): Promise<boolean> {
   const release = tryLock(supervisorLock(home));
   if (!release) return false;
   // A second server on one database starts without complaint and then hangs, so a dead supervisor's pair goes first.
@@ -41,6 +49,7 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
   const state: ServerState = {
     supervisor: identify(process.pid),
     digest: buildInfo().digest,
+    node: process.execPath,
     home: home.root,
     embedded,
     ...(embedded ? { address: '', namespace: 'default' } : backend),
@@ -53,10 +62,15 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
   const publish = (): Promise<void> => whenThereIsRoom(() => writeJson(stateFile(home), state));
   const [hasMoved, moved] = [home.watchPlace(), new AbortController()];
   const signal = AbortSignal.any([asked, moved.signal]);
+  let workerDigest = state.digest;
   const upkeep = setInterval(() => {
     // The next command starts another pair where the home is now.
     if (hasMoved()) return moved.abort();
     if (!readState(home)) void publish();
+    // After an upgrade in place, the old worker would load new files.
+    const installed = readJsonIfWhole<Build>(packagePath('dist/build.json'))?.digest ?? workerDigest;
+    if (installed !== workerDigest) killGroup(state.worker);
+    workerDigest = installed;
     for (const name of ['server', 'worker'] as const) void whenThereIsRoom(() => limitLog(home, name));
   }, UPKEEP_MS);
 
@@ -87,7 +101,7 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
 
   const launch = async (name: ServiceName, script: string, args: string[], childEnv: Env): Promise<ChildProcess> => {
     const log = await whenThereIsRoom(() => openLog(home, name));
-    const child = spawn(process.execPath, [packagePath(script), ...args], {
+    const child = spawn(nodeProgram(), [packagePath(script), ...args], {
       cwd: home.root,
       env: { ...childEnv, IMPROVE_HOME: home.root },
       detached: true,
@@ -124,6 +138,7 @@ export async function supervise(home: Home, env: Env, backend: Backend, asked: A
   const startWorker = async () => {
     const args = state.access ? [state.address, state.access] : [];
     const child = await launch('worker', 'dist/worker/main.js', args, env);
+    child.on('message', (message: string) => message !== 'ready' && onLine?.(message));
     return { child, ready: new Promise<boolean>((resolve) => child.once('message', () => resolve(true))) };
   };
 

@@ -1,9 +1,9 @@
 import { type Client, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
 import { rootMessage } from '../../base/errors.js';
-import { markdownText } from '../../base/text/markdown.js';
 import { oneLine } from '../../base/text/plain.js';
 import { WORKFLOW_TASK_TIMEOUT, type WorkInput } from '../../model/inputs.js';
 import type { Status } from '../../model/status/common.js';
+import { summaryOf } from '../../model/web-ui-text.js';
 
 export interface WorkflowStart {
   type: string;
@@ -26,8 +26,8 @@ export async function startWorkflow(
       workflowIdConflictPolicy: 'USE_EXISTING',
       workflowIdReusePolicy: reuseId ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      staticSummary: markdownText(oneLine(title, 120)),
-      staticDetails: markdownText(`In ${input.repository}${input.host ? `, on ${input.host}` : ''}`),
+      staticSummary: summaryOf(title),
+      staticDetails: summaryOf(`In ${input.repository}${input.host ? `, on ${input.host}` : ''}`, 1000),
     });
   } catch (error) {
     if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
@@ -50,4 +50,12 @@ export async function endOf(
     if (error instanceof WorkflowNotFoundError) return null;
     throw error;
   }
+}
+
+/** Returns once it has ended, or at once if Temporal does not know it. */
+export async function cancelAndAwait(client: Client, id: string, signal: AbortSignal): Promise<void> {
+  const handle = client.workflow.getHandle(id);
+  // A workflow that was cancelled has no result.
+  await client.withAbortSignal(signal, () => handle.cancel().then(() => handle.result())).catch(() => {});
+  signal.throwIfAborted();
 }

@@ -88,6 +88,10 @@ export class RunRecord {
     this.placeCheckouts(earlier.checkouts(repository));
     writeAtomically(this.path('work-name'), earlier.workName);
     this.noteCast(earlier.cast());
+    this.succeed(earlier);
+  }
+
+  succeed(earlier: RunRecord): void {
     writeAtomically(earlier.path('followed-by'), this.id);
   }
 

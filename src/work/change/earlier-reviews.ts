@@ -42,6 +42,8 @@ export async function standingAnswer(
   // The advisor pass rules by number.
   if (reviewer === 'advisor' && then.toJudge && !isDeepStrictEqual(then.toJudge, checks.toJudge)) return null;
 
+  if (reviewer === 'advisor' && !isDeepStrictEqual(then.message, checks.message)) return null;
+
   const { run = last.record.id, job } = last.review;
   const now = { ...last.review, ...reviewAsItCounts(checks, reviewer, reply) };
   const objects = verdictOfReview(now, waiversOf(question.spec)) === 'NEEDS_REVISION';

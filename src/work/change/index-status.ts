@@ -5,6 +5,7 @@ import { isDiskFull, messageOf } from '../../base/errors.js';
 import { isInside } from '../../base/files.js';
 import { safeText } from '../../base/safe-text.js';
 import type { StepContext } from '../../engine/context.js';
+import { traitsOf } from '../../model/commands.js';
 import { reasonInWords } from '../../model/status/cause.js';
 import type { Stop } from '../../model/status/common.js';
 import type { PlanName, RunStatus } from '../../model/status/run.js';
@@ -22,8 +23,10 @@ export async function markIndex(context: PlanContext, ending: Stop | null): Prom
   const { path, plan, indexCell } = context.spec;
   const { earlierCheckpoint } = context.record.status<RunStatus>() ?? {};
   // The row goes on speaking of the checkpoint that stands.
-  if (indexCell === null || (earlierCheckpoint && ending?.outcome !== 'APPROVE')) return [];
+  if (!traitsOf(context.spec).commits || (earlierCheckpoint && ending?.outcome !== 'APPROVE')) return [];
   return updateRow(context, { path, id: plan.id }, ({ status, cell }) => {
+    // `reconcile` may have given the plan its row since the run began.
+    if (indexCell === null && status !== 'IN PROGRESS') return null;
     // Whoever executes a plan overrules the bare status that it has then.
     const isOverruled = cell === indexCell && !earlierCheckpoint && (status === 'DONE' || !hasNote(cell));
     return (status === 'DONE' || isOwnersStop(cell)) && !isOverruled ? null : cellFor(context.spec, ending);

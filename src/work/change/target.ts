@@ -2,6 +2,7 @@
 
 import { memoize } from '../../base/memoize.js';
 import { once } from '../../base/once.js';
+import type { RunStatus } from '../../model/status/run.js';
 import { listRefs } from '../../system/git/branches.js';
 import { FileComparer } from '../../system/git/contained.js';
 import type { LoggedCommit } from '../../system/git/history.js';
@@ -72,6 +73,18 @@ export class Target {
     const starts = isOnIt ? [base, standing.commit] : [base];
     const after = isOnIt ? [String(await this.landedAs(standing))] : [];
     return (await this.branch.fateOf({ base, commit, starts, after })).state === 'landed';
+  }
+
+  /** Whether a person has merged the work of a run that has no checkpoint: from its branch, or as its files. */
+  async hasWorkOf(
+    { base, candidate, diffstat, earlierCheckpoint }: RunStatus,
+    tip: string | undefined,
+  ): Promise<boolean> {
+    if (this.tip === base) return false;
+    if (tip && tip !== base && tip !== earlierCheckpoint) return this.hasCommit(tip);
+    if (!candidate || !diffstat?.files || earlierCheckpoint) return false;
+    // Git may have pruned it.
+    return this.files.has({ from: base, to: candidate.tree }, this.tip).catch(() => false);
   }
 
   /** The commit that brought a checkpoint here. */

@@ -6,7 +6,7 @@ import { commitsBetween } from '../../system/git/history.js';
 import type { Merge } from '../../system/git/merge.js';
 import { replayChange, throwawayCommit } from '../../system/git/merge.js';
 import type { Repository } from '../../system/git/repository.js';
-import { splitTrailers, TRAILERS } from '../run/trailers.js';
+import { AMENDMENT_SUBJECT, splitTrailers, TRAILERS } from '../run/trailers.js';
 import type { Member } from './members.js';
 import { noteReplayed, readReplayed } from './replayed.js';
 
@@ -33,9 +33,9 @@ export async function commitFor(
   const known = readReplayed(record, run, parent);
   const [first = checkpoint] = await commitsBetween(repository, base, checkpoint);
   const messageOf = async (id: string): Promise<string> => String((await readCommit(repository, id))?.message);
-  // An amendment's own subject would not say what the plan does.
-  const subject = String((await messageOf(first)).split('\n')[0]);
   const { text, trailers } = splitTrailers(await messageOf(checkpoint));
+  // Such a subject would not say what the plan does.
+  const [subject = ''] = (text.startsWith(AMENDMENT_SUBJECT) ? await messageOf(first) : text).split('\n');
   const message = [
     text.replace(/.*/, () => subject),
     `Replayed from the checkpoint ${checkpoint.slice(0, 12)}. It was gated again, and not reviewed again.`,

@@ -40,6 +40,8 @@ export function createRun(
     ...FROM_THE_BASE,
     command: spec.command,
     diffstat: null,
+    files: [],
+    message: null,
     cause: null,
     notes: [],
     ...known,

@@ -11,7 +11,7 @@ export async function describeDrift(place: GitPlace, plan: Plan, origin: string,
     origin === base ? [] : changedPaths(place, origin, base),
   ]);
   const inherited = beneath.filter((path) => inScope(plan, path));
-  const expected = `The plans that this one builds on changed ${listOf(inherited)}. That is expected, and is not drift.`;
+  const expected = `The plans that this one builds on changed ${listOf(inherited)}, which is no drift.`;
   return [...driftOf(plan, since), ...(inherited.length ? [expected] : [])];
 }
 

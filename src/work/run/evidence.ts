@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 import { readJson, writeJson } from '../../base/files.js';
 import { safeName } from '../../base/ids.js';
 import type { CriticReply, ExecutorReport } from '../../model/replies.js';
-import type { RerunScript } from '../../model/status/run.js';
+import type { CommitText, RerunScript } from '../../model/status/run.js';
 import {
   type Diffstat,
   type Finding,
@@ -43,6 +43,8 @@ export interface Checks {
   changedChecks: string[];
   /** The scripts that had failed in the round before. */
   scripts: (RerunScript & { problem: string })[];
+  /** What the advisor pass checks as a claim, and the commit will say. */
+  message: CommitText | null;
   /** What the passes beside the gates have shown so far. */
   probe?: Probe;
   /** Only earlier releases settled it with the checks. */
@@ -125,12 +127,15 @@ export function readReport(record: RunRecord): ExecutorReport | null {
   return stored && upgradeReport(stored);
 }
 
-/** A path that the first turn declared stays declared, also if the revision does not repeat it. */
+/** The first turn's declared paths, title and description hold, also if the revision does not repeat them. */
 export function saveReport(record: RunRecord, report: ExecutorReport): void {
-  const declared = [...(readReport(record)?.extraPaths ?? []), ...report.extraPaths];
+  const earlier = readReport(record);
+  const title = report.title.trim() || earlier?.title;
+  const description = report.description.trim() || earlier?.description;
+  const declared = [...(earlier?.extraPaths ?? []), ...report.extraPaths];
   const extraPaths = [...new Map(declared.map(({ path, why }) => [posix.normalize(path), why]))].map(([path, why]) => ({
     path,
     why,
   }));
-  writeJson(record.path('executor-report.json'), { ...report, extraPaths });
+  writeJson(record.path('executor-report.json'), { ...report, extraPaths, title, description });
 }

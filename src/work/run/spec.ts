@@ -49,6 +49,8 @@ export interface ExistingWork {
   /** For a resolution, and a recheck of one: the files that conflicted, and the tree that has their markers. */
   conflicts?: string[];
   conflictedTree?: string;
+  /** For an answer: why the executor had stopped. */
+  question?: string;
   /** For an amendment: what was said on the pull request. It is evidence, and not the owner's word. */
   feedback?: string;
   /** For an amendment: the executor's thread, and whether the plan has changed since it read it. */

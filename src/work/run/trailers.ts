@@ -20,6 +20,13 @@ export const TRAILERS = {
   landing: 'Improve-Landing',
 };
 
+/** Begins the subject of a further commit that has no title of its own. */
+export const AMENDMENT_SUBJECT = 'Amend "';
+
+export function runTrailer({ id }: { id: string }): string {
+  return `${TRAILERS.run}: ${oneLine(id, 1000)}`;
+}
+
 /** The last one counts, since the owner's own message comes first and may quote another. */
 export function trailerOf({ message }: Commit, name: string): string | undefined {
   const line = message.split('\n').findLast((candidate) => candidate.startsWith(`${name}: `));

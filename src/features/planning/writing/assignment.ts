@@ -85,7 +85,7 @@ export function keepAssignment(context: Pick<PlanningContext, 'record'>, assignm
   return { key, title: oneLine(title, 100), needs, path: original?.path ?? null, ...open };
 }
 
-export function readAssignment(context: PlanningContext, key: string): Assignment {
+export function readAssignment(context: Pick<PlanningContext, 'record'>, key: string): Assignment {
   return readNote(context, noteOf(key, 'assignment'));
 }
 

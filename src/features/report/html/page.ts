@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { oneLine } from '../../../base/text/plain.js';
+import { commandFor } from '../../../model/moves.js';
 import { describeFailure, describeMerge, isLeftOut } from '../../../model/status/integrate.js';
 import { type Account, needsPerson, type PlanAccount } from '../account.js';
 import { headline, moment, STANDINGS, tally, timeTaken, tokenCount, tokenDetail, verdictOf } from '../words.js';
@@ -43,6 +44,7 @@ function body(account: Account): Markup {
     ${warningList(warnings)}
     ${integration && part('Integration', integrationPart(integration))}
     ${part('Needs you', !isAlone && plans.some(needsPerson) && html`<ul class="card asks">${plans.map(ask)}</ul>`)}
+    ${part('To land', kind === 'batch' && plans.some(({ run }) => run?.land) && html`<p><code class="command">${commandFor('land', id)}</code></p>`)}
     ${part('Dependencies', hasOrder && graph(plans))}
     ${part('Timeline', plans.length > 0 && timeline(plans))}
     ${part(isAlone ? 'Plan' : 'Plans', plans.length > 0 && sections)}

@@ -3,8 +3,17 @@ import { describeCast } from '../../../model/agent-choice.js';
 import { noteOnGate } from '../../../model/status/assurance.js';
 import { blocks, describeRerun, notesOnFinding, placeOf } from '../../../model/status/findings.js';
 import type { Finding, GateResult, RerunScript, Round } from '../../../model/status/run.js';
-import type { PlanAccount, RunAccount } from '../account.js';
-import { changeOf, ROUND_VERDICTS, roundTitle, SOURCES, timeTaken, tokenDetail, verdictOf } from '../words.js';
+import type { Chapter, PlanAccount, RunAccount } from '../account.js';
+import {
+  changeOf,
+  ROUND_VERDICTS,
+  roundTitle,
+  SOURCES,
+  timeTaken,
+  tokenCount,
+  tokenDetail,
+  verdictOf,
+} from '../words.js';
 import { type Content, html, type Markup } from './markup.js';
 
 const ROUND_STANDINGS = { APPROVE: 'approved', REVISE: 'waiting', BLOCK: 'blocked' };
@@ -31,26 +40,39 @@ export function warningList(warnings: string[]): Content {
 }
 
 function runParts(path: string, run: RunAccount, openDiff: boolean): Markup {
-  const { detail, checkpoint, branch, next, planFindings, rounds, assurances, notes, diff } = run;
+  const { detail, checkpoint, branch, next, planFindings, story, message, land, assurances, notes, diff } = run;
   const fact = (name: string, value: Content): Content => value && html`<dt>${name}</dt><dd>${value}</dd>`;
   const section = (title: string, items: string[]): Content =>
     items.length > 0 &&
     html`<h3>${title}</h3><ul class="prose">${items.map((item) => html`<li>${head(item, 2000)}</li>`)}</ul>`;
   return html`${detail && html`<p class="text">${detail}</p>`}
+    ${message && html`<p><b>${message.title}</b></p><p class="text">${message.description}</p>`}
     <dl>${fact('Plan', html`<code>${path}</code>`)}
     ${fact('Checkpoint', checkpoint && html`<code>${checkpoint.slice(0, 10)}</code> on <code>${branch}</code>`)}
     ${fact('Agents', describeCast(run.agents))}
     ${fact('Cost', `${timeTaken(run)}, ${tokenDetail(run.usage)}`)}
+    ${fact('To land it', land && html`<code class="command">${land}</code>`)}
     ${fact('To continue', next && html`<code class="command">${next}</code>`)}</dl>
     ${warningList(run.warnings)}${assurances.map(({ label, items }) => section(label, items))}
     ${planFindings.length > 0 && html`<h3>Findings in the plan</h3><ul>${planFindings.map(findingItem)}</ul>`}
-    ${rounds.length > 0 && html`<div class="rounds">${rounds.map(roundPart)}</div>`}
+    ${story.map((chapter) => chapterPart(chapter, story.length > 1))}
     ${section("The executor's notes", notes)}
     ${
       diff &&
       html`<details class="diff" ${openDiff && html`open`}><summary>Diff</summary><pre>${diffLines(diff.text)}</pre>
       ${diff.truncated && html`<p class="quiet">This is its beginning. For all of it, run <code>improve diff ${run.id}</code></p>`}</details>`
     }`;
+}
+
+function chapterPart(
+  { id, title, request, sinceThen, rounds, usage, ending }: Chapter,
+  isOneOfSeveral: boolean,
+): Markup {
+  const lines = [...(request ? [`Asked for: ${request}`] : []), ...sinceThen];
+  const opening = html`<h3>${title} <span class="quiet">${id}, ${tokenCount(usage)} tokens</span></h3>
+    ${lines.map((line) => html`<p class="text">${line}</p>`)}`;
+  return html`${isOneOfSeveral && opening}${rounds.length > 0 && html`<div class="rounds">${rounds.map(roundPart)}</div>`}
+    ${ending && html`<p class="text quiet">It ended without a checkpoint. ${ending}</p>`}`;
 }
 
 function roundPart(round: Round): Markup {

@@ -4,6 +4,7 @@ import { without } from '../../../base/environment.js';
 import { makeFolder } from '../../../base/files.js';
 import { secretValues } from '../../../base/known-secrets.js';
 import { packagePath } from '../../../base/package.js';
+import { nodeProgram } from '../../../base/programs.js';
 import { NO_USAGE } from '../../../model/usage.js';
 import type { TurnRequest, TurnStart } from '../agent-cli.js';
 import { environmentBehind, type Launch } from '../launch.js';
@@ -70,7 +71,7 @@ export async function startTurn(claude: Launch, request: TurnRequest, job: strin
     .flatMap((name) => [`Edit(./${name})`, `Edit(./${name}/**)`]);
   const argv = [
     ...claude.launcher,
-    ...[process.execPath, packagePath('dist/src/system/agents/claude/meter.js'), JSON.stringify(metering)],
+    ...[nodeProgram(), packagePath('dist/src/system/agents/claude/meter.js'), JSON.stringify(metering)],
     ...[claude.program, '--print', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
     ...BARE,
     ...['--model', model, '--effort', effort, '--json-schema', readFileSync(schemaFile, 'utf8')],

@@ -99,7 +99,7 @@ export function classify(failure: string): { kind: FailureKind | null; message: 
   const kinds: [FailureKind, unknown][] = [
     ['token_budget_exhausted', message === OVER_BUDGET],
     // Another try would pay to fail the same way.
-    ['failed', /prompt is too long|context window|output token/i.test(message)],
+    ['failed', status !== 429 && /prompt is too long|context window|output token/i.test(message)],
     ['usage_limit', status === 429 && isLimit],
     ['auth_failed', status === 401 || /not logged in|\/login|token has expired/i.test(message)],
     ['provider_refused', status === 402 || status === 403 || /credit balance/i.test(message)],
