@@ -8,9 +8,7 @@ import { publishAll } from '../src/features/land/publish.js';
 import { awaitResolution, recordResolution } from '../src/features/land/resolve.js';
 import type { LandingSpec } from '../src/features/land/spec.js';
 import { moveTarget, prepareLanding } from '../src/features/land/target.js';
-import { look, recordAmendment, recordPush, type WatchSpec } from '../src/features/land/watch.js';
-import { gatherAccount } from '../src/features/report/gather.js';
-import { renderMarkdown } from '../src/features/report/markdown.js';
+import { look, recordAmendment, recordPush, recordResolving, type WatchSpec } from '../src/features/land/watch.js';
 import type { Status } from '../src/model/status/common.js';
 import type { LandingStatus, WatchStatus } from '../src/model/status/landing.js';
 import { RemoteAway } from '../src/system/git/remote.js';
@@ -53,13 +51,13 @@ export function createLandActivities(dependencies: Dependencies) {
     gatherMembers: () => gatherMembers(landing()),
     prepareLanding: (attempt: number) => prepareLanding(landing(), attempt),
     moveTarget: (attempt: number) => moveTarget(landing(), attempt),
-    publishAll() {
-      const context = landing();
-      return orTrouble(publishAll(context, (run) => renderMarkdown(gatherAccount(context.home, context.env, run))));
-    },
+    publishAll: () => orTrouble(publishAll(landing())),
     startResolution: (position: number, onto: string, budget: number | null) =>
       recordResolution(landing(), { position: Number(position), onto, budget }, async (earlier, step, child) =>
-        admitFollowUp(await draftResolution(landing(), earlier, step), child),
+        admitFollowUp(
+          await draftResolution(landing(), earlier, step, { isByWatcher: !!landing().spec.isByWatcher }),
+          child,
+        ),
       ),
     awaitResolution: (position: number, id: string) => awaitResolution(landing(), Number(position), id),
 
@@ -73,6 +71,7 @@ export function createLandActivities(dependencies: Dependencies) {
         admitFollowUp(await draftResponse(watch(), earlier, request, feedback), child),
       ),
     startPush: (step: number, amendment: string | null) => recordPush(watch(), Number(step), amendment),
+    startResolving: (step: number, budget: number | null) => recordResolving(watch(), Number(step), budget),
     awaitEnd: (id: string) => untilEnded(watch(), id, false),
   };
 }

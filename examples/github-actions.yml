@@ -1,6 +1,8 @@
 # Runs one plan and opens a pull request with its reviewed commit. Save it as .github/workflows/improve.yml.
 # It needs the secret CODEX_API_KEY, the variable IMPROVE_GIT_URL (where to clone Improve from),
 # and the repository setting that lets Actions create pull requests.
+# GitHub starts no workflow for a pull request that github.token opens, so your CI will not run on it.
+# To have it run, give the last step an app's token or a personal one as GH_TOKEN.
 name: Improve
 
 on:

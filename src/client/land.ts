@@ -27,6 +27,8 @@ const landRequest = ownerOptions.pick({ pr: true, watch: true, budget: true }).e
     .optional(),
   /** Have the executor resolve conflicts. */
   resolve: z.boolean().default(false),
+  /** With `pr`: open them as drafts. */
+  draft: z.boolean().optional(),
   /** Land work that was reverted too. */
   again: z.boolean().optional(),
 });

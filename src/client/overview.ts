@@ -4,7 +4,7 @@ import type { ScheduleView } from '../features/schedule/view.js';
 import { ownScheduleViews } from '../features/schedule/view.js';
 import { needsOwner } from '../model/status/common.js';
 import type { LandingStatus } from '../model/status/landing.js';
-import { describeLanded, isDelivered, isLanding, landingSteps } from '../model/status/landing.js';
+import { describeLanded, isDelivered, isLanding, isWatch, landingSteps } from '../model/status/landing.js';
 import type { NextStep } from '../model/status/next-steps.js';
 import type { RunStatus } from '../model/status/run.js';
 import { isRun } from '../model/status/run.js';
@@ -68,6 +68,10 @@ export async function overview(caller: Caller): Promise<Overview> {
   const groups = new Map(
     here.map((view) => [view.id, leftOut.has(view.id) ? 'needsYou' : groupOf(view, ended.get(view.id))]),
   );
+  // A watcher that needs its owner speaks for its pull request.
+  const stuck = new Set(here.flatMap((view) => (isWatch(view) && needsOwner(view) ? view.url : [])));
+  for (const { id, pullRequest } of here)
+    if (groups.get(id) === 'pullRequests' && stuck.has(pullRequest?.url ?? '')) groups.set(id, 'rest');
   keepOneRunPerPlan(changes.runs, groups);
   const inGroup = (group: Group): View[] => views.filter(({ id }) => (groups.get(id) ?? 'rest') === group);
   const urgency = ({ reason }: View): number =>
@@ -106,6 +110,7 @@ function groupOf(view: View, ended: Group = 'rest'): Group {
   if (phase === 'watching') return 'rest';
   if (phase !== 'finished') return 'working';
   if (ended !== 'readyToLand' || !pullRequest) return ended;
+  if (pullRequest.mergedInto) return 'pullRequests';
   return ({ open: 'pullRequests', merged: 'landed', closed: 'rest' } as const)[pullRequest.state];
 }
 

@@ -111,7 +111,7 @@ async function viewOf(caller: Caller, known: Status, others?: Map<string, Status
     ...withSuccessor(record, upgradeStatus(known)),
   };
   const link = isRun(known) && known.checkpoint && readPublished(record)?.link;
-  if (link) view.pullRequest = { number: link.number, url: link.url, state: link.state };
+  if (link) view.pullRequest = { number: link.number, url: link.url, state: link.state, mergedInto: link.mergedInto };
   // Its agent may be in the middle of a turn.
   if (known.reason === 'workflow_lost') view.live = record.live();
   if (!isSettled(known) && isLocal(caller, known)) {

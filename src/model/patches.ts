@@ -23,6 +23,8 @@ export const PATCHES = [
   'evidence',
   // A workflow that could not open a record still gets its repository and host as search attributes.
   'show-failed-starts',
+  // A watcher tells its owner of an outage that does not end.
+  'watch-to-the-end',
 ] as const;
 
 export type Patch = (typeof PATCHES)[number];

@@ -12,6 +12,7 @@ export const executorReport = z.object({
   skipped: z.array(z.string()).default([]),
   title: z.string().default(''),
   description: z.string().default(''),
+  replies: z.array(z.object({ number: z.int(), text: z.string() })).default([]),
 });
 
 const finding = z.object({

@@ -83,7 +83,14 @@ export function upgradeReview<T>(stored: object): T {
 }
 
 export function upgradeReport(stored: object): ExecutorReport {
-  return { extraPaths: [], skipped: [], title: '', description: '', ...stored } as unknown as ExecutorReport;
+  return {
+    extraPaths: [],
+    skipped: [],
+    title: '',
+    description: '',
+    replies: [],
+    ...stored,
+  } as unknown as ExecutorReport;
 }
 
 /** The first release's runs go on without proof, and with a strict scope. */

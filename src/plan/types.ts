@@ -18,6 +18,8 @@ export interface Plan {
   statesDependencies: boolean;
   /** The package that it was written for, if not the repository's root. Its paths and commands here are from the root. */
   folder?: string;
+  /** Set if this is one part of a plan. */
+  partOf?: { id: string; title: string; number: number; count: number };
   scope: Scope;
   /** The commands of the Install row. */
   setup: string[];

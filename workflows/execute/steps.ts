@@ -38,6 +38,8 @@ const UNPROVEN: Stop = {
   detail: 'Nothing stands against it, and it is held for you, since no gate notices the change.',
 };
 
+const REPLIED: Ending = { outcome: 'DONE', reason: null, detail: 'It has answered the feedback, and changed nothing.' };
+
 /** The steps of a plan's run. The workflows in `index.ts` put them in order. */
 export class PlanSteps {
   readonly session: Session<RunStatus>;
@@ -225,6 +227,7 @@ export class PlanSteps {
     this.thread = answer.thread;
     const { stoppedBecause: detail, notes = [] } = answer.reply;
     this.session.note({ notes: [...new Set([...this.session.status.notes, ...notes])] });
+    if (detail === null && answer.reply.hasOnlyReplied) return REPLIED;
     return detail === null ? undefined : { outcome: 'STOPPED', reason: 'executor_stopped', detail };
   }
 

@@ -1,5 +1,6 @@
 import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import type { Opened } from '../../activities/opening.js';
+import { shellWord } from '../../src/base/text/plain.js';
 import { COMMANDS } from '../../src/model/commands.js';
 import type { WorkInput } from '../../src/model/inputs.js';
 import { WORKFLOW_TYPES } from '../../src/model/inputs.js';
@@ -7,6 +8,7 @@ import { commandFor } from '../../src/model/moves.js';
 import type { WatchStatus } from '../../src/model/status/landing.js';
 import { open } from '../activities.js';
 import { isHistoryLong } from '../history.js';
+import { hasPatch } from '../patches.js';
 import { type Ending, Session } from '../session.js';
 import { type Result, runChild } from './children.js';
 
@@ -14,6 +16,8 @@ type Watch = Session<WatchStatus>;
 
 /** While nothing happens, the pause grows to this many times the first. */
 const MAX_SLOWDOWN = 10;
+/** After this many looks in a row that GitHub has not answered, its owner hears of it. */
+const MAX_OUTAGES = 30;
 
 const ENDINGS: Record<'merged' | 'closed' | 'taken over', Ending> = {
   merged: {
@@ -34,38 +38,59 @@ interface Carried extends Opened<WatchStatus> {
   /** The commit that was last seen at its head. */
   head?: string;
   quietLooks?: number;
+  /** What its owner was last told of that may pass by itself, such as a cancelled check. */
+  trouble?: string;
 }
 
 /**
  * Follows one pull request until it is merged or closed. It takes no move, so Temporal's port cannot have it push.
  *
- *   look ── feedback → amend → push ── the pull request below has moved → push ── nothing → sleep
+ *   look ── feedback → amend → push and reply ── a conflict → resolve → push ── a new base → push ── nothing → sleep
  */
 export async function watchPullRequest(input: WorkInput, carried?: Carried): Promise<WatchStatus> {
   const continued = workflowInfo().continuedFromExecutionRunId ? carried : undefined;
   const opened: Carried = continued ?? (await open(input, (activities, execution) => activities.openWatch(execution)));
   const watch = new Session(opened);
-  let { head, quietLooks = 0 } = opened;
+  let { head, quietLooks = 0, trouble } = opened;
+  let outages = 0;
 
   return watch.conclude(async () => {
     if (!continued) watch.enter('watching');
     for (;;) {
       const news = await watch.step('Look at the pull request', (on) => on.lookAtPullRequest());
+      outages = 'trouble' in news ? outages + 1 : 0;
       if ('trouble' in news) {
-        if (!news.retrySeconds)
+        if (!news.retrySeconds || (outages > MAX_OUTAGES && hasPatch('watch-to-the-end')))
           await askOwner(watch, 'github_unavailable', news.trouble, commandFor('cancel', watch.status.id));
       } else {
         if (news.state !== 'open') return ENDINGS[news.state];
-        const { phase, reason } = watch.status;
-        if (phase === 'waiting' && (news.head !== head || reason === 'github_unavailable')) watch.enter('watching');
-        if (news.head !== head || news.feedback || news.hasNewBase) quietLooks = 0;
+        const { phase, reason, detail } = watch.status;
+        const hasPassed = reason === 'github_unavailable' || (detail === trouble && !news.needsOwner);
+        if (phase === 'waiting' && (news.head !== head || hasPassed)) watch.enter('watching');
+        const hasWork = !!(news.feedback || news.hasNewBase || news.hasConflict);
+        if (news.head !== head || hasWork) quietLooks = 0;
         head = news.head;
-        if (news.feedback || news.hasNewBase) await act(watch, news.feedback);
+        if (news.warnings?.some((warning) => !watch.status.warnings.includes(warning))) {
+          watch.warn(news.warnings);
+          watch.publish();
+        }
+        if (news.hasConflict) await resolve(watch);
+        else if (hasWork) await act(watch, news.feedback);
+        else if (news.needsOwner && watch.status.phase !== 'waiting') {
+          trouble = news.needsOwner;
+          await askOwner(watch, 'pull_request_stuck', trouble, `gh pr view ${shellWord(watch.status.url)} --web`);
+        }
       }
       const pause = opened.seconds * Math.min(MAX_SLOWDOWN, 1 + quietLooks++ / 5);
       await sleep(1000 * Math.max(pause, ('trouble' in news && news.retrySeconds) || 0));
       if (isHistoryLong())
-        await continueAsNew<typeof watchPullRequest>(input, { ...opened, status: watch.status, head, quietLooks });
+        await continueAsNew<typeof watchPullRequest>(input, {
+          ...opened,
+          status: watch.status,
+          head,
+          quietLooks,
+          trouble,
+        });
     }
   });
 }
@@ -99,6 +124,19 @@ async function act(watch: Watch, feedback: string | null): Promise<void> {
   const byHand = `${commandFor('amend', run)} "WHAT TO CHANGE" && ${commandFor('land', run)} --pr`;
   const detail = `${feedback ?? 'The pull request below it has changed'}. ${result.failure}`;
   await askOwner(watch, 'pull_request_stuck', detail, result.next ?? byHand);
+}
+
+async function resolve(watch: Watch): Promise<void> {
+  watch.enter('resolving');
+  const step = watch.status.revision;
+  const result = await runChild(watch, {
+    type: WORKFLOW_TYPES.landing,
+    admit: (budget) => watch.step('Admit a resolution', (on) => on.startResolving(step, budget)),
+    read: (id) => watch.step('See how it has ended', (on) => on.awaitEnd(id)),
+  });
+  if ('id' in result) return watch.enter('watching');
+  const byHand = `${commandFor('land', watch.status.run)} --pr --resolve`;
+  await askOwner(watch, 'pull_request_stuck', `It conflicts with its base. ${result.failure}`, result.next ?? byHand);
 }
 
 /** It goes on looking meanwhile, so that a merge or a push by hand ends the wait. */

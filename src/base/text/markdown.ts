@@ -16,7 +16,7 @@ export function markdownText(text: string): string {
 export function text(value: string, max = 2000): string {
   // GitHub finds mentions and "fixes #12" in the rendered text, where a backslash is gone. A word joiner is not.
   return markdownText(oneLine(value, max))
-    .replace(/@(?=\w)|#(?=\d)/g, '$&\u2060')
+    .replace(/@(?=\w)|(?:#|\bGH-)(?=\d)/gi, '$&\u2060')
     .replace(/^[-+=]|(?<=^\d+)[.)]/, '\\$&');
 }
 

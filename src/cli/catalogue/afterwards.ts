@@ -12,6 +12,7 @@ export const AFTERWARDS: CommandSpec[] = [
       { flags: '--resolve', description: 'have the executor resolve conflicts, with gates and both reviews' },
       { flags: '--again', description: 'land work that was reverted on that branch too' },
       ...PULL_REQUESTS,
+      { flags: '--draft', description: 'with --pr: open them as drafts' },
       { ...BUDGET, description: 'the most tokens for --resolve and --watch, such as 500k' },
       { flags: '--dry-run', description: 'show what applies and what conflicts, and change nothing' },
       DETACH,
@@ -21,7 +22,7 @@ export const AFTERWARDS: CommandSpec[] = [
   {
     usage: 'report [id]',
     summary: 'Print a full report of a run or a batch',
-    details: 'It prints Markdown that fits a pull request, and needs no server.',
+    details: 'It prints Markdown, with every round and follow-up of a change, and needs no server.',
     options: [{ flags: '--html', description: 'print one self-contained page instead' }],
     examples: ['report batch-shop', 'report batch-shop --html > report.html'],
   },
@@ -32,7 +33,7 @@ export const AFTERWARDS: CommandSpec[] = [
     options: [
       {
         flags: '--filter <name>',
-        description: 'list runs that are waiting, blocked or running, or those of this repository',
+        description: 'list what needs you, runs that are waiting, blocked or running, or those of this repository',
         values: ['waiting', 'blocked', 'running', 'repository'],
       },
       { flags: '--no-open', description: 'only print the address' },

@@ -49,7 +49,11 @@ export function renderOverview(overview: Overview, all: boolean): string {
     ),
     group(
       'Pull requests',
-      entries(pullRequests, ({ pullRequest }) => [oneLine(pullRequest?.url ?? '')]),
+      entries(pullRequests, ({ pullRequest }) => [
+        oneLine(pullRequest?.url ?? ''),
+        pullRequest?.mergedInto &&
+          `It was merged into ${oneLine(pullRequest.mergedInto)}, and has not reached its target.`,
+      ]),
     ),
     group('Landed', entries(all ? landed : landed.slice(0, LATEST_LANDED))),
     group(

@@ -20,6 +20,8 @@ export interface ExecutorSummary {
   stoppedBecause: string | null;
   /** The first release's turns have none. */
   notes?: string[];
+  /** Whether it has answered a pull request's feedback in words, and changed no file. */
+  hasOnlyReplied?: boolean;
 }
 
 /** One executor turn: the plan itself, or its revision. */
@@ -38,9 +40,15 @@ export async function execute(
     saveReport(context.record, report);
     return {
       stoppedBecause: report.status === 'STOPPED' ? await explainStop(context, report, job) : null,
+      hasOnlyReplied: !revision && (await hasOnlyReplied(context, report)),
       notes: report.notes.slice(0, MAX_NOTES).map((note) => safeText(context, note, 400)),
     };
   });
+}
+
+async function hasOnlyReplied(context: PlanContext, { replies }: ExecutorReport): Promise<boolean> {
+  const { feedback, tree, question } = context.spec.existing ?? {};
+  return !!feedback && !question && replies.length > 0 && (await captureCandidate(context)).tree === tree;
 }
 
 async function explainStop(context: PlanContext, { stoppedBecause }: ExecutorReport, job: string): Promise<string> {

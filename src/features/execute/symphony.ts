@@ -68,6 +68,7 @@ async function runSymphony(
       skipped: [],
       title: '',
       description: '',
+      replies: [],
     },
   };
 }

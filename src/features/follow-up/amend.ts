@@ -51,8 +51,13 @@ export async function draftResolution(
   caller: Requester,
   earlier: RunStatus,
   { from, onto }: { from: string; onto: string },
+  { isByWatcher = false } = {},
 ): Promise<FollowUp> {
-  const start = await startFrom(caller, earlier, { base: onto });
+  const start = await startFrom(caller, earlier, {
+    base: onto,
+    keepsPlan: isByWatcher,
+    options: { unattended: isByWatcher },
+  });
   const { tree, conflicts } = await replayChange(start.project.repository, { from, to: start.checkpoint.commit }, onto);
   const request = `Carry the change over to a newer base, with which it conflicted in ${listOf(conflicts ?? [])}.`;
   // The branch keeps its checkpoint until the resolution has one.

@@ -125,7 +125,7 @@ export function admitFollowUp(
     if (tip !== (await findCommit(repository, ref))) await setRefs(repository, [{ ref, id: tip }]);
 
     const report = readReport(source);
-    if (report) saveReport(record, report);
+    if (report) saveReport(record, { ...report, replies: [] });
     if (!traitsOf(spec).hasExecutor) writeJson(roundPath(record, '1', 'candidate.json'), found);
     const paid = thread && Change.of(home, earlier).records.flatMap((one) => one.threadUsage(thread.id) ?? [])[0];
     if (paid) record.inheritThread(thread.id, paid);

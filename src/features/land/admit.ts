@@ -7,24 +7,26 @@ import { newStatus, type Status } from '../../model/status/common.js';
 import { type LandingStatus, pending } from '../../model/status/landing.js';
 import { branchNamed, currentBranch } from '../../system/git/branches.js';
 import { whyBusy } from '../../system/git/fast-forward.js';
-import { pushRemote, remoteTip } from '../../system/git/remote.js';
+import { pushRemote } from '../../system/git/remote.js';
 import { findCommit, installedHooks, type Repository } from '../../system/git/repository.js';
-import { openGitHub } from '../../system/github/repository.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { Member } from '../../work/combine/members.js';
+import { openHub } from './hub.js';
 import { type Destination, type LandingSpec, saveMembers } from './spec.js';
 
 export interface LandOptions {
   onto?: string;
   pr?: boolean;
   watch?: boolean;
+  draft?: boolean;
   budget?: number;
 }
 
 /** It asks nothing of the network. */
 export async function destinationOf(repository: Repository, options: LandOptions): Promise<Destination> {
-  const { pr, watch = false, budget = null } = options;
+  const { pr, draft, watch = false, budget = null } = options;
   if (watch && !pr) throw new Refusal('usage', '--watch follows pull requests. Add --pr, or leave it out.');
+  if (draft && !pr) throw new Refusal('usage', '--draft is for pull requests. Add --pr, or leave it out.');
   const named = options.onto && !pr ? await branchNamed(repository, options.onto) : null;
   const onto = named ?? options.onto ?? (await currentBranch(repository));
   if (!onto)
@@ -32,14 +34,13 @@ export async function destinationOf(repository: Repository, options: LandOptions
       'no_branch',
       'HEAD is on no branch. Switch to the one that the work is for, or name it with "land --onto".',
     );
-  return { onto, remote: pr ? await pushRemote(repository) : null, watch, budget };
+  return { onto, remote: pr ? await pushRemote(repository) : null, watch, draft, budget };
 }
 
 /** Returns the target's tip. Refuses what would stop the landing at its very end. */
 export async function requireReachable(repository: Repository, { onto, remote }: Destination): Promise<string> {
-  if (remote) await openGitHub(repository, remote);
   const tip = remote
-    ? await remoteTip(repository, remote, onto)
+    ? await (await openHub(repository, remote)).tipOf(onto)
     : (await branchNamed(repository, onto)) && (await findCommit(repository, `refs/heads/${onto}`));
   if (!tip) {
     const fix = `${remote ? 'Push it first, or name' : 'Name'} another with "land --onto".`;

@@ -1,225 +1,204 @@
 // One pull request for each plan. Every step looks first at what is there, so all of it may be repeated.
 
-import { renameSync } from 'node:fs';
-import { safeText } from '../../base/safe-text.js';
-import { countOf, listOf, oneLine } from '../../base/text/plain.js';
+import { oneLine } from '../../base/text/plain.js';
 import type { Recorded } from '../../model/inputs.js';
 import { commandFor } from '../../model/moves.js';
-import type { Failure } from '../../model/status/integrate.js';
 import { isDelivered, type Landed, pending } from '../../model/status/landing.js';
-import { NO_PLAN_FILE, type RunStatus } from '../../model/status/run.js';
-import { issueOf, mayDescribeAWeakness } from '../../plan/publishing.js';
-import type { Backlog } from '../../system/backlog/folder.js';
+import { arePartsOfOnePlan, wholePathOf } from '../../plan/part-path.js';
+import { mayDescribeAWeakness } from '../../plan/publishing.js';
+import { readCommit } from '../../system/git/commit.js';
+import { CommitFiles } from '../../system/git/commit-files.js';
 import { remoteTip } from '../../system/git/remote.js';
-import { commentOnce } from '../../system/github/issues.js';
-import {
-  findPullRequest,
-  openPullRequest,
-  type PullRequest,
-  readPullRequest,
-  retarget,
-} from '../../system/github/pull-requests.js';
-import { type GitHubRepository, openGitHub } from '../../system/github/repository.js';
+import type { PullRequest } from '../../system/github/pull-requests.js';
 import { withLock } from '../../system/process/lock.js';
-import { publishedIssue } from '../../system/store/issues.js';
-import { notePublished, type Published, publishedFile, readPublished } from '../../system/store/pull-requests.js';
+import type { Written } from '../../system/store/pull-requests.js';
+import { notePublished, type Published, readPublished } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { Checkpoint } from '../../work/change/change.js';
-import { missingDependencies } from '../../work/change/dependencies.js';
-import type { Target } from '../../work/change/target.js';
 import type { Member } from '../../work/combine/members.js';
-import { backlogOf } from '../../work/combine/members.js';
+import { backlogOf, memberOf } from '../../work/combine/members.js';
 import { isApprovedByAnother } from '../../work/run/approval.js';
 import type { PlanSpec } from '../../work/run/spec.js';
 import { warnOfClashes } from './clashes.js';
+import { commitRulesWarning } from './commit-rules.js';
 import { Consent, weaknessQuestion } from './consent.js';
+import { editsFor, writtenFor } from './description.js';
+import { linkTo, openHub } from './hub.js';
+import type { Publishing } from './publishing.js';
+import { bringUpToDate, currentPullRequest, label, openFor, takeOverOpenPullRequest } from './pull-request.js';
 import { pushBranch } from './push.js';
-import { behind, select, targetAt } from './select.js';
+import { noteOnPush, postReplies } from './replies.js';
+import { checkpointOf, select, targetAt } from './select.js';
 import { type LandingContext, type Progress, readMembers } from './spec.js';
+import { baseFor } from './stacking.js';
 import { admitWatcher } from './watch.js';
 
 const MAX_FAILURES = 20;
 
-interface Publishing {
-  context: LandingContext;
-  github: GitHubRepository;
-  remote: string;
-  /** The branch that the work is for, on the remote. */
-  target: Target;
-  backlog: Backlog;
-  reportOn: (run: RunStatus) => string;
-  consent: Consent;
-  failures: Failure[];
-}
-
-/** `reportOn` gives a pull request's description. */
-export async function publishAll(context: LandingContext, reportOn: Publishing['reportOn']): Promise<Progress> {
+export async function publishAll(context: LandingContext): Promise<Progress> {
   const { home, record, repository, spec, signal } = context;
   const { remote, onto } = spec;
   if (!remote) throw new Error(`${record.id} was not asked for pull requests.`);
-  const github = await openGitHub(repository, remote);
-  const tip = await remoteTip(repository, remote, onto);
-  if (!tip) throw new Error(`The remote "${remote}" has no branch ${onto}. Push it first.`);
-  const target = targetAt(context, tip);
-  const consent = new Consent(record);
+  const hub = await openHub(repository, remote);
+  const tip = await hub.tipOf(onto);
+  if (!tip) throw new Error(`${hub.github.name} has no branch ${onto}. Push it first.`);
   const publishing: Publishing = {
     context,
-    github,
-    remote,
-    target,
+    hub,
+    target: targetAt(context, tip),
+    files: new CommitFiles(repository, tip),
     backlog: backlogOf(context),
-    reportOn,
-    consent,
+    consent: new Consent(record),
     failures: [],
+    warnings: [],
   };
 
   const members = readMembers(record);
-  const plans: Landed[] = [];
+  const outcomes = new Map<Member, Partial<Landed>>();
   const watchers: Recorded[] = [];
-  for (const member of members) {
-    context.report?.(`plan ${oneLine(member.plan.id)} (${plans.length + 1} of ${members.length})`);
+  // A plan's last part brings the others along.
+  const leadOf = (member: Member): Member =>
+    members.findLast(({ plan }) => arePartsOfOnePlan(plan.path, member.plan.path)) ?? member;
+  const leads = new Set(members.map(leadOf));
+  for (const member of leads) {
+    context.report?.(`plan ${oneLine(member.plan.id)} (${outcomes.size + 1} of ${leads.size})`);
     const run = new RunRecord(home, member.run);
-    const work = async (): Promise<Landed> => {
-      const found = { ...pending(member), ...(await publishOne(publishing, member, run)) };
+    const work = async (): Promise<Partial<Landed>> => {
+      const found = await publishOne(publishing, member, run);
       const { link } = readPublished(run) ?? {};
-      if (spec.watch && link?.state === 'open' && isDelivered(found)) {
-        watchers.push(...admitWatcher(context, run, link, members.length));
+      if (spec.watch && link?.state === 'open' && isDelivered({ ...pending(member), ...found })) {
+        watchers.push(...admitWatcher(context, run, link, leads.size));
       }
       return { ...found, pullRequest: link?.url ?? null };
     };
-    plans.push(await withLock(home.lock('pull-request', `${repository.root} ${member.plan.path}`), work, signal));
+    const lock = home.lock('pull-request', `${repository.root} ${wholePathOf(member.plan.path)}`);
+    outcomes.set(member, await withLock(lock, work, signal));
   }
-  consent.save();
+  publishing.consent.save();
+  const plans = members.map((member) => ({ ...pending(member), ...outcomes.get(leadOf(member)) }));
   const hasPushed = plans.some(({ state }) => state === 'opened' || state === 'updated');
-  const warnings = hasPushed ? await warnOfClashes(context, github, target) : [];
+  const warnings = [
+    ...publishing.warnings,
+    ...(hasPushed ? await warnOfClashes(context, hub.github, publishing.target) : []),
+  ];
   return { plans, failures: publishing.failures.slice(0, MAX_FAILURES), warnings, watchers };
 }
 
 async function publishOne(publishing: Publishing, member: Member, run: RunRecord): Promise<Partial<Landed>> {
-  const { context, github, remote, target, backlog, consent } = publishing;
-  const { repository, spec } = context;
-  const refused = (detail: string): Partial<Landed> => ({ state: 'refused', detail });
+  const { context, hub, target, backlog, consent } = publishing;
+  const { home, repository, spec } = context;
   const selected = await select(target, backlog, member, spec);
   if (!('member' in selected) && selected.state !== 'already_landed') return selected;
+  const isLacking = 'member' in selected;
 
   await takeOverOpenPullRequest(publishing, member, run);
-  const published: Published = { branch: run.branch, pushes: [], ...readPublished(run), remote, onto: spec.onto };
-  notePublished(run, published);
-  const found = await (published.link
-    ? readPullRequest(github, published.link.number)
-    : findPullRequest(github, published.branch));
-  if (found) notePublished(run, { link: found });
+  const found = await currentPullRequest(publishing, member, run, isLacking);
+  const published = readPublished(run) as Published;
+  if (found && found.state !== 'open') return whyOver(found, published, member, { isLacking, again: !!spec.again });
+  if (!found && !isLacking) return { state: 'already_landed' };
 
-  if (found?.state === 'closed')
-    return refused(`${found.url} was closed. Reopen it, or execute the plan with --again.`);
-  if (found?.state === 'merged') {
-    if (spec.again && 'member' in selected) {
-      return refused(`${found.url} was merged. To bring its work back, pull, and land it without --pr.`);
+  const missing = isLacking ? selected.missing : [];
+  const isOwnPart = ({ run: { plan } }: Checkpoint): boolean => arePartsOfOnePlan(plan.path, member.plan.path);
+  const members = [
+    ...(await Promise.all(missing.filter(isOwnPart).map((part) => memberOf(context, part.run)))),
+    member,
+  ];
+  for (const part of members) {
+    const stopped = part === member ? selected : await select(target, backlog, part, spec);
+    if (!('member' in stopped) && stopped.state !== 'already_landed') return stopped;
+    if (spec.after && isApprovedByAnother(new RunRecord(home, part.run))) {
+      return refused(`it was approved through Temporal's port. To push it, run: ${commandFor('land', part.run)} --pr`);
     }
-    const merged = published.pushes.find(({ commit }) => commit === found.head) ?? published.pushes.at(-1);
-    if (!merged || merged.checkpoint === member.checkpoint) return { state: 'already_landed' };
-    return refused(
-      `${found.url} was merged before its last change. To take that, pull, and then run: ${commandFor('land', run.id)}`,
-    );
   }
-  if (!found && !('member' in selected)) return { state: 'already_landed' };
-  if (spec.after && isApprovedByAnother(run))
-    return refused(`it was approved through Temporal's port. To push it, run: ${commandFor('land', run.id)} --pr`);
-
-  const base = await baseFor(publishing, 'member' in selected ? selected.missing : []);
+  const base = await baseFor(
+    { ...publishing, onto: spec.onto },
+    missing.filter((one) => !isOwnPart(one)),
+  );
   if (!('tip' in base)) return base;
-  const head = await remoteTip(repository, remote, published.branch);
-  const { text } = run.spec<PlanSpec>();
-  if (!head && !github.isPrivate && mayDescribeAWeakness(text) && !consent.has(weaknessQuestion(run)))
-    return { state: 'sensitive' };
+  const head = await remoteTip(repository, hub.remote, published.branch);
+  const written = writtenFor(
+    context,
+    members.map((one) => checkpointOf(target, one).run),
+  );
+  if (await needsConsent(publishing, members, { published, written, isPublic: !!head })) {
+    if (!consent.has(weaknessQuestion(run))) return { state: 'sensitive' };
+    notePublished(run, { mayBeSensitive: true });
+  }
 
-  const pushed = await pushBranch(context, consent, member, published, { onto: target.at(base.tip), head });
+  const pushed = await pushBranch(context, consent, members, published, { onto: target.at(base.tip), head });
   if ('leftOut' in pushed) {
     publishing.failures.push(...(pushed.failures ?? []));
     return pushed.leftOut;
   }
   // A base that a person has chosen since stays.
   const isRetargeted = found && ![found.base, published.base].includes(base.branch);
-  if (isRetargeted) await retarget(github, found.number, base.branch);
-  const opened =
-    found ??
-    (await openPullRequest(github, { ...describe(publishing, run), head: published.branch, base: base.branch }));
-  if (published.told && published.told !== member.checkpoint) await reply(github, opened, run, pushed.head);
+  const opened = found
+    ? await bringUpToDate(hub, found, {
+        ...editsFor(found, published.written, written),
+        ...(isRetargeted && { base: base.branch }),
+      })
+    : await openFor(publishing, run, { written, base: base.branch });
+  notePublished(run, { link: linkTo(opened), written });
+  await label(publishing, run, opened);
+  const isAmended = found && published.told && published.told !== member.checkpoint;
+  await postReplies(
+    hub.github,
+    opened.number,
+    published.replies ?? [],
+    isAmended ? noteOnPush(run, pushed.head) : null,
+  );
   const { branch, standsOn } = base;
-  notePublished(run, { link: opened, head: pushed.head, base: branch, told: member.checkpoint, standsOn });
+  notePublished(run, { head: pushed.head, base: branch, told: member.checkpoint, standsOn, replies: [] });
+
+  const message = pushed.isNew && (await readCommit(repository, pushed.head))?.message;
+  const warning = message && (await commitRulesWarning(publishing.files, member.plan.id, message));
+  if (warning) publishing.warnings.push(warning);
   return { state: found ? (pushed.isNew || isRetargeted ? 'updated' : 'open') : 'opened', commit: pushed.head };
 }
 
-/** The target, or the branch of the open pull request that has all that this plan builds on. */
-async function baseFor(
-  { context, github, remote, target, backlog }: Publishing,
-  missing: Checkpoint[],
-): Promise<{ branch: string; tip: string; standsOn: Published['standsOn'] } | Partial<Landed>> {
-  const open: { needed: Checkpoint; published: Published }[] = [];
-  const unpublished: Checkpoint[] = [];
-  for (const needed of missing) {
-    const published = readPublished(needed.change.recordOf(needed.run));
-    const state = published?.link && (await readPullRequest(github, published.link.number)).state;
-    if (published && state === 'open') open.push({ needed, published });
-    else if (state !== 'merged' || (await target.presenceOf(needed)).state === 'reverted') unpublished.push(needed);
-  }
-  if (unpublished.length) return behind(backlog, unpublished);
-  const top = open.pop();
-  if (!top) return { branch: context.spec.onto, tip: target.tip, standsOn: null };
-  const tip = await remoteTip(context.repository, remote, top.published.branch);
-  if (!tip) return behind(backlog, [top.needed]);
-
-  const belowTop = (await missingDependencies(target, backlog, top.needed)).map(({ change }) => change);
-  const beside = open.filter(({ needed }) => !belowTop.includes(needed.change));
-  if (beside.length) {
-    const against = [...beside, top].map(({ needed }) => needed.run.plan.id).slice(0, 10);
+function whyOver(
+  { url, state, head }: PullRequest,
+  { link, pushes, onto }: Published,
+  { run, checkpoint }: Member,
+  { isLacking, again }: { isLacking: boolean; again: boolean },
+): Partial<Landed> {
+  if (state === 'closed')
+    return isLacking
+      ? refused(`${url} was closed. Reopen it, or execute the plan with --again.`)
+      : { state: 'already_landed' };
+  if (link?.mergedInto) {
     return {
       state: 'behind',
-      against,
-      detail: `it builds on plans ${listOf(against)}, and can be based on only one pull request. Repeat this when the others are merged.`,
+      detail: `${url} was merged into ${link.mergedInto}, and reaches ${onto} with that branch's pull request.`,
     };
   }
-  return {
-    branch: top.published.branch,
-    tip,
-    standsOn: { run: top.needed.run.id, root: String(top.published.pushes.at(-1)?.root) },
-  };
+  if (again && isLacking) return refused(`${url} was merged. To bring its work back, pull, and land it without --pr.`);
+  const merged = pushes.findLast(({ commit }) => commit === head) ?? pushes.at(-1);
+  if (!merged || merged.checkpoint === checkpoint) return { state: 'already_landed' };
+  return refused(
+    `${url} was merged before its last change. To take that, pull, and then run: ${commandFor('land', run)}`,
+  );
 }
 
-/** A plan that was executed again goes on in the pull request that it has. */
-async function takeOverOpenPullRequest(
-  { github, target }: Publishing,
-  { plan }: Member,
-  run: RunRecord,
-): Promise<void> {
-  if (readPublished(run)?.link || plan.path === NO_PLAN_FILE) return;
-  for (const change of target.changes.ofPlan(plan.path)) {
-    const earlier = change.recordOf(change.first);
-    const { link } = readPublished(earlier) ?? {};
-    if (link?.state !== 'open' || (await readPullRequest(github, link.number)).state !== 'open') continue;
-    renameSync(publishedFile(earlier), publishedFile(run));
-    return notePublished(run, { watcher: undefined });
-  }
+/** All that would be published is screened: the plan's text, the description, the commits' messages and the replies. */
+async function needsConsent(
+  { context, hub }: Publishing,
+  members: Member[],
+  { published, written, isPublic }: { published: Published; written: Written; isPublic: boolean },
+): Promise<boolean> {
+  if (hub.github.isPrivate || published.mayBeSensitive) return false;
+  const plans = members.map(({ run }) => new RunRecord(context.home, run).spec<PlanSpec>().text);
+  // Earlier releases asked about the plan alone, and kept no note of the answer.
+  if (plans.some(mayDescribeAWeakness)) return !isPublic;
+  const commits = await Promise.all(members.map(({ checkpoint }) => readCommit(context.repository, checkpoint)));
+  const texts = [
+    ...Object.values(written),
+    ...commits.map((commit) => commit?.message ?? ''),
+    ...(published.replies ?? []).map(({ text }) => text),
+  ];
+  return texts.some(mayDescribeAWeakness);
 }
 
-function describe({ context, github, reportOn }: Publishing, run: RunRecord): { title: string; body: string } {
-  const status = run.status() as RunStatus;
-  const issue = issueOf(run.spec<PlanSpec>().text) ?? publishedIssue(context.home, github.url, status.plan.path);
-  const isHere = issue?.toLowerCase().startsWith(`${github.url.toLowerCase()}/issues/`);
-  const report = reportOn(status);
-  return {
-    title: oneLine(safeText(context, status.title), 200),
-    body: `${isHere ? `Closes #${issue?.split('/').at(-1)}.\n\n` : ''}${report}`,
-  };
-}
-
-function reply(github: GitHubRepository, { number }: PullRequest, run: RunRecord, head: string): Promise<void> {
-  const { gates, existing } = run.spec<PlanSpec>();
-  const what = existing?.feedback
-    ? 'answers the feedback'
-    : existing?.conflicts
-      ? 'resolves the conflict'
-      : 'changes this';
-  const words = `${head} ${what}. It has passed ${countOf(gates.length, 'gate')} and both of Improve's reviews.`;
-  return commentOnce(github, number, `<!-- improve-run: ${run.name} -->`, words);
+function refused(detail: string): Partial<Landed> {
+  return { state: 'refused', detail };
 }

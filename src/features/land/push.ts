@@ -12,7 +12,7 @@ import type { Repository } from '../../system/git/repository.js';
 import { isAncestor } from '../../system/git/repository.js';
 import { notePublished, type Published, type Push } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
-import type { Change, Checkpoint } from '../../work/change/change.js';
+import type { Change } from '../../work/change/change.js';
 import type { Target } from '../../work/change/target.js';
 import { namedPaths } from '../../work/combine/combine.js';
 import { whyUnfitToLand } from '../../work/combine/guard.js';
@@ -26,35 +26,38 @@ import type { LandingContext } from './spec.js';
 
 export type Pushed = { head: string; isNew: boolean } | { leftOut: Partial<Landed>; failures?: Failure[] };
 
-/** `onto` is the branch that the pull request goes to, and `head` the tip of its own, if it has one. */
+/**
+ * `members` are one plan, or those of its parts that the target lacks. `onto` is the branch that the pull request goes
+ * to, and `head` the tip of its own, if it has one.
+ */
 export async function pushBranch(
   context: LandingContext,
   consent: Consent,
-  member: Member,
+  members: Member[],
   published: Published,
   { onto, head }: { onto: Target; head: string | null },
 ): Promise<Pushed> {
   const { home, repository } = context;
   const { remote, branch, pushes } = published;
-  const record = new RunRecord(home, member.run);
+  const member = members.at(-1) as Member;
   const base = onto.tip;
-  const checkpoint = checkpointOf(onto, member);
   const refused = (detail: string): Pushed => ({ leftOut: { state: 'refused', detail: safeText(context, detail) } });
   const conflict = (paths: string[]): Pushed => ({
     leftOut: { state: 'conflict', paths: namedPaths(context, paths), conflictsWith: base },
   });
 
-  const last = head && (await lastPushIn(repository, checkpoint.change, pushes, head));
+  const there = head ? await pushesIn(repository, checkpointOf(onto, member).change, pushes, head) : [];
+  const last = there.at(-1);
   const isAllOurs =
     !head ||
     (!!last &&
       (await commitsBetween(repository, last.root, head)).every((id) => pushes.some(({ commit }) => commit === id)));
-  const from = last && (await startAfter(onto, last, checkpoint));
+  const further = last && (await furtherSteps(onto, members, there));
   // After a squash of the pull request below it, the branch would show that one's commits as its own.
-  const adds = head && last && from && (!isAllOurs || (await isAncestor(repository, last.root, base)));
+  const adds = head && last && further && (!isAllOurs || (await isAncestor(repository, last.root, base)));
   const byHand = `Improve overwrites no such commit. Bring ${member.checkpoint.slice(0, 12)} into that branch yourself.`;
   if (!adds && !isAllOurs) return refused(`someone else has pushed to ${branch} on ${remote}. ${byHand}`);
-  if (adds && last.checkpoint === member.checkpoint) {
+  if (adds && !further.length) {
     // GitHub follows no attributes.
     const merged = await mergeTrees(repository, base, head, { attributes: false });
     return 'conflicts' in merged ? conflict(merged.conflicts) : { head, isNew: false };
@@ -63,48 +66,77 @@ export async function pushBranch(
   const parent = adds ? head : base;
   const stranded = adds ? null : await behindItself(onto, member);
   if (stranded) return { leftOut: stranded };
-  const step = { ...member, base: adds ? from : (await onto.presenceOf(checkpoint)).from };
+  const steps = adds ? further : await Promise.all(members.map((one) => wholeStep(onto, one)));
   const line = await passingLine(context, {
     start: parent,
     backlog: backlogOf(context),
-    selected: [{ member: step, missing: [], planKey: checkpoint.change.planKey }],
+    selected: steps.map((step) => ({ member: step, missing: [], planKey: checkpointOf(onto, step).change.planKey })),
     settled: new Map(),
   });
-  const { state, paths = [], detail } = line.outcomes.get(member.run) ?? {};
+  const { state, paths = [], detail } = [...line.outcomes.values()].find((outcome) => outcome.state) ?? {};
   if (state === 'conflict' && !adds) return conflict(paths);
   if (state === 'conflict')
     return refused(`it conflicts in ${listOf(paths)} with newer commits on ${branch}. ${byHand}`);
   if (state) return { leftOut: { state, detail: detail ?? null }, failures: line.failures };
 
   const commit = await commitLine(context, line);
-  const unfit = await whyUnfitToLand(context, { start: parent, tip: commit, runs: [member.run] });
+  const unfit = await whyUnfitToLand(context, { start: parent, tip: commit, runs: members.map(({ run }) => run) });
   if (unfit) return refused(unfit);
   const other = adds ? base : head;
   const onRemote: Known = other ? [parent, other] : [parent];
-  const stopped = await whySecretsStopIt(context, consent, member, { commit, onRemote });
-  if (stopped) return { leftOut: stopped };
-  const noted = { commit, checkpoint: member.checkpoint, root: adds ? last.root : base };
-  notePublished(record, { pushes: [...pushes.filter((one) => one.commit !== commit), noted] });
+  const root = adds ? last.root : base;
+  const noted = steps.map(({ run, checkpoint }) => ({
+    commit: line.outcomes.get(run)?.commit as string,
+    checkpoint,
+    root,
+  }));
+  // A later part may have taken out what an earlier commit still has.
+  for (const [at, step] of steps.entries()) {
+    const stopped = await whySecretsStopIt(context, consent, step, { commit: noted[at]?.commit ?? commit, onRemote });
+    if (stopped) return { leftOut: stopped };
+  }
+  const earlier = pushes.filter((one) => !noted.some((fresh) => fresh.commit === one.commit));
+  notePublished(new RunRecord(home, member.run), {
+    pushes: [...earlier, ...noted],
+    pushedAt: new Date().toISOString(),
+  });
   const rejection = await push(repository, remote, { branch, commit, expected: head });
   return rejection === null
     ? { head: commit, isNew: true }
     : refused(`${remote} did not take the branch ${branch}:\n${rejection}`);
 }
 
-/** The newest of Improve's commits that the branch has. The user may have pushed a checkpoint by hand. */
-async function lastPushIn(repository: Repository, change: Change, pushes: Push[], head: string): Promise<Push | null> {
-  const byHand = change.checkpoints
-    .toReversed()
-    .map(({ commit, base }) => ({ commit, checkpoint: commit, root: base }));
-  for (const one of [...pushes.toReversed(), ...byHand]) if (await isAncestor(repository, one.commit, head)) return one;
-  return null;
+/** Those of Improve's commits that the branch has, oldest first. The user may have pushed a checkpoint by hand. */
+async function pushesIn(repository: Repository, change: Change, pushes: Push[], head: string): Promise<Push[]> {
+  const byHand = change.checkpoints.map(({ commit, base }) => ({ commit, checkpoint: commit, root: base }));
+  for (const candidates of [pushes, byHand]) {
+    const found: Push[] = [];
+    for (const one of candidates) if (await isAncestor(repository, one.commit, head)) found.push(one);
+    if (found.length) return found;
+  }
+  return [];
 }
 
-/** Where a replay starts that adds only what is new since that push. Null if the checkpoint does not go on from it. */
-async function startAfter(target: Target, last: Push, checkpoint: Checkpoint): Promise<string | null> {
-  const pushed = checkpoint.change.checkpoints.find(({ commit }) => commit === last.checkpoint);
-  if (!pushed) return null;
-  if (pushed.base === checkpoint.base) return pushed.commit;
-  // Whatever else a newer base has, such as the user's own commits, stays behind.
-  return (await target.at(checkpoint.base).has(pushed)) ? checkpoint.base : null;
+/** The replays that add only what is new since those pushes. Null if the checkpoints do not go on from them. */
+async function furtherSteps(target: Target, members: Member[], there: Push[]): Promise<Member[] | null> {
+  const changes = members.map((member) => checkpointOf(target, member).change);
+  const pushed = there.map(({ checkpoint }) => target.changes.checkpointAt(checkpoint));
+  if (!pushed.every((one) => one && changes.includes(one.change))) return null;
+
+  const steps: Member[] = [];
+  for (const member of members) {
+    const checkpoint = checkpointOf(target, member);
+    const last = pushed.findLast((one) => one?.change === checkpoint.change);
+    if (last === checkpoint) continue;
+    if (!last) steps.push(await wholeStep(target, member));
+    else if (last.base === checkpoint.base) steps.push({ ...member, base: last.commit });
+    // Whatever else a newer base has, such as the user's own commits, stays behind.
+    else if (await target.at(checkpoint.base).has(last)) steps.push({ ...member, base: checkpoint.base });
+    else return null;
+  }
+  return steps;
+}
+
+async function wholeStep(target: Target, member: Member): Promise<Member> {
+  return { ...member, base: (await target.presenceOf(checkpointOf(target, member))).from };
 }

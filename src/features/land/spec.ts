@@ -13,12 +13,14 @@ export interface Destination {
   /** Set for pull requests. */
   remote: string | null;
   watch: boolean;
+  draft?: boolean;
   /** For resolutions and for the watchers' amendments, together. */
   budget: number | null;
 }
 
 export interface LandingSpec extends Spec, Destination {
   resolve: boolean;
+  isByWatcher?: boolean;
   /** Whether work that was reverted lands too. */
   again?: boolean;
   /** Where the command was typed, if that is another checkout of the repository. */

@@ -4,8 +4,7 @@ import { Refusal } from '../../base/errors.js';
 import { readJson, writeJson } from '../../base/files.js';
 import { newId } from '../../base/ids.js';
 import { safeText } from '../../base/safe-text.js';
-import { excerpt } from '../../base/text/excerpt.js';
-import { countOf, listOf, oneLine, tail } from '../../base/text/plain.js';
+import { countOf, head, listOf, oneLine } from '../../base/text/plain.js';
 import type { StepContext } from '../../engine/context.js';
 import { openProject } from '../../engine/project.js';
 import type { Recorded } from '../../model/inputs.js';
@@ -14,23 +13,28 @@ import { newStatus } from '../../model/status/common.js';
 import type { PullRequestLink, WatchStatus } from '../../model/status/landing.js';
 import type { RunStatus } from '../../model/status/run.js';
 import type { GitHub } from '../../system/github/api.js';
-import { type Feedback, failedChecks, requestedChanges } from '../../system/github/feedback.js';
 import { readPullRequest } from '../../system/github/pull-requests.js';
-import { openGitHub } from '../../system/github/repository.js';
+import type { Reply } from '../../system/store/pull-requests.js';
 import { notePublished, type Published, readPublished } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { Checkpointed } from '../../work/change/change.js';
-import { Change } from '../../work/change/change.js';
+import { Change, hasCheckpoint } from '../../work/change/change.js';
 import { markDone } from '../../work/change/index-status.js';
 import { memberOf } from '../../work/combine/members.js';
 import { isApprovedByAnother } from '../../work/run/approval.js';
+import { readReport } from '../../work/run/evidence.js';
+import { scrub } from '../../work/run/scrub.js';
 import { admitLanding } from './admit.js';
 import { admitOnceAs, latestEnded, requireTokens, type Started } from './children.js';
+import type { Point } from './feedback.js';
+import { feedbackOn, quotePoints } from './feedback.js';
+import type { Hub } from './hub.js';
+import { hasLostItsBase, linkTo, openHub } from './hub.js';
+import { targetAt } from './select.js';
 import type { LandingContext, LandingSpec } from './spec.js';
 
 const MAX_AMENDMENTS = 2;
-const MAX_POINTS = 10;
-const MAX_POINT_CHARACTERS = 6000;
+const MAX_REPLY_CHARACTERS = 3000;
 
 export interface WatchSpec extends LandingSpec {
   run: string;
@@ -40,13 +44,24 @@ type WatchContext = StepContext<WatchSpec>;
 
 export type News =
   | { state: 'merged' | 'closed' | 'taken over' }
-  | { state: 'open'; head: string; hasNewBase: boolean; feedback: string | null };
+  | {
+      state: 'open';
+      head: string;
+      hasNewBase: boolean;
+      hasConflict?: boolean;
+      feedback: string | null;
+      /** What only a person can see to. */
+      needsOwner?: string;
+      warnings?: string[];
+    };
 
 /** What the last look found, for the step that acts on it. */
-interface Heard {
+interface Found {
   keys: string[];
   request: string;
   text: string;
+  /** In the order of their numbers. */
+  points?: Omit<Reply, 'text'>[];
 }
 
 /** Unless one is watching already. Each of a landing's pull requests gets an equal share of its budget. */
@@ -91,41 +106,66 @@ export async function look(context: WatchContext): Promise<News> {
   const run = new RunRecord(home, spec.run);
   const published = readPublished(run);
   if (!published?.link || published.watcher !== record.id) return { state: 'taken over' };
-  const github = await openGitHub(repository, published.remote);
-  const link = await readPullRequest(github, published.link.number);
-  if (link.state !== 'open') {
-    notePublished(run, { link });
-    if (link.state === 'merged') await markDone(context, [standingRun(context).id]);
-    return { state: link.state };
-  }
+  const hub = await openHub(repository, published.remote);
+  const pull = await readPullRequest(hub.github, published.link.number);
+  const open = { state: 'open', head: pull.head, hasNewBase: false, feedback: null } as const;
+  const isNew = (key: string | null): key is string => {
+    if (!key || published.heard?.includes(key)) return false;
+    keep(context, { keys: [key], request: '', text: '' });
+    return true;
+  };
 
-  const { heard = [] } = published;
-  const open = { state: 'open', head: link.head, hasNewBase: false, feedback: null } as const;
-  const moved = await changeBelow(context, github, published);
-  if (moved && !heard.includes(moved)) {
-    keep(context, { keys: [moved], request: '', text: '' });
-    return { ...open, hasNewBase: true };
+  if (pull.state !== 'open') {
+    const isStacked = pull.base !== published.onto && !(await isOnTarget(context, hub, published.onto));
+    notePublished(run, {
+      link: { ...linkTo(pull), ...(isStacked && pull.state === 'merged' && { mergedInto: pull.base }) },
+    });
+    if (isStacked && (await hasLostItsBase(hub, pull, published, home)))
+      return { ...open, hasNewBase: isNew(`lost:${pull.number}`) };
+    if (isStacked && pull.state === 'merged') return open;
+    if (pull.state === 'merged') await markDone(context, [standingRun(context).id]);
+    return { state: pull.state };
   }
+  if (isNew(await changeBelow(context, hub.github, published))) return { ...open, hasNewBase: true };
   // GitHub shows a push only after a moment, and until then the checks are those of the commit before.
-  if (link.head !== published.head && published.pushes.some(({ commit }) => commit === link.head)) return open;
-  const checks = (await failedChecks(github, link.head)).filter(({ key }) => !heard.includes(key));
-  const reviews = await requestedChanges(github, link.number, heard);
-  const points = [...reviews, ...checks];
-  if (!points.length) return open;
+  if (pull.head !== published.head && published.pushes.some(({ commit }) => commit === pull.head)) return open;
+  // First, since a pull request that conflicts gets no checks.
+  if (pull.hasConflict && isNew(`conflict:${pull.head}`)) return { ...open, hasConflict: true };
 
-  const texts: string[] = [];
-  for (const point of points.slice(0, MAX_POINTS)) texts.push(await describe(context, point));
-  const counts = [
-    checks.length && countOf(checks.length, 'failed check'),
-    reviews.length && countOf(reviews.length, 'review'),
-  ];
-  const request = `Deal with ${counts.filter(Boolean).join(' and ')} on pull request ${link.number}, as far as the plan allows.`;
-  keep(context, { keys: points.map(({ key }) => key), request, text: texts.join('\n\n') });
-  return { ...open, feedback: safeText(context, listOf(points.map(({ title }) => oneLine(title, 100))), 600) };
+  const { points, troubles, warnings } = await feedbackOn(
+    hub.github,
+    pull,
+    published,
+    spec.settings.pullRequests?.bots ?? [],
+  );
+  if (pull.hasConflict) troubles.unshift(`It conflicts with ${pull.base}.`);
+  const needsOwner =
+    safeText(
+      context,
+      troubles
+        .slice(0, 5)
+        .map((trouble) => oneLine(trouble))
+        .join(' '),
+    ) || undefined;
+  if (!points.length) return { ...open, needsOwner, warnings };
+
+  const { taken, text } = await quotePoints(context, points);
+  const count = (kind: Point['kind'], noun: string): string[] => {
+    const { length } = taken.filter((point) => point.kind === kind);
+    return length ? [countOf(length, noun)] : [];
+  };
+  const what = [...count('check', 'failed check'), ...count('review', 'remark')].join(' and ');
+  keep(context, {
+    keys: taken.flatMap(({ keys }) => keys),
+    request: `Deal with ${what} on pull request ${pull.number}, as far as the plan allows.`,
+    text,
+    points: taken.map(({ keys, title, thread }) => ({ key: keys.join(), title: safeText(context, title), thread })),
+  });
+  return { ...open, warnings, feedback: safeText(context, listOf(taken.map(({ title }) => oneLine(title, 100))), 600) };
 }
 
 /** Makes the record of a run that follows `earlier`, and deals with this feedback. */
-export type AdmitAnswer = (
+export type AdmitResponse = (
   earlier: RunStatus,
   asked: { request: string; feedback: string },
   child: { id: string; parent: string; budget: number | null },
@@ -136,46 +176,85 @@ export async function recordAmendment(
   context: WatchContext,
   step: number,
   budget: number | null,
-  admit: AdmitAnswer,
+  admit: AdmitResponse,
 ): Promise<Started> {
   const { home, record, spec } = context;
   const run = new RunRecord(home, spec.run);
-  const { request, text } = takeHeard(context);
+  const { request, text } = takeFound(context);
   const started = await admitOnceAs(
     context,
     `amend-${step}`,
     `${standingRun(context).plan.id}-feedback`,
     async (id) => {
-      const { amendments = [] } = readPublished(run) ?? {};
-      if (amendments.length >= MAX_AMENDMENTS) throw new Refusal('refused', 'It has had its two amendments.');
-      requireTokens(budget);
-      requireAllPushed(context);
+      requireATurn(context, budget);
       return admit(latestEnded(context, spec.run), { request, feedback: text }, { id, parent: record.id, budget });
     },
   );
+  return countAsATurn(run, started);
+}
+
+/** For a landing that resolves the pull request's conflict. That is one of its turns too. */
+export async function recordResolving(context: WatchContext, step: number, budget: number | null): Promise<Started> {
+  takeFound(context);
+  const started = await admitOnceAs(context, `resolve-${step}`, `land-${standingRun(context).plan.id}`, (id) =>
+    admitPush(context, id, requireATurn(context, budget), { resolve: true, budget }),
+  );
+  return countAsATurn(new RunRecord(context.home, context.spec.run), started);
+}
+
+/** For a landing of the amendment and its replies or, without one, of the same work on the base that it has now. */
+export function recordPush(context: WatchContext, step: number, amendment: string | null): Promise<Started> {
+  const { home, record } = context;
+  const { points = [] } = takeFound(context);
+  return admitOnceAs(context, `push-${step}`, `land-${standingRun(context).plan.id}`, async (id) => {
+    if (!amendment) return admitPush(context, id, requireAllPushed(context));
+    const amended = new RunRecord(home, amendment);
+    const run = amended.status() as RunStatus;
+    if (run.parent !== record.id) throw new Error(`${amendment} is not an amendment of ${record.id}.`);
+    if (isApprovedByAnother(amended)) throw notPushed(run);
+
+    const local = { home, repository: context.repository.root, env: context.env, records: [amended] };
+    const replies = (readReport(amended)?.replies ?? []).flatMap(({ number, text }) => {
+      const point = points[number - 1];
+      return point && text.trim() ? [{ ...point, text: head(scrub(text, local), MAX_REPLY_CHARACTERS) }] : [];
+    });
+    notePublished(amended, { replies: [...(readPublished(amended)?.replies ?? []), ...replies] });
+    return admitPush(context, id, hasCheckpoint(run) ? run : requireAllPushed(context));
+  });
+}
+
+async function admitPush(
+  context: WatchContext,
+  id: string,
+  run: Checkpointed,
+  { resolve = false, budget = null }: Partial<Pick<LandingSpec, 'resolve' | 'budget'>> = {},
+): Promise<unknown> {
+  const { home, record, spec } = context;
+  const { onto } = readPublished(new RunRecord(home, spec.run)) as Published;
+  const today = await openProject(context, context.repository.root);
+  const wanted = { onto, remote: spec.remote, draft: spec.draft, watch: false, isByWatcher: true, budget, resolve };
+  return admitLanding(today, id, wanted, { members: [await memberOf(today, run)], parent: record.id });
+}
+
+function requireATurn(context: WatchContext, budget: number | null): Checkpointed {
+  const { amendments = [] } = readPublished(new RunRecord(context.home, context.spec.run)) ?? {};
+  if (amendments.length >= MAX_AMENDMENTS) throw new Refusal('refused', 'It has had its two amendments.');
+  requireTokens(budget);
+  return requireAllPushed(context);
+}
+
+function countAsATurn(run: RunRecord, started: Started): Started {
   if ('id' in started)
     notePublished(run, { amendments: [...new Set([...(readPublished(run)?.amendments ?? []), started.id])] });
   return started;
 }
 
-/** For a landing of the amendment or, without one, of the same work on the base that it has now. */
-export function recordPush(context: WatchContext, step: number, amendment: string | null): Promise<Started> {
-  const { home, record, spec } = context;
-  if (!amendment) takeHeard(context);
-  return admitOnceAs(context, `push-${step}`, `land-${standingRun(context).plan.id}`, async (id) => {
-    const run = amendment ? (new RunRecord(home, amendment).status() as Checkpointed) : requireAllPushed(context);
-    if (amendment && run.parent !== record.id) throw new Error(`${amendment} is not an amendment of ${record.id}.`);
-    if (amendment && isApprovedByAnother(new RunRecord(home, amendment))) throw notPushed(run);
-    const wanted = {
-      onto: String(readPublished(new RunRecord(home, spec.run))?.onto),
-      remote: spec.remote,
-      watch: false,
-      budget: null,
-      resolve: false,
-    };
-    const today = await openProject(context, context.repository.root);
-    return admitLanding(today, id, wanted, { members: [await memberOf(today, run)], parent: record.id });
-  });
+async function isOnTarget(context: WatchContext, hub: Hub, onto: string): Promise<boolean> {
+  const tip = await hub.tipOf(onto);
+  if (!tip) return false;
+  const target = targetAt(context, tip);
+  const { standing } = target.changes.of(context.spec.run);
+  return !!standing && target.has(standing);
 }
 
 /** Names what has become of the pull request that this one stands on, if that calls for a new base. */
@@ -184,17 +263,6 @@ async function changeBelow({ home }: WatchContext, github: GitHub, { standsOn }:
   if (!standsOn || !below?.link) return null;
   const [{ state }, root] = [await readPullRequest(github, below.link.number), String(below.pushes.at(-1)?.root)];
   return state === 'open' && root === standsOn.root ? null : `below:${standsOn.run}:${state}:${root}`;
-}
-
-async function describe(context: WatchContext, { kind, title, read }: Feedback): Promise<string> {
-  // A log's fault is near its end. Secrets go first, since half of one would no longer be recognised.
-  const text = safeText(
-    context,
-    tail(await read(), 1_000_000),
-    10 * MAX_POINT_CHARACTERS,
-    kind === 'check' ? 'end' : 'start',
-  );
-  return `${oneLine(safeText(context, title))}:\n${excerpt(text, MAX_POINT_CHARACTERS)}`;
 }
 
 /** What the owner has made since and kept here is not for a watcher to push. */
@@ -215,14 +283,14 @@ function standingRun({ home, spec }: WatchContext): Checkpointed {
   return Change.of(home, { id: spec.run }).current as Checkpointed;
 }
 
-function keep({ record }: WatchContext, heard: Heard): void {
-  writeJson(record.path('heard.json'), heard);
+function keep({ record }: WatchContext, found: Found): void {
+  writeJson(record.path('heard.json'), found);
 }
 
 /** Each point is acted on once, however that ends. */
-function takeHeard({ home, record, spec }: WatchContext): Heard {
-  const heard = readJson<Heard>(record.path('heard.json')) as Heard;
+function takeFound({ home, record, spec }: WatchContext): Found {
+  const found = readJson<Found>(record.path('heard.json')) as Found;
   const run = new RunRecord(home, spec.run);
-  notePublished(run, { heard: [...new Set([...(readPublished(run)?.heard ?? []), ...heard.keys])] });
-  return heard;
+  notePublished(run, { heard: [...new Set([...(readPublished(run)?.heard ?? []), ...found.keys])] });
+  return found;
 }

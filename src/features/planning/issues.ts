@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { isDiskFull, messageOf } from '../../base/errors.js';
 import { safeText, withoutSecrets } from '../../base/safe-text.js';
+import { withoutGitHubMarks, withoutMentions } from '../../base/text/commit-text.js';
 import { head, oneLine } from '../../base/text/plain.js';
 import { issueOf, mayDescribeAWeakness } from '../../plan/publishing.js';
 import { Backlog } from '../../system/backlog/folder.js';
@@ -35,7 +36,12 @@ export async function publishPlan(context: PlanningContext, key: string, confirm
         return { sensitiveIn: tracker.url };
       }
       const issue =
-        known ?? (await createIssue(tracker, oneLine(title), `${marker}\n${head(body, MAX_BODY_CHARACTERS)}`));
+        known ??
+        (await createIssue(
+          tracker,
+          withoutGitHubMarks(oneLine(title)),
+          `${marker}\n${head(withoutMentions(body), MAX_BODY_CHARACTERS)}`,
+        ));
       notePublishedIssue(home, tracker.url, path, issue);
       return { issue };
     });

@@ -89,7 +89,7 @@ export async function standingOf(facts: Facts, file: PlanFile): Promise<Standing
     return standing('blocked', 'It is checkpointed, and its row holds it back.');
   const link = passed && readPublished(passed.change.recordOf(passed.run))?.link;
   if (link && link.state !== 'closed') {
-    const next = link.state === 'merged' ? 'git pull && improve reconcile' : null;
+    const next = link.state === 'merged' && !link.mergedInto ? 'git pull && improve reconcile' : null;
     return standing('implemented', `Its pull request is ${link.state}: ${link.url}`, unless('IMPLEMENTED'), next);
   }
   if (passed) {

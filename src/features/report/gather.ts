@@ -12,8 +12,8 @@ import type { Home } from '../../system/store/home.js';
 import { RunRecord, withSuccessor } from '../../system/store/records.js';
 import { Change } from '../../work/change/change.js';
 import { readReport, roundPath } from '../../work/run/evidence.js';
+import { scrub, withoutKeyBlocks } from '../../work/run/scrub.js';
 import { type Account, type PlanAccount, type RunAccount, standingOf } from './account.js';
-import { scrub, withoutKeyBlocks } from './scrub.js';
 import { storyOf } from './story.js';
 import { markSurvivors } from './survivors.js';
 

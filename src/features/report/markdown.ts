@@ -25,7 +25,7 @@ import {
 export const MAX_MARKDOWN = 65_000;
 const SHORTENED = '_Shortened to fit a pull request. `improve report --html` has the rest._';
 
-/** The account as the description of a pull request. If it is too long, diffs go first, then the plans that passed. */
+/** The account as Markdown. If it is too long, diffs go first, then the plans that passed. */
 export function renderMarkdown(account: Account): string {
   const { plans } = account;
   const whole = blocksOf(account, plans, true).join('\n\n');

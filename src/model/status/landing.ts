@@ -44,6 +44,8 @@ export interface PullRequestLink {
   url: string;
   /** As it was last seen. */
   state: 'open' | 'merged' | 'closed';
+  /** Set if it was merged into another pull request's branch, and the target lacked it. */
+  mergedInto?: string;
 }
 
 /** The workflow that follows one pull request. */

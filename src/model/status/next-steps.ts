@@ -64,7 +64,7 @@ function whileWaiting(run: RunStatus): Offer[] {
 
 function afterItsEnd(run: RunStatus): Offer[] {
   const { id, outcome, reason, cause, plan, rounds, branch, against } = run;
-  if (outcome === 'APPROVE' && reason !== 'checkpoint_gone') return [];
+  if (outcome === 'DONE' || (outcome === 'APPROVE' && reason !== 'checkpoint_gone')) return [];
   const hasPlan = plan.path !== NO_PLAN_FILE;
   const { commits, hasExecutor, followsARun, startsAfresh } = traitsOf(run);
   if (!commits) {

@@ -12,6 +12,9 @@ const NETWORK = { timeoutMs: 15 * 60_000 };
 
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--'];
 
+const IS_AWAY =
+  /could not resolve|failed to connect|connection (?:refused|reset|timed out|closed)|timed out|network is unreachable|empty reply|(?:error:|HTTP) 5\d\d|internal server error|service unavailable|bad gateway/i;
+
 export class RemoteAway extends Refusal {}
 
 /** Where the user's own branches go. A fork's main branch often follows "upstream", which is not theirs. */
@@ -35,7 +38,24 @@ export async function addressesOf(repository: Repository, remote: string): Promi
 
 /** The commit that the branch is at on the remote, which is fetched if need be. No ref here changes. */
 export async function remoteTip(repository: Repository, remote: string, branch: string): Promise<string | null> {
-  const [address, ref] = [await pushAddress(repository, remote), `refs/heads/${branch}`];
+  return tipAt(repository, { remote, address: await pushAddress(repository, remote) }, branch);
+}
+
+/** Each remote with the address that it is fetched from, as the user wrote that. */
+export async function fetchAddresses(repository: Repository): Promise<{ remote: string; address: string }[]> {
+  const listed = (await gitOrNull(repository, ['config', '--get-regexp', '^remote\\..*\\.url$'])) ?? '';
+  return Array.from(listed.matchAll(/^remote\.(.+)\.url (.+)$/gm), ([, remote = '', address = '']) => ({
+    remote,
+    address,
+  }));
+}
+
+export async function tipAt(
+  repository: Repository,
+  { remote, address }: { remote: string; address: string },
+  branch: string,
+): Promise<string | null> {
+  const ref = `refs/heads/${branch}`;
   const ask = (...args: string[]): Promise<string> => askRemote(repository, remote, args);
   const listed = (await ask('ls-remote', '--', address, ref)).split('\n');
   const tip = listed.map((line) => line.split('\t')).find(([, name]) => name === ref)?.[0] ?? null;
@@ -80,7 +100,13 @@ export async function push(
   ];
   for (const args of commands) {
     const { exitCode, stderr } = await tryGit(repository, args, NETWORK);
-    if (exitCode !== 0) return tail(stderr.trim(), 600);
+    if (exitCode === 0) continue;
+    if (exitCode === null || IS_AWAY.test(stderr))
+      throw new RemoteAway(
+        'no_remote',
+        `The push to "${remote}" broke off (${oneLine(safeText(repository, stderr), 300)}).`,
+      );
+    return tail(stderr.trim(), 600);
   }
   return null;
 }

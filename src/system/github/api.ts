@@ -1,7 +1,7 @@
 // The only file that knows `gh`. Every request is one call of `gh api`, which has the user's sign-in.
 
 import * as z from 'zod';
-import { Refusal } from '../../base/errors.js';
+import { messageOf, Refusal } from '../../base/errors.js';
 import { type Env, findProgram } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
 import { oneLine } from '../../base/text/plain.js';
@@ -12,6 +12,7 @@ const MAX_PAGES = 10;
 /** GitHub asks for at least this, where it names no time. */
 const PAUSE_SECONDS = 60;
 const NOT_SIGNED_IN = 4;
+const ALLOW_ESCAPES = '--allow-escape-sequences';
 
 /** One repository on GitHub, and whom to ask as. */
 export interface GitHub {
@@ -67,7 +68,12 @@ export async function requestAll<T>(
 }
 
 export async function requestText(github: GitHub, path: string): Promise<string> {
-  return (await send(github, 'GET', path)).body;
+  // A newer gh prints no text with colours unless it has this flag, which an older one does not know.
+  const withColours = (error: unknown): Promise<Reply> =>
+    messageOf(error).includes(ALLOW_ESCAPES)
+      ? send(github, 'GET', path, undefined, [ALLOW_ESCAPES])
+      : Promise.reject(error);
+  return (await send(github, 'GET', path).catch(withColours)).body;
 }
 
 /** For `catch`. GitHub gives this answer also for what the user may not see. */
@@ -76,10 +82,21 @@ export function nullIfAbsent(error: unknown): null {
   throw error;
 }
 
-async function send({ host, name, env, signal }: GitHub, method: string, path: string, body?: object): Promise<Reply> {
+/** For `catch`: whether the token may not do that, now or later. */
+export function isForbidden(error: unknown): boolean {
+  return error instanceof GitHubError && error.status === 403 && error.retrySeconds === null;
+}
+
+async function send(
+  { host, name, env, signal }: GitHub,
+  method: string,
+  path: string,
+  body?: object,
+  flags: string[] = [],
+): Promise<Reply> {
   const program = findProgram('gh', env);
   if (!program) throw new Refusal('no_gh', 'This needs the GitHub CLI, and gh is not on PATH. Install it.');
-  const args = ['api', '--hostname', host, '--include', '--method', method, `repos/${name}${path}`];
+  const args = ['api', '--hostname', host, '--include', '--method', method, ...flags, `repos/${name}${path}`];
   const { exitCode, stdout, stderr } = await runForOutput(program, body ? [...args, '--input', '-'] : args, {
     env: {
       ...env,

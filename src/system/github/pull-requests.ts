@@ -1,29 +1,39 @@
-import * as z from 'zod';
-import { type GitHub, request, requestAll } from './api.js';
+import { z } from 'zod';
+import type { GitHub } from './api.js';
+import { request, requestAll } from './api.js';
 
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 const pullRequest = z
   .object({
     number: z.int(),
     html_url: z.url(),
     state: z.enum(['open', 'closed']),
+    title: z.string().default(''),
+    body: z.string().nullish(),
     merged_at: z.string().nullable(),
-    head: z.object({ sha: z.string().regex(/^[0-9a-f]{40,64}$/) }),
-    base: z.object({ ref: z.string() }),
+    /** Null until GitHub has found out, and absent in a list. */
+    mergeable: z.boolean().nullish(),
+    head: z.object({ sha: commit }),
+    base: z.object({ ref: z.string(), sha: commit.optional() }),
   })
-  .transform(({ number, html_url, state, merged_at, head, base }) => ({
+  .transform(({ number, html_url, state, title, body, merged_at, mergeable, head, base }) => ({
     number,
     url: html_url,
     state: merged_at ? ('merged' as const) : state,
+    title,
+    // An edit in a browser changes its line breaks.
+    body: body?.replaceAll('\r\n', '\n') ?? '',
+    hasConflict: mergeable === false,
     head: head.sha,
     base: base.ref,
+    baseCommit: base.sha,
   }));
 
 export type PullRequest = z.infer<typeof pullRequest>;
 
-/** The newest from that branch of the repository itself, in whatever state. */
-export async function findPullRequest(github: GitHub, branch: string): Promise<PullRequest | null> {
-  const query = { head: `${github.name.split('/')[0]}:${branch}`, state: 'all' };
-  return (await requestAll(github, '/pulls', z.array(pullRequest), query))[0] ?? null;
+/** The newest from that branch, in whatever state. `head` is OWNER:BRANCH. */
+export async function findPullRequest(github: GitHub, head: string): Promise<PullRequest | null> {
+  return (await requestAll(github, '/pulls', z.array(pullRequest), { head, state: 'all' }))[0] ?? null;
 }
 
 export function readPullRequest(github: GitHub, number: number): Promise<PullRequest> {
@@ -32,11 +42,29 @@ export function readPullRequest(github: GitHub, number: number): Promise<PullReq
 
 export function openPullRequest(
   github: GitHub,
-  wanted: { title: string; body: string; head: string; base: string },
+  wanted: { title: string; body: string; head: string; head_repo?: string; base: string; draft?: boolean },
 ): Promise<PullRequest> {
   return request(github, 'POST', '/pulls', pullRequest, wanted);
 }
 
-export function retarget(github: GitHub, number: number, base: string): Promise<PullRequest> {
-  return request(github, 'PATCH', `/pulls/${number}`, pullRequest, { base });
+export function editPullRequest(
+  github: GitHub,
+  number: number,
+  changes: { base?: string; title?: string; body?: string },
+): Promise<PullRequest> {
+  return request(github, 'PATCH', `/pulls/${number}`, pullRequest, changes);
+}
+
+export async function addLabels(github: GitHub, number: number, labels: string[]): Promise<void> {
+  if (labels.length) await request(github, 'POST', `/issues/${number}/labels`, z.unknown(), { labels });
+}
+
+/** A name with a slash is a team's. */
+export async function requestReviews(github: GitHub, number: number, names: string[]): Promise<void> {
+  const logins = names.map((name) => name.replace(/^@/, ''));
+  const wanted = {
+    reviewers: logins.filter((login) => !login.includes('/')),
+    team_reviewers: logins.flatMap((login) => login.split('/').slice(1)),
+  };
+  if (names.length) await request(github, 'POST', `/pulls/${number}/requested_reviewers`, z.unknown(), wanted);
 }

@@ -59,6 +59,16 @@ const allow = z.strictObject({
 });
 const webhook = z.url({ protocol: /^https?$/ });
 
+const names = z.array(z.string().trim().min(1).max(100)).max(50);
+const pullRequests = z
+  .strictObject({
+    draft: z.boolean().describe('Open them as drafts.'),
+    labels: names,
+    reviewers: names.describe('Logins, and teams as ORGANISATION/TEAM.'),
+    bots: names.describe('The logins whose reviews count, though they have no write access.'),
+  })
+  .partial();
+
 const service = z
   .strictObject({
     run: command.describe('Runs it in the foreground, on $PORT, with its data in the empty folder $DATA.'),
@@ -123,6 +133,7 @@ export const configSchema = z
       .regex(/^~?\//, 'expected a folder that begins with / or ~/')
       .describe('The folder for new checkouts.'),
     watchSeconds: z.int().min(1).max(3600).describe('How soon a watched pull request is looked at again.'),
+    pullRequests: pullRequests.describe('How pull requests are opened, and which bots are heard on them.'),
     signOff: z.boolean().describe('Add a Signed-off-by trailer to each checkpoint.'),
     allow: allow.describe('What sandboxed code may reach and read, beside the project, its tools and registries.'),
     network: z
@@ -156,6 +167,7 @@ const KEYS = [
   ...Object.keys(service.shape),
   ...Object.keys(setupStep.shape),
   ...Object.keys(allow.shape),
+  ...Object.keys(pullRequests.shape),
 ];
 
 export type Config = z.infer<typeof configSchema>;

@@ -1,6 +1,7 @@
 // What is known here of a plan's pull request. It lies with the first of the runs that share a branch.
 
-import { readJsonIfWhole, writeJson } from '../../base/files.js';
+import { readIfPresent, readJsonIfWhole, writeAtomically, writeJson } from '../../base/files.js';
+import { safeName, sha256 } from '../../base/ids.js';
 import type { PullRequestLink } from '../../model/status/landing.js';
 import { RunRecord } from './records.js';
 
@@ -24,8 +25,33 @@ export interface Published {
   watcher?: string;
   /** The feedback that has been dealt with, by its keys. */
   heard?: string[];
+  /** The executor's replies that are still to be posted. */
+  replies?: Reply[];
+  /** What Improve last wrote of its title and description. Only that is ever replaced. */
+  written?: Written;
+  /** Whether the owner has agreed to publish it, though it may describe a weakness. */
+  mayBeSensitive?: boolean;
+  /** Whether it has been given its labels and reviewers. */
+  isLabelled?: boolean;
+  /** An earlier pull request from its branch, which cannot be reopened. */
+  replaces?: number;
+  pushedAt?: string;
   /** The runs that answered it. */
   amendments?: string[];
+}
+
+export interface Written {
+  title: string;
+  description: string;
+  evidence: string;
+}
+
+export interface Reply {
+  /** Of the point that it answers. */
+  key: string;
+  title: string;
+  thread?: number;
+  text: string;
 }
 
 export interface Push {
@@ -45,6 +71,13 @@ export function notePublished(run: RunRecord, changes: Partial<Published>): void
   writeJson(publishedFile(run), { ...readPublished(run), ...changes });
 }
 
+/** The parts of one plan share a pull request. */
+export function sharePullRequest(run: RunRecord, name: string): void {
+  writeAtomically(run.path('shares-pull-request'), sha256(name).slice(0, 32));
+}
+
 export function publishedFile(run: RunRecord): string {
+  const shared = readIfPresent(run.path('shares-pull-request'))?.toString();
+  if (shared) return run.home.path('pull-requests', `${safeName(shared)}.json`);
   return new RunRecord(run.home, run.workName).path('pull-request.json');
 }

@@ -39,6 +39,7 @@ export interface Settings {
   worktrees?: string;
   signOff?: boolean;
   watchSeconds: number;
+  pullRequests?: Config['pullRequests'];
   /** Null leaves it to the package registries. */
   network: boolean | string[] | null;
   /** Runs from before the sandbox was closed have none, and `true` for a network that nobody chose. */
@@ -142,6 +143,7 @@ export function settingsFrom(configs: Config[], env: Env, flags: AgentChoice = {
     maxGates: config.maxGates ?? 4,
     worktrees: config.worktrees,
     signOff: config.signOff,
+    pullRequests: config.pullRequests,
     watchSeconds: config.watchSeconds ?? 60,
     network: config.network ?? null,
     // The user's own file and the repository's both count.

@@ -33,7 +33,9 @@ export async function groupEnded(
   const rowOf = rowsIn(repository);
   const groups = new Map<string, EndedGroup>();
   const target = head ? new Target(changes, repository, head) : null;
-  for (const run of runs.filter((one) => !one.checkpoint && one.reason !== 'rejected' && isKept(one))) {
+  for (const run of runs.filter(
+    (one) => !one.checkpoint && one.outcome !== 'DONE' && one.reason !== 'rejected' && isKept(one),
+  )) {
     const status = (await rowOf(run.plan.path))?.status;
     if (status === 'DONE' || status === 'REJECTED' || wasLandedWithout(changes, run, landings)) continue;
     if (!(await target?.hasWorkOf(run, branches.get(`refs/heads/${run.branch}`)))) groups.set(run.id, 'needsYou');

@@ -147,7 +147,7 @@ function chooseFrom(changes: Changes, repository: Repository, source: Status): C
 }
 
 function unfinishedNote({ latest, standing }: Change): string | undefined {
-  if (!standing || latest === standing.run) return undefined;
+  if (!standing || latest === standing.run || latest.outcome === 'DONE') return undefined;
   const state = reasonInWords(latest) || latest.phase;
   return `The ${latest.command} ${latest.id} has no checkpoint (${state}). This takes plan ${latest.plan.id} without it.`;
 }

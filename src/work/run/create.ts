@@ -5,7 +5,9 @@ import { safeText } from '../../base/safe-text.js';
 import { newStatus } from '../../model/status/common.js';
 import type { Origin, RunStatus } from '../../model/status/run.js';
 import { FROM_THE_BASE, NO_PLAN_FILE, NOTHING_SHOWN } from '../../model/status/run.js';
+import { partNumberOf, wholePathOf } from '../../plan/part-path.js';
 import type { Home } from '../../system/store/home.js';
+import { sharePullRequest } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from './spec.js';
 import { deferredOf } from './spec.js';
@@ -46,6 +48,7 @@ export function createRun(
     notes: [],
     ...known,
   };
+  if (partNumberOf(path)) sharePullRequest(record, `${repository.root} ${wholePathOf(path)}`);
   record.create(status, spec, env);
   return status;
 }

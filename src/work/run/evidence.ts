@@ -127,15 +127,18 @@ export function readReport(record: RunRecord): ExecutorReport | null {
   return stored && upgradeReport(stored);
 }
 
-/** The first turn's declared paths, title and description hold, also if the revision does not repeat them. */
+/** The first turn's declared paths, title, description and replies hold, also if the revision does not repeat them. */
 export function saveReport(record: RunRecord, report: ExecutorReport): void {
   const earlier = readReport(record);
   const title = report.title.trim() || earlier?.title;
   const description = report.description.trim() || earlier?.description;
+  const replies = [
+    ...new Map([...(earlier?.replies ?? []), ...report.replies].map((reply) => [reply.number, reply])).values(),
+  ];
   const declared = [...(earlier?.extraPaths ?? []), ...report.extraPaths];
   const extraPaths = [...new Map(declared.map(({ path, why }) => [posix.normalize(path), why]))].map(([path, why]) => ({
     path,
     why,
   }));
-  writeJson(record.path('executor-report.json'), { ...report, extraPaths, title, description });
+  writeJson(record.path('executor-report.json'), { ...report, extraPaths, title, description, replies });
 }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import type { Env } from '../../base/programs.js';
 import { safeText } from '../../base/safe-text.js';
+import { withoutGitHubMarks } from '../../base/text/commit-text.js';
 import { listOf, oneLine, squeeze } from '../../base/text/plain.js';
 import { blocks } from '../../model/status/findings.js';
 import type { Waiver } from '../../model/status/run.js';
@@ -42,7 +43,7 @@ export function resolveWaivers(
     if (outOfScope.includes(path)) return [{ kind: 'path', what: path, reason: why }];
     if (/^F\d+$/i.test(name)) {
       const { id, source: reviewer, problem, origin } = findingToWaive(earlier, name.toUpperCase());
-      const what = `${id} of ${earlier.id} (${reviewer}: ${oneLine(safeText(source, problem), 200)})`;
+      const what = `${id} of ${earlier.id} (${reviewer}: ${withoutGitHubMarks(oneLine(safeText(source, problem), 200))})`;
       return [{ kind: 'finding', what, reason: why, finding: origin }];
     }
 

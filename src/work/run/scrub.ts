@@ -19,7 +19,7 @@ export function scrub<T>(value: T, { home, repository, env, records }: LocalDeta
     ...records.map((record) => ({ env: record.environment() ?? {}, record })),
   ];
   const places: [RegExp, string][] = [
-    [folder(home.path('worktrees'), '/[\\w-]+/[\\w-]+(?:\\.clean|\\.base)?'), '<worktree>'],
+    [folder(home.path('worktrees'), '/[\\w-]+/[\\w-]+(?:\\.(?:clean|base|proof|old-tests|script))?'), '<worktree>'],
     ...Object.entries({
       [env.HOME || homedir()]: '~',
       [home.root]: '<improve-home>',
