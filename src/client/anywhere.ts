@@ -22,11 +22,11 @@ interface Target {
 
 /** Sends work to the shared queue. The worker reads its own copy of the repository, and uses its own environment. */
 export async function executeAnywhere(caller: Caller, target: Target, given: OwnerOptions): Promise<View> {
-  const { setup, grants, again, jobs, pr, watch, ...options } = given;
-  if (setup || grants || pr || watch || Object.values(choiceOf(caller.env, caller.choice)).some(Boolean)) {
+  const { setup, grants, again, jobs, pr, watch, parts, ...options } = given;
+  if (setup || grants || pr || watch || parts || Object.values(choiceOf(caller.env, caller.choice)).some(Boolean)) {
     throw new Refusal(
       'refused',
-      '--setup, --grant, --pr and the choice of an agent never travel through Temporal. Run this where the worker is, or use improve.json.',
+      '--setup, --grant, --pr, --parts and the choice of an agent never travel through Temporal. Run this where the worker is, or use improve.json.',
     );
   }
   const { repository, plans } = await asWorkersSeeIt(caller, target);

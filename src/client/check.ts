@@ -9,6 +9,7 @@ import { type CheckInputs, checkPlans, type PlanCheck, pathEndings } from '../fe
 import { tryOnBase } from '../features/check/try.js';
 import { lintProposedPlan } from '../features/refine/proposed/lint.js';
 import { Backlog, type PlanFile } from '../system/backlog/folder.js';
+import { isPlanFolder } from '../system/backlog/plan-folders.js';
 import { CommitFiles } from '../system/git/commit-files.js';
 import { changedSince } from '../system/git/diff.js';
 import { findCommit, findRepository, type Repository } from '../system/git/repository.js';
@@ -35,13 +36,18 @@ export async function check(
   const settings = resolveSettings(repository?.root ?? cwd, env);
   const backlog = new Backlog(repository?.root ?? cwd, settings.plans);
   const filesOf = (reference: string): string[] =>
-    !/^\d+$/.test(reference) && statSync(resolve(cwd, reference), { throwIfNoEntry: false })?.isDirectory()
+    !/^\d+$/.test(reference) &&
+    statSync(resolve(cwd, reference), { throwIfNoEntry: false })?.isDirectory() &&
+    !isPlanFolder(resolve(cwd, reference))
       ? new Backlog(backlog.root, resolve(cwd, reference)).files()
       : [backlog.locate(reference, cwd)];
 
   const files = (plans.length ? plans.flatMap(filesOf) : backlog.files()).map((file) => backlog.read(file));
   if (!files.length && plans.length)
-    throw new Refusal('no_such_plan', `There is no numbered plan in ${plans.join(' or ')}. Name a file.`);
+    throw new Refusal(
+      'no_such_plan',
+      `There is no plan in ${plans.join(' or ')}. Name a file, or a folder with tasks.md.`,
+    );
   return checkPlans(files, {
     backlog,
     settings,

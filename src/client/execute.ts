@@ -19,7 +19,7 @@ import { launch } from './launch.js';
 import { localRun, type View } from './status.js';
 
 const executeRequest = ownerOptions.extend({
-  /** Paths or numbers. One is a run; several, or none for every TODO plan, are a batch. */
+  /** Paths, numbers or names. One is a run; several, or none for every TODO plan, are a batch. */
   plans: z.array(z.string().min(1)).default([]),
   /** A plain task, in place of a plan. */
   task: z.string().trim().min(1, 'expected what to do').optional(),
@@ -55,13 +55,14 @@ export async function execute(caller: Caller, request: ExecuteRequest = {}): Pro
 
   const project = await openProject(caller, resolve(caller.cwd, repository), options.base);
   const files = locate(caller, project, plans);
-  const single = task ? planFromTask(task) : files.length === 1 && project.backlog.read(String(files[0]));
+  const named = task ? planFromTask(task) : files.length === 1 && project.backlog.read(String(files[0]));
+  const single = named && !(options.parts && named.plan.parts?.length) && named;
   const landings = options.pr || options.watch ? await import('../features/land/after-work.js') : null;
   const destination = (await landings?.checkedDestination(project.repository, options)) ?? null;
   if (single) {
     const draft = await draftRun(project, single, options);
     const view = await launch(caller, project, async () => {
-      const run = await admitRun(project, newRunId(draft, caller.env), draft, options);
+      const run = await admitRun(project, newRunId(draft, project.repository), draft, options);
       landings?.saveDestination(caller.home, run.id, destination);
       return run;
     });

@@ -9,6 +9,7 @@ import { openProject } from '../engine/project.js';
 import { examplePlan } from '../features/setup/example-plan.js';
 import { withInputs } from '../features/setup/inputs.js';
 import { proposeConfig } from '../features/setup/propose.js';
+import { findToolsPlans } from '../features/setup/tools-plans.js';
 import { type TriedProposal, tryProposal } from '../features/setup/try-proposal.js';
 import { Backlog, EXAMPLE_PLAN } from '../system/backlog/folder.js';
 import { findCommit, openRepository } from '../system/git/repository.js';
@@ -16,7 +17,7 @@ import { resolveSettings } from '../system/store/settings.js';
 import type { Caller } from './caller.js';
 
 export interface Initialised extends TriedProposal {
-  config: TriedProposal['config'] & ProposedModels;
+  config: TriedProposal['config'] & ProposedModels & { plans?: string };
   /** From the repository's root. */
   written: string[];
   /** Files that were there already, and are as they were. */
@@ -47,14 +48,28 @@ export async function init(
         (error) => (error instanceof Refusal ? untried(`It was not tried. ${error.message}`) : Promise.reject(error)),
       )
     : untried();
-  const config = { ...tried.config, ...(await proposeAgents(settings, repository.env)) };
+  const found = settings.plans || backlog.files().length ? null : findToolsPlans(repository.root);
+  const config = {
+    ...(found && { plans: found.folder }),
+    ...tried.config,
+    ...(await proposeAgents(settings, repository.env)),
+  };
   const folder = backlog.folders.find((candidate) => existsSync(candidate)) ?? String(backlog.folders[0]);
   const files = {
     [join(repository.root, 'improve.json')]: prettyJson(config),
-    [join(folder, EXAMPLE_PLAN)]: examplePlan(await findCommit(repository, 'HEAD'), config.gates.at(-1)),
+    ...(!found &&
+      backlog.files().length === backlog.numberedFiles().length && {
+        [join(folder, EXAMPLE_PLAN)]: examplePlan(await findCommit(repository, 'HEAD'), config.gates.at(-1)),
+      }),
   };
 
-  const result: Initialised = { ...tried, config, written: [], kept: [] };
+  const result: Initialised = {
+    ...tried,
+    notes: [...tried.notes, ...(found?.notes ?? [])],
+    config,
+    written: [],
+    kept: [],
+  };
   for (const [file, content] of Object.entries(files)) {
     if (existsSync(file)) result.kept.push(backlog.nameOf(file));
     else if (!dryRun) {

@@ -4,7 +4,7 @@ import { packagePath } from '../base/package.js';
 import { fitPatch } from '../base/text/patch.js';
 import { listOf } from '../base/text/plain.js';
 import { looksGenerated } from '../plan/generated-files.js';
-import type { Plan } from '../plan/types.js';
+import type { Plan, PlanDocument } from '../plan/types.js';
 
 const MAX_INLINE_DIFF_BYTES = 150_000;
 const MAX_NAMED_FILES = 200;
@@ -39,11 +39,29 @@ export function quoteList(label: string, items: string[]): string {
   return items.length ? quote(label, bullets(items)) : '';
 }
 
-/** A plan, and where its paths begin if that is not the root. */
-export function quotePlan({ text, plan: { folder } }: { text: string; plan: Plan }): string {
-  return [folder && renderPrompt('parts/package', { folder: JSON.stringify(folder) }), quote('plan', text)]
+/** A plan with its documents, and what an agent must know in order to read it rightly. */
+export function quotePlan({ text, plan, documents = [], tickedList }: PlanToQuote): string {
+  const { folder, partOf, tasks } = plan;
+  return [
+    folder && renderPrompt('parts/package', { folder: JSON.stringify(folder) }),
+    tasks && renderPrompt('parts/other-tool', { list: tickedList ? JSON.stringify(tickedList) : '' }),
+    quote('plan', text),
+    ...documents.map((one) => `Its document ${JSON.stringify(one.path)}:\n\n${quote('document', one.text)}`),
+    partOf &&
+      renderPrompt('parts/one-part', {
+        position: `${partOf.number} of ${partOf.count}`,
+        part: quote('part', partOf.text),
+      }),
+  ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+interface PlanToQuote {
+  text: string;
+  plan: Plan;
+  documents?: PlanDocument[];
+  tickedList?: string;
 }
 
 export function bullets(items: string[], whenEmpty = 'None.'): string {

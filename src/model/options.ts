@@ -40,6 +40,8 @@ export const ownerOptions = runOptions.extend({
   setup: z.array(command).optional(),
   grants: grants.optional(),
   again: z.boolean().optional(),
+  /** Run each part of a plan as a plan of its own. */
+  parts: z.boolean().optional(),
   jobs: z.int().min(1).max(64).optional(),
   /** Push what is approved, and open a pull request for it. */
   pr: z.boolean().optional(),

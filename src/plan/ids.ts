@@ -1,4 +1,7 @@
 const NUMBERED = /^(?:plan[-_ ]?)?(\d{1,6}[a-z]?)(?:[-_. ](.*))?\.(?:md|markdown)$/i;
+/** GSD numbers a phase's plans and notes alike. */
+const OF_A_PHASE =
+  /^\d+(?:\.\d+)?-(?:\d+-(?:PLAN|SUMMARY)|CONTEXT|RESEARCH|VALIDATION|VERIFICATION|UAT|UI-SPEC|DISCUSSION-LOG)\.md$/;
 const DATED = /^\d{4}-\d{2}-\d{2}/;
 /** What a plan's execution leaves beside it under the same number. Only the whole slug counts. */
 const BY_PRODUCT =
@@ -8,7 +11,7 @@ const BY_PRODUCT =
 export function planIdOf(fileName: string): string | null {
   const name = fileName.slice(fileName.lastIndexOf('/') + 1);
   const id = NUMBERED.exec(name)?.[1];
-  return id === undefined || DATED.test(name) ? null : id;
+  return id === undefined || DATED.test(name) || OF_A_PHASE.test(name) ? null : id;
 }
 
 /** Whether it is named like what a plan leaves beside it. It is a plan after all if no other file has its number. */

@@ -4,6 +4,8 @@ import { decodeText } from '../base/text/decode.js';
 import { readDependencies } from './dependencies.js';
 import { defaultEnvironment, readEnvironment } from './environment.js';
 import { readFields } from './fields.js';
+import { asToolsPlan } from './formats/index.js';
+import { nameOfPlan } from './formats/names.js';
 import { withStraightQuotes } from './gates/curly-quotes.js';
 import { readCriteria } from './gates/prose/read.js';
 import { planIdOf, sameId } from './ids.js';
@@ -18,13 +20,17 @@ import { priorityOf } from './priority.js';
 import { readScopeEntries } from './scope-entries.js';
 import { readScope } from './scope-read.js';
 import { blocksOf } from './sections.js';
-import type { Plan, Problem } from './types.js';
+import type { Plan, PlanDocument, Problem } from './types.js';
 
 export const MAX_PLAN_BYTES = 1024 * 1024;
 const TOLD_DEPENDENCY = /(?:^|\. )[*_]*(?:this (?:plan )?)?depends on[*_]* (.{1,500})/im;
 
 /** What a plan file means. Never throws: whatever makes the file unusable is among the plan's `problems`. */
-export function readPlan(bytes: Uint8Array, path: string): { plan: Plan; text: string } {
+export function readPlan(
+  bytes: Uint8Array,
+  path: string,
+  documents: PlanDocument[] = [],
+): { plan: Plan; text: string } {
   let text = '';
   const refuse = (problem: Problem) => ({ plan: { ...blankPlan(path), problems: [problem] }, text });
   if (bytes.length > MAX_PLAN_BYTES) {
@@ -37,7 +43,9 @@ export function readPlan(bytes: Uint8Array, path: string): { plan: Plan; text: s
     const document = readDocument(text);
     if (document.blocks.length === 0) return refuse(error(`${path} is empty. Write the task in it.`));
     const problem = exceededNesting(document.blocks) ?? openFenceProblem(document) ?? onlyHeadings(document);
-    return problem ? refuse(problem) : { plan: understand(document, path), text };
+    if (problem) return refuse(problem);
+    const plan = asToolsPlan(document, path, understand(document, path), documents);
+    return { plan: { ...plan, problems: [...plan.problems, ...warningsAbout(plan, text, documents)] }, text };
   } catch (cause) {
     return refuse(error(messageOf(cause)));
   }
@@ -64,7 +72,7 @@ function understand(document: Document, path: string): Plan {
   const namedPaths = readNamedPaths(document, entries);
   const { environment, problems } = readEnvironment(document, fields);
   const criteria = withStraightQuotes(readCriteria(document, path));
-  const plan: Plan = {
+  return {
     id,
     title: titleOf(document) || id,
     format: formatOf(document, planIdOf(path) !== null),
@@ -81,9 +89,8 @@ function understand(document: Document, path: string): Plan {
     environment,
     citedPaths: readCitedPaths(document, entries, namedPaths),
     namedPaths,
-    problems,
+    problems: [...problems, ...criteria.problems],
   };
-  return { ...plan, problems: [...problems, ...criteria.problems, ...warningsAbout(plan, document.text)] };
 }
 
 /** Without a field: a sentence such as "Depends on 001.", or a section of that name, if it names a plan. */
@@ -98,27 +105,37 @@ function toldDependencies(document: Document): string | undefined {
   );
 }
 
-function warningsAbout({ format, gates, scope }: Plan, text: string): Problem[] {
+function warningsAbout({ format, gates, scope, tasks }: Plan, text: string, documents: PlanDocument[]): Problem[] {
   const warnings: Problem[] = [];
   const warn = (message: string, line: number | null = null) => warnings.push({ severity: 'warning', line, message });
   if (format === 'task' && gates.length === 0 && scope.in.length === 0) {
     warn('This is a plain task, not a plan: only the reviewers will judge the work.');
   }
-  if (gates.length === 0) {
+  if (gates.length === 0 && tasks) {
+    warn('No task can be run as a gate. Add one such as "Run `npm test`", or set "gates" in improve.json.');
+  }
+  if (gates.length === 0 && !tasks) {
     warn('No done criterion can be run as a gate. Under "## Done criteria", add one such as "`npm test` exits 0".');
   }
-  if (scope.in.length === 0) {
+  if (scope.in.length === 0 && !tasks) {
     warn('The scope lists no path, so the advisor pass judges which files may change. List them under "**In scope**".');
   }
   for (const { type, line } of findSecrets(text).slice(0, 100)) {
     warn(`This line seems to hold a secret (${type}), and agents are sent the plan. Remove it and rotate it.`, line);
+  }
+  for (const document of documents) {
+    for (const { type, line } of findSecrets(document.text).slice(0, 10)) {
+      warn(
+        `${document.path}:${line} seems to hold a secret (${type}), and agents are sent it. Remove it and rotate it.`,
+      );
+    }
   }
   return warnings;
 }
 
 function blankPlan(path: string): Plan {
   const number = planIdOf(path);
-  const id = number ?? path.slice(path.lastIndexOf('/') + 1).replace(/\.(?:md|markdown)$/i, '');
+  const id = number ?? nameOfPlan(path);
   return {
     id,
     title: id,

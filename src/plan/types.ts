@@ -3,7 +3,7 @@ export interface Plan {
   /** The number as its file name spells it ("012"); for an unnumbered plan, the file name without ".md". */
   id: string;
   title: string;
-  format: 'numbered' | 'execplan' | 'proposed' | 'task';
+  format: 'numbered' | 'execplan' | 'proposed' | 'task' | ToolFormat;
   /** 0 for P0, the most urgent. */
   priority: number | null;
   /** As written, in lower case. Whether such a lane exists is for the settings to say. */
@@ -18,8 +18,12 @@ export interface Plan {
   statesDependencies: boolean;
   /** The package that it was written for, if not the repository's root. Its paths and commands here are from the root. */
   folder?: string;
-  /** Set if this is one part of a plan. */
-  partOf?: { id: string; title: string; number: number; count: number };
+  /** The boxes of another tool's plan, which its executor ticks. Only such a plan has this field. */
+  tasks?: Task[];
+  /** What `--parts` runs one by one. */
+  parts?: Part[];
+  /** Set if this is one part of a plan. `text` is what the plan says of this part. */
+  partOf?: { id: string; title: string; number: number; count: number; text: string };
   scope: Scope;
   /** The commands of the Install row. */
   setup: string[];
@@ -36,6 +40,36 @@ export interface Plan {
   /** Every path that the plan names, other than to rule it out. */
   namedPaths: string[];
   problems: Problem[];
+}
+
+/** "task-list" is a folder with a `tasks.md` that no known tool wrote. */
+export type ToolFormat = 'openspec' | 'spec-kit' | 'kiro' | 'task-list' | 'superpowers' | 'gsd';
+
+export interface Task {
+  text: string;
+  line: number;
+  isTicked: boolean;
+  /** Whether the plan is done without it: it is marked so, or only asks for a commit. */
+  isOptional: boolean;
+}
+
+/** A top-level group, phase or task. */
+export interface Part extends Pick<Plan, 'title' | 'gates' | 'deferred'> {
+  tasks: Task[];
+  /** The ranges of the plan's lines that it consists of. */
+  lines: Lines[];
+}
+
+/** From `first` up to `end`, which is not part of it. */
+export interface Lines {
+  first: number;
+  end: number;
+}
+
+/** One of the other Markdown files in a plan's folder. */
+export interface PlanDocument {
+  path: string;
+  text: string;
 }
 
 export interface Scope {

@@ -17,7 +17,7 @@ import {
 const AGAIN: OptionSpec = { flags: '--again', description: 'start a new run even if this exact plan has run before' };
 const MESSAGE: OptionSpec = {
   flags: '-m, --message <text>',
-  description: "the commit message (default: the plan's title)",
+  description: "the commit message (default: the executor's title and description)",
 };
 const BASE: OptionSpec = {
   flags: '--base <ref>',
@@ -33,7 +33,8 @@ export const RUNNING: CommandSpec[] = [
   {
     usage: 'check [plans...]',
     summary: 'Show what a plan would run, enforce and defer',
-    details: 'It needs no model or server and changes nothing. A folder means all its numbered plans.',
+    details:
+      'It needs no model or server and changes nothing. A folder with tasks.md is one plan, and any other means all the plans in it.',
     options: [
       { flags: '--run', description: 'also run setup and the gates on HEAD, in the sandbox, with no token' },
       { flags: '--pin', description: 'print the gates as a block to paste into the plan' },
@@ -43,10 +44,12 @@ export const RUNNING: CommandSpec[] = [
   {
     usage: 'execute [plans...]',
     summary: 'Run one plan, several, or every TODO plan',
-    details: 'A plan is a path or a number. A last argument that is a folder names the repository. Ctrl-C detaches.',
+    details:
+      'A plan is a file, a folder with tasks.md, a number or a name. Any other folder, given last, names the repository. Ctrl-C detaches.',
     options: [
       ...RUN_OPTIONS,
       { flags: '--task <text>', description: 'run this task instead of a plan, under the configured gates' },
+      { flags: '--parts', description: 'run each group, phase or task of a plan as its own reviewed commit' },
       BASE,
       JOBS,
       ...PULL_REQUESTS,
@@ -55,7 +58,8 @@ export const RUNNING: CommandSpec[] = [
     ],
     examples: [
       'execute plans/001-fix-add.md',
-      'execute 012 014 --jobs 4',
+      'execute 012 014 --jobs 2',
+      'execute openspec/changes/add-export --parts',
       'execute --unattended --budget 2m --pr',
       'execute --task "Retry failed uploads"',
     ],

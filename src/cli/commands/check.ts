@@ -1,3 +1,4 @@
+import { dirname, relative } from 'node:path';
 import { countOf, oneLine, plain } from '../../base/text/plain.js';
 import type { PlanCheck } from '../../client/index.js';
 import { type Answer, type Call, EXIT } from '../command.js';
@@ -27,7 +28,7 @@ function listed(checks: PlanCheck[]): Answer {
   const style = styleFor(process.stdout);
   const summary = checks.length
     ? `${countOf(checks.length, 'plan')}, ${countOf(count('error'), 'error')}, ${countOf(count('warning'), 'warning')}.`
-    : 'There is no numbered plan. For an example, run: improve init';
+    : 'There is no plan. For an example, run: improve init';
   return {
     json: checks,
     text: () => [...checks.map((plan) => render(plan, style)), summary].join('\n\n'),
@@ -42,6 +43,7 @@ function render(plan: PlanCheck, style: Style): string {
   const joined = (words: string[], separator = ', '): string[] => (words.length ? [line(words.join(separator))] : []);
   const { launcher, probes } = plan.environment;
   const facts: Record<string, string[]> = {
+    documents: joined(plan.documents.map((path) => relative(dirname(plan.path), path))),
     lane: plan.lane === 'standard' ? [] : [line(plan.lane)],
     needs: joined(plan.dependsOn),
     after: joined(plan.runsAfter),
@@ -56,6 +58,10 @@ function render(plan: PlanCheck, style: Style): string {
     }),
     deferred: plan.deferrals.map(({ text, why }) => `${oneLine(text, 160)}  ${dim(`(${why})`)}`),
     covered: plan.covered.map(({ text, by }) => `${oneLine(text, 160)}  ${dim(`(by ${oneLine(by)})`)}`),
+    part: plan.parts.map(
+      ({ title, gates, isDone }, at) =>
+        `${at + 1}. ${oneLine(title, 100)}  ${dim(`(${isDone ? 'done' : countOf(gates.length, 'gate')})`)}`,
+    ),
   };
   const rows = Object.entries(facts).flatMap(([name, values]) => values.map((value) => [dim(name), value]));
   const problems = plan.problems.map(

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { oneLine, plain } from '../../base/text/plain.js';
 import type { DryRun, ExecuteRequest } from '../../client/index.js';
 import type { Grant } from '../../model/options.js';
+import { isPlanFolder } from '../../system/backlog/plan-folders.js';
 import type { Answer, Call } from '../command.js';
 import { type FollowFlags, followRun } from '../following.js';
 
@@ -9,7 +10,8 @@ export type ExecuteFlags = FollowFlags & Omit<ExecuteRequest, 'grants'> & { gran
 
 export default async function execute(call: Call<ExecuteFlags>): Promise<Answer> {
   const last = call.args.at(-1) ?? '';
-  const namesRepository = !/^\d*$/.test(last) && statSync(last, { throwIfNoEntry: false })?.isDirectory();
+  const namesRepository =
+    !/^\d*$/.test(last) && statSync(last, { throwIfNoEntry: false })?.isDirectory() && !isPlanFolder(last);
   const target = namesRepository ? { plans: call.args.slice(0, -1), repository: last } : { plans: call.args };
   const request = { ...requestFrom(call), ...target };
   if (!call.options.dryRun) return followRun(call, await call.improve.execute(request));

@@ -1,6 +1,4 @@
-import { basename } from 'node:path';
 import { Refusal } from '../../base/errors.js';
-import { newId } from '../../base/ids.js';
 import { safeText } from '../../base/safe-text.js';
 import type { Project } from '../../engine/project.js';
 import { commandFor } from '../../model/moves.js';
@@ -16,7 +14,8 @@ import { Changes } from '../../work/change/changes.js';
 import { resolveDependencies, startFor } from '../../work/change/dependencies.js';
 import { isGone } from '../../work/change/removal.js';
 import { Target } from '../../work/change/target.js';
-import { draftRun } from '../../work/run/draft.js';
+import { newRunId } from '../../work/run/create.js';
+import { draftRun, refuseIfDone } from '../../work/run/draft.js';
 import type { PlanSpec } from '../../work/run/spec.js';
 import { arrange, type Unplaced } from './arrange.js';
 import { briefOf } from './watch.js';
@@ -50,7 +49,8 @@ interface Member extends Unplaced<string> {
 
 /** Decides what a batch will run, in which order, and what it will not pay for again. It changes nothing. */
 export async function surveyBatch(project: Project, selection: Selection, options: OwnerOptions): Promise<Survey> {
-  const paths = selection.files.length ? [...new Set(selection.files)] : openFiles(project, selection);
+  const named = selection.files.length ? selection.files : openFiles(project, selection);
+  const paths = [...new Set(options.parts ? named.flatMap((path) => openPartsOf(project, path, options)) : named)];
   if (paths.length > MAX_BATCH_PLANS) {
     throw new Refusal(
       'too_many_plans',
@@ -123,6 +123,12 @@ function openFiles({ backlog }: Project, { scheduled }: Selection): string[] {
   return backlog.files().filter((file) => todo.has(file) || (scheduled && isUntried(file)));
 }
 
+/** If every part is ticked, the plan's own path says so. */
+function openPartsOf({ backlog }: Project, path: string, { again }: OwnerOptions): string[] {
+  const open = backlog.partsOf(path).filter((part) => again || !backlog.rowOf(part));
+  return open.length ? open : [path];
+}
+
 /** A plan whose exact text has a run: the batch waits for that run, or takes its result. */
 async function alreadyRun({ backlog }: Project, file: PlanFile, run: RunStatus, target: Target): Promise<Member> {
   if (run.phase !== 'finished') return notRun(file, briefOf(run));
@@ -148,6 +154,7 @@ async function toRun(
   options: OwnerOptions,
 ): Promise<Member> {
   const { backlog } = project;
+  refuseIfDone(project, file, options);
   const spec = await draftRun(project, file, options);
   const { dependsOn, priority } = backlog.ordering(file);
   const inBatch = (id: string): string[] =>
@@ -206,10 +213,11 @@ function cycleIn(members: Map<string, Member>): PlanFile[] | null {
   return findCycle(graph)?.flatMap((id) => all[Number(id)]?.file ?? []) ?? null;
 }
 
-function newEntry(project: Project, { path, plan }: PlanFile): Omit<Entry, 'needs' | 'stacksOn' | 'follows'> {
+function newEntry(project: Project, file: PlanFile): Omit<Entry, 'needs' | 'stacksOn' | 'follows'> {
+  const { path, plan } = file;
   return {
     plan: { id: plan.id, title: safeText(project.repository, plan.title, 100), path },
-    run: newId(basename(path, '.md')),
+    run: newRunId(file, project.repository),
     own: false,
     state: 'pending',
     reason: null,

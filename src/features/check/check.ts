@@ -7,19 +7,25 @@ import { laneOf } from '../../model/options.js';
 import { gatesBlock } from '../../plan/gates/declared.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import { findCycle } from '../../plan/order.js';
+import { partOfPlan } from '../../plan/parts.js';
 import { inScope } from '../../plan/scope.js';
-import type { Covered, Deferred, Environment, Plan, Problem } from '../../plan/types.js';
+import { isAllTicked } from '../../plan/ticks.js';
+import type { Covered, Deferred, Environment, Gate, Plan, Problem } from '../../plan/types.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import type { CommitFiles } from '../../system/git/commit-files.js';
 import type { Settings } from '../../system/store/settings.js';
 import { whyTooLong } from '../../work/run/draft.js';
 import { driftOf } from '../../work/run/drift.js';
-import { type Commands, commandsOf } from '../../work/run/gates-and-setup.js';
-import type { TriedPlan } from '../../work/run/trial.js';
+import { type Commands, commandsOf, withInstalledTools } from '../../work/run/gates-and-setup.js';
+import type { OnBase, TriedPlan } from '../../work/run/trial.js';
 
 /** Exactly what a run of this plan would run, enforce and defer. */
 export interface PlanCheck extends Pick<Plan, 'id' | 'title' | 'format' | 'runsAfter' | 'problems'> {
   path: string;
+  /** The other files of a plan that is a folder. */
+  documents: string[];
+  /** What `--parts` would run. */
+  parts: (Pick<PlanCheck, 'id' | 'title' | 'gates'> & { isDone: boolean })[];
   lane: string;
   dependsOn: string[];
   scope: { in: string[]; out: string[] };
@@ -83,7 +89,8 @@ async function checkPlan(
   inputs: CheckInputs,
 ): Promise<PlanCheck> {
   const { backlog, settings, repository, tryOnBase } = inputs;
-  const { path, plan } = file;
+  const { path } = file;
+  const plan = withInstalledTools(file.plan, inputs.env);
   const lane = plan.lane ?? 'standard';
   const commands = await commandsOf(plan, settings, repository?.files ?? null);
   // A finished plan has drifted by its own work, and will not be run.
@@ -112,16 +119,33 @@ async function checkPlan(
     scope: { in: plan.scope.in, out: plan.scope.out },
     setup: commands.setup,
     environment: plan.environment,
-    gates: gates.map(({ command, cwd, expect, line, declared = false }, at) => ({
-      ...{ command, cwd, expects: describeExpectation(expect), line, declared },
-      onBase: onBase[at] && (onBase[at].passed ? 'passed' : 'failed'),
-    })),
+    documents: file.documents?.map((one) => one.path) ?? [],
+    parts: await checkParts(file, inputs),
+    gates: describeGates(gates, onBase),
     pinned: gatesBlock(gates.filter(({ line }) => line !== null)),
     deferred: deferrals.map(({ text }) => text),
     deferrals,
     covered: plan.covered,
     problems: [...problems, ...warnings.map((message) => warning(message))],
   };
+}
+
+async function checkParts({ plan, text }: PlanFile, inputs: CheckInputs): Promise<PlanCheck['parts']> {
+  const { settings, repository, env } = inputs;
+  const parts = (plan.parts ?? []).map((_, at) => withInstalledTools(partOfPlan(plan, text, at + 1), env));
+  return Promise.all(
+    parts.map(async (part) => {
+      const { gates } = await commandsOf(part, settings, repository?.files ?? null);
+      return { id: part.id, title: part.title, gates: describeGates(gates), isDone: isAllTicked(part) };
+    }),
+  );
+}
+
+function describeGates(gates: Gate[], onBase: OnBase[] = []): PlanCheck['gates'] {
+  return gates.map(({ command, cwd, expect, line, declared = false }, at) => ({
+    ...{ command, cwd, expects: describeExpectation(expect), line, declared },
+    onBase: onBase[at] && (onBase[at].passed ? 'passed' : 'failed'),
+  }));
 }
 
 /** The named plans and all that they depend on, each with the files of its dependencies. */

@@ -12,6 +12,7 @@ import type { PlanContext } from '../../work/run/spec.js';
 import { runTrailer } from '../../work/run/trailers.js';
 import { whyUnapproved } from '../../work/run/verdicts.js';
 import { commitMessage } from './commit-message.js';
+import { notePlanAsLeft } from './own-plan.js';
 
 /** Commits the tree if the run's files prove that it was approved. Repeating it finds the first commit. */
 export async function checkpoint(
@@ -54,6 +55,7 @@ async function commitApproved(context: PlanContext, tree: string, message: strin
       `The worktree changed after its review (${changed}). Undo that: only the reviewed tree is committed. ${orRecheck}`,
     );
   }
+  await notePlanAsLeft(context, tree);
   const commit = isOurs
     ? tip.id
     : await commitTree(repository, { branch, parent, expected, tree, message: await commitMessage(context, message) });

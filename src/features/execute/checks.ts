@@ -21,6 +21,7 @@ import { controlsFor } from './control.js';
 import { rerunScripts } from './finding-scripts.js';
 import { dataWithout, type Leak, leakFindings, leaksOf, patchWithout } from './leaks.js';
 import { ownFindings } from './own-findings.js';
+import { openTasksIn } from './own-plan.js';
 import { probe } from './proof.js';
 import { scopeOf } from './scope.js';
 
@@ -81,9 +82,11 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
   const { tree, uncaptured } = await roundCapture(context, round);
   const changes = await changesBetween(repository, spec.base, tree);
   const parent = traitsOf(spec).hasExecutor && spec.existing?.parent;
-  const isEmpty = !changes.length || (!!parent && tree === (await treeOf(repository, parent)));
+  // Ticks alone are no change. A part of a plan may have nothing to change, as one that only verifies.
+  const hasWork = changes.some(({ path }) => path !== spec.tickedList);
+  const isEmpty = (!hasWork && !spec.plan.partOf) || (!!parent && tree === (await treeOf(repository, parent)));
   const [{ report, gates, ...beside }, { leaks, notRead }] = await allOrFirstError([
-    runAllPasses(context, round, { tree, changes, isEmpty }),
+    runAllPasses(context, round, { tree, changes, isEmpty: isEmpty || !hasWork }),
     keepPatch(context, round, tree, changes),
   ]);
 
@@ -93,8 +96,9 @@ async function check(context: PlanContext, round: RoundName): Promise<Checks> {
     ...leakFindings(context, leaks),
     ...(await ownFindings(context, { ...report, ...scope, tree, changes, uncaptured, isEmpty })),
   ];
+  const criteria = [...spec.plan.deferred.map(({ text }) => text), ...(await openTasksIn(context, tree))];
   const toJudge = [
-    ...spec.plan.deferred.map(({ text }) => ({ about: 'criterion' as const, text })),
+    ...criteria.map((text) => ({ about: 'criterion' as const, text })),
     ...skipped.slice(0, MAX_SKIPPED).map((text) => ({ about: 'skipped' as const, text })),
   ];
   return dataWithout(leaks, {

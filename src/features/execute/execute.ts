@@ -11,6 +11,7 @@ import { saveReport } from '../../work/run/evidence.js';
 import type { PlanContext } from '../../work/run/spec.js';
 import { executorFor } from './choose-executor.js';
 import type { Revision } from './executor.js';
+import { keepOnlyTicks } from './own-plan.js';
 
 const MAX_NOTES = 10;
 const MAX_QUESTION = 4000;
@@ -34,6 +35,7 @@ export async function execute(
   if (!worktree.notes.setUp) await setUpAgain(context, worktree, turn);
   const result = await executorFor(context, turn)(context, { turn, revision, worktree });
   await putBackLeftOut(worktree);
+  await keepOnlyTicks(context, worktree);
   // The run may now wait for days, so the unfinished work is pinned.
   if ('failure' in result || result.reply.status === 'STOPPED') await captureCandidate(context);
   return digest(result, async (report, job) => {

@@ -17,7 +17,7 @@ import { needingAFilter } from '../../system/git/filters.js';
 import type { Worktree } from '../../system/git/worktree.js';
 import { restore } from '../../system/git/worktree.js';
 import type { Checks } from '../../work/run/evidence.js';
-import type { PlanContext } from '../../work/run/spec.js';
+import type { PlanContext, PlanSpec } from '../../work/run/spec.js';
 
 const MAX_UNDECIDED = 500;
 
@@ -55,7 +55,7 @@ export async function ownFindings(context: PlanContext, checked: Checked): Promi
       finding(
         'BLOCKER',
         undefined,
-        `The candidate is empty: no file differs from the ${changes.length ? 'last checkpoint' : 'base'}.`,
+        `The candidate is empty: ${whyEmpty(spec, changes)}.`,
         'Do what was asked, or stop and say why.',
       ),
     unresolved.length &&
@@ -102,6 +102,11 @@ export async function ownFindings(context: PlanContext, checked: Checked): Promi
         'If the change needs it, give it a name that git does not ignore.',
       ),
   ].filter((entry) => typeof entry === 'object' && entry !== null);
+}
+
+function whyEmpty({ tickedList }: PlanSpec, changes: FileChange[]): string {
+  if (changes.length === 1 && changes[0]?.path === tickedList) return 'it only ticks boxes';
+  return `no file differs from the ${changes.length ? 'last checkpoint' : 'base'}`;
 }
 
 /** Ignored files that the executor had and the gates had not. */

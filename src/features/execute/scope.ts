@@ -20,6 +20,7 @@ export async function scopeOf(
   const { waivers = [], acceptedPaths = [] } = spec.existing ?? {};
   // A person's own branch may tick the plan's boxes and mark its row.
   const isExcused = (path: string): boolean =>
+    path === spec.tickedList ||
     waivers.some(({ kind, what }) => kind === 'path' && what === path) ||
     (!traitsOf(spec).commits && (path === spec.path || isPlanIndex(path)));
   const reasons = new Map(spec.settings.scope === 'reviewed' ? declared.map(({ path, why }) => [path, why]) : []);

@@ -11,6 +11,7 @@ import { traitsOf } from '../../model/commands.js';
 import { commandFor } from '../../model/moves.js';
 import type { OwnerOptions } from '../../model/options.js';
 import { NO_PLAN_FILE, ROUND_NAMES, type RunStatus } from '../../model/status/run.js';
+import { wholePathOf } from '../../plan/part-path.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
 import { type Capture, pin, pinAside } from '../../system/git/candidate.js';
 import { findCommit } from '../../system/git/repository.js';
@@ -63,7 +64,7 @@ export async function draftAgain(project: Project, before: PlanSpec, flags: Owne
   const file = traitsOf(before).commits ? planNow(project, before) : before;
   const draft = await draftRun(
     project,
-    { path: file.path, text: file.text, hash: file.hash, plan: file.plan },
+    { path: file.path, text: file.text, documents: file.documents, hash: file.hash, plan: file.plan },
     { ...flags, scrutinize: policy.scrutinize },
   );
   if (!existing) return draft;
@@ -107,7 +108,7 @@ export function admitFollowUp(
   const { home, repository } = project;
   const { tree, tip, waivers, thread } = spec.existing;
   const before = new RunRecord(home, earlier.id);
-  const record = new RunRecord(home, id ?? newRunId(spec, repository.env));
+  const record = new RunRecord(home, id ?? newRunId(spec, repository));
 
   return withAdmissionLock(project, async () => {
     const rival = before.successor()?.id;
@@ -148,11 +149,13 @@ function forestallRepair(record: RunRecord, { moves }: RunStatus): boolean {
 }
 
 /** The plan as that run had it. */
-export function planThen({ backlog }: Project, { path, text }: PlanSpec): PlanFile {
-  return path === NO_PLAN_FILE ? planFromText(text, path) : backlog.parse(Buffer.from(text), path);
+export function planThen({ backlog }: Project, { path, text, documents }: PlanSpec): PlanFile {
+  return path === NO_PLAN_FILE ? planFromText(text, path) : backlog.parse(Buffer.from(text), path, documents);
 }
 
 function planNow(project: Project, before: PlanSpec): PlanFile {
   const file = resolve(project.backlog.root, before.path);
-  return before.path !== NO_PLAN_FILE && existsSync(file) ? project.backlog.read(file) : planThen(project, before);
+  return before.path !== NO_PLAN_FILE && existsSync(wholePathOf(file))
+    ? project.backlog.read(file)
+    : planThen(project, before);
 }

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../base/errors.js';
 import { entryAt, isInside, listFolder, realPathOrNull, writeAtomically } from '../../base/files.js';
 import { bullets, quote } from '../../engine/prompts.js';
+import { isTaskList, nameOfPlan } from '../../plan/formats/names.js';
 import { planIdOf, sameId } from '../../plan/ids.js';
 import { addIndexRow, type NewIndexRow, readIndex } from '../../plan/index-file.js';
 import { Backlog, EXAMPLE_PLAN } from '../../system/backlog/folder.js';
@@ -34,7 +35,7 @@ export function plansFolder(backlog: Backlog): string {
 export function nextNumber({ repository, spec }: PlanningContext): string {
   const backlog = new Backlog(repository.root, spec.settings.plans);
   const ids = [
-    ...backlog.files().map((file) => planIdOf(file) ?? ''),
+    ...backlog.numberedFiles().map((file) => planIdOf(file) ?? ''),
     ...backlog.folders.flatMap((folder) => readIndexIn(folder).map(({ id }) => id)),
   ];
   const highest = ids.reduce((most, id) => Math.max(most, Number.parseInt(id, 10) || 0), 0);
@@ -67,7 +68,7 @@ export function describeBacklog({ repository, spec }: PlanningContext): string {
   const backlog = new Backlog(repository.root, spec.settings.plans);
   const lines = backlog.files().map((file) => {
     const row = backlog.rowOf(file);
-    return `${basename(file)}: ${row?.title ?? ''} (${row?.cell ?? 'TODO'})`;
+    return `${isTaskList(file) ? nameOfPlan(file) : basename(file)}: ${row?.title ?? ''} (${row?.cell ?? 'TODO'})`;
   });
   return quote('plans', bullets(lines.slice(-MAX_LISTED_PLANS)));
 }

@@ -31,7 +31,7 @@ export async function reconcile(
   await head.preload(head.changes.all.flatMap(({ standing }) => standing ?? []));
   const facts = { repository, backlog, head };
   const rows: Reconciled[] = [];
-  for (const path of backlog.files()) {
+  for (const path of backlog.numberedFiles()) {
     const file = backlog.read(path);
     const { id } = file.plan;
     const title = safeText(repository, file.plan.title, 200);
@@ -54,7 +54,7 @@ export async function reconcile(
 }
 
 function orphansIn(backlog: Backlog, folder: string): Reconciled[] {
-  const ids = backlog.files().flatMap((file) => (dirname(file) === folder && planIdOf(file)) || []);
+  const ids = backlog.numberedFiles().flatMap((file) => (dirname(file) === folder && planIdOf(file)) || []);
   return readIndexIn(folder)
     .filter(({ id, status }) => !['DONE', 'REJECTED'].includes(status) && !ids.some((other) => sameId(id, other)))
     .map(({ id, title, cell }) => ({

@@ -1,6 +1,7 @@
 // What a person can do about a run that waits or has ended, cheapest first. No ending is without one.
 
 import { shellWord } from '../../base/text/plain.js';
+import { isOtherTools } from '../../plan/formats/names.js';
 import { traitsOf } from '../commands.js';
 import { commandFor } from '../moves.js';
 import { hasReached, type Status } from './common.js';
@@ -76,7 +77,8 @@ function afterItsEnd(run: RunStatus): Offer[] {
   const recheck = commandFor('recheck', id);
   const waive = (what: string): string => `${recheck} --waive ${shellWord(what)} --reason "WHY"`;
   const execute = hasPlan ? commandFor('execute', plan.path) : 'improve execute --task "THE TASK"';
-  const replan: Offer = hasPlan && ['To have the plan corrected', commandFor('review-plan', plan.path)];
+  const isRewritable = hasPlan && !isOtherTools(plan.path);
+  const replan: Offer = isRewritable && ['To have the plan corrected', commandFor('review-plan', plan.path)];
   const startOver: Offer = run.earlierCheckpoint
     ? ['To ask for something else, from the last checkpoint', repeat({ id, command: 'amend' })]
     : [
@@ -112,14 +114,14 @@ function afterItsEnd(run: RunStatus): Offer[] {
         'To commit it as it is, at no cost',
         `${recheck} ${objections.join(' ')} --reason "WHY"`,
       ],
-      hasPlan && !run.earlierCheckpoint ? split : startOver,
+      isRewritable && !run.earlierCheckpoint ? split : startOver,
     ];
   }
   if (reason === 'executor_stopped') {
     return [
       ['To answer it, and have it go on', commandFor('answer', id)],
       byHand,
-      startsAfresh && hasPlan ? replan : startOver,
+      startsAfresh && isRewritable ? replan : startOver,
     ];
   }
   if (cause) return [startOver, byHand];

@@ -3,11 +3,18 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:pat
 import { Refusal } from '../../base/errors.js';
 import { isInside, listFolder, readSlice, realPathOrNull } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
+import { memoize } from '../../base/memoize.js';
+import { gsdSummaryOf, isTaskList, nameOfPlan } from '../../plan/formats/names.js';
+import { hashOfList, hashOfPart } from '../../plan/identity.js';
 import { idKey, isPlanNumber, looksLikeAByProduct, planIdOf, sameId } from '../../plan/ids.js';
 import { placeInPackage } from '../../plan/package.js';
+import { partNumberOf, partPath, wholePathOf } from '../../plan/part-path.js';
+import { partOfPlan, textOfLines } from '../../plan/parts.js';
 import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
-import type { Plan } from '../../plan/types.js';
+import { isAllTicked } from '../../plan/ticks.js';
+import type { Plan, PlanDocument } from '../../plan/types.js';
 import { type IndexRow, readIndexIn, requireWholeIndexIn } from './index-file.js';
+import { documentsIn, isPlanFolder, taskListIn, toolsPlansIn } from './plan-folders.js';
 
 /** What `init` writes there. */
 export const EXAMPLE_PLAN = 'example.md';
@@ -18,6 +25,8 @@ export interface PlanFile {
   /** From the repository's root, or absolute if the file is outside it. */
   path: string;
   text: string;
+  /** Of a plan that is a folder. */
+  documents?: PlanDocument[];
   hash: string;
   plan: Plan;
 }
@@ -37,43 +46,68 @@ export class Backlog {
     this.folders = (configuredFolder ? [configuredFolder] : USUAL_FOLDERS).map((folder) => resolve(root, folder));
   }
 
-  /** The file for a path, or for a number such as "012". */
+  /** The file for a path, a number such as "012", or the name of another tool's plan. A part's ends in its number. */
   locate(reference: string, cwd: string): string {
-    if (isPlanNumber(reference)) {
-      const [file, ...others] = this.filesWithId(reference, this.folders);
-      if (file && !others.length) return file;
-      if (file) {
-        const both = [file, ...others].map((path) => this.nameOf(path)).join(' and ');
-        throw new Refusal('ambiguous_plan', `${both} have the same number. Name the one you mean by its path.`);
-      }
-      const where = this.folders.map((folder) => `${this.nameOf(folder)}/`).join(' or ');
-      throw new Refusal('no_such_plan', `There is no plan ${reference} in ${where}. Name it by its path.`);
-    }
+    if (isPlanNumber(reference)) return this.locateNumber(reference);
+    const part = partNumberOf(reference);
+    if (part) return partPath(this.locate(wholePathOf(reference), cwd), part);
+
     const found = [resolve(cwd, reference), resolve(this.root, reference)].find((path) => existsSync(path));
+    const file = found && (statSync(found).isFile() ? found : taskListIn(found));
+    if (file) return join(realPathOrNull(dirname(file)) ?? dirname(file), basename(file));
+    const [named] = this.filesNamed(reference, this.folders);
+    if (named) return named;
     if (!found) throw new Refusal('no_such_plan', `There is no plan at ${reference}. Check the path.`);
-    if (!statSync(found).isFile()) throw new Refusal('no_such_plan', `${reference} is not a file. Name one plan.`);
-    return join(realPathOrNull(dirname(found)) ?? dirname(found), basename(found));
+    const why = isPlanFolder(found) ? 'has no tasks.md yet. Write its tasks first' : 'is not a file. Name one plan';
+    throw new Refusal('no_such_plan', `${reference} ${why}.`);
   }
 
   /** For a name that came through Temporal: neither `..` nor a link may lead out of the repository. */
   locateInside(reference: string): string {
     const file = this.locate(reference, this.root);
-    if (isInside(this.root, realPathOrNull(file) ?? '/')) return file;
+    if (isInside(this.root, realPathOrNull(wholePathOf(file)) ?? '/')) return file;
     throw new Refusal('no_such_plan', `${reference} is outside ${this.root}. Name a plan inside it.`);
   }
 
   read(file: string): PlanFile {
-    return this.parse(readSlice(file, 0, MAX_PLAN_BYTES + 1), this.nameOf(file));
+    const [whole, part] = [wholePathOf(file), partNumberOf(file)];
+    const path = this.nameOf(whole);
+    const bytes = readSlice(whole, 0, MAX_PLAN_BYTES + 1);
+    const named = part ? partPath(path, part) : path;
+    try {
+      return this.parse(bytes, named, isTaskList(path) ? documentsIn(dirname(whole), dirname(path)) : undefined);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      // As a problem of this plan, it holds up no other.
+      const read = this.parse(bytes, named);
+      return { ...read, plan: { ...read.plan, problems: [{ severity: 'error', line: null, message: error.message }] } };
+    }
   }
 
-  parse(bytes: Buffer, path: string): PlanFile {
-    const { plan, text } = readPlan(bytes, path);
+  parse(bytes: Buffer, path: string, documents?: PlanDocument[]): PlanFile {
+    const [whole, part] = [wholePathOf(path), partNumberOf(path)];
+    const { plan, text } = readPlan(bytes, whole, documents);
     const exists = (inside: string): boolean => existsSync(join(this.root, inside));
-    return { path, text, hash: sha256(text), plan: isAbsolute(path) ? plan : placeInPackage(plan, path, exists) };
+    const hash = plan.tasks ? hashOfList(whole, text, documents ?? []) : sha256(text);
+    const own = part ? partOfPlan(plan, text, part) : plan;
+    const file = { path, text, documents, hash, plan: isAbsolute(path) ? own : placeInPackage(own, whole, exists) };
+    if (!part) return file;
+    const soFar = textOfLines(text, plan.parts?.slice(0, part).flatMap(({ lines }) => lines) ?? []);
+    return { ...file, hash: hashOfPart(hash, part, hashOfList(whole, own.id + soFar, documents ?? [])) };
   }
 
-  /** Every numbered plan, in order. */
+  /** The files of its parts, or its own if it has none. */
+  partsOf(file: string): string[] {
+    const { parts = [] } = this.read(file).plan;
+    return parts.length ? parts.map((_, at) => partPath(file, at + 1)) : [file];
+  }
+
+  /** Every plan, in order. */
   files(): string[] {
+    return [...this.numberedFiles(), ...this.folders.flatMap((folder) => this.toolsPlans(folder))];
+  }
+
+  numberedFiles(): string[] {
     return this.folders.flatMap((folder) => [...this.listing(folder).values()].flat());
   }
 
@@ -83,28 +117,44 @@ export class Backlog {
     return this.files().filter((file) => (this.rowOf(file)?.status ?? 'TODO') === 'TODO');
   }
 
-  /** A warning for each numbered file that is taken for a by-product of a plan that is not DONE. */
+  /** A warning for each file that may be a plan that is still to do, and is not taken for one. */
   passedOver(): string[] {
     this.files();
-    return [...this.byProducts]
+    const notes = [...this.byProducts]
       .filter(([, plan]) => this.rowOf(plan)?.status !== 'DONE')
       .map(
         ([file, plan]) =>
           `Not run: ${this.nameOf(file)} is taken for notes on ${this.nameOf(plan)}. If it is a plan, give it a number of its own.`,
       );
+    const amongNumbered = this.folders
+      .flatMap((folder) => (this.listing(folder).size ? this.oneFilePlans(folder) : []))
+      .filter((file) => !this.rowOf(file) && this.remembered(file).plan.tasks?.length)
+      .map((file) => `Not run: ${this.nameOf(file)} has no number, and lies among plans that do. To run it, name it.`);
+    return [...notes, ...amongNumbered];
   }
 
+  /** Another tool's plan has no index. It has a row only once it says itself that it is done. */
   rowOf(file: string): IndexRow | undefined {
     const path = resolve(this.root, file);
     const id = planIdOf(basename(path));
-    if (!id) return undefined;
+    if (!id) return this.rowIfDone(path);
     this.listing(dirname(path));
     return this.byProducts.has(path) ? undefined : this.row(dirname(path), id);
   }
 
-  /** What is known of a plan that `from` names by number. Its own folder is searched first. */
+  /** What is known of a plan that `from` names. Its own folder is searched first. */
   neighbour(from: PlanFile, id: string): { files: string[]; row: IndexRow | undefined } {
-    for (const folder of [dirname(resolve(this.root, from.path)), ...this.folders]) {
+    const own = resolve(this.root, from.path);
+    const { partOf, format } = from.plan;
+    if (!isPlanNumber(id) && (partOf || format === 'gsd')) {
+      const isPart = partOf && id.startsWith(`${partOf.id}.`);
+      // GSD's phases are folders side by side.
+      const files = isPart
+        ? [partPath(wholePathOf(own), Number(id.slice(partOf.id.length + 1)))]
+        : this.filesNamed(id, [dirname(own), dirname(dirname(own))]).slice(0, 1);
+      return { files, row: files[0] ? this.rowOf(files[0]) : undefined };
+    }
+    for (const folder of [dirname(own), ...this.folders]) {
       const found = { files: this.filesWithId(id, [folder]), row: this.row(folder, id) };
       if (found.files.length || found.row) return found;
     }
@@ -121,6 +171,48 @@ export class Backlog {
   nameOf(file: string): string {
     return isInside(this.root, file) ? relative(this.root, file) : file;
   }
+
+  private locateNumber(number: string): string {
+    const numbered = this.filesWithId(number, this.folders);
+    // spec-kit's folders begin with a number.
+    const begins = (file: string): boolean => isTaskList(file) && sameId(nameOfPlan(file).replace(/-.*/s, ''), number);
+    const [file, ...others] = numbered.length ? numbered : this.files().filter(begins);
+    if (file && !others.length) return file;
+    if (file) {
+      const both = [file, ...others].map((path) => this.nameOf(path)).join(' and ');
+      throw new Refusal('ambiguous_plan', `${both} have the same number. Name the one you mean by its path.`);
+    }
+    const where = this.folders.map((folder) => `${this.nameOf(folder)}/`).join(' or ');
+    throw new Refusal('no_such_plan', `There is no plan ${number} in ${where}. Name it by its path.`);
+  }
+
+  /** Other tools' plans that have this name, or whose part has. */
+  private filesNamed(name: string, folders: string[]): string[] {
+    const plans = folders.flatMap((folder) => this.toolsPlans(folder));
+    const named = (wanted: string): string[] => plans.filter((file) => sameId(nameOfPlan(file), wanted));
+    const [, whole = '', part] = /^(.+)\.([1-9]\d{0,2})$/.exec(name) ?? [];
+    return [...named(name), ...(part ? named(whole).map((file) => partPath(file, Number(part))) : [])];
+  }
+
+  /** Among numbered plans, a file with no number is more often a note or finished work than a plan to run. */
+  private readonly toolsPlans = memoize((folder: string): string[] => [
+    ...toolsPlansIn(folder).sure,
+    ...(this.listing(folder).size ? [] : this.oneFilePlans(folder)),
+  ]);
+
+  private oneFilePlans(folder: string): string[] {
+    return toolsPlansIn(folder).loose.filter((file) => this.remembered(file).plan.format === 'superpowers');
+  }
+
+  private rowIfDone(file: string): IndexRow | undefined {
+    if (!statSync(wholePathOf(file), { throwIfNoEntry: false })?.isFile()) return undefined;
+    const { plan } = this.remembered(file);
+    const isDone = plan.format === 'gsd' ? existsSync(gsdSummaryOf(file)) : isAllTicked(plan);
+    const { id, title, dependsOn } = plan;
+    return isDone ? { id, title, dependsOn, status: 'DONE', cell: 'DONE', priority: null, line: 0 } : undefined;
+  }
+
+  private readonly remembered = memoize((file: string): PlanFile => this.read(file));
 
   private filesWithId(id: string, folders: string[]): string[] {
     return folders.flatMap((folder) => this.listing(folder).get(idKey(id)) ?? []);

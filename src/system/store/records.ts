@@ -160,6 +160,15 @@ export class RunRecord {
     return readIfPresent(this.path('landed-as'))?.toString();
   }
 
+  /** The hash of the plan's folder as the checkpoint has it, if the run has edited its documents. */
+  planAsLeft(): string | undefined {
+    return readIfPresent(this.path('plan-as-left'))?.toString();
+  }
+
+  notePlanAsLeft(hash: string): void {
+    writeAtomically(this.path('plan-as-left'), hash);
+  }
+
   isDamaged(): boolean {
     return !!entryAt(this.path('status.json')) && !readJsonIfWhole(this.path('status.json'));
   }

@@ -1,13 +1,18 @@
 // What the records say of a repository's plans. Every command asks here, so that all of them agree.
 
+import { memoize } from '../../base/memoize.js';
+import { once } from '../../base/once.js';
 import { traitsOf } from '../../model/commands.js';
 import type { Status } from '../../model/status/common.js';
 import { hasReached } from '../../model/status/common.js';
 import type { RunStatus } from '../../model/status/run.js';
 import { isRun } from '../../model/status/run.js';
+import { isTaskList } from '../../plan/formats/names.js';
+import { readHash } from '../../plan/identity.js';
+import { partNumberOf } from '../../plan/part-path.js';
 import type { Backlog, PlanFile } from '../../system/backlog/folder.js';
 import type { Home } from '../../system/store/home.js';
-import { listStatuses } from '../../system/store/records.js';
+import { listStatuses, RunRecord } from '../../system/store/records.js';
 import type { Checkpoint } from './change.js';
 import { Change, hasCheckpoint, planKeyOf } from './change.js';
 
@@ -75,7 +80,7 @@ export class Changes {
   runOfText(hash: string, { overrulesScrutiny = false, onlyIfOpen = false } = {}): RunStatus | undefined {
     const isPassedOver = (run: RunStatus): boolean =>
       run.phase === 'finished' && (onlyIfOpen || (overrulesScrutiny && !hasExecutorWork(run)));
-    return this.runs.find((run) => run.plan.hash === hash && counts(run) && !isPassedOver(run));
+    return this.runs.find((run) => this.isSameWork(run, hash) && counts(run) && !isPassedOver(run));
   }
 
   /** A plan's newest checkpoint, unless another text of the plan has been run since. */
@@ -88,8 +93,11 @@ export class Changes {
    * The checkpoint of the plan as its file reads now. An edit since, such as a ticked box, leaves it so while the index
    * says that the plan is implemented. Otherwise the edit has made it new work.
    */
-  standingForFile(backlog: Backlog, { path, hash }: PlanFile): Checkpoint | undefined {
-    const ofThisText = this.runs.find((run) => run.plan.hash === hash && hasCheckpoint(run));
+  standingForFile(backlog: Backlog, { path, hash, plan }: PlanFile): Checkpoint | undefined {
+    // Of a plan that ran in parts, only the last part's checkpoint has all the work.
+    const hasAll = (run: RunStatus): boolean =>
+      !plan.parts?.length || (partNumberOf(run.plan.path) ?? plan.parts.length) === plan.parts.length;
+    const ofThisText = this.runs.find((run) => this.isSameWork(run, hash) && hasCheckpoint(run) && hasAll(run));
     if (ofThisText) return this.of(ofThisText.id).standing;
     const isImplemented = ['IMPLEMENTED', 'DONE'].includes(String(backlog.rowOf(path)?.status));
     return isImplemented ? this.standingFor(path) : undefined;
@@ -105,6 +113,26 @@ export class Changes {
       return [...current].flatMap((run) => (run?.phase === 'finished' ? run : []));
     });
   }
+
+  /** Running a plan whole or in parts counts as running it, and its documents as a checkpoint left them are still that plan. */
+  private isSameWork({ plan }: RunStatus, hash: string): boolean {
+    if (plan.hash === hash) return true;
+    const [ran, asked] = [readHash(plan.hash), readHash(hash)];
+    if (ran.part && asked.part && ran.part !== asked.part) return false;
+    return (!!ran.part && ran.upToItsEnd === asked.upToItsEnd) || this.versionsUpTo(asked.whole).has(ran.whole);
+  }
+
+  private readonly versionsUpTo = memoize((hash: string): Set<string> => {
+    const versions = new Set([hash]);
+    for (const version of versions) for (const { from, to } of this.ownEdits()) if (to === version) versions.add(from);
+    return versions;
+  });
+
+  private readonly ownEdits = once(() =>
+    this.runs
+      .filter((run) => hasCheckpoint(run) && isTaskList(run.plan.path))
+      .map(({ id, plan }) => ({ from: readHash(plan.hash).whole, to: new RunRecord(this.home, id).planAsLeft() })),
+  );
 }
 
 /**

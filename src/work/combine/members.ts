@@ -40,6 +40,8 @@ export interface Member {
   base: string;
   toolchain: Pick<PlanSpec, 'launcher' | 'settings' | 'setup' | 'request' | 'trustedTrees'>;
   gates: Gate[];
+  /** A part of a plan may change nothing. Its gates still run. */
+  isEmpty?: boolean;
 }
 
 /** Each comes after those that it builds on. Only checkpoints that verify get in. */
@@ -93,6 +95,7 @@ export async function memberOf({ home, repository, spec: today }: Place, run: Ch
     plan,
     checkpoint,
     base,
+    isEmpty: run.diffstat?.files === 0,
     toolchain: { launcher, settings, setup, request, trustedTrees },
     gates: applyWaivers(gates, then.existing?.waivers ?? []).gates,
   };

@@ -14,8 +14,9 @@ import { noteReplayed, readReplayed } from './replayed.js';
 export async function tryOn(
   repository: Repository,
   tip: string,
-  { base, checkpoint }: Member,
+  { base, checkpoint, isEmpty }: Member,
 ): Promise<Merge<{ commit: string }>> {
+  if (isEmpty) return { commit: tip };
   if (tip === base && (await commitsBetween(repository, base, checkpoint)).length === 1) return { commit: checkpoint };
   const { tree, conflicts } = await replayChange(repository, { from: base, to: checkpoint }, tip);
   return conflicts ? { conflicts } : { commit: await throwawayCommit(repository, tree, tip) };
@@ -24,9 +25,10 @@ export async function tryOn(
 /** The commit that takes a trial's place, once its gates have passed. Asking again gives the same. */
 export async function commitFor(
   { repository, record }: StepContext,
-  { run, base, checkpoint }: Member,
+  { run, base, checkpoint, isEmpty }: Member,
   { parent, trial, gates }: { parent: string; trial: string; gates: GateResult[] },
 ): Promise<string> {
+  if (isEmpty) return parent;
   // The line that was tried may have had its base only as a stand-in for `parent`.
   if (trial === checkpoint && parent === base) return checkpoint;
   const { tree } = (await readCommit(repository, trial)) as Commit;

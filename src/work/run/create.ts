@@ -6,14 +6,17 @@ import { newStatus } from '../../model/status/common.js';
 import type { Origin, RunStatus } from '../../model/status/run.js';
 import { FROM_THE_BASE, NO_PLAN_FILE, NOTHING_SHOWN } from '../../model/status/run.js';
 import { partNumberOf, wholePathOf } from '../../plan/part-path.js';
+import type { PlanFile } from '../../system/backlog/folder.js';
+import type { Repository } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { sharePullRequest } from '../../system/store/pull-requests.js';
 import { RunRecord } from '../../system/store/records.js';
 import type { PlanSpec } from './spec.js';
 import { deferredOf } from './spec.js';
 
-export function newRunId({ path, plan, repository }: PlanSpec, env: Env): string {
-  return newId(path === NO_PLAN_FILE ? safeText({ env, repository }, plan.title) : basename(path, '.md'));
+export function newRunId({ path, plan }: PlanFile, repository: Repository): string {
+  if (path === NO_PLAN_FILE) return newId(safeText(repository, plan.title));
+  return newId(plan.tasks ? plan.id : basename(path, '.md'));
 }
 
 export function createRun(

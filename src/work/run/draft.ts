@@ -8,25 +8,35 @@ import { commandFor } from '../../model/moves.js';
 import { LANES, laneNameOf, laneOf, type OwnerOptions } from '../../model/options.js';
 import { NO_PLAN_FILE } from '../../model/status/run.js';
 import { planIdOf } from '../../plan/ids.js';
+import { wholePathOf } from '../../plan/part-path.js';
 import { isPlanIndex } from '../../plan/paths.js';
 import { inScope } from '../../plan/scope.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
 import { indexFileIn } from '../../system/backlog/index-file.js';
-import { commandsOf } from './gates-and-setup.js';
+import { commandsOf, withInstalledTools } from './gates-and-setup.js';
 import type { PlanSpec } from './spec.js';
 
 /** Codex takes a prompt of 2^20 characters. A reviewer's also holds the diff, the guidance and the gates' output. */
 const MAX_PLAN_CHARACTERS = 600_000;
 
-export function whyTooLong({ text }: PlanFile): string | null {
-  if (text.length <= MAX_PLAN_CHARACTERS) return null;
+export function whyTooLong({ text, documents = [], plan }: PlanFile): string | null {
+  const length = documents.reduce((sum, one) => sum + one.text.length, text.length + (plan.partOf?.text.length ?? 0));
+  if (length <= MAX_PLAN_CHARACTERS) return null;
   const limit = MAX_PLAN_CHARACTERS.toLocaleString('en-US');
-  return `It has ${countOf(text.length, 'character')}, and an agent's prompt has room for ${limit}. Split it, or move its data to other files.`;
+  return `It has ${countOf(length, 'character')}, and an agent's prompt has room for ${limit}. Split it, or move its data to other files.`;
+}
+
+/** For another tool's plan that says that it is done. */
+export function refuseIfDone({ backlog }: Project, { path, plan }: PlanFile, { again }: OwnerOptions): void {
+  if (again || !plan.tasks || !backlog.rowOf(path)) return;
+  const why = plan.format === 'gsd' ? 'its summary is written' : 'all its boxes are ticked';
+  throw new Refusal('refused', `Plan ${plan.id} is done: ${why}. To run it anyway, add --again.`);
 }
 
 /** Checks that a plan can be run as asked, and resolves what it will run. It changes nothing. */
 export async function draftRun(project: Project, file: PlanFile, options: OwnerOptions): Promise<PlanSpec> {
-  const { plan, path } = file;
+  const { path } = file;
+  const plan = withInstalledTools(file.plan, project.repository.env);
   const name = path === NO_PLAN_FILE ? 'The task' : path;
   const { settings } = project.spec;
   const error = plan.problems.find(({ severity }) => severity === 'error');
@@ -64,6 +74,7 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
   return {
     ...project.spec,
     ...file,
+    plan,
     command: 'execute',
     request: { ...project.spec.request, ...options },
     origin: project.spec.base,
@@ -78,7 +89,7 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
       scrutinize: options.scrutinize ?? settings.scrutinize,
       holdUnproven: settings.proof === 'require',
     },
-    leftOut: bookkeepingOf(project, file),
+    ...(plan.tasks ? await listKeepingOf(project, file) : { leftOut: bookkeepingOf(project, file) }),
     indexCell: project.backlog.rowOf(path)?.cell ?? null,
     warnings: warnings.slice(0, 20).map((warning) => safeText(project.repository, warning, 500)),
   };
@@ -104,4 +115,17 @@ function bookkeepingOf({ backlog }: Project, { path, plan }: PlanFile): string[]
   const files = [path, ...(isIndex && !isAbsolute(indexPath) ? [indexPath] : [])];
   const isTheWork = plan.scope.in.length > 0 && plan.scope.in.every((entry) => files.includes(entry));
   return isTheWork ? [] : files;
+}
+
+/** Ticks land with the change, unless the user's checkout has a version of the list that git would not overwrite. */
+async function listKeepingOf(
+  { files, uncommitted }: Project,
+  { path, plan, documents = [] }: PlanFile,
+): Promise<Pick<PlanSpec, 'leftOut' | 'tickedList'>> {
+  const list = wholePathOf(path);
+  if (isAbsolute(list)) return { leftOut: [] };
+  const committed = await files.paths();
+  const isTicked = !!plan.tasks?.length && committed.has(list) && !uncommitted.includes(list);
+  const onlyTheUsers = documents.map((one) => one.path).filter((one) => !committed.has(one));
+  return isTicked ? { leftOut: onlyTheUsers, tickedList: list } : { leftOut: [list, ...onlyTheUsers] };
 }

@@ -1,3 +1,5 @@
+import type { Env } from '../../base/programs.js';
+import { findProgram } from '../../base/programs.js';
 import { isLook } from '../../plan/gates/commands.js';
 import { gateFrom } from '../../plan/gates/declared.js';
 import { callsByFolder, gateKey, onlyLooks } from '../../plan/gates/gate.js';
@@ -59,4 +61,19 @@ async function setupNeededBy(gates: Gate[], files: CommitFiles): Promise<string 
     if (missing) return missing;
   }
   return null;
+}
+
+/** OpenSpec's plans end by validating themselves, also for a user who has never installed its program. */
+export function withInstalledTools<P extends Pick<Plan, 'gates' | 'deferred'>>(plan: P, env: Env): P {
+  const missing = plan.gates.filter(({ command, declared }) => !declared && /^(?:npx )?openspec /.test(command));
+  if (!missing.length || findProgram('openspec', env)) return plan;
+  const why = 'The program openspec is not installed.';
+  return {
+    ...plan,
+    gates: plan.gates.filter((gate) => !missing.includes(gate)),
+    deferred: [
+      ...plan.deferred,
+      ...missing.map(({ command, line }) => ({ text: `\`${command}\` passes`, why, line: line ?? 0 })),
+    ],
+  };
 }

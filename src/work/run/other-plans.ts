@@ -1,5 +1,6 @@
 import { posix, relative, resolve } from 'node:path';
 import { traitsOf } from '../../model/commands.js';
+import { isTaskList } from '../../plan/formats/names.js';
 import { planIdOf } from '../../plan/ids.js';
 import type { PlanSpec } from './spec.js';
 
@@ -10,7 +11,9 @@ export function otherPlansAmong(spec: PlanSpec, paths: string[]): string[] {
   const folders = named.flatMap((folder) =>
     folder ? [relative(spec.repository.root, resolve(spec.repository.root, folder))] : [],
   );
+  const own = isTaskList(spec.path) ? `${posix.dirname(spec.path)}/` : null;
   return paths.filter((path) => {
+    if (own && path.startsWith(own)) return false;
     const isMarkdown = /\.(?:md|markdown)$/i.test(path) && !/^readme\./i.test(posix.basename(path));
     return (
       isMarkdown &&

@@ -24,6 +24,8 @@ export interface PlanSpec extends Spec, PlanFile {
   policy: Policy;
   /** The plan's status cell before the run, to put back if it is cancelled. */
   indexCell: string | null;
+  /** The plan's list of tasks, if the executor's ticks in it become part of the change. */
+  tickedList?: string;
   warnings: string[];
   /** Set if the run starts from work that exists, and not from its base. */
   existing?: ExistingWork;

@@ -80,6 +80,8 @@ function requireReviewable({ path, text, hash, plan }: PlanFile, changes: Change
   if (unreadable && (!text.trim() || (unreadable.severity === 'error' && unreadable.line === null))) {
     throw new Refusal('bad_plan', unreadable.message);
   }
+  if (plan.tasks)
+    throw new Refusal('bad_plan', `${path} is another tool's plan, and is never rewritten. Edit it with that tool.`);
   if (hasOwnFormat(plan)) {
     const command = replanCommand(path, plan);
     throw new Refusal('bad_plan', `${path} has a format of its own, which a review would not keep. Run: ${command}`);

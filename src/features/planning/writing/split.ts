@@ -7,9 +7,11 @@ import { listOf, oneLine } from '../../../base/text/plain.js';
 import type { Project } from '../../../engine/project.js';
 import { quote, quoteDiff } from '../../../engine/prompts.js';
 import { traitsOf } from '../../../model/commands.js';
+import { commandFor } from '../../../model/moves.js';
 import type { PlanResult } from '../../../model/status/planning.js';
 import { type Finding, NO_PLAN_FILE, type PlanName, type RunStatus } from '../../../model/status/run.js';
 import type { AgentResult, Turn } from '../../../model/turn.js';
+import { wholePathOf } from '../../../plan/part-path.js';
 import type { Environment } from '../../../plan/types.js';
 import { updateIndex } from '../../../system/backlog/index-file.js';
 import { RunRecord } from '../../../system/store/records.js';
@@ -67,6 +69,10 @@ export function splitWork({ home, backlog }: Project, run: RunStatus): Work {
   }
   if (run.plan.path === NO_PLAN_FILE || !traitsOf(run).commits || run.earlierCheckpoint)
     throw new Refusal('refused', `${run.id} has no plan of its own to split. To continue, run: ${run.next}`);
+  if (new RunRecord(home, run.id).spec<PlanSpec>().plan.tasks) {
+    const inParts = `${commandFor('execute', wholePathOf(run.plan.path))} --parts --again`;
+    throw new Refusal('refused', `Another tool's plan is never rewritten. To run it in smaller steps, run: ${inParts}`);
+  }
   const row = backlog.rowOf(run.plan.path);
   if (row?.status === 'REJECTED' || row?.status === 'DONE') {
     throw new Refusal('refused', `Plan ${run.plan.id} is ${row.cell} already. To split it anyway, mark it BLOCKED.`);
