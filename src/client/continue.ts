@@ -79,7 +79,7 @@ async function startAgain(caller: Caller, run: RunStatus, { budget, grants }: Co
 async function admitAgain(project: Project, earlier: RunStatus, draft: PlanSpec): Promise<RunStatus> {
   const { existing, request } = draft;
   const budget = request.budget ?? null;
-  if (!existing) return admitRun(project, newRunId(draft, project.repository.env), draft, request);
+  if (!existing) return admitRun(project, newRunId(draft, project.repository), draft, request);
   const source = new RunRecord(project.home, earlier.id);
   const found = { head: draft.detachedAt ?? existing.tip, tree: existing.tree, uncaptured: [] };
   if (!traitsOf(draft).commits) {
