@@ -21,6 +21,7 @@ const MANAGERS = {
   npm: { lock: 'npm install --package-lock-only', install: 'npm ci' },
   pnpm: { lock: 'pnpm install --lockfile-only', install: 'pnpm install --frozen-lockfile' },
 };
+const INPUTS = ['**/package.json', '*lock*', 'pnpm-workspace.yaml'];
 const GATE = { run: `node -e "require('express')"`, cwd: 'packages/api' };
 
 console.log('| Manager | Measure | Improve | By hand | Ratio |\n|---|---|---|---|---|');
@@ -37,7 +38,8 @@ for (const [name, manager] of Object.entries(MANAGERS)) {
         fields: gatesBlock(setup ? GATE : { run: 'node -v' }),
       });
       // `times` prints the CPU of the install alone.
-      return lab.succeed('execute', plan, '--setup', setup ? `${setup} && times` : 'true');
+      lab.config({ setup: [setup ? { run: `${setup} && times`, inputs: INPUTS } : 'true'] });
+      return lab.succeed('execute', plan);
     };
     const byHand = (folder) => shell(`git worktree add -q --detach ${folder} && cd ${folder} && ${manager.install}`);
 
@@ -68,7 +70,7 @@ for (const [name, manager] of Object.entries(MANAGERS)) {
       samples.push({
         ...{ folder, hand, downloads, kept, keptByHand, count: installs.length },
         setup: whole - (await cpuOf(() => execute(null))),
-        installs: installs.reduce((sum, seconds) => sum + seconds),
+        installs: installs.reduce((sum, seconds) => sum + seconds, 0),
       });
     }
 

@@ -53,3 +53,14 @@ export function isTurnedOff(value = ''): boolean {
 export function without(env: Env, names: string[]): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
 }
+
+/** These differ from one shell to the next, and tell a gate nothing. */
+const OF_THE_TERMINAL =
+  /^(?:_|(?:OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|(?:I?TERM|TMUX|SSH|GPG|VSCODE|KITTY)\w*|\w*SESSION\w*)$/;
+
+/** The variables that a command's result may depend on, in one order. */
+export function lastingVariables(env: Env): [string, string | undefined][] {
+  return Object.entries(env)
+    .filter(([name]) => !OF_THE_TERMINAL.test(name))
+    .sort();
+}

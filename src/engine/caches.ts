@@ -2,9 +2,11 @@
 // for the executor and one for each pass of gates. Only what setup on the user's own commit left in a copy goes back.
 // Copying is the cost, so a finished run's copies are kept as spares, and only what was changed in them is copied again.
 
-import { renameSync, utimesSync, writeFileSync } from 'node:fs';
+import { readdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { entryAt, listFolder, makeFolder, readJsonIfWhole, remove, writeJson } from '../base/files.js';
+import { listEntries } from '../base/copy-entries.js';
+import { entryAt, listFolder, makeFolder, rawPath, readJsonIfWhole, remove, writeJson } from '../base/files.js';
+import { entriesHolding } from '../base/holding-text.js';
 import { sha256 } from '../base/ids.js';
 import { mirror } from '../base/mirror.js';
 import { withSharedUse, withSoleUse } from '../system/process/lock.js';
@@ -37,13 +39,19 @@ export class SharedCache {
   constructor(
     private readonly context: StepContext,
     ofPlan?: string,
+    /** Whether to act as if it were empty, until it is replaced. */
+    private isCold = false,
   ) {
     const { home, repository } = context;
     this.layout = layoutOf(home, home.caches(repository.root) + (ofPlan ? `-${ofPlan.slice(0, 8)}` : ''));
   }
 
   holds(setup: string): boolean {
-    return !!readJsonIfWhole<string[]>(this.layout.setups)?.includes(setup);
+    return !this.isCold && !!readJsonIfWhole<string[]>(this.layout.setups)?.includes(setup);
+  }
+
+  isWarm(): boolean {
+    return !!entryAt(this.layout.setups) && listFolder(this.layout.files).length > 0;
   }
 
   /** Leaves the owner's cache, home and temporary folder with nothing of what has run there before. */
@@ -52,7 +60,7 @@ export class SharedCache {
     const { setups, files, lock } = this.layout;
     const own = record.cache(owner);
     const copy = async (): Promise<void> => {
-      const isWhole = !!readJsonIfWhole(setups);
+      const isWhole = !this.isCold && !!readJsonIfWhole(setups);
       if (isWhole) utimesSync(setups, new Date(), new Date());
       if (isWhole && !entryAt(pairsFile(own))) await takeSpare(sparesOf(this.context), own);
       await (isWhole ? mirrorNoting(files, own, pairsFile(own)) : remove(own));
@@ -65,11 +73,13 @@ export class SharedCache {
     const { setups, files, lock } = this.layout;
     const own = this.context.record.cache(owner);
     const replace = async (): Promise<void> => {
-      const earlier = readJsonIfWhole<string[]>(setups) ?? [];
+      const earlier = (!this.isCold && readJsonIfWhole<string[]>(setups)) || [];
       // Without this file the cache counts as absent, so a crash leaves no half of one in use.
       await remove(setups);
       try {
         await mirrorNoting(own, files, pairsFile(own), MAX_SHARED_BYTES);
+        await removeUnmovable(files, own);
+        this.isCold = false;
         writeJson(setups, [setup, ...earlier].slice(0, MAX_SETUPS_REMEMBERED));
       } catch {
         // It is too large, or the disk is full. The next setup starts cold, and this run does not need it.
@@ -105,6 +115,15 @@ export function removeSharedCache(home: Home, folder: string): Promise<void> {
 
 export function lastUseOf(home: Home, folder: string): number {
   return (entryAt(layoutOf(home, folder).setups) ?? entryAt(folder))?.mtimeMs ?? 0;
+}
+
+/** A tool whose cache holds its own path, as pre-commit's does, would look for it in another run's copy. */
+async function removeUnmovable(files: string, madeAt: string): Promise<void> {
+  const folder = join(files, 'xdg');
+  if (!entryAt(folder)?.isDirectory()) return;
+  const names = await listEntries(folder, readdirSync(folder, 'latin1'));
+  const tools = (await entriesHolding(folder, names.keys(), [madeAt])).map((name) => name.replace(/\/.*/s, ''));
+  for (const tool of new Set(tools)) await remove(rawPath(folder, tool));
 }
 
 async function mirrorNoting(from: string, to: string, pairs: string, maxBytes?: number): Promise<void> {

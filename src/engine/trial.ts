@@ -1,7 +1,8 @@
-// The trial: gates run on the base, before any token is spent. Work on one base shares the results.
+// The trial: gates run on the base, before any token is spent. Work on one tree shares the results.
 
 import { existsSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { lastingVariables } from '../base/environment.js';
 import { entryAt, listFolder, readJsonIfWhole, writeJson } from '../base/files.js';
 import { sha256 } from '../base/ids.js';
 import { once } from '../base/once.js';
@@ -15,7 +16,7 @@ import { type Complaints, complaintsOf, readOnlyPathIn } from '../plan/gates/unw
 import { foldersAbove } from '../plan/paths.js';
 import type { Gate } from '../plan/types.js';
 import { isAnyIgnored } from '../system/git/included.js';
-import { filesAt, filesHolding } from '../system/git/repository.js';
+import { filesAt, filesHolding, treeOf } from '../system/git/repository.js';
 import type { Worktree } from '../system/git/worktree.js';
 import { holderOf, withLock } from '../system/process/lock.js';
 import { revealed } from '../system/process/log-writer.js';
@@ -24,15 +25,13 @@ import { sideCheckout } from './checkouts.js';
 import { CommandFailure, type CommandResult } from './command.js';
 import type { StepContext } from './context.js';
 import { GatePass, type PassRequest } from './gate-pass.js';
+import type { GateReport, GateRequest } from './gates.js';
 import { despitePortClashes, hasPortClash } from './port-clashes.js';
 import { describeBlocked } from './sandbox/blocked.js';
 import { stopServices } from './services.js';
 
 const KEPT_MS = 24 * 3_600_000;
 const MAX_MATCHES = 50;
-/** These differ from one shell to the next, and tell a gate nothing. */
-const OF_THE_TERMINAL =
-  /^(?:_|(?:OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|(?:I?TERM|TMUX|SSH|GPG|VSCODE|KITTY)\w*|\w*SESSION\w*)$/;
 
 export interface TrialRequest extends Omit<PassRequest, 'tree'> {
   gates: Gate[];
@@ -55,7 +54,7 @@ export interface Tried extends GateResult {
 
 interface Stored {
   tried: Tried;
-  /** The gates that ran before it and may have built something. A failure holds only after the same ones. */
+  /** The user's commit, and the gates that ran before it and may have built something. A failure holds only after the same. */
   after: string;
 }
 
@@ -65,7 +64,7 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
   const { gates, setup, key, side = 'clean' } = request;
   const configured = spec.settings.gates.map((gate) => gateKey(gateFrom(gate)));
   const checkout = await sideCheckout(context, side, { include: true });
-  const conditions = conditionsOf(context, request, checkout);
+  const conditions = conditionsOf(context, { setup, tree: await treeOf(context.repository, spec.base) }, checkout);
   const needsBuild = await Promise.all(gates.map((gate) => dependsOnABuild(gate, checkout)));
 
   let opened: GatePass | undefined;
@@ -119,9 +118,8 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
     const builders = [...gates.slice(0, needsBuild[at] ? at : 0).entries()].filter(
       ([, { command }]) => !onlyLooks(command),
     );
-    const after = sha256(builders.map(([, builder]) => gateKey(builder)).join());
-    const id = sha256(conditions + gateKey(gate));
-    const file = home.path('trials', `${id}.json`);
+    const after = sha256([spec.ownCommit, ...builders.map(([, builder]) => gateKey(builder))].join());
+    const file = trialFile(home, conditions + (asksGit(gate) ? spec.base : ''), gate);
     const tryOnce = async (): Promise<Tried> => {
       const known = request.afresh || isOld(file) ? null : readJsonIfWhole<Stored>(file);
       if (known && (known.tried.passed || (known.after === after && !configured.includes(gateKey(gate)))))
@@ -134,7 +132,7 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
         writeJson(file, { tried, after } satisfies Stored);
       return tried;
     };
-    return withLock(home.path('trials', `${id}.lock`), tryOnce, signal);
+    return withLock(file.replace(/json$/, 'lock'), tryOnce, signal);
   };
 
   try {
@@ -146,6 +144,33 @@ export async function tryGates(context: StepContext, request: TrialRequest): Pro
     // After a crash the results may all be known, and the services of the attempt before still running.
     await (opened?.close() ?? stopServices(context, 'gates'));
   }
+}
+
+/** A trial belongs to a tree. So gates that have passed on a candidate or a landing need no trial once that is a base. */
+export async function keepAsTrial(context: StepContext, request: GateRequest, report: GateReport): Promise<void> {
+  if (report.rewritten.length || !report.results.length || !report.results.every(({ passed }) => passed)) return;
+  const conditions = conditionsOf(context, request, await sideCheckout(context, 'clean', { include: true }));
+  for (const [at, gate] of request.gates.entries()) {
+    const result = report.results[at] as GateResult;
+    if (result.flaky || asksGit(gate)) continue;
+    writeJson(trialFile(context.home, conditions, gate), {
+      tried: withoutFindings(result),
+      after: '',
+    } satisfies Stored);
+  }
+}
+
+/** Its result depends on HEAD, and not on the tree alone. */
+function asksGit({ command }: Gate): boolean {
+  return /\bgit\b/.test(command);
+}
+
+function trialFile(home: Home, conditions: string, gate: Gate): string {
+  return home.path('trials', `${sha256(conditions + gateKey(gate))}.json`);
+}
+
+function withoutFindings(result: GateResult): Tried {
+  return { ...result, output: '', complaints: { usage: null, missing: [] }, matches: [] };
 }
 
 /** A search of the sources needs neither setup nor an earlier gate, and so need not wait for them. */
@@ -168,8 +193,7 @@ async function examine(
   result: GateResult,
   ran: CommandResult,
 ): Promise<Tried> {
-  if (result.passed || !result.output)
-    return { ...result, output: '', complaints: { usage: null, missing: [] }, matches: [] };
+  if (result.passed || !result.output) return withoutFindings(result);
   const files = new Set(await filesAt(context.repository, context.spec.base));
   const folders = new Set([...files].flatMap(foldersAbove));
   const checkout = {
@@ -210,24 +234,24 @@ async function writeOutside(
 }
 
 /** All that a gate's result on the base depends on, as far as code can know. */
-function conditionsOf({ repository, spec, env }: StepContext, { setup }: TrialRequest, { notes }: Worktree): string {
+function conditionsOf(
+  { repository, spec, env }: StepContext,
+  { setup, tree }: Pick<PassRequest, 'setup' | 'tree'>,
+  { notes }: Worktree,
+): string {
   const { network, allow, setupInputs, passEnv, gateTimeoutSeconds, services } = spec.settings;
-  const variables = Object.entries(env)
-    .filter(([name]) => !OF_THE_TERMINAL.test(name))
-    .sort();
   const included = notes.neverCaptured.map((path) => [path, entryAt(join(repository.root, path))?.mtimeMs]);
   return JSON.stringify([
     repository.root,
-    spec.base,
+    tree,
     spec.launcher,
     setup,
     network,
     allow,
     setupInputs,
-    spec.ownCommit,
     passEnv,
     gateTimeoutSeconds,
-    variables,
+    lastingVariables(env),
     included,
     services,
   ]);

@@ -31,8 +31,8 @@ test('the morning', async (t) => {
       .map((group) => [group.split('\n')[0], ...(group.match(/^\d{3}/gm) ?? []).sort()]);
     assert.deepEqual(groups.slice(0, 4), [
       ['Needs you (2)', '003', '004'],
-      ['Working (1)', '005'],
       ['Ready to land (1)', '002'],
+      ['Working (1)', '005'],
       ['Landed (1)', '001'],
     ]);
     assert.match(

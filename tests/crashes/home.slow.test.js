@@ -104,7 +104,7 @@ test('a home with a space in its path, and with limits', async (t) => {
 
   await t.test('checkouts have no space in their path, and go where the setting says', () => {
     for (const run of runs) assertFields(run, { outcome: 'APPROVE' });
-    assert.match(runs[0].worktree, /user\/.local\/state\/improve-worktrees\//);
+    assert.match(runs[0].worktree, /user\/improve-worktrees\//);
     assert.match(runs[1].worktree, /user\/chosen\//);
   });
 

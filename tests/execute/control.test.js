@@ -95,10 +95,10 @@ test('outages and an expired sign-in wait on the same thread, tell the owner, an
 
   assert.equal(new Set(lab.turns('executor').map(({ thread }) => thread)).size, 1);
   assert.equal(run.usage.inputTokens, lab.model.responses() * 1000);
-  assert.deepEqual(
-    told.map(({ reason }) => reason),
-    ['usage_limit', 'provider_unavailable', 'auth_failed', 'executor_report_invalid'],
-  );
+  const reasons = ['usage_limit', 'provider_unavailable', 'auth_failed', 'executor_report_invalid'];
+  const triesOf = (reason) => told.filter((message) => message.reason === reason).length;
+  await eventually('three tries of each message', () => reasons.every((reason) => triesOf(reason) >= 3));
+  assert.deepEqual(reasons.map(triesOf), [3, 3, 3, 3]);
   assert.match(run.warnings.join(), /webhook answered 500/);
 });
 

@@ -29,7 +29,7 @@ test('an approved plan is one commit of the reviewed tree, and the checkout stay
   assert.match(stderr, /preflight.*executing.*checking.*reviewing.*committing/s);
   assert.match(stdout, /1 file, \+1 -1.*uncommitted edits to src\/double.js.*improve land 001-task-/s);
   assert.match(lab.turns('critic')[0].outputs[0], /n \* 2.*M {2}src\/double.js/s);
-  assert.match(lab.turns('advisor')[0].prompt, /Deferred criteria.*\n1\. The name reads well/s);
+  assert.match(lab.turns('advisor')[0].prompt, /deferred criteria.*\n1\. The name reads well/s);
   for (const { prompt } of lab.turns()) assert.match(prompt, /Prefer short functions/);
   assert.match((await lab.improve.diff(run.id)).patch, /^\+exports.double = \(n\) => n \* 2;$/m);
   assert.match((await lab.improve.logs(run.id)).find(({ label }) => label === 'executor').text, /^\$ echo/);
@@ -149,7 +149,7 @@ test('a plan and a diff far beyond the argument limit reach their agents', async
   const lab = await openLab(t, {
     roles: {
       executor: () => works(`${FIX}; seq 100000 | sed 's,^,// ,' >> src/double.js`),
-      critic: ({ prompt }) => approves(`tail -n 1 ${/in the file ("[^"]+")/.exec(prompt)[1]}`),
+      critic: ({ prompt }) => approves(`tail -n 1 ${/whole patch is in ("[^"]+")/.exec(prompt)[1]}`),
     },
   });
   lab.plan();

@@ -85,7 +85,8 @@ test('nothing that an executor writes steers its review, its gates or its next t
     (item) => !JSON.stringify(item).includes('You are the critic'),
   );
   assert.doesNotMatch(JSON.stringify(outsideThePrompt), /gecko/);
-  assert.match(critic.prompt, /has no AGENTS\.md.*Task number 001.*Review nonce: [0-9a-f]{32}\s*$/s);
+  assert.doesNotMatch(critic.prompt, /<guidance/);
+  assert.match(critic.prompt, /Task number 001.*Review nonce: [0-9a-f]{32}\s*$/s);
 });
 
 test('a grant is for a real folder, and never for .git', async (t) => {

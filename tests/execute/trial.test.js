@@ -86,7 +86,7 @@ test('check --run does the trial for a later run, where the gates belong, and --
   assert.equal(lab.git('worktree', 'list').split('\n').length, 1);
   lab.write(PLAN, `${lab.read(PLAN)}\n${(await lab.cli(['check', '--run', '--pin'])).stdout}\n`);
   const run = assertFields(await lab.run(), { outcome: 'APPROVE' });
-  assert.deepEqual(await labelsOf(lab, run).then((labels) => labels.filter((label) => label.startsWith('gate'))), [
+  assert.deepEqual(await labelsOf(lab, run).then((labels) => labels.filter((label) => label.startsWith('gate:'))), [
     'gate: cd app && npm test',
     'gate: cd app && ls',
   ]);

@@ -21,9 +21,10 @@ test('proof tells a tested change from an untested one, and from one whose test 
 
   const [tested, untested, emptied] = await Promise.all(Object.keys(changes).map((id) => lab.run({ plans: [id] })));
 
-  assertFields(tested, { phase: 'finished', proof: { proven: true, newTests: 'fail_on_base', oldTests: null } });
-  assertFields(untested, { reason: 'held', proof: { proven: false, newTests: 'pass_on_base', oldTests: null } });
-  assertFields(emptied, { reason: 'held', proof: { proven: false, newTests: 'pass_on_base', oldTests: 'fail' } });
+  assert.deepEqual([tested.phase, untested.reason, emptied.reason], ['finished', 'held', 'held']);
+  assertFields(tested.proof, { proven: true, newTests: 'fail_on_base', oldTests: null, gate: 'node --test' });
+  assertFields(untested.proof, { proven: false, newTests: 'pass_on_base', oldTests: null });
+  assertFields(emptied.proof, { proven: false, newTests: 'pass_on_base', oldTests: 'fail' });
   const reviews = lab.turns().filter((turn) => turn.role !== 'executor' && planOf(turn) === '003');
   assert.deepEqual(
     reviews.map(({ prompt }) => prompt.includes('424242 == 4')),
@@ -32,7 +33,7 @@ test('proof tells a tested change from an untested one, and from one whose test 
 
   const { checkpoint } = await lab.move(untested, 'approve');
   const message = lab.git('log', '-1', '--format=%B', checkpoint);
-  assert.match(message, /Not proved:\n- Its tests pass without.*Improve-Proof: unproven new-tests=pass_on_base\n/s);
+  assert.match(message, /No gate notices.*Improve-Proof: unproven new-tests=pass_on_base\n/s);
   const forged = lab.git(
     'commit-tree',
     `${checkpoint}^{tree}`,
@@ -65,7 +66,7 @@ test('a gate that fails once is flaky, and nothing that an earlier pass built ca
 
   const [flaky, stale] = await Promise.all(['001', '002'].map((id) => lab.run({ plans: [id] })));
 
-  assertFields(flaky, { outcome: 'APPROVE', proof: { proven: false, newTests: null, oldTests: null } });
+  assert.deepEqual([flaky.outcome, flaky.proof.proven], ['APPROVE', false]);
   assert.deepEqual(
     flaky.rounds.map(({ gates: [gate] }) => [gate.passed, gate.flaky]),
     [[true, true]],
@@ -75,7 +76,7 @@ test('a gate that fails once is flaky, and nothing that an earlier pass built ca
   assertFields(stale.rounds[1].gates[0], { onBase: 'passed', passed: false, flaky: false });
 });
 
-test('every account says what was proved, judged, skipped and beyond the plan, in that order', async (t) => {
+test('every account opens with what needs attention, and then gives the evidence', async (t) => {
   const extraPaths = [
     { path: './helper.js', why: 'Step 1 calls it.' },
     { path: 'src/double.js', why: 'In scope anyway.' },
@@ -116,7 +117,7 @@ test('every account says what was proved, judged, skipped and beyond the plan, i
     lab.git('log', '-1', '--format=%B', run.checkpoint),
   ];
   const inOrder =
-    /Proved.*node check.js.*Judged, not run.*documented \(advisor: met\).*Not checked.*feels quick.*Skipped.*browser check \(advisor: needs you\).*Beyond the plan.*helper.js: Step 1 calls it/s;
+    /Not checked.*feels quick.*Skipped.*browser check \(advisor: needs you\).*Beyond the plan.*helper.js: Step 1 calls it.*gates notice the change.*node check.js/s;
   for (const account of accounts) assert.match(account, inOrder);
   assertFields(await lab.improve.verify({ commit: run.checkpoint }), { verified: true });
 });

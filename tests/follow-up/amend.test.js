@@ -43,7 +43,7 @@ test('amendments build on the last checkpoint, and a failed one leaves it standi
   assert.equal((await lab.run()).checkpoint, second.checkpoint);
   assert.match(lab.read('plans/README.md'), /IMPLEMENTED/);
   const { needsYou, readyToLand } = await lab.improve.overview();
-  assert.deepEqual([needsYou[0].id, readyToLand.map(({ id }) => id)], [failed.id, [second.id]]);
+  assert.deepEqual([needsYou[0].id, readyToLand.map(({ id }) => id)], [failed.id, []], 'a plan has one row');
 
   const empty = assertFields(await amend('nothing'), { cause: 'empty' });
   assert.match(empty.sinceThen.join(), /left in stray is set aside/);

@@ -40,7 +40,16 @@ test('every ending has a next step, and each is a command that parses', async ()
         ['plans/a.md', 'preflight'],
         ['(none)', 'executing'],
       ]) {
-        const known = { kind: 'run', id: 'a-1', branch: 'mine', phase: 'finished', moves: [], rounds: [], command };
+        const known = {
+          kind: 'run',
+          id: 'a-1',
+          branch: 'mine',
+          phase: 'finished',
+          moves: [],
+          rounds: [],
+          deferred: [],
+          command,
+        };
         const steps = nextSteps(upgradeStatus({ ...known, plan: { path }, timeline: [{ phase }], ...ending }));
         if (ending.reason !== 'plan_rejected' || path !== '(none)')
           assert.ok(steps.length, JSON.stringify([ending, command, path]));

@@ -27,7 +27,7 @@ test('a finding is fixed by hand, and the new run speaks for the plan everywhere
   const [blocked] = batch.runs;
   assertFields(blocked, {
     cause: 'review',
-    detail: 'The critic objects: Say why.',
+    detail: 'The critic objects in F2: Say why.',
     next: `improve recheck ${blocked.id}`,
   });
   assert.match(lab.read('plans/README.md'), /001 \| BLOCKED \(review finding\)/);
@@ -87,7 +87,7 @@ test('waivers need a reason, stand in the commit and are inherited', async (t) =
   await assert.rejects(lab.improve.recheck(blocked.id, { waive: [search] }), /--waive and --reason go together/);
   await assert.rejects(
     lab.improve.recheck(blocked.id, { waive: ['npm test'], reason: 'No.' }),
-    /neither a gate nor.*Gates: `node check.js`, `grep.*Paths: my notes/,
+    /is no gate, no changed path.*Gates: `node check.js`, `grep.*Paths: my notes/,
   );
 
   const reason = 'It must\nImprove-Run: stay.';
@@ -176,7 +176,7 @@ test('a corrected plan, a stopped run and an accepted path need no more executor
   const stopped = assertFields(await lab.run({ plans: [lab.plan({ id: '002' })] }), { notes: ['See line 1.'] });
   assert.match(
     (await lab.cli(['status', stopped.id])).stdout,
-    /executor's notes:\n {2}- See line 1.*review-plan.*recheck/s,
+    /executor's notes:\n {2}- See line 1.*answer.*recheck.*review-plan/s,
   );
   await assert.rejects(lab.improve.recheck(stopped.id), /holds no change/);
 

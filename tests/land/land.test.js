@@ -103,7 +103,8 @@ test('a batch lands in a line on a branch that has moved, without what conflicts
     'what is left out needs the owner, and an amendment of landed work brings only what it adds',
     async () => {
       const [failed, ...others] = (await lab.improve.overview()).needsYou;
-      assert.deepEqual([states(failed)['005'], others], ['gates_failed', []]);
+      assert.deepEqual([failed.plan.id, others], ['005', []]);
+      assert.match(failed.leftOut.why, /gate/);
       const amended = await lab.settle(await lab.improve.amend('002', 'And again.'));
 
       assertFields(await lab.land(amended.id), { outcome: 'DONE' });

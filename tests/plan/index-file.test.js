@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { addIndexRow, readIndex, setIndexStatus } from '../../dist/src/plan/index-file.js';
+import { refuseStrayRows } from '../../dist/src/plan/index-rows.js';
 import { table } from './support.js';
 
 const HEADER = ['Plan', 'Title', 'Priority', 'Depends on', 'Status'];
@@ -110,7 +111,9 @@ test('a row that a broken table hides is refused with its line, since its plan w
     5: ['| Plan | Title | Status |', '|---|---|---|', '| 002 | Next | TODO |', '## Older', row],
   };
   for (const [line, lines] of Object.entries(broken))
-    assert.throws(() => readIndex(Buffer.from(lines.join('\n'))), new RegExp(`Line ${line} .* plan 001`));
+    assert.throws(() => refuseStrayRows(Buffer.from(lines.join('\n'))), new RegExp(`Line ${line} .* plan 001`));
 
-  assert.deepEqual(readIndex(Buffer.from(`For example:\n\n\`\`\`\n${row}\n\`\`\`\n`)), []);
+  const quoted = Buffer.from(`For example:\n\n\`\`\`\n${row}\n\`\`\`\n`);
+  refuseStrayRows(quoted);
+  assert.deepEqual(readIndex(quoted), []);
 });

@@ -23,10 +23,11 @@ test("a plan's run, with scrutiny, a lost thread, a recovery, both rounds and a 
   lab.write(join(blocked.worktree, 'src/double.js'), 'exports.double = (n) => n * 2;\n');
   const run = assertFields(await lab.move(blocked, 'repair'), { outcome: 'APPROVE' });
 
-  const isLater = (key) => /-(trial|retry)-/.test(key);
+  const isLater = (key) => /-(trial|retry)-|^control-/.test(key);
   // Only where there are two sandboxes is Codex's tried apart.
   const keys = (await lab.jobKeys(run)).filter((key) => key !== 'preflight-1-sandbox-of-codex');
   assert.deepEqual(keys.filter(isLater), [
+    ...['1', '2', 'repair'].flatMap((round) => [`control-${round}-1-gate-1`, `control-${round}-1-setup-1`]),
     'preflight-1-trial-plan-gate-1',
     'preflight-1-trial-setup-1',
     'round-1-retry-gate-1',

@@ -36,7 +36,7 @@ test('Node 22 does not warn of the proxy, and an older Node gets no option that 
       'node/include/node/node_version.h': `#define NODE_MAJOR_VERSION ${major}\n`,
     });
     const env = { HOME: home, PATH: join(home, 'node/bin'), NODE_OPTIONS: '--enable-source-maps' };
-    return { ...env, ...cacheVariables(env, home, '/cache') }.NODE_OPTIONS;
+    return { ...env, ...cacheVariables(env, { root: home, commonDir: home }, '/cache') }.NODE_OPTIONS;
   };
 
   assert.equal(optionsFor(22), '--enable-source-maps --disable-warning=UNDICI-EHPA');
@@ -46,7 +46,7 @@ test('Node 22 does not warn of the proxy, and an older Node gets no option that 
 test("Cargo builds in the pass's own folder if the user has one target folder for all projects", (t) => {
   const plain = homeWith(t, {});
   const sharing = homeWith(t, { '.cargo/config.toml': '[build]\ntarget-dir = "/builds"\n' });
-  const targetFor = (env) => cacheVariables(env, plain, '/cache').CARGO_TARGET_DIR;
+  const targetFor = (env) => cacheVariables(env, { root: plain, commonDir: plain }, '/cache').CARGO_TARGET_DIR;
 
   assert.equal(targetFor({ HOME: sharing }), '/cache/tmp/cargo-target');
   assert.equal(targetFor({ HOME: plain, CARGO_TARGET_DIR: '/builds' }), '/cache/tmp/cargo-target');
@@ -57,7 +57,7 @@ test("Corepack starts from the user's default versions, and changes only a copy"
   const path = '.cache/node/corepack/lastKnownGood.json';
   const env = { HOME: homeWith(t, { [path]: '{"pnpm":"9.15.0"}' }) };
   const cache = folderFor(t);
-  const copy = join(cacheVariables(env, cache, cache).COREPACK_HOME, 'lastKnownGood.json');
+  const copy = join(cacheVariables(env, { root: cache, commonDir: cache }, cache).COREPACK_HOME, 'lastKnownGood.json');
 
   linkUserFiles(env, cache);
   assert.equal(readFileSync(copy, 'utf8'), '{"pnpm":"9.15.0"}');

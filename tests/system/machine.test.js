@@ -38,7 +38,12 @@ test("a program is still found when a version manager's temporary link is gone",
 test('the Temporal that made the database is kept, until that database goes', async (t) => {
   const root = folderFor(t);
   const home = new Home({ IMPROVE_HOME: join(root, 'home') });
-  const [installed, newer] = [program(join(root, 'a/temporal'), 'echo 1'), program(join(root, 'b/temporal'), 'echo 2')];
+  const temporal = (folder, major) =>
+    program(
+      join(root, folder, 'temporal'),
+      `test $# = 0 && echo ${major} || echo 'temporal version ${major}.5.0 (Server 1.31.0, UI 2.4.0)'`,
+    );
+  const [installed, newer] = [temporal('a', 1), temporal('b', 2)];
   const version = async (PATH) => Number(execFileSync(await temporalFor(home, { PATH }, () => {})));
   assert.equal(await version(installed), 1);
   writeFileSync(home.path('server/temporal.db'), '');

@@ -116,10 +116,11 @@ test('a locked folder is removed while its neighbours are still vanishing', NOT_
   }
 });
 
-test('a huge patch is streamed whole, and a record keeps 16 MiB of it and says so', async (t) => {
+test('a huge patch is streamed whole, and a record keeps the files that fit and names the others', async (t) => {
   const lab = await openGitLab(t);
   const { worktree, repository, commit, at } = await lab.create();
   lab.write(at('generated.txt'), `${`${'x'.repeat(999)}\n`.repeat(20_000)}last\n`);
+  lab.write(at('small.txt'), 'last\n');
   const { tree } = await capture(worktree);
 
   let end = '';
@@ -127,5 +128,7 @@ test('a huge patch is streamed whole, and a record keeps 16 MiB of it and says s
   const { bytes, cut } = await keptPatch(repository, commit, tree);
 
   assert.deepEqual([end, cut], ['+last\n', true]);
-  assert.match(String(bytes.subarray(16 * 1024 * 1024)), /^\n\[Cut at 16 MiB.*git diff .*\]\n$/);
+  assert.ok(bytes.length < 1000);
+  assert.match(String(bytes), /generated\.txt/);
+  assert.match(String(bytes), /small\.txt.*^\+last$/ms);
 });

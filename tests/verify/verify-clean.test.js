@@ -60,7 +60,7 @@ test('after a checkpoint', async (t) => {
     const review = join(record, 'rounds/1/critic.json');
     const saved = readFileSync(review);
     rmSync(review);
-    assert.deepEqual(await faults(run.checkpoint), ['evidence']);
+    assert.deepEqual(await faults(run.checkpoint), ['trailers', 'evidence']);
     writeFileSync(review, saved);
   });
 

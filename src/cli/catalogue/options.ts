@@ -12,7 +12,7 @@ export const BUDGET: OptionSpec = {
 };
 export const JOBS: OptionSpec = {
   flags: '--jobs <n>',
-  description: 'plans to run at once (default: 2)',
+  description: 'plans to run at once (default: 4)',
   type: 'number',
 };
 export const HOLD: OptionSpec = { flags: '--hold', description: 'wait for "approve" before committing' };

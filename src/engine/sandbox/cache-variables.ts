@@ -4,6 +4,7 @@ import { copyFileSync, existsSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { entryAt, listFolder, makeFolder, readIfPresent, realPathIfAllowed } from '../../base/files.js';
 import { type Env, findProgram, nodeProgram } from '../../base/programs.js';
+import type { RepositoryPaths } from '../../system/git/repository.js';
 import { userFolders } from './user-folders.js';
 
 /** Each variable's folder in a private cache. */
@@ -13,7 +14,6 @@ const FOLDERS = {
   // On Linux node-gyp follows XDG_CACHE_HOME, and npm warns of this setting.
   ...(process.platform === 'darwin' && { npm_config_devdir: 'node-gyp' }),
   PNPM_HOME: 'pnpm',
-  YARN_CACHE_FOLDER: 'yarn',
   YARN_GLOBAL_FOLDER: 'yarn-global',
   COREPACK_HOME: 'corepack',
   BUN_INSTALL_CACHE_DIR: 'bun',
@@ -33,7 +33,7 @@ const FOLDERS = {
   COMPOSER_CACHE_DIR: 'composer',
 };
 
-export function cacheVariables(env: Env, commonDir: string, cache: string): Record<string, string> {
+export function cacheVariables(env: Env, { root, commonDir }: RepositoryPaths, cache: string): Record<string, string> {
   // It is never shared, so no later pass reuses what is there.
   const scratch = join(cache, 'tmp');
   const user = userFolders(env).home;
@@ -43,6 +43,7 @@ export function cacheVariables(env: Env, commonDir: string, cache: string): Reco
   ];
   return {
     ...Object.fromEntries(Object.entries(FOLDERS).map(([name, folder]) => [name, join(cache, folder)])),
+    ...forProjectsOwnStores(root, cache),
     // Go keeps what it knows of checksums in the first.
     GOPATH: [join(cache, 'go'), env.GOPATH || join(user, 'go')].join(delimiter),
     // Maven's script splits this at spaces.
@@ -66,6 +67,16 @@ export function cacheVariables(env: Env, commonDir: string, cache: string): Reco
     NX_NO_CLOUD: 'true',
     NX_DAEMON: 'false',
     ...forGitLfs(env, commonDir, cache),
+  };
+}
+
+/** A committed Yarn cache has to be used where it is. A `store-dir` for pnpm names a folder that a sandbox cannot write. */
+function forProjectsOwnStores(root: string, cache: string): Record<string, string> {
+  const store = join(cache, FOLDERS.PNPM_HOME, 'store');
+  return {
+    ...(!existsSync(join(root, '.yarn/cache')) && { YARN_CACHE_FOLDER: join(cache, 'yarn') }),
+    // Only for pnpm's projects, since npm warns of a setting that it does not know.
+    ...(existsSync(join(root, 'pnpm-lock.yaml')) && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
   };
 }
 

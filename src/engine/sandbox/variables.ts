@@ -32,7 +32,7 @@ export function commonVariables(
     variables: {
       ...pointedAt(request.seenAt ?? request.checkout, { ...context, env }),
       ...forNetwork,
-      ...(cache && cacheVariables({ ...env, ...forNetwork }, repository.commonDir, cache)),
+      ...(cache && cacheVariables({ ...env, ...forNetwork }, repository, cache)),
       IMPROVE_EXECUTION_ID: record.id,
       CI: 'true',
       NO_COLOR: '1',

@@ -1,12 +1,14 @@
 // What a setup command with `inputs` has made in a checkout, kept where no sandbox can write, to be put back.
-// An install may hold its own path, as a virtual environment does, so each checkout has its own.
+// An install may hold its own path, as a virtual environment does, so each checkout has its own unless it can be moved.
 
 import { copyEntries, listEntries } from '../../base/copy-entries.js';
 import { entryAt, readJson, remove, writeJson } from '../../base/files.js';
 import { sha256 } from '../../base/ids.js';
 import { fields, git, RAW } from '../../system/git/git.js';
 import type { Worktree } from '../../system/git/worktree.js';
+import type { CacheOwner } from '../caches.js';
 import type { StepContext } from '../context.js';
+import { MovableInstall } from './movable-install.js';
 
 interface Changes {
   made: string[];
@@ -19,17 +21,27 @@ export class Install {
   /** Written last, so it also says that the copy is whole. */
   private readonly list: string;
 
+  private readonly checkout: Worktree;
+  private readonly movable: MovableInstall;
+  private readonly isCold: boolean;
+
+  /** `tree` is the one that it is made from. */
   constructor(
-    { record }: StepContext,
-    private readonly checkout: Worktree,
+    context: StepContext,
+    { checkout, owner, isCold = false }: { checkout: Worktree; owner: CacheOwner; isCold?: boolean },
     name: string,
+    tree: string,
   ) {
-    this.folder = record.cache('installs', sha256(checkout.root + name).slice(0, 16));
+    const key = checkout.root + name + (isCold ? 'cold' : '');
+    this.checkout = checkout;
+    this.isCold = isCold;
+    this.folder = context.record.cache('installs', sha256(key).slice(0, 16));
     this.list = `${this.folder}.json`;
+    this.movable = new MovableInstall(context, tree + name, [checkout.root, context.record.cache(owner)]);
   }
 
   isKept(): boolean {
-    return !!entryAt(this.list);
+    return !!entryAt(this.list) || (!this.isCold && this.movable.isKept());
   }
 
   /** Runs the command that makes it, and keeps what this wrote in `place`. Returns why it failed, or null. */
@@ -45,6 +57,7 @@ export class Install {
   }
 
   putBack(): Promise<void> {
+    if (!entryAt(this.list)) return this.movable.putBack();
     const { made = [], gone = [] } = readJson<Changes>(this.list) ?? {};
     return copyEntries(this.folder, this.checkout.root, made, gone);
   }
@@ -53,6 +66,7 @@ export class Install {
     const after = await untrackedIn(place);
     const made = [...after.keys()].filter((name) => before.get(name) !== after.get(name));
     const gone = [...before.keys()].filter((name) => !after.has(name));
+    if (!this.isCold && !gone.length && (await this.movable.keep(place.root, made))) return;
     await remove(this.folder);
     await copyEntries(place.root, this.folder, made);
     writeJson(this.list, { made, gone } satisfies Changes);

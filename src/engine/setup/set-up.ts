@@ -26,6 +26,8 @@ export interface SetupRequest {
   isDisposable: boolean;
   /** Go on with the cache as it is, and not from the shared one. */
   keepsCache?: boolean;
+  /** Start from an empty cache, and from no earlier run's install. */
+  isCold?: boolean;
 }
 
 /** Runs the declared setup. A `failure` names the command that failed, with its output. */
@@ -36,14 +38,20 @@ export async function setUp(
   if (!request.commands.length) return { failure: null, warnings: [] };
   const steps = stepsOf(context.spec, request.commands);
   const source = await sourceFor(context, steps, request.tree);
-  const failure = await new Setup(context, request, steps, source).run();
+  const setup = new Setup(context, request, steps, source);
+  // On the user's own commit, what an earlier setup has left may be the cause. On another, the change is likelier.
+  const mayRepeat = source.isSame && !request.keepsCache && setup.cache.isWarm();
+  let failure = await setup.run();
+  if (failure && mayRepeat) {
+    failure = await new Setup(context, { ...request, key: `${request.key}-cold`, isCold: true }, steps, source).run();
+  }
   return { failure, warnings: await undoSideEffects(request.checkout, request.tree, 'Setup') };
 }
 
 class Setup {
   /** Those of the first run: the user's own or, if they have none, a plan's, which then share a cache of their own. */
   private readonly leading: Step[];
-  private readonly cache: SharedCache;
+  readonly cache: SharedCache;
   /** Names the first run in that cache. */
   private readonly name: string;
   /** Whether the first run is also the wanted one. */
@@ -58,7 +66,7 @@ class Setup {
     const users = steps.filter(({ isUsers }) => isUsers);
     this.leading = users.length ? users : steps;
     const commands = [context.spec.launcher, this.leading.map(({ run }) => run)];
-    this.cache = new SharedCache(context, users.length ? undefined : sha256(JSON.stringify(commands)));
+    this.cache = new SharedCache(context, users.length ? undefined : sha256(JSON.stringify(commands)), request.isCold);
     this.name = sha256(JSON.stringify([source.tree, commands]));
     // Gates must see on the base what they will see on a candidate, or the trial would show nothing of the sandbox.
     const isAsOnACandidate = users.every(({ inputs }) => inputs);
@@ -103,7 +111,9 @@ class Setup {
       const lacksAnInstall =
         (await this.canMakeInstalls()) &&
         this.steps.some((step) => this.installOf(step)?.isKept() === false && !this.isThere(step));
-      const isWantedAsUser = isUsers && this.firstRunStands && (request.owner === 'executor' || source.isByOwnersWord);
+      const isAllKept = this.leading.every((step) => this.installOf(step)?.isKept());
+      const isWantedAsUser =
+        isUsers && this.firstRunStands && !isAllKept && (request.owner === 'executor' || source.isByOwnersWord);
       return !this.cache.holds(this.name) || lacksAnInstall || isWantedAsUser;
     });
   }
@@ -156,7 +166,7 @@ class Setup {
 
   private installOf(step: Step): Install | undefined {
     const name = this.source.installs.get(step);
-    return name ? new Install(this.context, this.request.checkout, name) : undefined;
+    return name ? new Install(this.context, this.request, name, this.source.tree) : undefined;
   }
 
   /** Whether an executor's worktree has its result already, as for an amendment or a second preflight. */

@@ -18,7 +18,7 @@ import type { PlanSpec } from '../../work/run/spec.js';
 import type { Start } from './scheduler.js';
 import type { Draft, Survey } from './survey.js';
 
-export const DEFAULT_JOBS = 2;
+export const DEFAULT_JOBS = 4;
 
 export interface BatchSpec extends Spec {
   again: boolean;

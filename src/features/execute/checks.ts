@@ -8,6 +8,7 @@ import { runGatesTwice } from '../../engine/gates.js';
 import { reviewGuidance } from '../../engine/guidance.js';
 import { quoteDiff } from '../../engine/prompts.js';
 import { canRunSideBySide, runPasses } from '../../engine/side-by-side.js';
+import { keepAsTrial } from '../../engine/trial.js';
 import { captureCandidate } from '../../engine/worktree.js';
 import { traitsOf } from '../../model/commands.js';
 import { blocks } from '../../model/status/findings.js';
@@ -132,7 +133,8 @@ async function runAllPasses(
   { tree, changes, isEmpty }: { tree: string; changes: FileChange[]; isEmpty: boolean },
 ): Promise<Pick<Checks, 'gates' | 'probe' | 'scripts' | 'changedChecks'> & { report: GateReport }> {
   const { spec } = context;
-  const gating = runGatesTwice(context, { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates });
+  const request = { key: `round-${round}`, tree, setup: spec.setup, gates: spec.gates };
+  const gating = runGatesTwice(context, request);
   const havePassed = async (): Promise<boolean> => (await gating).results.every(({ passed }) => passed);
   const mayGoOn = async (): Promise<boolean> => canRunSideBySide(context) || havePassed();
   const probing = async () => {
@@ -145,6 +147,7 @@ async function runAllPasses(
     gating,
     runPasses(context, [probing, rerunning]),
   ]);
+  await keepAsTrial(context, request, report);
 
   const gates = report.results.map((result, at): GateResult => {
     const tried = spec.trial?.onBase[at];

@@ -54,7 +54,7 @@ async function startOrAttach(folder: string, describe: () => Promise<JobSpec>, w
     }
     await new Promise<void>((resolve) => {
       wake = resolve;
-      setTimeout(resolve, POLL_MS);
+      setTimeout(resolve, runner?.exitCode === null ? TICK_MS : POLL_MS);
     });
     watch.signal?.throwIfAborted();
   }

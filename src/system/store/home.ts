@@ -4,6 +4,7 @@ import { homedir, hostname } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import {
   entryAt,
+  isInside,
   listFolder,
   readIfPresent,
   readJsonIfWhole,
@@ -56,12 +57,15 @@ export class Home {
     return this.path('worktrees', repositoryKey(repository));
   }
 
-  /** Where a repository's new checkouts go, if not there. Makefiles and node-gyp fail on a path with a space. */
+  /**
+   * Where a repository's new checkouts go, if not there. Makefiles and node-gyp fail on a path with a space, and
+   * Express serves no file below a hidden folder, as the default home is.
+   */
   worktreesElsewhere(repository: string, setting: string | undefined, env: Env): string | undefined {
     const user = env.HOME || homedir();
-    const plain = [join(user, FOLDERS.state.linux, 'improve-worktrees')].find(
-      (path) => /\s/.test(this.root) && !/\s/.test(path),
-    );
+    const isDefault = this.root === new Home({ ...env, IMPROVE_HOME: undefined }).root;
+    const trouble = isDefault && !isInside(this.root, repository) ? /\s|\/\./ : /\s/;
+    const plain = trouble.test(this.root) && !trouble.test(user) ? join(user, 'improve-worktrees') : undefined;
     const folder = setting?.replace(/^~/, () => user) ?? plain;
     // Two homes may serve one repository.
     return folder && resolve(folder, `${repositoryKey(repository)}-${sha256(this.root).slice(0, 4)}`);

@@ -6,6 +6,7 @@ import { excerpt } from '../../base/text/excerpt.js';
 import { sideCheckout, sidePath } from '../../engine/checkouts.js';
 import type { StepContext } from '../../engine/context.js';
 import { runGates } from '../../engine/gates.js';
+import { keepAsTrial } from '../../engine/trial.js';
 import type { Failure, IntegrationStatus } from '../../model/status/integrate.js';
 import type { GateResult } from '../../model/status/run.js';
 import { gateKey } from '../../plan/gates/gate.js';
@@ -103,7 +104,10 @@ export async function gatesAt(
     writeAtomically(begun, '');
   }
   await sideCheckout(context, 'clean', { commit: head, tree, include: true });
-  const report = await runGates({ ...context, spec: { ...context.spec, ...toolchain } }, { key, tree, setup, gates });
+  const withToolchain = { ...context, spec: { ...context.spec, ...toolchain } };
+  const request = { key, tree, setup, gates };
+  const report = await runGates(withToolchain, request);
+  await keepAsTrial(withToolchain, request, report);
   const results = report.results.map((result) => ({
     ...result,
     output: report.setupFailure ? safeText(context, report.setupFailure, MAX_OUTPUT) : result.output,
