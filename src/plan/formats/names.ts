@@ -1,9 +1,8 @@
-// How other tools name their plans' files.
+// How other tools name their plans' files. Workflows use this too, so it needs nothing of Node.
 
-import { posix } from 'node:path';
 import { partNumberOf, wholePathOf } from '../part-path.js';
 
-const GSD_FILE = /^(\d+(?:\.\d+)?-\d+)-PLAN\.md$/;
+const GSD_FILE = /(?:^|\/)(\d+(?:\.\d+)?-\d+)-PLAN\.md$/;
 
 /** Whether this is the list of a folder that is a plan. */
 export function isTaskList(path: string): boolean {
@@ -17,14 +16,13 @@ export function isOtherTools(path: string): boolean {
 
 /** For a plan with no number: its folder's name, or its file's. */
 export function nameOfPlan(path: string): string {
-  return isTaskList(path)
-    ? posix.basename(posix.dirname(path))
-    : posix.basename(path).replace(/\.(?:md|markdown)$/i, '');
+  const [file = '', folder = ''] = path.split('/').reverse();
+  return isTaskList(path) ? folder : file.replace(/\.(?:md|markdown)$/i, '');
 }
 
 /** "02-04" for `02-04-PLAN.md`. */
 export function gsdNumberOf(path: string): string | undefined {
-  return GSD_FILE.exec(posix.basename(path))?.[1];
+  return GSD_FILE.exec(path)?.[1];
 }
 
 /** GSD takes a plan for done once this file lies beside it. */

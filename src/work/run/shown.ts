@@ -10,7 +10,7 @@ import { waiversOf } from './spec.js';
 /** What a round has shown, from its files. It is bounded and free of secrets, for the status and the commit. */
 export function shownBy(context: PlanContext, round: RoundName): Shown {
   const { record, spec } = context;
-  const { probe, changedChecks, notRead, scripts } = readEvidence(record, round, 'checks') as Checks;
+  const { probe, changedChecks, notRead, scripts, toJudge } = readEvidence(record, round, 'checks') as Checks;
   const rulings = readEvidence(record, round, 'advisor')?.rulings ?? [];
   const proof = proofOf(record, round);
   const shown = safeRulings(context, rulings);
@@ -18,7 +18,7 @@ export function shownBy(context: PlanContext, round: RoundName): Shown {
     proof,
     rulings,
     extraPaths: rulings.filter(({ about, verdict }) => about === 'path' && verdict === 'MET').map(({ text }) => text),
-    deferred: spec.plan.deferred.map(({ text }) => text),
+    deferred: (toJudge?.filter(({ about }) => about === 'criterion') ?? spec.plan.deferred).map(({ text }) => text),
     waivers: waiversOf(spec),
     editedTests: probe?.editedTests,
     shrunkTests: probe?.shrunkTests,
