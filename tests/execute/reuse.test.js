@@ -25,7 +25,7 @@ test("a tree whose gates have passed is the next plan's trial, but for a gate th
   );
 });
 
-test('an install of node_modules is made once for a commit, and names the checkout that it is put into', async (t) => {
+test('an install is made once for a commit, and names the checkout that it is put into', async (t) => {
   const holdsItsPlace =
     'test "$(cat node_modules/place)" = "$PWD" && test "$(readlink node_modules/link)" = "$PWD/src"';
   const lab = await openLab(t, {

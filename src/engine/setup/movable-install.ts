@@ -1,5 +1,5 @@
-// An install that is only `node_modules`, and names its place only in text, serves every checkout of every run on
-// its commit. It is made once, and those texts are rewritten as it is put back.
+// An install that names its place only in text, if at all, serves every checkout of every run on its commit.
+// It is made once, and those texts are rewritten as it is put back.
 
 import { readFileSync, readlinkSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -53,9 +53,9 @@ export class MovableInstall {
 
   /** False if what was made in `root` cannot be moved. */
   async keep(root: string, made: string[]): Promise<boolean> {
-    if (!made.length || !this.hasPlainPaths() || !made.every((name) => /(?:^|\/)node_modules(?:\/|$)/.test(name)))
-      return false;
-    const holders = await entriesHolding(root, made, this.paths);
+    if (!made.length || !this.hasPlainPaths()) return false;
+    // Python corrects the path in its compiled files as it loads them.
+    const holders = (await entriesHolding(root, made, this.paths)).filter((name) => !name.endsWith('.pyc'));
     const isBinary = (name: string): boolean =>
       !!entryAt(rawPath(root, name))?.isFile() && readFileSync(rawPath(root, name)).includes(0);
     if (holders.some(isBinary)) return false;

@@ -39,7 +39,7 @@ const EFFECTS: Effect[] = [
     pattern: anyOf(
       /\b(?:playwright|cypress|puppeteer|selenium|wdio|detox|lighthouse|lhci|chromatic)(?![\w./-])/,
       /\btest:(?:browser|visual|system|ct|ui)\b|\bconnected\w*Test\b/,
-      /[ :/-]e2e(?:[ :/-]|$)/,
+      /[ :/-]e2e(?:\.sh)?(?:[ :/-]|$)/,
     ),
     unless: /\b(?:tsc|eslint|biome|prettier|ruff|vet)\b| --(?:list|ignore|exclude)\b/,
   },

@@ -11,6 +11,7 @@ export const INTRODUCTION = 'Introduction';
 
 const RESTATED_TITLE = /^(?:why this matters|conventions)$/;
 const RESTATED_BLOCK = /improve-gates|codex-improve-environment/i;
+const NOTE_ON_A_RESTATED_BLOCK = /^<!-- prettier-ignore -->\n(?=`+json (?:improve-gates|codex-improve-environment))/gm;
 const RESTATED_FIELD =
   /^\W*(?:priority|effort|risk|category|lane|depends[ _-]?on|planned[ _-]?at|improve[ _-]contract|issue)[*_ ]*[:：].*\n?/gim;
 
@@ -29,7 +30,8 @@ interface AuthorsSection {
 }
 
 /** `departures` name the sections and STOP conditions that the planner gives up. */
-export function authorsText(original: string, departures: string[]): AuthorsText {
+export function authorsText(written: string, departures: string[]): AuthorsText {
+  const original = written.replace(NOTE_ON_A_RESTATED_BLOCK, '');
   const document = readDocument(original);
   const givenUp = new Set(departures.map(plainWords));
   const [first] = document.sections;

@@ -62,12 +62,15 @@ export function renderPlan(draft: Draft, frame: Frame): string {
     section('Current state', () => draft.excerpts.flatMap(excerptBlocks)),
     section('Conventions', () => [items(draft.conventions)]),
     section('Commands you will need', (isNew) => [list(draft.setup.filter(isNew).map(setupLine))]),
-    section('Environment', () => [environmentBlock(draft, frame)]),
+    section('Environment', () => [unformatted(environmentBlock(draft, frame))]),
     section('Scope', () => scopeBlocks(draft)),
     section('Why some paths are excluded', () => [longReasons(draft)]),
     section('Steps', () => draft.steps.flatMap(stepBlocks)),
     section('Test plan', ifNew(draft.testPlan)),
-    section('Done criteria', () => [gatesBlock(gatesOf(draft, frame)), items(draft.acceptance, itemAfter('[ ]'))]),
+    section('Done criteria', () => [
+      unformatted(gatesBlock(gatesOf(draft, frame))),
+      items(draft.acceptance, itemAfter('[ ]')),
+    ]),
     section('STOP conditions', (isNew) => stopBlocks(draft, isNew)),
     section('Maintenance notes', ifNew(draft.maintenance)),
   ];
@@ -140,6 +143,11 @@ function excerptBlocks(excerpt: Draft['excerpts'][number]): string[] {
 
 function setupLine(command: string): string {
   return `Install: ${code(command)}`;
+}
+
+/** A project may check the format of every file, and Prettier would lay out the JSON in a block anew. */
+function unformatted(block: string): string {
+  return `<!-- prettier-ignore -->\n${block}`;
 }
 
 function environmentBlock({ launcher, probes }: Draft, { cacheScope }: Frame): string {
