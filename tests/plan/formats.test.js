@@ -65,6 +65,8 @@ test('a command is a gate only in a task that plainly wants it to pass', () => {
     'Run `make lint` and `make test`, and fix any failures': ['make lint', 'make test'],
     'Full regression: `cargo test 2>&1 | tail -3`': ['cargo test'],
     'Run `npm test` and confirm that the new tests FAIL': [],
+    'Run the linters (`ruff check`, `mypy`)': ['ruff check', 'mypy'],
+    'Run `pnpm test` (`node --test`)': ['pnpm test'],
     'Run `pytest` to see red': [],
     'Run `npm test` in `web/`': [],
     'Run `npm test` if the database is up': [],
@@ -111,10 +113,13 @@ test("superpowers' files are the scope, and a step that must fail first is no ga
     [plan.id, plan.title, plan.scope.in],
     ['2026-03-01-export', 'Export', ['src/Export.cs', 'tests/ExportTests.cs']],
   );
-  assert.deepEqual(plan.parts.map(commandsOf), [[], ['dotnet test --filter A', 'dotnet test --no-restore']]);
+  assert.deepEqual(plan.parts.map(commandsOf), [
+    [],
+    ['dotnet test --filter A', 'dotnet test --no-restore', 'cd web && npm test'],
+  ]);
   assert.deepEqual(
     plan.parts.map(({ deferred }) => deferred.length),
-    [0, 2],
+    [0, 1],
   );
   assert.equal(plan.tasks.at(-1).isOptional, true);
   assert.equal(read('# Plan 007\n\n### Task 1: A\n\nDo it.').tasks, undefined, 'a numbered plan stays one');

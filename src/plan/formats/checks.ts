@@ -10,6 +10,8 @@ import type { Deferred, Gate } from '../types.js';
 /** What stands before a task's first word: "T012 [P] [US1]", "3.1", "Step 2:". */
 const LABEL = /^(?:\*? ?(?:T\d+[a-z]?|\d+(?:\.\d+)*[a-z]?\.?|Step \d+:|\[[\w -]{1,12}\]|\(P\)) )*/i;
 const ASKS_FOR_A_CHECK = new RegExp(`^(?:(?:re-?)?run|verify|validate)\\b|^(?:[\\w-]+ ?){1,3}: ${MARK}`, 'i');
+/** As in "Run the tests (`npm test`)". After a command, brackets explain it. */
+const ONLY_COMMANDS_IN_BRACKETS = new RegExp(`(?<!${MARK}.{0,500})\\((${MARK}(?:, ${MARK})*)\\)`);
 const NO_FAILURE = /\b(?:no|zero|0|without)(?: \w+){0,2} (?:failures?|failed|errors?)\b|\bfix (?:\w+ ){0,3}fail\w+/gi;
 const FAILURE = /\b(?:fail\w*|red|non-?zero|reject\w*)\b/i;
 const CONDITION = new RegExp(
@@ -27,10 +29,10 @@ export function isGate(check: Check): check is Gate {
 
 /** For a task such as "Run `npm test`". A command in any other task is something to write, or to mention. */
 export function checksOfTask({ source, line }: Paragraph): Check[] {
-  const prose = readProse(source);
+  const prose = readProse(source.slice(0, 2000));
   const text = prose.text.replace(LABEL, '');
   if (!ASKS_FOR_A_CHECK.test(text) || expectsFailure(text)) return [];
-  const [sentence = ''] = withoutAsides(text).split(/[;.] | [—–→] /);
+  const [sentence = ''] = withoutAsides(text.replace(ONLY_COMMANDS_IN_BRACKETS, '$1')).split(/[;.] | [—–→] /);
   const commands = codesIn(prose, sentence).filter((code) => isCommand(code, true));
   const doubt = CONDITION.test(sentence) || /\b(?:if|optional\w*|unless)\b/i.test(text) ? CONDITIONAL : null;
   return checksOf(commands, { text: spell(prose), line, doubt });

@@ -57,7 +57,9 @@ function commandsAt(block: Block, before: Block | undefined): string[] {
   const isShell = /^(?:(?:ba|z)?sh|shell)$/.test(block.info ?? '');
   if (!isShell && !(before?.kind === 'paragraph' && RUN.test(before.source))) return [];
   const lines = block.text.replace(/\s*\\\n\s*/g, ' ').split('\n');
-  return lines.map((line) => line.trim()).filter((line) => line && !line.startsWith('#'));
+  const commands = lines.map((line) => line.trim()).filter((line) => line && !line.startsWith('#'));
+  const [first = '', ...rest] = commands;
+  return /^cd \S+$/.test(first) && rest.length ? rest.map((command) => `${first} && ${command}`) : commands;
 }
 
 function expectedIn(block: Block): string | undefined {
