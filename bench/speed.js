@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
 import { sideCheckout } from '../dist/src/engine/checkouts.js';
 import { runCommand } from '../dist/src/engine/command.js';
 import { openProject } from '../dist/src/engine/project.js';
@@ -10,12 +11,15 @@ import { capture } from '../dist/src/system/git/candidate.js';
 import { openRepository } from '../dist/src/system/git/repository.js';
 import { ensureWorktree } from '../dist/src/system/git/worktree.js';
 import { Home } from '../dist/src/system/store/home.js';
-import { BIN } from '../tests/support/lab.js';
+import { BIN, eventually, latch, openLab } from '../tests/support/lab.js';
+import { FIX, works } from '../tests/support/plays.js';
 import { floorFor } from './floor.js';
+import { FLOOR_MS, timePlansWithASuite } from './suite.js';
 import { footprint, openBenchLab, percentile, timed, withCleanup } from './support.js';
 
-const SLOW_MS = 5000;
 const seconds = (ms) => `${(ms / 1000).toFixed(ms < 1000 ? 3 : 2)} s`;
+const percent = (share) => `${(share * 100).toFixed(1)}%`;
+const sum = (values) => values.reduce((total, value) => total + value, 0);
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 
 /** Medians of alternating samples. Each side prepares, untimed, and returns what to time. */
@@ -28,28 +32,62 @@ async function compare(name, target, samples, ours, floor) {
   row(name, seconds(mine), seconds(least), `${(mine / least).toFixed(2)}×`, target);
 }
 
-async function comparePlans(t, name, target, { latencyMs, plans, samples }) {
-  const lab = await openBenchLab(t, latencyMs);
-  const fresh = () => Array.from({ length: plans }, lab.newPlan);
-  await lab.succeed('execute', lab.newPlan().id);
-  const ours = () => {
-    const ids = fresh().map(({ id }) => id);
-    return () => lab.succeed('execute', ...ids, '--jobs', '4');
-  };
-  const floor = async () => {
-    const scripts = await Promise.all(fresh().map(({ id, file, gate }) => floorFor(lab, id, file, gate)));
-    return async () => {
-      for (const script of scripts) await script();
-    };
-  };
-  await compare(name, target, samples, ours, floor);
+function serverOf(lab) {
+  return JSON.parse(lab.read(join(lab.env.IMPROVE_HOME, 'server/state.json')));
+}
+
+/** The share of a core that each process takes over half a minute. */
+async function cpuShares(processes) {
+  const used = () => processes.map(({ pid }) => footprint(pid).cpuSeconds);
+  const before = used();
+  await sleep(30_000);
+  return used().map((after, at) => (after - before[at]) / 30);
 }
 
 const measures = {
-  instant: (t) => comparePlans(t, 'One plan, warm, instant model', '≤ 2×', { latencyMs: 0, plans: 1, samples: 9 }),
-  slow: (t) => comparePlans(t, 'One plan, 5 s replies', '< 1×', { latencyMs: SLOW_MS, plans: 1, samples: 3 }),
-  batch: (t) =>
-    comparePlans(t, '8 plans, `--jobs 4`, 5 s replies', '≤ 0.35×', { latencyMs: SLOW_MS, plans: 8, samples: 1 }),
+  async suite(t) {
+    const { first, later, eight, script } = await timePlansWithASuite(t);
+    const against = (name, ms, floor, target) =>
+      row(name, seconds(ms), seconds(floor), `${(ms / floor).toFixed(2)}×`, target);
+    against('A plan on a base that has been tried', later, FLOOR_MS, '≤ 1.15×');
+    against('The first plan on a base', first, FLOOR_MS, '≤ 1.4×');
+    against('Eight plans, under the defaults', eight, 8 * FLOOR_MS, '≤ 0.45×');
+    against('One plan, by a plain script that makes the same calls', script, FLOOR_MS, '');
+  },
+
+  async instant(t) {
+    const lab = await openBenchLab(t);
+    await lab.succeed('execute', lab.newPlan().id);
+    const ours = () => {
+      const { id } = lab.newPlan();
+      return () => lab.succeed('execute', id);
+    };
+    const floor = () => {
+      const { id, file, gate } = lab.newPlan();
+      return floorFor(lab, id, file, gate);
+    };
+    await compare('One plan, with an instant model and suite', '≤ 2×', 9, ours, floor);
+  },
+
+  /** The worker, the server and the command that follows the run, while the model says nothing. */
+  async waiting(t) {
+    const { released, release } = latch();
+    const lab = await openLab(t, { ownHome: true, roles: { executor: () => released.then(() => works(FIX)) } });
+    const following = execa(process.execPath, [BIN, 'execute', lab.plan()], {
+      cwd: lab.repo,
+      env: lab.env,
+      extendEnv: false,
+    });
+    await eventually('the executor', () => lab.turns().length);
+    await sleep(15_000);
+    const { temporal, worker, supervisor, server } = serverOf(lab);
+    const shares = await cpuShares([following, worker, temporal, supervisor, server]);
+    release();
+    await following;
+    const [ofCommand, ofWorker, ...others] = shares;
+    const found = `command ${percent(ofCommand)}, worker ${percent(ofWorker)}, server ${percent(sum(others))} of a core`;
+    row('A run that waits for its model', found, '', '', '≤ 1%, beyond the idle server');
+  },
 
   /** One gate that does nothing, from its description to its result. */
   async sandbox(t) {
@@ -93,17 +131,14 @@ const measures = {
   async idle(t) {
     const lab = await openBenchLab(t);
     await lab.succeed('execute', lab.newPlan().id);
-    const { server, temporal, worker, supervisor } = JSON.parse(
-      lab.read(join(lab.env.IMPROVE_HOME, 'server/state.json')),
+    const { server, temporal, worker, supervisor } = serverOf(lab);
+    const processes = [temporal, worker, supervisor, server];
+    await sleep(30_000);
+    const cpu = sum(await cpuShares(processes));
+    const [ofServer, ofWorker, ofSupervisor, ofFront] = processes.map(({ pid }) =>
+      Math.round(footprint(pid).megabytes),
     );
-    const measure = () => [temporal, worker, supervisor, server].map(({ pid }) => footprint(pid));
-    await sleep(30_000);
-    const before = measure();
-    await sleep(30_000);
-    const after = measure();
-    const [ofServer, ofWorker, ofSupervisor, ofFront] = after.map(({ megabytes }) => Math.round(megabytes));
-    const cpu = after.reduce((sum, { cpuSeconds }, index) => sum + cpuSeconds - before[index].cpuSeconds, 0) / 30;
-    const found = `${ofServer} + ${ofWorker} = ${ofServer + ofWorker} MB (supervisor: ${ofSupervisor} MB, front: ${ofFront} MB); ${(cpu * 100).toFixed(1)}% of a core`;
+    const found = `${ofServer} + ${ofWorker} = ${ofServer + ofWorker} MB (supervisor: ${ofSupervisor} MB, front: ${ofFront} MB); ${percent(cpu)} of a core`;
     row('Idle server and worker, after a run', found, '', '', '≤ 450 MB');
   },
 

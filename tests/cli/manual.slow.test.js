@@ -35,7 +35,7 @@ test('"Your first plan" works as it is written', async (t) => {
 
   assert.equal(stdout.match(/^ {2}gate /gm).length, 2, 'the configured suite is the same gate as the first criterion');
   assert.match(stdout, /deferred +Other names/);
-  assert.match(stdout, /Proved:.*landed as.*Removed:/s);
+  assert.match(stdout, /gates notice.*landed as.*Removed:/s);
   assert.match(lab.git('-C', '../greeter', 'show', 'HEAD:greet.js'), /stranger/);
   assert.equal(lab.turns().length, 3);
 });

@@ -51,7 +51,7 @@ export function auditLines({ findings, dropped, notAudited }: Audit, style: Styl
 }
 
 export function renderReconciled(rows: Reconciled[], dryRun: boolean, style: Style): string {
-  if (!rows.length) return 'There are no plans. To write some, run: improve audit';
+  if (!rows.length) return 'There are no numbered plans. To write some, run: improve audit';
   const paintOf = ({ state }: Reconciled): Style['dim'] =>
     ({ merged: style.green, implemented: style.green, current: style.dim, closed: style.dim, running: style.cyan })[
       state as string

@@ -60,6 +60,7 @@ export async function surveyBatch(project: Project, selection: Selection, option
   const files = new Map(paths.map((path) => project.backlog.read(path)).map((file) => [file.path, file]));
   const changes = Changes.in(project.home, project.repository.root);
   const target = new Target(changes, project.repository, project.spec.base);
+  await target.preload([...files.keys()].flatMap((path) => changes.standingFor(path) ?? []));
   const overrulesScrutiny = selection.files.length > 0 && !(options.scrutinize ?? project.spec.settings.scrutinize);
   const members = new Map<string, Member>();
   const refusals: Refusal[] = [];

@@ -7,6 +7,9 @@ import { RunRecord } from '../../system/store/records.js';
 import type { BranchedStatus } from '../../work/change/removal.js';
 import { type Leftover, leftoverOf, type RepositoryState } from './leftovers.js';
 
+/** Judging a worktree is mostly waiting for git. */
+const AT_ONCE = 4;
+
 export interface Cleaning {
   /** False if this only says what would be removed. */
   done: boolean;
@@ -21,9 +24,9 @@ export async function planCleaning(
   force: boolean,
 ): Promise<Cleaning> {
   const found: Leftover[] = [];
-  for (const run of runs) {
-    const leftover = await leftoverOf(current, run);
-    if (leftover) found.push(leftover);
+  for (let at = 0; at < runs.length; at += AT_ONCE) {
+    const some = await Promise.all(runs.slice(at, at + AT_ONCE).map((run) => leftoverOf(current, run)));
+    found.push(...some.filter((leftover) => leftover !== null));
   }
   const mayGo = ({ state }: Leftover): boolean =>
     state === 'merged' || state === 'abandoned' || (force && state !== 'in_use');

@@ -50,6 +50,10 @@ export async function readRepositoryState(
   for (const ref of into) {
     targets.set(ref.replace(/^refs\/\w+\//, ''), new Target(changes, repository, await requireCommit(repository, ref)));
   }
+  const kept = changes.all.flatMap(({ standing, branch }) =>
+    standing && refs.has(`refs/heads/${branch}`) ? standing : [],
+  );
+  for (const target of targets.values()) await target.preload(kept);
   return { home: changes.home, changes, repository, cwd, targets, refs, checkouts };
 }
 

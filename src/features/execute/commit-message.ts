@@ -10,6 +10,7 @@ import type { Assurance } from '../../model/status/assurance.js';
 import { assurancesOf } from '../../model/status/assurance.js';
 import type { RoundName } from '../../model/status/run.js';
 import { EDITED_BY_HAND } from '../../model/status/run.js';
+import { readHash } from '../../plan/identity.js';
 import { signOff } from '../../system/git/commit.js';
 import { Change } from '../../work/change/change.js';
 import { requestsOf } from '../../work/change/earlier-reviews.js';
@@ -44,7 +45,7 @@ export async function commitMessage(context: PlanContext, ownersMessage: string 
   const trailers = [
     ...new Set([...own.trailers, ...(spec.settings.signOff ? [await signOff(context.repository)] : [])]),
     `${TRAILERS.plan}: ${oneLine(spec.path, 1000)}`,
-    `${TRAILERS.hash}: ${spec.hash}`,
+    `${TRAILERS.hash}: ${readHash(spec.hash).whole}`,
     runTrailer(record),
     `${TRAILERS.verdicts}: ${verdictsTrailer(record, spec)}`,
     ...(shown.proof ? [`${TRAILERS.proof}: ${proofTrailer(shown.proof)}`] : []),

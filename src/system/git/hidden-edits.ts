@@ -15,15 +15,15 @@ export interface HiddenEdits {
   others: string[];
 }
 
-/** `known` are the trees that the index may hold without anyone having staged a thing. */
-export async function hiddenEdits(worktree: Worktree, known: string[]): Promise<HiddenEdits> {
+/** `known` gives the trees that the index may hold without anyone having staged a thing. */
+export async function hiddenEdits(worktree: Worktree, known: () => Promise<string[]>): Promise<HiddenEdits> {
   const scratch = mkdtempSync(join(worktree.gitDir, 'improve-hidden-'));
   try {
     const place = withPrivateIndex(worktree, join(scratch, 'index'));
     const unwatched = await watchEveryFile(place);
     const edited = await editedPaths(place);
     let staged = edited;
-    for (const tree of known) {
+    for (const tree of edited.length ? await known() : []) {
       if (!staged.length) break;
       const differing = new Set(
         fields(await git(place, ['diff-index', '--cached', '-z', '--name-only', objectId(tree)])),

@@ -1,6 +1,7 @@
 // What has become of one version of some work on a branch. The files decide. History only tells "landed and edited
 // since" from "never landed", and "reverted" from both.
 
+import { isDeepStrictEqual } from 'node:util';
 import type { FileComparer } from '../../system/git/contained.js';
 import type { LoggedCommit } from '../../system/git/history.js';
 import type { Step } from '../../system/git/merge.js';
@@ -60,7 +61,7 @@ export class Branch {
     const history = await this.files.log(version.base, this.tip);
     if (!history.length) return undefined;
     const named = history.findLast((commit) => !!version.run && namesRun(commit.message, version.run));
-    if (named && (await this.hadAt(version, named.id))) return named;
+    if (named && ((await this.isJust(version, named, history)) || (await this.hadAt(version, named.id)))) return named;
 
     const start = history.findLastIndex(({ id }) => version.after?.includes(id)) + 1;
     for (const commit of (await this.touching(version, history.slice(start))).slice(0, MAX_COMMITS_TRIED)) {
@@ -73,6 +74,16 @@ export class Branch {
 
   async brings(version: Version, { id, parents: [parent] }: LoggedCommit): Promise<boolean> {
     return (await this.hadAt(version, id)) && !(parent && (await this.hadAt(version, parent)));
+  }
+
+  /** Whether the commit makes the very same change to the very same files, as most landings do. That takes no merge. */
+  private async isJust(version: Version, commit: LoggedCommit, history: LoggedCommit[]): Promise<boolean> {
+    const [step, ...others] = stepsOf(version);
+    const [landed] = asSteps([commit]);
+    if (!step || !landed || others.length) return false;
+    // Whoever asks about one landing mostly asks about all.
+    await this.files.preload(asSteps(history.filter(({ message }) => namesRun(message))));
+    return isDeepStrictEqual(await this.files.changesIn(step), await this.files.changesIn(landed));
   }
 
   private async hadAt(version: Version, commit: string): Promise<boolean> {
@@ -123,4 +134,8 @@ export class Branch {
 
 function stepsOf({ starts, commit }: Version): Step[] {
   return starts.map((from) => ({ from, to: commit }));
+}
+
+function asSteps(commits: LoggedCommit[]): Step[] {
+  return commits.flatMap(({ id, parents: [from, other] }) => (from && !other ? { from, to: id } : []));
 }

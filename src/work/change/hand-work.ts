@@ -55,8 +55,10 @@ export function describeHandWork({ commits, edited }: HandWork): string | null {
 }
 
 /** What no `recheck` would take up, and a reset or a removal would destroy. */
-export async function hiddenWorkIn(worktree: Worktree, record: RunRecord): Promise<HiddenEdits> {
-  const { base, existing } = record.specIfWhole<PlanSpec>() ?? {};
-  const trees = [await findCommit(worktree, 'HEAD'), base, existing?.tree].flatMap((tree) => tree ?? []);
-  return hiddenEdits(worktree, [...(await existingObjects(worktree, trees))]);
+export function hiddenWorkIn(worktree: Worktree, record: RunRecord): Promise<HiddenEdits> {
+  return hiddenEdits(worktree, async () => {
+    const { base, existing } = record.specIfWhole<PlanSpec>() ?? {};
+    const trees = [await findCommit(worktree, 'HEAD'), base, existing?.tree].flatMap((tree) => tree ?? []);
+    return [...(await existingObjects(worktree, trees))];
+  });
 }

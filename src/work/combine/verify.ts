@@ -1,5 +1,6 @@
 import { countOf, listOf, oneLine } from '../../base/text/plain.js';
 import { type GateResult, isRun, type PlanName, type RunStatus } from '../../model/status/run.js';
+import { readHash } from '../../plan/identity.js';
 import { type Commit, readCommit } from '../../system/git/commit.js';
 import { changedPaths } from '../../system/git/diff.js';
 import { type Repository, requireCommit } from '../../system/git/repository.js';
@@ -102,7 +103,7 @@ function trailerFault(commit: Commit, record: RunRecord, spec: PlanSpec): string
   const proof = round && proofOf(record, round);
   const expected = {
     [TRAILERS.plan]: oneLine(spec.path, 1000),
-    [TRAILERS.hash]: spec.hash,
+    [TRAILERS.hash]: readHash(spec.hash).whole,
     [TRAILERS.verdicts]: verdictsTrailer(record, spec),
     [TRAILERS.proof]: proof ? proofTrailer(proof) : undefined,
     [TRAILERS.agents]: agentsTrailer(record.cast()),
