@@ -37,7 +37,7 @@ test('a finding is fixed by hand, and the new run speaks for the plan everywhere
   );
 
   const refs = lab.git('for-each-ref');
-  await assert.rejects(lab.improve.recheck('001'), /critic has rejected this very tree.*Say why/);
+  await assert.rejects(lab.improve.recheck('001'), /This very tree has been rejected.*F2 \(critic\): Say why/s);
   await assert.rejects(lab.improve.amend('001', 'Once more.'), /no checkpoint.*no executor continues/);
   assert.deepEqual([lab.git('for-each-ref'), (await lab.improve.status(blocked.id)).followedBy], [refs, null]);
 

@@ -176,6 +176,14 @@ test("a folder's identity is its text less the ticks, and a part's ends with tha
   assert.notEqual(lab.read('c/x/tasks.md').hash, hash);
 });
 
+test("a list outside the repository does not bring the user's other notes", (t) => {
+  const lab = backlogWith(t, { 'repo/README.md': '', 'desk/tasks.md': '- [ ] A', 'desk/diary.md': 'Mine.' });
+  const documents = () => new Backlog(join(lab.root, 'repo'), null).read(join(lab.root, 'desk/tasks.md')).documents;
+  assert.equal(documents(), undefined);
+  lab.write('desk/proposal.md', 'Why.');
+  assert.equal(documents().length, 2);
+});
+
 test('a folder that cannot be run says why', (t) => {
   const lab = backlogWith(t, {
     'early/proposal.md': 'Why.',

@@ -146,12 +146,12 @@ class Setup {
 
   private async runRest(steps: Step[]): Promise<string | null> {
     const { key, checkout, owner } = this.request;
-    for (const step of steps) {
+    for (const step of steps.filter((one) => !this.isThere(one))) {
       const install = this.installOf(step);
       if (install?.isKept()) {
         await this.once(`put-back-${step.number}`, () => install.putBack());
         if (owner === 'executor') this.noteAsThere([step]);
-      } else if (!this.isThere(step)) {
+      } else {
         const failure = await runStep(this.context, key, step, { checkout: checkout.root, owner });
         if (failure) return failure;
       }

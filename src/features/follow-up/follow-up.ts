@@ -55,7 +55,7 @@ export async function redraft(
     grants: [...new Set([...before.grants, ...(options.grants ?? [])])],
     scrutinize: false,
   });
-  return { ...draft, trustedTrees: before.trustedTrees };
+  return { ...draft, ...listKeepingOf(before), trustedTrees: before.trustedTrees };
 }
 
 /** The very same work under the settings as they are now, for a run that never got past its preflight. */
@@ -71,6 +71,7 @@ export async function draftAgain(project: Project, before: PlanSpec, flags: Owne
   const { gates, waivers } = applyWaivers(draft.gates, existing.waivers);
   return {
     ...draft,
+    ...listKeepingOf(before),
     command,
     gates,
     detachedAt,
@@ -78,6 +79,11 @@ export async function draftAgain(project: Project, before: PlanSpec, flags: Owne
     policy: { ...draft.policy, isLastRound: policy.isLastRound },
     existing: { ...existing, waivers },
   };
+}
+
+/** Whether a change has the plan's ticks was settled by its first run. */
+function listKeepingOf({ plan, tickedList, leftOut }: PlanSpec): Partial<PlanSpec> {
+  return plan.tasks ? { tickedList, leftOut } : {};
 }
 
 export function describeChanges(before: PlanSpec, now: PlanSpec): string[] {

@@ -14,7 +14,7 @@ import { MAX_PLAN_BYTES, readPlan } from '../../plan/read.js';
 import { isAllTicked } from '../../plan/ticks.js';
 import type { Plan, PlanDocument } from '../../plan/types.js';
 import { type IndexRow, readIndexIn, requireWholeIndexIn } from './index-file.js';
-import { documentsIn, isPlanFolder, taskListIn, toolsPlansIn } from './plan-folders.js';
+import { documentsIn, hasToolsDocument, isPlanFolder, taskListIn, toolsPlansIn } from './plan-folders.js';
 
 /** What `init` writes there. */
 export const EXAMPLE_PLAN = 'example.md';
@@ -74,8 +74,10 @@ export class Backlog {
     const path = this.nameOf(whole);
     const bytes = readSlice(whole, 0, MAX_PLAN_BYTES + 1);
     const named = part ? partPath(path, part) : path;
+    // Outside the repository, what lies beside a list of tasks may be anything of the user's.
+    const hasDocuments = isTaskList(path) && (!isAbsolute(path) || hasToolsDocument(dirname(whole)));
     try {
-      return this.parse(bytes, named, isTaskList(path) ? documentsIn(dirname(whole), dirname(path)) : undefined);
+      return this.parse(bytes, named, hasDocuments ? documentsIn(dirname(whole), dirname(path)) : undefined);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       // As a problem of this plan, it holds up no other.

@@ -35,7 +35,11 @@ export function taskListIn(folder: string): string | null {
 /** Also one whose tasks are not written yet. */
 export function isPlanFolder(folder: string): boolean {
   if (!isFolder(folder) || existsSync(join(folder, '.git'))) return false;
-  return !!taskListIn(folder) || listFolder(folder).some((name) => DOCUMENTS_BEFORE_TASKS.test(name));
+  return !!taskListIn(folder) || (hasToolsDocument(folder) && !listFolder(folder).some(planIdOf));
+}
+
+export function hasToolsDocument(folder: string): boolean {
+  return listFolder(folder).some((name) => DOCUMENTS_BEFORE_TASKS.test(name));
 }
 
 /** What may be other tools' plans in a folder of plans. Only its text tells whether a `loose` file is one. */

@@ -1,6 +1,5 @@
 // What the records say of a repository's plans. Every command asks here, so that all of them agree.
 
-import { memoize } from '../../base/memoize.js';
 import { once } from '../../base/once.js';
 import { traitsOf } from '../../model/commands.js';
 import type { Status } from '../../model/status/common.js';
@@ -80,7 +79,7 @@ export class Changes {
   runOfText(hash: string, { overrulesScrutiny = false, onlyIfOpen = false } = {}): RunStatus | undefined {
     const isPassedOver = (run: RunStatus): boolean =>
       run.phase === 'finished' && (onlyIfOpen || (overrulesScrutiny && !hasExecutorWork(run)));
-    return this.runs.find((run) => this.isSameWork(run, hash) && counts(run) && !isPassedOver(run));
+    return this.runs.filter(this.sameWorkAs(hash)).find((run) => counts(run) && !isPassedOver(run));
   }
 
   /** A plan's newest checkpoint, unless another text of the plan has been run since. */
@@ -97,7 +96,7 @@ export class Changes {
     // Of a plan that ran in parts, only the last part's checkpoint has all the work.
     const hasAll = (run: RunStatus): boolean =>
       !plan.parts?.length || (partNumberOf(run.plan.path) ?? plan.parts.length) === plan.parts.length;
-    const ofThisText = this.runs.find((run) => this.isSameWork(run, hash) && hasCheckpoint(run) && hasAll(run));
+    const ofThisText = this.runs.filter(this.sameWorkAs(hash)).find((run) => hasCheckpoint(run) && hasAll(run));
     if (ofThisText) return this.of(ofThisText.id).standing;
     const isImplemented = ['IMPLEMENTED', 'DONE'].includes(String(backlog.rowOf(path)?.status));
     return isImplemented ? this.standingFor(path) : undefined;
@@ -115,18 +114,17 @@ export class Changes {
   }
 
   /** Running a plan whole or in parts counts as running it, and its documents as a checkpoint left them are still that plan. */
-  private isSameWork({ plan }: RunStatus, hash: string): boolean {
-    if (plan.hash === hash) return true;
-    const [ran, asked] = [readHash(plan.hash), readHash(hash)];
-    if (ran.part && asked.part && ran.part !== asked.part) return false;
-    return (!!ran.part && ran.upToItsEnd === asked.upToItsEnd) || this.versionsUpTo(asked.whole).has(ran.whole);
-  }
-
-  private readonly versionsUpTo = memoize((hash: string): Set<string> => {
-    const versions = new Set([hash]);
+  private sameWorkAs(hash: string): (run: RunStatus) => boolean {
+    const asked = readHash(hash);
+    const versions = new Set([asked.whole]);
     for (const version of versions) for (const { from, to } of this.ownEdits()) if (to === version) versions.add(from);
-    return versions;
-  });
+    return ({ plan }) => {
+      if (!partNumberOf(plan.path)) return versions.has(plan.hash);
+      const ran = readHash(plan.hash);
+      if (asked.part && ran.part !== asked.part) return false;
+      return versions.has(ran.whole) || ran.upToItsEnd === asked.upToItsEnd;
+    };
+  }
 
   private readonly ownEdits = once(() =>
     this.runs
