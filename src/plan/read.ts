@@ -23,6 +23,10 @@ import { blocksOf } from './sections.js';
 import type { Plan, PlanDocument, Problem } from './types.js';
 
 export const MAX_PLAN_BYTES = 1024 * 1024;
+const NO_GATE =
+  'No done criterion can be run as a gate. Under "## Done criteria", add one such as "`npm test` exits 0".';
+const NO_GATE_IN_TASKS =
+  'No task can be run as a gate. Add one such as "Run `npm test`", or set "gates" in improve.json.';
 const TOLD_DEPENDENCY = /(?:^|\. )[*_]*(?:this (?:plan )?)?depends on[*_]* (.{1,500})/im;
 
 /** What a plan file means. Never throws: whatever makes the file unusable is among the plan's `problems`. */
@@ -49,6 +53,11 @@ export function readPlan(
   } catch (cause) {
     return refuse(error(messageOf(cause)));
   }
+}
+
+/** Where gates are configured, a plan needs none of its own, and is not warned of that. */
+export function problemsOf({ problems }: Plan, configuredGates: unknown[]): Problem[] {
+  return problems.filter(({ message }) => !configuredGates.length || ![NO_GATE, NO_GATE_IN_TASKS].includes(message));
 }
 
 /** A title alone may be a whole task. More headings with nothing under them are a template that was not filled in. */
@@ -111,12 +120,7 @@ function warningsAbout({ format, gates, scope, tasks }: Plan, text: string, docu
   if (format === 'task' && gates.length === 0 && scope.in.length === 0) {
     warn('This is a plain task, not a plan: only the reviewers will judge the work.');
   }
-  if (gates.length === 0 && tasks) {
-    warn('No task can be run as a gate. Add one such as "Run `npm test`", or set "gates" in improve.json.');
-  }
-  if (gates.length === 0 && !tasks) {
-    warn('No done criterion can be run as a gate. Under "## Done criteria", add one such as "`npm test` exits 0".');
-  }
+  if (gates.length === 0) warn(tasks ? NO_GATE_IN_TASKS : NO_GATE);
   if (scope.in.length === 0 && !tasks) {
     warn('The scope lists no path, so the advisor pass judges which files may change. List them under "**In scope**".');
   }

@@ -49,7 +49,7 @@ test('a finding is fixed by hand, and the new run speaks for the plan everywhere
   const run = await recheck(lab, blocked);
 
   assertFields(run, { outcome: 'APPROVE', follows: blocked.id, branch: blocked.branch, worktree: blocked.worktree });
-  assert.match(run.sinceThen.join(), /^Edited: src\/double.js.*replace the branch's commits/);
+  assert.match(run.sinceThen.join(), /^Edited by hand: src\/double.js.*replace the branch's commits/);
   assert.deepEqual(turns(lab), [2, 3, 3]);
   assert.match(lab.turns('critic')[2].prompt, /round before.*Say why/s);
   assert.equal(lab.git('rev-list', run.branch, '^trunk'), run.checkpoint, 'no unreviewed commit stays on the branch');

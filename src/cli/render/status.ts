@@ -119,7 +119,9 @@ function roundLines(round: Round, style: Style): string[] {
     ...(moreFindings
       ? [style.dim(`${countOf(moreFindings, 'less severe finding')} more: see the reviewers' logs.`)]
       : []),
-    ...reusedFrom.map((run) => style.dim(`This tree was reviewed in ${run}, and that answer stands.`)),
+    ...reusedFrom.map((run) =>
+      style.dim(`These very files were reviewed before, in ${run}, so nobody was asked again.`),
+    ),
   ];
   return [`${name === 'repair' ? 'Repair' : `Round ${name}`}: ${verdict}`, ...lines.map((line) => indent(line))];
 }

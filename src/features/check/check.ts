@@ -8,6 +8,7 @@ import { gatesBlock } from '../../plan/gates/declared.js';
 import { describeExpectation } from '../../plan/gates/judge.js';
 import { findCycle } from '../../plan/order.js';
 import { partOfPlan } from '../../plan/parts.js';
+import { problemsOf } from '../../plan/read.js';
 import { inScope } from '../../plan/scope.js';
 import { isAllTicked } from '../../plan/ticks.js';
 import type { Covered, Deferred, Environment, Gate, Plan, Problem } from '../../plan/types.js';
@@ -97,7 +98,7 @@ async function checkPlan(
   const isOpen = !['DONE', 'REJECTED'].includes(String(backlog.rowOf(path)?.status));
   const tooLong = whyTooLong(file);
   const problems: Problem[] = [
-    ...plan.problems,
+    ...problemsOf(plan, settings.gates),
     ...(tooLong ? [error(tooLong)] : []),
     ...(cycle ? [error(`Its dependencies form a cycle: ${cycle.join(' → ')}. Remove one of them.`)] : []),
     ...(laneOf(lane) ? [] : [warning(`The lane "${lane}" is unknown. Use economy, standard or deep, or pass --lane.`)]),

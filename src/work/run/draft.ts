@@ -10,6 +10,7 @@ import { NO_PLAN_FILE } from '../../model/status/run.js';
 import { planIdOf } from '../../plan/ids.js';
 import { wholePathOf } from '../../plan/part-path.js';
 import { isPlanIndex } from '../../plan/paths.js';
+import { problemsOf } from '../../plan/read.js';
 import { inScope } from '../../plan/scope.js';
 import type { PlanFile } from '../../system/backlog/folder.js';
 import { indexFileIn } from '../../system/backlog/index-file.js';
@@ -62,7 +63,7 @@ export async function draftRun(project: Project, file: PlanFile, options: OwnerO
 
   const dirty = project.uncommitted.filter((changed) => inScope(plan, changed) && changed !== path);
   const warnings = [
-    ...plan.problems.map(({ line, message }) => `${line ? `Line ${line}: ` : ''}${message}`),
+    ...problemsOf(plan, settings.gates).map(({ line, message }) => `${line ? `Line ${line}: ` : ''}${message}`),
     ...(gates.length || path !== NO_PLAN_FILE
       ? []
       : ['No gate will run. To have tests run, set "gates" in improve.json.']),
