@@ -1,182 +1,117 @@
-// GitHub in small, for the real `gh`: a bare repository, and the part of the REST API that Improve uses.
-// Paths, parameters and fields follow GitHub's OpenAPI description.
-import { execFileSync } from 'node:child_process';
+// GitHub in small, on loopback, for the real `gh`. A test fails if a request or an answer is not as GitHub describes it.
+
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { GH } from './gh.js';
+import { LOG_HOST, routesOf } from './github-routes.js';
+import { openState } from './github-state.js';
+import { openDescription } from './openapi.js';
 
-const WEB = 'http://github.localhost/me/app';
-/** So small that every list has pages. */
-const PAGE = 2;
+const REPOSITORY = '/repos/{owner}/{repo}';
+const NOT_FOUND = [404, { message: 'Not Found' }];
 
-/** Gives the lab the remote `origin`, a fork whose trunk follows `upstream`. */
-export async function openGitHub(t, lab, { isPrivate = true } = {}) {
-  const bare = join(lab.root, 'remote.git');
-  const git = (...args) =>
-    execFileSync('git', args, { cwd: bare, env: lab.env, encoding: 'utf8', stdio: 'pipe' }).trim();
-  lab.git('clone', '-q', '--bare', lab.repo, bare);
-  lab.git('config', `url.${bare}.insteadOf`, `${WEB}.git`);
-  lab.git('remote', 'add', 'origin', `${WEB}.git`);
-  lab.git('remote', 'add', 'upstream', 'http://github.localhost/others/app.git');
-  lab.git('config', 'branch.trunk.remote', 'upstream');
-
-  const hub = {
-    git,
-    bare,
-    /** Pull requests too, as on GitHub. */
-    entries: [],
-    issues: () => hub.entries.filter(({ head }) => !head),
-    pulls: () => hub.entries.filter(({ head }) => head),
-    /** By commit. */
-    checks: {},
-    statuses: {},
-    access: { me: 'admin', colleague: 'write', outsider: 'read' },
+export async function openGitHub(t, lab, { isPrivate = true, isFork = false } = {}) {
+  const description = await openDescription();
+  const hub = Object.assign(openState(lab, { isPrivate, isFork }), {
     requests: [],
+    /** What was not as described. */
+    violations: [],
     /** May answer a request in GitHub's place, with [status, body, headers]. It gets what GitHub would answer. */
     intercept: (_request, answer) => answer(),
-    add(fields) {
-      const number = hub.entries.length + 1;
-      const html_url = `${WEB}/${fields.head ? 'pull' : 'issues'}/${number}`;
-      const usual = {
-        state: 'open',
-        user: { login: 'me' },
-        body: null,
-        labels: [],
-        comments: [],
-        reviews: [],
-        merged_at: null,
-      };
-      hub.entries.push({ number, html_url, ...usual, ...fields });
-      return hub.entries.at(-1);
-    },
-    /** A commit by someone else. */
-    pushTo(branch, path, content) {
-      const clone = join(lab.root, `clone-${hub.requests.length}-${Date.now()}`);
-      lab.git('clone', '-q', '--branch', branch, bare, clone);
-      lab.write(join(clone, path), content);
-      for (const args of [
-        ['add', '-A'],
-        ['commit', '-qm', 'By a colleague'],
-        ['push', '-q'],
-      ])
-        lab.git('-C', clone, ...args);
-      return git('rev-parse', branch);
-    },
-    squash(pull) {
-      const tree = git('merge-tree', '--write-tree', pull.base, pull.head);
-      git('update-ref', `refs/heads/${pull.base}`, git('commit-tree', tree, '-p', pull.base, '-m', pull.title));
-      Object.assign(pull, { state: 'closed', merged_at: new Date().toISOString() });
-    },
-  };
+  });
+  const routes = routesOf(hub);
 
-  const entry = (number) => hub.entries[number - 1];
-  const asPull = (pull) => ({ ...pull, head: { sha: git('rev-parse', pull.head) }, base: { ref: pull.base } });
-  const asIssue = (one) => one && { ...one, ...(one.head && { pull_request: {} }) };
-  const hasState = (query) => (one) => query.state === 'all' || one.state === 'open';
-  const routes = {
-    'GET ': () => ({ full_name: 'me/app', html_url: WEB, private: isPrivate, has_issues: true }),
-    'GET /issues': ({ query }) => {
-      const found = hub.entries
-        .filter(hasState(query))
-        .filter(({ labels }) => !query.labels || labels.includes(query.labels));
-      return (query.direction === 'asc' ? found : found.reverse()).map(asIssue);
-    },
-    'POST /issues': ({ body }) => hub.add(body),
-    'GET /issues/(\\d+)': (_, number) => asIssue(entry(number)),
-    'GET /issues/(\\d+)/comments': (_, number) => entry(number).comments,
-    'POST /issues/(\\d+)/comments': ({ body }, number) => {
-      entry(number).comments.push({ ...body, user: { login: 'me' } });
-      return entry(number).comments.at(-1);
-    },
-    'GET /collaborators/(.+)/permission': (_, login) => hub.access[login] && { permission: hub.access[login] },
-    'GET /pulls': ({ query }) =>
-      hub
-        .pulls()
-        .filter(hasState(query))
-        .filter(({ head }) => `me:${head}` === query.head)
-        .map(asPull),
-    'POST /pulls': ({ body }) => git('rev-parse', '--verify', body.base) && asPull(hub.add(body)),
-    'GET /pulls/(\\d+)': (_, number) => asPull(entry(number)),
-    'PATCH /pulls/(\\d+)': ({ body }, number) => asPull(Object.assign(entry(number), body)),
-    'GET /pulls/(\\d+)/reviews': (_, number) => entry(number).reviews.map((review, at) => ({ id: at + 1, ...review })),
-    'GET /pulls/(\\d+)/reviews/(\\d+)/comments': (_, number, id) => entry(number).reviews[id - 1].remarks ?? [],
-    'GET /commits/(\\w+)/check-runs': (_, commit) => hub.checks[commit] ?? [],
-    'GET /commits/(\\w+)/status': (_, commit) => hub.statuses[commit] ?? [],
-  };
+  async function answerApi(request) {
+    const { route, parameters } = findRoute(routes, request);
+    const path = REPOSITORY + route.split(' ')[1];
+    description.checkRequest(request.method, path, request);
 
-  function answer({ method, url, query, body }) {
-    const job = /\/jobs\/(\d+)\/logs$/.exec(url.pathname)?.[1];
-    if (job && url.hostname !== 'logs.localhost')
-      return [302, '', { location: `http://logs.localhost/jobs/${job}/logs` }];
-    if (job)
-      return [
-        200,
-        Object.values(hub.checks)
-          .flat()
-          .find(({ id }) => id === Number(job)).log,
-      ];
-    const [found] = Object.entries(routes).flatMap(([route, respond]) => {
-      const match = new RegExp(`^${route.replace(' ', ' /repos/me/app')}$`).exec(`${method} ${url.pathname}`);
-      return match ? [respond({ query, body }, ...match.slice(1))] : [];
-    });
-    if (!found) return [404, { message: 'Not Found' }];
-    if (!Array.isArray(found)) return [method === 'POST' ? 201 : 200, found];
-
-    const page = Number(query.page ?? 1);
-    const part = found.slice((page - 1) * PAGE, page * PAGE);
-    const next = `<${url.origin}${url.pathname}?${new URLSearchParams({ ...query, page: page + 1 })}>; rel="next"`;
-    const wrapper = { 'check-runs': 'check_runs', status: 'statuses' }[url.pathname.split('/').at(-1)];
-    return [200, wrapper ? { [wrapper]: part } : part, found.length > page * PAGE ? { link: next } : {}];
+    const repository = `${parameters.owner}/${parameters.repo}`;
+    const number = parameters.issue_number ?? parameters.pull_number;
+    const entry = hub.entries[number - 1];
+    const isHere = repository === hub.name || (route === 'GET ' && repository === 'me/app');
+    const exists = isHere && (!number || (parameters.pull_number ? entry?.head : entry));
+    const answer = () => (exists ? routes[route]({ ...request, ...parameters, repository, entry }) : NOT_FOUND);
+    const [status, body, headers] = await hub.intercept(request, answer);
+    return [status, description.completeAnswer(request.method, path, status, body), headers];
   }
 
-  const server = createServer(async (incoming, response) => {
+  function answerLog({ url }) {
+    const { log } = Object.values(hub.checks)
+      .flat()
+      .find(({ id }) => url.pathname === `/${id}`);
+    return log === null ? [404, 'The specified blob does not exist.'] : [200, log];
+  }
+
+  async function answer(incoming) {
     const url = new URL(incoming.url);
-    const query = Object.fromEntries(url.searchParams);
     const request = {
       method: incoming.method,
       url,
-      query,
+      query: Object.fromEntries(url.searchParams),
       body: JSON.parse((await text(incoming)) || 'null'),
       at: Date.now(),
     };
     hub.requests.push(request);
-    const isKnown = incoming.headers.authorization || url.hostname === 'logs.localhost';
-    const [status, body, headers] = isKnown
-      ? await hub.intercept(request, () => answer(request))
-      : [401, { message: 'Requires authentication' }];
-    const type = typeof body === 'string' ? 'text/plain' : 'application/json';
-    response
-      .writeHead(status, { 'content-type': type, ...headers })
-      .end(typeof body === 'string' ? body : JSON.stringify(body));
+    if (url.hostname === LOG_HOST) return answerLog(request);
+    return incoming.headers.authorization ? answerApi(request) : [401, { message: 'Requires authentication' }];
+  }
+
+  const server = createServer(async (incoming, response) => {
+    const [status, body, headers] = await answer(incoming).catch(({ message }) => {
+      hub.violations.push(message);
+      return [400, { message }];
+    });
+    const isText = typeof body === 'string';
+    response.writeHead(status, { 'content-type': isText ? 'text/plain' : 'application/json', ...headers });
+    response.end(isText ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close().closeAllConnections();
+    assert.deepEqual(hub.violations, []);
+  });
 
   const bin = dirname(lab.write('../gh-bin/.keep', ''));
   symlinkSync(GH, join(bin, 'gh'));
   const proxy = `http://127.0.0.1:${server.address().port}`;
   Object.assign(lab.env, {
     PATH: bin + delimiter + lab.env.PATH,
-    ...{ GH_HOST: 'github.localhost', GH_TOKEN: 'made-up-for-tests', GH_TELEMETRY: 'false' },
-    ...{ GH_CONFIG_DIR: join(lab.root, 'gh'), XDG_STATE_HOME: join(lab.root, 'gh') },
-    ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: '127.0.0.1' },
+    GH_HOST: 'github.localhost',
+    GH_TOKEN: 'made-up-for-tests',
+    GH_TELEMETRY: 'false',
+    GH_CONFIG_DIR: join(lab.root, 'gh'),
+    XDG_STATE_HOME: join(lab.root, 'gh'),
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    NO_PROXY: '127.0.0.1',
   });
   return hub;
 }
 
-/** A check run of GitHub Actions. */
+function findRoute(routes, { method, url }) {
+  for (const route of Object.keys(routes)) {
+    const pattern = route.replace(' ', ` ${REPOSITORY}`).replace(/\{(\w+)\}/g, '(?<$1>[^/]+)');
+    const match = new RegExp(`^${pattern}$`).exec(`${method} ${url.pathname}`);
+    if (match) return { route, parameters: match.groups };
+  }
+  throw new Error(`The mock has no ${method} ${url.pathname}.`);
+}
+
+/** A check run of GitHub Actions. Each line of its log gets a time and a colour. A log of null has expired. */
 export function check(id, name, conclusion, log = '') {
-  const output = { title: null, summary: null, text: null };
+  const asLogged = (line) => `2026-01-01T00:00:00.0000000Z \x1b[36;1m${line}\x1b[0m\n`;
   return {
     id,
     name,
     status: conclusion ? 'completed' : 'in_progress',
     conclusion,
-    output,
+    started_at: new Date().toISOString(),
     app: { slug: 'github-actions' },
-    log,
+    log: log && `\uFEFF${log.split('\n').map(asLogged).join('')}`,
   };
 }

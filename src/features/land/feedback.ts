@@ -57,14 +57,16 @@ export async function feedbackOn(
   const warnings = areUnreadable
     ? ["Your token may not read this repository's checks, so only reviews are followed."]
     : [];
+  const isAwaited = (check: Check): boolean => check.state === 'running' && !isOverdue(check);
+  const withoutChecks = { points: ofReviews, troubles: [], warnings };
   // One amendment should hear of all that fail.
-  if (checks.some((check) => check.state === 'running' && !isOverdue(check)))
-    return { points: ofReviews, troubles: [], warnings };
+  if (checks.some(isAwaited)) return withoutChecks;
 
   const failed = checks.filter(({ state }) => state === 'failed');
-  const redOnBase = failed.length
-    ? await failingOn(github, [pull.baseCommit, published.pushes.at(-1)?.root])
-    : new Set<string>();
+  const onBase = await namesakesOn(github, [pull.baseCommit, published.pushes.at(-1)?.root], failed);
+  // Until then, nobody knows whether the change is the cause.
+  if (onBase.some(isAwaited)) return withoutChecks;
+  const redOnBase = new Set(onBase.filter(({ state }) => state === 'failed').map(({ name }) => name));
   const own = failed.filter(({ name }) => !redOnBase.has(name));
   const keyOf = ({ name }: Check): string => `${pull.head}:${name}`;
   // When one job of a matrix fails, the others are cancelled.
@@ -123,13 +125,14 @@ export async function quotePoints(context: StepContext, points: Point[]): Promis
   return { taken: points.slice(0, texts.length), text: texts.join('\n\n') };
 }
 
-async function failingOn(github: GitHub, commits: (string | undefined)[]): Promise<Set<string>> {
-  const names = new Set<string>();
+/** The checks of those commits that have the name of one of these. */
+async function namesakesOn(github: GitHub, commits: (string | undefined)[], checks: Check[]): Promise<Check[]> {
+  const names = new Set(checks.map(({ name }) => name));
+  const found: Check[] = [];
   for (const commit of new Set(commits)) {
-    const { checks = [] } = commit ? await checksOf(github, commit) : {};
-    for (const { name } of checks.filter(({ state }) => state === 'failed')) names.add(name);
+    if (commit && names.size) found.push(...(await checksOf(github, commit)).checks);
   }
-  return names;
+  return found.filter(({ name }) => names.has(name));
 }
 
 /** "test" for "test (ubuntu, 20)". */
