@@ -20,9 +20,10 @@ import type { LandingContext } from './spec.js';
 const MAX_TEMPLATE_CHARACTERS = 20_000;
 const MAX_EVIDENCE_ITEMS = 30;
 const TEMPLATE = /^(?:\.github\/|docs\/)?pull_request_template(?:\.md|\.txt)?$/i;
-/** With the hints that stand below it in comments. */
-const HEADING_FOR_DESCRIPTION =
-  /^#+ .*\b(?:summary|description|overview|what|why|changes?|motivation|purpose|context)\b.*\n(?:\s*<!--[\s\S]*?-->)*/im;
+const COMMENT = /<!--.*?-->/gs;
+const HEADING = /^#+ .*\n(?:\s*<!--[\s\S]*?-->)*/gm;
+const ASKS_FOR_DESCRIPTION = /^.*\b(?:summary|description|overview|what|why|changes?|motivation|purpose|context)\b/i;
+const ASKS_FOR_TICKS = /^.*\b(?:types?|kinds?|checklist|breaking)\b/i;
 
 /** `runs` are one run, or the parts of one plan. */
 export function writtenFor(context: LandingContext, runs: RunStatus[]): Written {
@@ -50,12 +51,9 @@ export async function bodyFor(
   issue: number | null,
 ): Promise<string> {
   const [path] = [...(await files.paths())].filter((one) => TEMPLATE.test(one)).sort();
-  const template = head((path && (await files.read(path))) || '', MAX_TEMPLATE_CHARACTERS)
-    .replace(/^\uFEFF|\r/g, '')
-    .trim();
+  const template = tidied((path && (await files.read(path))) || '');
   const opening = [description, issue && `Closes #${issue}.`].filter(Boolean).join('\n\n');
-  const place = HEADING_FOR_DESCRIPTION.exec(`${template}\n`);
-  const at = place ? place.index + place[0].length : 0;
+  const at = placeForDescription(template);
   return [template.slice(0, at), opening, template.slice(at), evidence]
     .map((part) => part.trim())
     .filter(Boolean)
@@ -68,8 +66,11 @@ export function editsFor(
   then: Written | undefined,
   now: Written,
 ): { title?: string; body?: string } {
-  const swap = (body: string, old: string, fresh: string): string | null =>
-    old && body.includes(old) ? body.replace(old, () => fresh) : null;
+  const swap = (body: string, old: string, fresh: string): string | null => {
+    // A repeated step finds the old words inside the new ones.
+    if (fresh.includes(old) && body.includes(fresh)) return body;
+    return old && body.includes(old) ? body.replace(old, () => fresh) : null;
+  };
   const opened =
     then?.description || found.body.includes(now.description) ? found.body : `${now.description}\n\n${found.body}`;
   const described = swap(opened, then?.description ?? '', now.description) ?? opened;
@@ -81,6 +82,23 @@ export function editsFor(
     ...(found.title === then?.title && now.title !== found.title && { title: now.title }),
     ...(body !== found.body && { body }),
   };
+}
+
+/** A comment that is left open would hide the evidence. */
+function tidied(template: string): string {
+  const kept = head(template, MAX_TEMPLATE_CHARACTERS)
+    .replace(/^\uFEFF|\r/g, '')
+    .trim();
+  return kept.replace(COMMENT, '').includes('<!--') ? `${kept}\n-->` : kept;
+}
+
+/** Below the first heading that asks for it, and the hints that follow that in comments. Otherwise at the top. */
+function placeForDescription(template: string): number {
+  const blanked = template.replace(COMMENT, (comment) => comment.replaceAll('#', ' '));
+  const place = [...`${blanked}\n`.matchAll(HEADING)].find(
+    ([heading]) => ASKS_FOR_DESCRIPTION.test(heading) && !ASKS_FOR_TICKS.test(heading),
+  );
+  return place ? place.index + place[0].length : 0;
 }
 
 function evidenceOf(runs: RunStatus[]): string {
