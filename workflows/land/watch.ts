@@ -65,7 +65,7 @@ export async function watchPullRequest(input: WorkInput, carried?: Carried): Pro
       } else {
         if (news.state !== 'open') return ENDINGS[news.state];
         const { phase, reason, detail } = watch.status;
-        const hasPassed = reason === 'github_unavailable' || (detail === trouble && !news.needsOwner);
+        const hasPassed = reason === 'github_unavailable' || (detail === trouble && news.needsOwner !== trouble);
         if (phase === 'waiting' && (news.head !== head || hasPassed)) watch.enter('watching');
         const hasWork = !!(news.feedback || news.hasNewBase || news.hasConflict);
         if (news.head !== head || hasWork) quietLooks = 0;
