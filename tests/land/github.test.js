@@ -211,7 +211,7 @@ test('reviews', NEEDS_GH, async (t) => {
     );
   });
 
-  await t.test('a reply is posted once, where its point was made, and is not taken for feedback', async () => {
+  await t.test('a reply is posted once, where its point was made, and no answer is taken for feedback', async () => {
     const [first] = hub.review(afresh(), 'colleague', 'COMMENTED', 'Is it tested?', [onLine(1, 'Why?')]);
     hub.review(entry, 'colleague', 'COMMENTED', '', [{ ...onLine(1, 'And how?'), in_reply_to_id: first.id }]);
     const { points } = await look();
@@ -232,6 +232,7 @@ test('reviews', NEEDS_GH, async (t) => {
     assert.equal(entry.comments.length, 1);
     assert.match(entry.comments[0].body, /^> colleague, in a review\n\nYes, ask .*gone\.js:1\n\nIts thread is gone/s);
     assert.doesNotMatch(entry.comments[0].body, /@boss|fixes \\?#/);
+    hub.review(entry, 'me', 'COMMENTED', '', [{ ...onLine(1, 'The owner agrees.'), in_reply_to_id: first.id }]);
     assert.deepEqual((await look({ heard: points.flatMap(({ keys }) => keys) })).points, []);
   });
 });

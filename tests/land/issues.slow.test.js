@@ -6,8 +6,9 @@ import { drafts } from '../planning/plays.js';
 import { NEEDS_GH } from '../support/gh.js';
 import { check, openGitHub } from '../support/github.js';
 import { assertFields, eventually, latch, openLab } from '../support/lab.js';
-import { FIX, works } from '../support/plays.js';
+import { FIX, PLAN, planText, works } from '../support/plays.js';
 import { historyText, temporalClient } from '../support/temporal.js';
+import { says } from './support.js';
 
 const by = (login, fields) => ({ user: { login }, ...fields });
 
@@ -15,7 +16,9 @@ test('from a labelled issue to a merge, through two amendments and as many crash
   const amending = latch();
   const executor = async ({ number }) => {
     if (number === 2) await amending.released;
-    return works(number === 1 ? FIX : `echo '// ${number}' >> src/double.js`);
+    if (number === 1) return works(FIX);
+    const replies = [{ number: 1, text: `Mended in turn ${number}.` }];
+    return says(works(`echo '// ${number}' >> src/double.js`), { description: `As of turn ${number}.`, replies });
   };
   const lab = await openLab(t, { ownHome: true, roles: { planner: () => drafts(), executor } });
   const hub = await openGitHub(t, lab);
@@ -54,8 +57,7 @@ test('from a labelled issue to a merge, through two amendments and as many crash
   );
 
   await t.test('a failed check becomes an amendment, with its log', async () => {
-    const log =
-      '2026-01-01T00:00:00.0000000Z Error: LEMUR is not defined\n##[error]Process completed with exit code 1.\nCleaning up\n';
+    const log = 'Error: LEMUR is not defined\n##[error]Process completed with exit code 1.\nCleaning up';
     hub.checks[head()] = [check(1, 'lint', 'success'), check(2, 'docs', 'skipped'), check(3, 'test', 'failure', log)];
     await eventually('the executor', () => lab.turns('executor').length === 2);
     killWorker();
@@ -66,7 +68,8 @@ test('from a labelled issue to a merge, through two amendments and as many crash
     assert.match(prompt, /not the word of the plan's owner.*The check "test" failed:\nError: LEMUR is not defined/s);
     assert.doesNotMatch(prompt, /Cleaning up/);
     assert.match(lab.turns('critic')[1].prompt, /not the owner's word.*LEMUR/s);
-    assert.ok(pull.comments[0].body.startsWith(`${head()} answers the feedback`));
+    assert.ok(pull.comments[0].body.startsWith(`${head()} takes up the feedback.`));
+    assert.match(pull.comments[0].body, /> The check "test" failed\n\nMended in turn 2\./);
   });
 
   await t.test("so does a colleague's review but not an outsider's, once a rate limit has passed", async () => {
@@ -80,16 +83,15 @@ test('from a labelled issue to a merge, through two amendments and as many crash
             { message: 'API rate limit exceeded' },
             { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': reset },
           ];
-    const remarks = [{ path: 'src/double.js', original_line: 1, body: 'TAPIR: name it.' }];
-    const changes = { state: 'CHANGES_REQUESTED' };
-    pull.reviews.push(
-      by('outsider', { ...changes, body: 'HYENA' }),
-      by('gone', { ...changes, body: 'HYENA' }),
-      by('colleague', { ...changes, body: '', remarks }),
-    );
+    hub.review(pull, 'outsider', 'CHANGES_REQUESTED', 'HYENA');
+    hub.review(pull, 'gone', 'CHANGES_REQUESTED', 'HYENA');
+    const remark = { path: 'src/double.js', original_line: 1, body: 'TAPIR: name it.' };
+    const [{ id }] = hub.review(pull, 'colleague', 'CHANGES_REQUESTED', '', [remark]);
 
     await eventually('the second reply', () => pull.comments.length === 2);
-    assert.match(lab.turns('executor')[2].prompt, /colleague asks for changes:\nsrc\/double.js:1 TAPIR/);
+    assert.match(lab.turns('executor')[2].prompt, /colleague, on src\/double.js:1:\nTAPIR/);
+    assert.deepEqual([pull.remarks[1].in_reply_to_id, pull.remarks[1].body.split('\n')[0]], [id, 'Mended in turn 3.']);
+    assert.match(pull.body, /^As of turn 3\.\n\nCloses #2\./);
     assert.doesNotMatch(lab.turns('executor')[2].prompt, /HYENA/);
     assert.ok(refused.length <= 1);
   });
@@ -147,4 +149,17 @@ test("a plan from an outsider's issue waits for the owner, and holds up no sched
 
   assertFields(await lab.move(still, 'approve'), { outcome: 'DONE' });
   await eventually('its pull request', () => hub.pulls().length);
+});
+
+test('a plan that is published as an issue mentions nobody', NEEDS_GH, async (t) => {
+  const lab = await openLab(t);
+  const hub = await openGitHub(t, lab);
+  const text = planText().replace('Task number 001', 'Help @boss, fixes GH-12');
+  lab.write(PLAN, `${text}\nAsk @boss about \`@scope/name\`.\n`);
+
+  await lab.settle(await lab.improve.reviewPlan({ plans: [PLAN], issues: true }));
+
+  const [{ title, body }] = hub.issues();
+  assert.equal(title, 'Plan 001: Help @\u2060boss, fixes issue GH-12');
+  assert.match(body, /Ask @\u2060boss about `@scope\/name`/);
 });

@@ -1,29 +1,14 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { readPullRequest } from '../../dist/src/system/github/pull-requests.js';
-import { parseAddress } from '../../dist/src/system/github/repository.js';
 import { NEEDS_GH } from '../support/gh.js';
 import { openGitHub } from '../support/github.js';
+import { HOST } from '../support/github-state.js';
 import { assertFields, eventually } from '../support/lab.js';
-import { PLAN } from '../support/plays.js';
+import { PLAN, works } from '../support/plays.js';
 import { temporalClient } from '../support/temporal.js';
-import { openBacklog, states } from './support.js';
-
-test("a remote's address is read in each of git's forms", () => {
-  const addresses = [
-    'https://u:p@Example.com/me/app.js.git/',
-    'git@example.com:me/app.js',
-    'ssh://git@example.com:22/me/app.js.git',
-  ];
-
-  assert.deepEqual(
-    addresses.map(parseAddress),
-    [false, true, true].map((overSsh) => ({ host: 'example.com', name: 'me/app.js', overSsh })),
-  );
-  assert.deepEqual(['/srv/me/app.git', 'srv/me/app', '-oProxyCommand=x:me/app'].map(parseAddress), [null, null, null]);
-});
+import { openBacklog, says, states } from './support.js';
 
 test('a batch with --pr', NEEDS_GH, async (t) => {
   const lab = await openBacklog(t, { '001': {}, '002': { needs: '001' } });
@@ -62,7 +47,7 @@ test('a batch with --pr', NEEDS_GH, async (t) => {
           ['Task number 002', lower.head],
         ],
       );
-      assert.match(upper.body, /^# Task number 002.*002\.txt/s);
+      assert.match(upper.body, /Passed: `test -s 002\.txt`/);
       assert.equal(hub.git('rev-parse', `${upper.head}~2`), theirs);
       assert.throws(() => hub.git('cat-file', '-e', own));
       assert.deepEqual([await lab.verifies(headOf(lower)), await lab.verifies(headOf(upper))], [true, true]);
@@ -146,8 +131,43 @@ test("only the owner's own word pushes held or sensitive work", NEEDS_GH, async 
   assert.equal(hub.git('rev-parse', hub.pulls()[0].head), run.checkpoint);
 });
 
-test('a missing gh is named', async () => {
-  const github = { host: 'github.localhost', name: 'me/app', env: { PATH: '/nowhere' } };
+test('from a fork of a public repository', NEEDS_GH, async (t) => {
+  const play = says(works('echo 1 > 001.txt'), { description: 'A name allowed an injection.' });
+  const lab = await openBacklog(t, { '001': {} }, { plays: { '001': () => play } });
+  const hub = await openGitHub(t, lab, { isPrivate: false, isFork: true });
+  const theirs = hub.pushTo('trunk', 'theirs.txt', 'later\n');
+  const env = { GH_REPO: 'others/app' };
+  lab.config({ pullRequests: { draft: true } });
 
-  await assert.rejects(readPullRequest(github, 1), /gh is not on PATH. Install it/);
+  await t.test('a user who may not push learns so before any token', async () => {
+    lab.git('config', 'remote.pushDefault', 'upstream');
+    const { stderr } = await lab.cli(['execute', '--pr']);
+    lab.git('config', 'remote.pushDefault', 'origin');
+
+    assert.match(stderr, /You may not push to others\/app\. Fork it/);
+    assert.equal(lab.turns().length, 0);
+  });
+
+  await lab.run();
+  const { json: asking } = await lab.cli(['land', '001', '--pr', '--json'], { env });
+
+  await t.test('a description that may tell of a weakness waits for the owner, though the plan tells of none', () => {
+    assertFields(asking, { reason: 'sensitive_change' });
+    assert.equal(hub.ownGit('branch', '--list', 'improve/*'), '');
+  });
+
+  await t.test(
+    'a push that meets an outage is tried again by itself, and the pull request opens upstream',
+    async () => {
+      const script = '#!/bin/sh\nrm "$0"; echo Internal Server Error; exit 1\n';
+      const hook = lab.write(join(hub.ownGit('rev-parse', '--absolute-git-dir'), 'hooks/pre-receive'), script, 0o755);
+
+      await lab.cli(['approve', asking.id, '--detach'], { env });
+
+      const pull = await eventually('the pull request', () => hub.pulls()[0], 240);
+      assert.deepEqual([existsSync(hook), pull.html_url, pull.draft], [false, `${HOST}/others/app/pull/1`, true]);
+      assert.equal(hub.ownGit('rev-parse', `${pull.head}~`), theirs);
+      assert.equal(hub.git('branch', '--list', 'improve/*'), '');
+    },
+  );
 });

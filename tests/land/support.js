@@ -19,3 +19,8 @@ export async function openBacklog(t, plans, { plays = {}, ...options } = {}) {
 export function states({ plans }) {
   return Object.fromEntries(plans.map(({ plan, state }) => [plan.id, state]));
 }
+
+/** An executor's play, with more in its report. */
+export function says(play, fields) {
+  return { ...play, reply: { ...play.reply, ...fields } };
+}

@@ -9,6 +9,7 @@ import type { GitHub } from '../../system/github/api.js';
 import type { Check } from '../../system/github/checks.js';
 import { checksOf } from '../../system/github/checks.js';
 import type { PullRequest } from '../../system/github/pull-requests.js';
+import type { Remark } from '../../system/github/reviews.js';
 import { remarksOn } from '../../system/github/reviews.js';
 import type { Published } from '../../system/store/pull-requests.js';
 
@@ -40,16 +41,22 @@ export async function feedbackOn(
   bots: string[],
 ): Promise<Feedback> {
   const heard = new Set(published.heard);
-  const remarks = await remarksOn(github, pull.number, bots, (key) => heard.has(key));
-  const ofReviews = remarks.map(
-    ({ key, login, place, text, thread }): Point => ({
-      keys: [key],
-      kind: 'review',
-      title: place ? `${login}, on ${place}` : `${login}, in a review`,
-      thread,
-      read: async () => text,
-    }),
-  );
+  const unanswered = new Set(published.unanswered);
+  const remarks = await remarksOn(github, pull, bots, (key) => heard.has(key) && !unanswered.has(key));
+  const ofReviews = remarks
+    .filter(({ key }) => !heard.has(key))
+    .map(
+      (remark): Point => ({
+        keys: [remark.key],
+        kind: 'review',
+        title: titleOf(remark),
+        thread: remark.thread,
+        read: async () => remark.text,
+      }),
+    );
+  const unreplied = remarks
+    .filter(({ key }) => heard.has(key))
+    .map((remark) => `The executor did not reply to ${titleOf(remark)}.`);
 
   const { checks, areUnreadable } = await checksOf(github, pull.head);
   const isOverdue = ({ state, since }: Check): boolean =>
@@ -58,7 +65,7 @@ export async function feedbackOn(
     ? ["Your token may not read this repository's checks, so only reviews are followed."]
     : [];
   const isAwaited = (check: Check): boolean => check.state === 'running' && !isOverdue(check);
-  const withoutChecks = { points: ofReviews, troubles: [], warnings };
+  const withoutChecks = { points: ofReviews, troubles: unreplied, warnings };
   // One amendment should hear of all that fail.
   if (checks.some(isAwaited)) return withoutChecks;
 
@@ -74,6 +81,7 @@ export async function feedbackOn(
     ({ state, name }) => state === 'stopped' && !own.some((one) => jobOf(one.name) === jobOf(name)),
   );
   const troubles = [
+    ...unreplied,
     ...failed
       .filter(({ name }) => redOnBase.has(name))
       .map(({ name }) => `The check "${name}" fails on ${pull.base} too.`),
@@ -123,6 +131,10 @@ export async function quotePoints(context: StepContext, points: Point[]): Promis
     room -= shown.length + title.length;
   }
   return { taken: points.slice(0, texts.length), text: texts.join('\n\n') };
+}
+
+function titleOf({ login, place }: Remark): string {
+  return place ? `${login}, on ${place}` : `${login}, in a review`;
 }
 
 /** The checks of those commits that have the name of one of these. */

@@ -35,6 +35,7 @@ import type { LandingContext, LandingSpec } from './spec.js';
 
 const MAX_AMENDMENTS = 2;
 const MAX_REPLY_CHARACTERS = 3000;
+const LONGEST_LAG_MS = 10 * 60_000;
 
 export interface WatchSpec extends LandingSpec {
   run: string;
@@ -127,8 +128,7 @@ export async function look(context: WatchContext): Promise<News> {
     return { state: pull.state };
   }
   if (isNew(await changeBelow(context, hub.github, published))) return { ...open, hasNewBase: true };
-  // GitHub shows a push only after a moment, and until then the checks are those of the commit before.
-  if (pull.head !== published.head && published.pushes.some(({ commit }) => commit === pull.head)) return open;
+  if (isPushStillHidden(pull.head, published)) return open;
   // First, since a pull request that conflicts gets no checks.
   if (pull.hasConflict && isNew(`conflict:${pull.head}`)) return { ...open, hasConflict: true };
 
@@ -218,7 +218,12 @@ export function recordPush(context: WatchContext, step: number, amendment: strin
       const point = points[number - 1];
       return point && text.trim() ? [{ ...point, text: head(scrub(text, local), MAX_REPLY_CHARACTERS) }] : [];
     });
-    notePublished(amended, { replies: [...(readPublished(amended)?.replies ?? []), ...replies] });
+    const passedOver = points.map(({ key }) => key).filter((key) => !replies.some((reply) => reply.key === key));
+    const before = readPublished(amended);
+    notePublished(amended, {
+      replies: [...(before?.replies ?? []), ...replies],
+      unanswered: [...(before?.unanswered ?? []), ...passedOver],
+    });
     return admitPush(context, id, hasCheckpoint(run) ? run : requireAllPushed(context));
   });
 }
@@ -249,6 +254,13 @@ function countAsATurn(run: RunRecord, started: Started): Started {
   return started;
 }
 
+/** GitHub shows a push only after a moment, and until then the checks are those of the commit before. */
+function isPushStillHidden(shown: string, { head: pushed, pushes, pushedAt = '' }: Published): boolean {
+  const isEarlier = shown !== pushed && pushes.some(({ commit }) => commit === shown);
+  // After that, someone has put the branch back.
+  return isEarlier && Date.now() - Date.parse(pushedAt) < LONGEST_LAG_MS;
+}
+
 async function isOnTarget(context: WatchContext, hub: Hub, onto: string): Promise<boolean> {
   const tip = await hub.tipOf(onto);
   if (!tip) return false;
@@ -261,7 +273,11 @@ async function isOnTarget(context: WatchContext, hub: Hub, onto: string): Promis
 async function changeBelow({ home }: WatchContext, github: GitHub, { standsOn }: Published): Promise<string | null> {
   const below = standsOn && readPublished(new RunRecord(home, standsOn.run));
   if (!standsOn || !below?.link) return null;
-  const [{ state }, root] = [await readPullRequest(github, below.link.number), String(below.pushes.at(-1)?.root)];
+  const { state } = await readPullRequest(github, below.link.number);
+  const watcher = below.watcher ? new RunRecord(home, below.watcher).status() : null;
+  // Its own watcher may be about to open it anew.
+  if (state === 'closed' && watcher && watcher.phase !== 'finished') return null;
+  const root = String(below.pushes.at(-1)?.root);
   return state === 'open' && root === standsOn.root ? null : `below:${standsOn.run}:${state}:${root}`;
 }
 

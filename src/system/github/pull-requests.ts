@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { GitHub } from './api.js';
 import { request, requestAll } from './api.js';
+import { author } from './repository.js';
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 const pullRequest = z
@@ -10,17 +11,19 @@ const pullRequest = z
     state: z.enum(['open', 'closed']),
     title: z.string().default(''),
     body: z.string().nullish(),
+    user: author,
     merged_at: z.string().nullable(),
     /** Null until GitHub has found out, and absent in a list. */
     mergeable: z.boolean().nullish(),
     head: z.object({ sha: commit }),
     base: z.object({ ref: z.string(), sha: commit.optional() }),
   })
-  .transform(({ number, html_url, state, title, body, merged_at, mergeable, head, base }) => ({
+  .transform(({ number, html_url, state, title, body, user, merged_at, mergeable, head, base }) => ({
     number,
     url: html_url,
     state: merged_at ? ('merged' as const) : state,
     title,
+    author: user,
     // An edit in a browser changes its line breaks.
     body: body?.replaceAll('\r\n', '\n') ?? '',
     hasConflict: mergeable === false,

@@ -5,6 +5,7 @@ import { once } from '../../base/once.js';
 import { placeOf } from '../../model/status/findings.js';
 import type { GitHub } from './api.js';
 import { nullIfAbsent, request, requestAll } from './api.js';
+import type { PullRequest } from './pull-requests.js';
 import { author, writeAccessIn } from './repository.js';
 
 const HUNK_LINES = 8;
@@ -49,13 +50,13 @@ export interface Remark {
 /** By people with write access, and by these bots. A later approval by its author withdraws one. */
 export async function remarksOn(
   github: GitHub,
-  number: number,
+  pull: PullRequest,
   bots: string[],
   isKnown: (key: string) => boolean,
 ): Promise<Remark[]> {
-  const all = await requestAll(github, `/pulls/${number}/reviews`, reviews);
+  const all = await requestAll(github, `/pulls/${pull.number}/reviews`, reviews);
   const approvedAt = new Map(all.flatMap(({ state, user }, at) => (state === 'APPROVED' ? [[user, at]] : [])));
-  const onLines = once(() => requestAll(github, `/pulls/${number}/comments`, remarks));
+  const onLines = once(() => requestAll(github, `/pulls/${pull.number}/comments`, remarks));
   const mayWrite = writeAccessIn(github);
   const bare = (login: string): string => login.toLowerCase().replace(/\[bot\]$/, '');
 
@@ -70,7 +71,10 @@ export async function remarksOn(
     );
     if (!isBot && !(await mayWrite(login, author_association))) continue;
 
-    const own = (await onLines()).filter((one) => one.pull_request_review_id === id && !one.body.includes(OWN_MARK));
+    const own = (await onLines())
+      .filter((one) => one.pull_request_review_id === id && !one.body.includes(OWN_MARK))
+      // What the pull request's author adds to a thread is an answer.
+      .filter((one) => !(one.in_reply_to_id && login === pull.author));
     // The text of a mere comment is praise or a summary, unless it asks something.
     const hasPoint = state === 'CHANGES_REQUESTED' ? !!body.trim() || !own.length : !isBot && body.includes('?');
     if (hasPoint)

@@ -27,6 +27,8 @@ export interface Published {
   heard?: string[];
   /** The executor's replies that are still to be posted. */
   replies?: Reply[];
+  /** The keys of the points that the executor was given and did not reply to. */
+  unanswered?: string[];
   /** What Improve last wrote of its title and description. Only that is ever replaced. */
   written?: Written;
   /** Whether the owner has agreed to publish it, though it may describe a weakness. */
