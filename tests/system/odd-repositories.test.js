@@ -1,5 +1,15 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { rawPath, remove } from '../../dist/src/base/files.js';
@@ -131,4 +141,16 @@ test('a huge patch is streamed whole, and a record keeps the files that fit and 
   assert.ok(bytes.length < 1000);
   assert.match(String(bytes), /generated\.txt/);
   assert.match(String(bytes), /small\.txt.*^\+last$/ms);
+});
+
+test('where the disk ignores case, a rename that changes only that is captured', async (t) => {
+  const lab = await openGitLab(t);
+  const { worktree, at } = await lab.create();
+  // The two signs of such a disk, for one that is not.
+  lab.git('config', 'core.ignorecase', 'true');
+  if (!existsSync(join(worktree.gitDir, 'head'))) lab.write(join(worktree.gitDir, 'head'), '');
+
+  renameSync(at('src/double.js'), at('src/Double.js'));
+
+  assert.equal(lab.git('ls-tree', '--name-only', `${(await capture(worktree)).tree}:src`), 'Double.js');
 });

@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { entryAt, makeFolder, rawPath, remove } from '../../base/files.js';
 import type { Candidate } from '../../model/status/run.js';
 import { fields, type GitPlace, git, gitOrNull, objectId, RAW, shown } from './git.js';
@@ -24,15 +24,16 @@ export async function capture(worktree: Worktree): Promise<Capture> {
   try {
     const place = withPrivateIndex(worktree, join(scratch, 'index'));
     const list = async (...args: string[]): Promise<string[]> => fields(await git(place, args, RAW));
-    const [head, modified, untracked, submodules] = await Promise.all([
+    const [head, modified, untracked, submodules, renamed] = await Promise.all([
       git(place, ['rev-parse', 'HEAD']),
       list('diff-files', '-z', '--name-only', '--ignore-submodules=dirty'),
       list(...UNTRACKED),
       editedSubmodules(worktree, worktree.notes.submodules),
+      renamedInCase(place),
     ]);
     const leftOut = new Set([...submodules, ...(worktree.notes.leftOut ?? [])]);
     const isNew = isNotFromSetup(worktree);
-    const found = untracked.filter((name) => isNew(shown(name)) && !leftOut.has(shown(name)));
+    const found = [...untracked, ...renamed.values()].filter((name) => isNew(shown(name)) && !leftOut.has(shown(name)));
     const added: string[] = [];
     for (const name of found) {
       if (!name.endsWith('/') && !(await isLinkToIgnoredFolder(place, shown(name), scratch))) added.push(name);
@@ -42,7 +43,7 @@ export async function capture(worktree: Worktree): Promise<Capture> {
       worktree.notes.submodules.some(({ path }) => path === shown(name)) &&
       !!entryAt(rawPath(worktree.root, name))?.isDirectory();
     const changed = modified.filter((name) => !leftOut.has(shown(name)) && !isSubmodule(name));
-    const gone = new Set(changed.filter((name) => !isStillTracked(worktree, name)));
+    const gone = new Set([...changed.filter((name) => !isStillTracked(worktree, name)), ...renamed.keys()]);
     const edited = await withoutUntouched(
       place,
       changed.filter((name) => !gone.has(name)),
@@ -123,6 +124,20 @@ export function withPrivateIndex(place: GitPlace, index: string): GitPlace {
   const { atime, mtime } = statSync(original);
   utimesSync(index, atime, mtime);
   return { ...place, env: { ...place.env, GIT_INDEX_FILE: index } };
+}
+
+/** Where the disk ignores case, as on macOS, git does not notice `a.js` becoming `A.js`. Gives new names by old ones. */
+async function renamedInCase(place: GitPlace): Promise<Map<string, string>> {
+  const ignoresCase = existsSync(join(place.gitDir, 'head'));
+  if (!ignoresCase) return new Map();
+  const exact = { ...place, config: [...(place.config ?? []), 'core.ignorecase=false'] };
+  const [tracked, untracked] = await Promise.all([git(place, ['ls-files', '-z'], RAW), git(exact, UNTRACKED, RAW)]);
+  // A folder may be tracked in two spellings, so only a file's own name counts.
+  const keyOf = (name: string): string => join(dirname(name), basename(name).toLowerCase());
+  const newNames = new Map(fields(untracked).map((name) => [keyOf(name), name]));
+  return new Map(
+    fields(tracked).flatMap((name) => (newNames.has(keyOf(name)) ? [[name, String(newNames.get(keyOf(name)))]] : [])),
+  );
 }
 
 function isStillTracked({ root, notes }: Worktree, name: string): boolean {
