@@ -27,7 +27,9 @@ async function interfacesOf(root) {
       [{ flags: '' }, ...options].map(({ flags }) => `${usage.split(' ')[0]} ${flags}`),
     );
   const settings = Object.keys(JSON.parse(readFileSync(join(root, 'improve.schema.json'))).properties);
-  return [...flags, ...settings, ...Object.keys(library), ...Object.keys(library.connect())];
+  // What the help calls an option's value is no part of the interface.
+  const bare = flags.map((flag) => flag.replace(/<[^>]*>/g, '<>'));
+  return [...bare, ...settings, ...Object.keys(library), ...Object.keys(library.connect())];
 }
 
 /** A later build may add fields, and changes no value. */

@@ -57,7 +57,7 @@ test(
 
     for (const run of [first, amended, dependent])
       assert.deepEqual([run.outcome, run.rounds.length], ['APPROVE', 1], run.detail);
-    assert.equal(registry.requests.length - before, 2, "once in the executor's worktree, and once for all the gates");
+    assert.equal(registry.requests.length - before, 0, "the first run's install serves it too");
   },
 );
 

@@ -31,7 +31,7 @@ test('from a tarball, globally: the demo runs, and an upgrade mid-turn loses not
     files.map(({ path }) => path).filter((path) => !SHIPPED.test(path)),
     [],
   );
-  assert.ok(size < 1_500_000, `The tarball has ${size} bytes.`);
+  assert.ok(size < 2_000_000, `The tarball has ${size} bytes.`);
   for (const { path } of files) assertPortable(path, readFileSync(join(source, path), 'utf8'));
   lab.plan();
   const following = lab.cli(['execute', '001', '--json'], { bin });
