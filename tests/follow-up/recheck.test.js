@@ -50,8 +50,8 @@ test('a finding is fixed by hand, and the new run speaks for the plan everywhere
 
   assertFields(run, { outcome: 'APPROVE', follows: blocked.id, branch: blocked.branch, worktree: blocked.worktree });
   assert.match(run.sinceThen.join(), /^Edited by hand: src\/double.js.*replace the branch's commits/);
-  assert.deepEqual(turns(lab), [2, 3, 3]);
-  assert.match(lab.turns('critic')[2].prompt, /round before.*Say why/s);
+  assert.deepEqual(turns(lab), [2, 2, 2]);
+  assert.match(lab.turns('critic')[1].prompt, /round before.*Say why/s);
   assert.equal(lab.git('rev-list', run.branch, '^trunk'), run.checkpoint, 'no unreviewed commit stays on the branch');
   assert.match(lab.git('for-each-ref', 'refs/improve'), new RegExp(byHand));
   await verifies(lab, run);
