@@ -11,7 +11,7 @@ import { findProgram } from '../../dist/src/base/programs.js';
 import { sandboxAdvice } from '../../dist/src/system/agents/codex/sandbox-advice.js';
 import { identify, isAlive } from '../../dist/src/system/process/identity.js';
 import { sleepBlocker } from '../../dist/src/system/process/keep-awake.js';
-import { temporalFor } from '../../dist/src/system/server/binary.js';
+import { findTemporal, temporalFor } from '../../dist/src/system/server/binary.js';
 import { Home } from '../../dist/src/system/store/home.js';
 import { fetchAs } from '../../dist/src/system/web/fetch.js';
 import { eventually } from '../support/lab.js';
@@ -22,6 +22,12 @@ function program(path, script) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   return dirname(path);
+}
+
+/** It prints its number, unless it is asked for its version. */
+function temporalIn(folder, number, server = '1.31.0') {
+  const version = `temporal version 1.0.0 (Server ${server}, UI 2.0.0)`;
+  return program(join(folder, 'temporal'), `[ "$1" = --version ] && echo '${version}' || echo ${number}`);
 }
 
 test("a program is still found when a version manager's temporary link is gone", (t) => {
@@ -38,12 +44,8 @@ test("a program is still found when a version manager's temporary link is gone",
 test('the Temporal that made the database is kept, until that database goes', async (t) => {
   const root = folderFor(t);
   const home = new Home({ IMPROVE_HOME: join(root, 'home') });
-  const temporal = (folder, major) =>
-    program(
-      join(root, folder, 'temporal'),
-      `test $# = 0 && echo ${major} || echo 'temporal version ${major}.5.0 (Server 1.31.0, UI 2.4.0)'`,
-    );
-  const [installed, newer] = [temporal('a', 1), temporal('b', 2)];
+  const installed = temporalIn(join(root, 'a'), 1);
+  const newer = temporalIn(join(root, 'b'), 2);
   const version = async (PATH) => Number(execFileSync(await temporalFor(home, { PATH }, () => {})));
   assert.equal(await version(installed), 1);
   writeFileSync(home.path('server/temporal.db'), '');
@@ -54,6 +56,14 @@ test('the Temporal that made the database is kept, until that database goes', as
 
   rmSync(home.path('server/temporal.db'));
   assert.equal(await version(installed), 2);
+});
+
+test('an old Temporal on PATH is passed over', (t) => {
+  const root = folderFor(t);
+  const find = (server) => findTemporal({ PATH: temporalIn(join(root, server), 1, server), HOME: root });
+
+  assert.equal(find('1.24.2'), null);
+  assert.equal(find('1.27.0'), join(root, '1.27.0/temporal'));
 });
 
 test('a request goes through the proxy, unless it is for this machine', async (t) => {
