@@ -8,7 +8,8 @@ import { validate } from '../base/validate.js';
 import { openProject } from '../engine/project.js';
 import { checkedDestination } from '../features/land/after-work.js';
 import { branchFor, freshBase, withBranch } from '../features/schedule/branch.js';
-import { describeTimes, temporalSpecOf } from '../features/schedule/cron.js';
+import { isTimeZone, temporalSpecOf } from '../features/schedule/cron.js';
+import { describeTimes } from '../features/schedule/describe-times.js';
 import { createInTemporal, describeSchedule, ownerOf, syncSchedules } from '../features/schedule/sync.js';
 import type { ScheduleView } from '../features/schedule/view.js';
 import { ownScheduleView } from '../features/schedule/view.js';
@@ -142,7 +143,11 @@ export async function changeSchedule(caller: Caller, name: string, action: Sched
 
   const temporal = await withOwnWorker(caller);
   await syncSchedules(home, temporal.client);
-  if (readScheduleState(home, name)?.isLost) await withScheduleLock(home, () => create(caller, temporal, saved));
+  if (readScheduleState(home, name)?.isLost) {
+    // A pause that Temporal never heard of must not undo this.
+    const unsent = action === 'unpause' ? undefined : saved.unsent;
+    await withScheduleLock(home, () => create(caller, temporal, { ...saved, unsent }));
+  }
   if (action === 'trigger') noteTrigger(home, name);
   await act(temporal, name, action);
   await syncSchedules(home, temporal.client);
@@ -228,12 +233,4 @@ function taken(name: string, owner?: string): Refusal {
 
 function missing(name: string): never {
   throw new Refusal('no_such_schedule', `There is no schedule ${name}. To list them, run: improve schedule list`);
-}
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return !!Intl.DateTimeFormat('en', { timeZone });
-  } catch {
-    return false;
-  }
 }

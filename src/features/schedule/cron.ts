@@ -1,176 +1,112 @@
 // A cron expression means what it means in crontab. Temporal reads some otherwise, so it is given calendars instead.
+// All is checked here, since a schedule can be edited while there is no server to ask.
 
-import type { CalendarSpec, CalendarSpecDescription, ScheduleSpec, ScheduleSpecDescription } from '@temporalio/client';
+import type { ScheduleSpec } from '@temporalio/client';
 import { CronPattern } from 'croner';
 import { messageOf, Refusal } from '../../base/errors.js';
 import { countOf, oneLine } from '../../base/text/plain.js';
+import { forClockChanges } from './clock-changes.js';
+import type { Times } from './times.js';
+import { calendarOf, hasDay, WEEKDAYS } from './times.js';
 
-const MONTHS = [
-  'JANUARY',
-  'FEBRUARY',
-  'MARCH',
-  'APRIL',
-  'MAY',
-  'JUNE',
-  'JULY',
-  'AUGUST',
-  'SEPTEMBER',
-  'OCTOBER',
-  'NOVEMBER',
-  'DECEMBER',
-] as const;
-const WEEKDAYS = ['SUNDAY', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 'SATURDAY'] as const;
-const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 const NAMES = /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|sun|mon|tue|wed|thu|fri|sat)\b/gi;
-const NICKNAME = /^@(?:yearly|annually|monthly|weekly|daily|midnight|hourly)$/;
-const YEARS_AHEAD = 10;
-const MINUTE_MS = 60_000;
+const NICKNAMES = new Map([
+  ['@yearly', '0 0 1 1 *'],
+  ['@annually', '0 0 1 1 *'],
+  ['@monthly', '0 0 1 * *'],
+  ['@weekly', '0 0 * * 0'],
+  ['@daily', '0 0 * * *'],
+  ['@midnight', '0 0 * * *'],
+  ['@hourly', '0 * * * *'],
+]);
 const DAY_MS = 86_400_000;
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+const EVERY_DAY = Array.from({ length: 31 }, (_, at) => at + 1);
+/** The years that Temporal's calendars know. */
+const FIRST_YEAR = 2000;
+const LAST_YEAR = 2100;
 
-interface Times {
-  minutes: number[];
-  hours: number[];
-  days: number[];
-  /** From 0, as are the weekdays. */
-  months: number[];
-  weekdays: number[];
-}
+type Refuse = (why: string) => never;
 
+/** Beside crontab's forms it takes Temporal's two: `@every 90m`, and seven fields with the second and the year. */
 export function temporalSpecOf(cron: string, timezone: string, now = Date.now()): ScheduleSpec {
-  const fields = cron.trim().split(/\s+/);
-  // Crontab has neither, so they mean what Temporal says.
-  if (fields.length === 7 || fields[0] === '@every') return { cronExpressions: [cron], timezone };
-
-  const all = readCron(cron, fields);
-  const calendars = all.map(
-    ({ minutes, hours, days, months, weekdays }): CalendarSpec => ({
-      minute: minutes,
-      hour: hours,
-      dayOfMonth: days,
-      month: months.flatMap((month) => MONTHS[month] ?? []),
-      dayOfWeek: weekdays.flatMap((day) => WEEKDAYS[day] ?? []),
-    }),
-  );
-  return { calendars: [...calendars, ...afterLostHours(all, timezone, now)], timezone };
-}
-
-/** A spec as Temporal has it, as cron expressions. Single dates are left out if they only make up for a lost hour. */
-export function describeTimes({ calendars = [], intervals = [], skip = [], endAt }: ScheduleSpecDescription): string {
-  const own = calendars.filter(({ comment }) => comment !== LOST_HOUR);
-  const times =
-    [...own.map(cronOf), ...intervals.map(({ every }) => `@every ${every / 1000}s`)].join(' and ') || 'never';
-  return `${times}${skip.length ? `, but not ${skip.map(cronOf).join(' or ')}` : ''}${endAt ? `, until ${endAt.toISOString()}` : ''}`;
-}
-
-const LOST_HOUR = 'In place of a time that the clocks skip';
-
-function readCron(cron: string, fields: string[]): Times[] {
-  const refuse = (why: string): never => {
+  const refuse: Refuse = (why) => {
     throw new Refusal(
       'bad_input',
       `"${oneLine(cron)}" is not a cron expression that can be used: ${why}. For 03:00 every day, use "0 3 * * *".`,
     );
   };
-  if (!NICKNAME.test(cron.trim())) {
-    if (fields.length !== 5) refuse(`it has ${countOf(fields.length, 'field')}, and crontab has five`);
-    if (/[^\d\s*,/-]/.test(cron.replace(NAMES, '')))
-      refuse('crontab has only numbers, short names and the signs * , - /');
+  const given = (NICKNAMES.get(cron.trim()) ?? cron).split(/\s+/).filter(Boolean);
+  if (given[0] === '@every') return { intervals: [readInterval(given.slice(1).join(' '), refuse)], timezone };
+  if (given.length !== 5 && given.length !== 7)
+    refuse(`it has ${countOf(given.length, 'field')}, and crontab has five`);
+
+  const fields = given.length === 5 ? ['0', ...given, '*'] : given;
+  const all = readFields(fields, refuse).filter((times) => hasDayFrom(times, now));
+  if (!all.length) refuse('no day to come has such a date, so it would never fire');
+  // Crontab lets a job with a star for its minute or its hour follow the clock.
+  const { calendars = [], skip = [] } = fields.slice(1, 3).some(hasStar) ? {} : forClockChanges(all, timezone, now);
+  return { calendars: [...all.map(calendarOf), ...calendars], skip, timezone };
+}
+
+/** Intl also takes an offset, and a name in any case. Temporal does not. */
+export function isTimeZone(timeZone: string): boolean {
+  try {
+    const known = Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+    const isMiscased = known !== timeZone && known.toLowerCase() === timeZone.toLowerCase();
+    return !isMiscased && /^[A-Z][\w+-]*(?:\/[A-Z][\w+-]*)*$/.test(timeZone);
+  } catch {
+    return false;
   }
+}
+
+function readFields(fields: string[], refuse: Refuse): Times[] {
+  const text = fields.join(' ');
+  if (/[^\d\s*,/-]/.test(text.replace(NAMES, '')))
+    refuse('crontab has only numbers, short names and the signs * , - /');
   let pattern: CronPattern;
   try {
-    pattern = new CronPattern(cron.trim().replace('@midnight', '@daily'));
+    pattern = new CronPattern(text);
   } catch (error) {
     return refuse(messageOf(error).replace(/^CronPattern: |\.$/g, ''));
   }
+  const [, , , day, , weekday, year] = fields;
   const set = (flags: number[], first = 0): number[] => flags.flatMap((flag, at) => (flag ? [at + first] : []));
-  const times = {
+  const times: Times = {
+    seconds: set(pattern.second),
     minutes: set(pattern.minute),
     hours: set(pattern.hour),
     days: set(pattern.day, 1),
     months: set(pattern.month),
     weekdays: set(pattern.dayOfWeek),
+    years: year === '*' ? null : set(pattern.year.slice(FIRST_YEAR, LAST_YEAR + 1), FIRST_YEAR),
   };
-  // If neither begins with a star, crontab fires on the day of the month and on the weekday.
-  const isEither = fields.length === 5 && [fields[2], fields[4]].every((field) => !field?.startsWith('*'));
-  const everyDay = Array.from({ length: 31 }, (_, at) => at + 1);
-  const all = isEither
-    ? [
-        { ...times, weekdays: [...WEEKDAYS.keys()] },
-        { ...times, days: everyDay },
-      ]
-    : [times];
-  const possible = all.filter(({ days, months }) =>
-    months.some((month) => days.some((day) => day <= Number(LONGEST_MONTHS[month]))),
-  );
-  return possible.length ? possible : refuse('none of its months has such a day, so it would never fire');
-}
-
-/** When the clocks go forward, crontab makes up at once for a time that they skip. Temporal would lose that night. */
-function afterLostHours(all: Times[], timezone: string, now: number): CalendarSpec[] {
-  const offsetAt = offsetsIn(timezone);
-  const calendars: CalendarSpec[] = [];
-  for (let week = now - (now % DAY_MS); week < now + YEARS_AHEAD * 365 * DAY_MS; week += 7 * DAY_MS) {
-    const before = offsetAt(week);
-    const lost = offsetAt(week + 7 * DAY_MS) - before;
-    if (lost <= 0) continue;
-    let change = week;
-    while (offsetAt(change) === before) change += offsetAt(change + DAY_MS) === before ? DAY_MS : 15 * MINUTE_MS;
-    // A clock's readings, held as if they were UTC.
-    const skipped = Array.from(
-      { length: lost / MINUTE_MS },
-      (_, minute) => new Date(change + before + minute * MINUTE_MS),
-    );
-    if (!skipped.some((reading) => all.some((times) => fires(times, reading)))) continue;
-    const after = new Date(change + before + lost);
-    calendars.push({
-      year: after.getUTCFullYear(),
-      month: MONTHS[after.getUTCMonth()],
-      dayOfMonth: after.getUTCDate(),
-      hour: after.getUTCHours(),
-      minute: after.getUTCMinutes(),
-      comment: LOST_HOUR,
-    });
-  }
-  return calendars;
-}
-
-function fires({ minutes, hours, days, months, weekdays }: Times, reading: Date): boolean {
-  const isTheDay =
-    days.includes(reading.getUTCDate()) &&
-    months.includes(reading.getUTCMonth()) &&
-    weekdays.includes(reading.getUTCDay());
-  return isTheDay && hours.includes(reading.getUTCHours()) && minutes.includes(reading.getUTCMinutes());
-}
-
-/** In milliseconds ahead of UTC. */
-function offsetsIn(timeZone: string): (time: number) => number {
-  const format = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
-  return (time) => {
-    const [, sign = '+', hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(format.format(time)) ?? [];
-    return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
-  };
-}
-
-function cronOf({ second, minute, hour, dayOfMonth, month, dayOfWeek, year }: CalendarSpecDescription): string {
-  const field = <T>(
-    ranges: { start: T; end: T; step: number }[],
-    whole: string,
-    numberOf: (value: T) => number = Number,
-  ): string => {
-    const parts = ranges.map(({ start, end, step }) => {
-      const span = start === end ? `${numberOf(start)}` : `${numberOf(start)}-${numberOf(end)}`;
-      return `${span === whole ? '*' : span}${step > 1 ? `/${step}` : ''}`;
-    });
-    const [first = 0, last = 0] = whole.split('-').map(Number);
-    return !parts.length || new Set(parts).size > last - first ? '*' : parts.join();
-  };
-  const usual = [
-    field(minute, '0-59'),
-    field(hour, '0-23'),
-    field(dayOfMonth, '1-31'),
-    field(month, '1-12', (name) => MONTHS.indexOf(name) + 1),
-    field(dayOfWeek, '0-6', (name) => WEEKDAYS.indexOf(name)),
+  if (hasStar(day) || hasStar(weekday)) return [times];
+  // Crontab then fires on the day of the month, and also on the weekday.
+  return [
+    { ...times, weekdays: [...WEEKDAYS.keys()] },
+    { ...times, days: EVERY_DAY },
   ];
-  const [seconds, years] = [field(second, '0-59'), field(year, '0-9999')];
-  return (seconds === '0' && years === '*' ? usual : [seconds, ...usual, years]).join(' ');
+}
+
+function hasStar(field = ''): boolean {
+  return field.startsWith('*');
+}
+
+function hasDayFrom(times: Times, now: number): boolean {
+  for (let day = now; day < Date.UTC(LAST_YEAR + 1, 0); day += DAY_MS) if (hasDay(times, new Date(day))) return true;
+  return false;
+}
+
+/** Such as `1h30m`, or `1d/3h` for three hours into each day. */
+function readInterval(text: string, refuse: Refuse): { every: number; offset: number } {
+  const [, length = '', phase = ''] = /^((?:\d{1,5}[smhd])+)(?:\/((?:\d{1,5}[smhd])+))?$/.exec(text) ?? [];
+  const every = millisecondsIn(length);
+  const offset = millisecondsIn(phase);
+  return every > offset ? { every, offset } : refuse('@every takes a length of time, such as 90m, 12h or 2d');
+}
+
+function millisecondsIn(text: string): number {
+  const parts = [...text.matchAll(/(\d+)(\w)/g)];
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
 }

@@ -18,7 +18,8 @@ import {
   withScheduleLock,
 } from '../../system/store/schedules.js';
 import { withBranch } from './branch.js';
-import { describeTimes, temporalSpecOf } from './cron.js';
+import { temporalSpecOf } from './cron.js';
+import { describeTimes } from './describe-times.js';
 import { stateBeforeAnyAnswer } from './view.js';
 
 const scheduleInput = z.tuple([z.object({ repository: z.string(), host: z.string(), schedule: z.string() })]);
