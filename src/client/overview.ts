@@ -2,7 +2,8 @@ import { listFolder } from '../base/files.js';
 import { safeName } from '../base/ids.js';
 import type { ScheduleView } from '../features/schedule/view.js';
 import { ownScheduleViews } from '../features/schedule/view.js';
-import { needsOwner } from '../model/status/common.js';
+import { isBatch } from '../model/status/batch.js';
+import { isSignedOut, needsOwner } from '../model/status/common.js';
 import type { LandingStatus } from '../model/status/landing.js';
 import { describeLanded, isDelivered, isLanding, isWatch, landingSteps } from '../model/status/landing.js';
 import type { NextStep } from '../model/status/next-steps.js';
@@ -103,9 +104,10 @@ async function schedulesIfAny(caller: Caller): Promise<ScheduleView[]> {
 }
 
 function groupOf(view: View, ended: Group = 'rest'): Group {
-  const { phase, outage, pullRequest } = view;
-  // Between two tries, an expired sign-in is no less expired.
-  if (needsOwner(view) || (isRun(view) && outage === 'auth_failed')) return 'needsYou';
+  const { phase, pullRequest } = view;
+  if (needsOwner(view) || (isRun(view) && isSignedOut(view))) return 'needsYou';
+  // Its run is listed.
+  if (isBatch(view) && isSignedOut(view)) return 'rest';
   // Its pull request is listed.
   if (phase === 'watching') return 'rest';
   if (phase !== 'finished') return 'working';

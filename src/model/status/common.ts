@@ -67,6 +67,11 @@ export function needsOwner({ phase, retryAt, reason }: Status): boolean {
   return phase === 'waiting' && (retryAt === null || reason === 'auth_failed');
 }
 
+/** Between two tries, an expired sign-in is no less expired. */
+export function isSignedOut({ phase, outage }: Status): boolean {
+  return phase !== 'finished' && outage === 'auth_failed';
+}
+
 export function hasReached(status: Status, phase: Phase): boolean {
   return status.timeline.some((entry) => entry.phase === phase);
 }
