@@ -46,6 +46,8 @@ export async function othersSchedules(caller: Caller, only?: string[]): Promise<
     const owner = known?.action.taskQueue === taskQueue && sync.ownerOf(known);
     if (!owner || owner.host === caller.home.host()) return [];
     const view = viewOfState(name, await sync.stateOf(client, known, null), owner);
+    // Temporal counts all that it has ever skipped, and only its own host knows how many of those are news.
+    if (!known.info.runningActions.length) view.skipped = 0;
     const failed = view.failure && {
       text: `Its last night could not start. ${view.failure}`,
       next: `improve schedule trigger ${name}`,

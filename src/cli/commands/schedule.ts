@@ -26,7 +26,11 @@ export default async function schedule({ improve, args: [action, name], options 
     throw new Refusal('usage', `"${action}" is not an action. Use add, edit, list, trigger, pause, unpause or remove.`);
   }
   if (!name) throw new Refusal('usage', `"schedule ${action}" needs the schedule's name, such as nightly.`);
-  if (change) return { json: await improve.changeSchedule(name, change), text: () => DONE[change] };
+  if (change) {
+    const changed = await improve.changeSchedule(name, change);
+    const isHeldUp = change === 'trigger' && changed.isHeldUp;
+    return { json: changed, text: () => (isHeldUp ? renderSchedules([changed]) : DONE[change]) };
+  }
 
   const audit = options.audit === true ? [] : options.audit?.split(/\s+/).filter(Boolean);
   if (action === 'edit') {

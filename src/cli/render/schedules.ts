@@ -5,6 +5,8 @@ import { indent, timeIn } from './format.js';
 import type { Style } from './style.js';
 import { styleFor } from './style.js';
 
+const MAX_WARNINGS = 3;
+
 /** For `schedule list`: each with all that it was given. */
 export function renderSchedules(schedules: ScheduleView[]): string {
   const style = styleFor(process.stdout);
@@ -26,12 +28,13 @@ export function renderSchedules(schedules: ScheduleView[]): string {
 
 /** The last night, the next, and those that were skipped. */
 export function nightLines(schedule: ScheduleView): string[] {
-  const { name, timezone, branch, isBranchChosen, paused, next, last, failure, summary, skipped } = schedule;
+  const { name, timezone, branch, isBranchChosen, paused, next, last, failure, summary, skipped, warnings } = schedule;
   const at = last && firingTime(last, name);
   const outcome = failure ? 'It could not start.' : (summary ?? '');
   const upcoming = next ? `Next night: ${timeIn(next, timezone)}${branch ? `, from ${branch}` : ''}.` : '';
   const lines = [
     at ? `Last night: ${timeIn(at, timezone)}. ${outcome}` : 'No night yet.',
+    ...warnings.slice(0, MAX_WARNINGS),
     skipped > 0 && `${countOf(skipped, 'night')} skipped, since another had not ended.`,
     paused ? `Paused. To go on, run: improve schedule unpause ${name}` : upcoming,
     isBranchChosen &&

@@ -13,10 +13,11 @@ import { openRepository } from '../../system/git/repository.js';
 import type { Home } from '../../system/store/home.js';
 import { unfinishedRecords } from '../../system/store/records.js';
 import type { SavedSchedule } from '../../system/store/schedules.js';
-import { noteFiring, readSchedule, withScheduleLock } from '../../system/store/schedules.js';
+import { noteFiring, notePausedFiring, readSchedule, withScheduleLock } from '../../system/store/schedules.js';
 import { forgetTrigger, wasTriggeredAt } from '../../system/store/triggers.js';
 import type { PlanSpec } from '../../work/run/spec.js';
 import { freshBase, withBranch } from './branch.js';
+import { forgetIdleNights } from './idle-nights.js';
 import { firingTime } from './view.js';
 
 export interface Night {
@@ -48,9 +49,10 @@ export async function startFiring(
   const { name, repository, env } = schedule;
   const at = firingTime(id, name);
   if (at && wasPausedAt(home, schedule, at)) {
-    noteFiring(home, name, { id, failure: null, wasPaused: true });
+    notePausedFiring(home, name, id);
     throw new Refusal('refused', `${name} was paused before this firing could start.`);
   }
+  if (at) await forgetIdleNights(home, name, id);
   try {
     await start();
     if (at) noteFiring(home, name, { id, failure: null });

@@ -4,7 +4,7 @@ import { countOf, shellWord } from '../../base/text/plain.js';
 import { commandFor } from '../../model/moves.js';
 import { isBatch } from '../../model/status/batch.js';
 import type { Status } from '../../model/status/common.js';
-import { needsOwner } from '../../model/status/common.js';
+import { isSignedOut, needsOwner } from '../../model/status/common.js';
 import { isPlanning } from '../../model/status/planning.js';
 import { isAlive } from '../../system/process/identity.js';
 import { readState } from '../../system/server/state.js';
@@ -36,6 +36,10 @@ export interface ScheduleView {
   skipped: number;
   /** Firings that were due while Improve was down, up to ten. */
   missed: number;
+  /** Which plans that night left out, and why. */
+  warnings: string[];
+  /** Whether that night waits for a person, so that later ones are skipped. */
+  isHeldUp: boolean;
   /** What keeps it from working. */
   trouble: { text: string; next: string } | null;
 }
@@ -48,9 +52,11 @@ export function ownScheduleView(home: Home, saved: SavedSchedule): ScheduleView 
   const { name, repository, branch = saved.options.base ?? null, isBranchChosen = false, unsent } = saved;
   const state = readScheduleState(home, name) ?? stateBeforeAnyAnswer(saved);
   const paused = state.paused || !!unsent?.pause;
-  const isUp = isAlive(readState(home)?.supervisor);
+  const server = readState(home);
+  const isUp = isAlive(server?.supervisor) && !server?.failure;
   const { last, failure } = latestFiring(state, readFiring(home, name));
   const night = last ? new RunRecord(home, last).statusIfWhole() : null;
+  const holder = night ? holdingUp(home, night) : undefined;
   const isAsSaved = unsent?.times || (saved.timesAsSent ?? state.times) === state.times;
   const view: ScheduleView = {
     ...viewOfState(name, { ...state, paused, last, failure }, { repository, host: home.host() }),
@@ -60,9 +66,11 @@ export function ownScheduleView(home: Home, saved: SavedSchedule): ScheduleView 
     isBranchChosen,
     flags: flagsOf(saved),
     summary: night && (night.phase === 'finished' ? night.detail : 'It is still running.'),
+    warnings: night?.warnings ?? [],
+    isHeldUp: !!holder,
     missed: isUp || paused ? 0 : state.next.filter((time) => Date.parse(time) < Date.now()).length,
   };
-  return { ...view, trouble: troubleOf(view, state, { isUp, night, home }) };
+  return { ...view, trouble: troubleOf(view, state, { isUp, holder, home }) };
 }
 
 /** What any host can know of a schedule. */
@@ -88,6 +96,8 @@ export function viewOfState(
     summary: null,
     skipped: skippedEver - skippedBefore,
     missed: 0,
+    warnings: [],
+    isHeldUp: false,
     trouble: null,
   };
 }
@@ -116,14 +126,15 @@ export function firingTime(id: string, name: string): Date | null {
 const LOST = 'Temporal has lost it.';
 
 function latestFiring(state: ScheduleState, firing: Firing | null): Pick<ScheduleState, 'last' | 'failure'> {
-  if (!firing || (state.last && state.last > firing.id)) return { last: state.last, failure: state.failure };
-  return firing.wasPaused ? { last: null, failure: null } : { last: firing.id, failure: firing.failure };
+  const noted = firing?.turnedAway ?? firing?.id ?? '';
+  if (!firing || (state.last && state.last > noted)) return { last: state.last, failure: state.failure };
+  return { last: firing.id, failure: firing.failure };
 }
 
 function troubleOf(
   { name, paused, failure, missed, next }: ScheduleView,
   state: ScheduleState,
-  { isUp, night, home }: { isUp: boolean; night: Status | null; home: Home },
+  { isUp, holder, home }: { isUp: boolean; holder: Status | undefined; home: Home },
 ): ScheduleView['trouble'] {
   if (state.isLost) return { text: LOST, next: `improve schedule unpause ${name}` };
   if (paused) return null;
@@ -134,10 +145,9 @@ function troubleOf(
     return { text: `${lost} cannot fire while Improve is down.`, next: 'improve up' };
   }
   if (failure) return { text: `Its last night could not start. ${failure}`, next: `improve schedule trigger ${name}` };
-  const holder = night && night.phase !== 'finished' ? holdingUp(home, night) : undefined;
   if (holder)
     return {
-      text: `Its last night waits, and later ones are skipped. ${holder.detail ?? ''}`.trim(),
+      text: `Its last night waits, and later ones are skipped. ${holder.detail ?? 'Its sign-in has failed.'}`,
       next: commandFor('continue', holder.id),
     };
   const hasEnded = !next && readScheduleState(home, name) && !state.next.length;
@@ -148,7 +158,9 @@ function troubleOf(
 
 /** The part of an open night that only a person can get going. */
 function holdingUp(home: Home, night: Status): Status | undefined {
+  if (night.phase === 'finished') return undefined;
   if (night.phase === 'waiting') return needsOwner(night) ? night : undefined;
+  if (!isBatch(night) && isSignedOut(night)) return night;
   const parts = isBatch(night) ? night.entries.filter(({ state }) => state === 'working').map(({ run }) => run) : [];
   if (isPlanning(night) && night.batch) parts.push(night.batch);
   return parts

@@ -18,7 +18,7 @@ export interface Unit {
 
 /** No secret is among these: a unit file is not private. Schedules carry their own environment. */
 const PASSED =
-  /^(PATH|CODEX_HOME|XDG_(CONFIG|CACHE)_HOME|IMPROVE_(HOME|UI|UI_URL|TEMPORAL_BIN|TEMPORAL_OPEN|NAMESPACES|TASK_QUEUE|METRICS)|TEMPORAL_(ADDRESS|NAMESPACE|PROFILE|CONFIG_FILE|TLS|TLS_\w+_PATH|TLS_SERVER_NAME|TLS_DISABLE_HOST_VERIFICATION))$/;
+  /^(PATH|CODEX_HOME|XDG_(CONFIG|CACHE)_HOME|IMPROVE_(HOME|KEEP_AWAKE|UI|UI_URL|TEMPORAL_BIN|TEMPORAL_OPEN|NAMESPACES|TASK_QUEUE|METRICS)|TEMPORAL_(ADDRESS|NAMESPACE|PROFILE|CONFIG_FILE|TLS|TLS_\w+_PATH|TLS_SERVER_NAME|TLS_DISABLE_HOST_VERIFICATION))$/;
 const SECRETS_FILE = '.config/improve/service.env';
 
 /** A service that runs this command across reboots. Stopping it leaves agents running, as `improve down` does. */

@@ -63,10 +63,10 @@ export interface ScheduleState {
 
 /** The worker's own note of the latest firing that reached it. */
 export interface Firing {
-  id: string;
+  id: string | null;
   failure: string | null;
-  /** Whether it was turned away because the schedule was paused. */
-  wasPaused?: boolean;
+  /** A later one that was turned away because the schedule was paused. It is no night. */
+  turnedAway?: string;
 }
 
 export function saveSchedule(home: Home, schedule: SavedSchedule): void {
@@ -97,6 +97,10 @@ export function readScheduleState(home: Home, name: string): ScheduleState | nul
 
 export function noteFiring(home: Home, name: string, firing: Firing): void {
   writeJson(fileOf(home, name, 'firing'), firing);
+}
+
+export function notePausedFiring(home: Home, name: string, turnedAway: string): void {
+  noteFiring(home, name, { id: null, failure: null, ...readFiring(home, name), turnedAway });
 }
 
 export function readFiring(home: Home, name: string): Firing | null {
