@@ -14,6 +14,7 @@ import { overview } from './overview.js';
 import { status, type View } from './status.js';
 
 const MAX_IDS = 40;
+const FLAGGED = 'ImproveNeedsYou="yes" AND ExecutionStatus!="Terminated"';
 const QUERIES = {
   waiting: 'ImprovePhase="waiting" AND ExecutionStatus="Running"',
   blocked: `ImprovePhase="finished" AND (ImproveOutcome="BLOCK" OR ImproveOutcome="STOPPED") AND WorkflowType!="${WORKFLOW_TYPES.batch}"`,
@@ -44,8 +45,11 @@ export async function ui(caller: Caller, request: UiRequest = {}): Promise<UiLin
   const list = await workflowsPage(caller);
 
   const here = repository && { repository: `ImproveRepository="${repositoryKeyword(repository.root)}"` };
+  // A cluster is asked only for the link that needs it.
+  const isExact = filter === 'needs-you' || !usesCluster(caller.home, caller.env);
+  const needsYou = isExact ? await needsYouQuery(caller) : FLAGGED;
   const filters = Object.fromEntries(
-    Object.entries({ 'needs-you': await needsYouQuery(caller), ...QUERIES, ...here }).map(([name, query]) => [
+    Object.entries({ 'needs-you': needsYou, ...QUERIES, ...here }).map(([name, query]) => [
       name,
       `${list}?query=${encode(query)}`,
     ]),
@@ -68,7 +72,7 @@ async function needsYouQuery(caller: Caller): Promise<string> {
   const failedNights = schedules.flatMap(({ last, failure }) => (last && failure ? last : []));
   const others = idsOf([...needsYou.filter((view) => !mayNeedOwner(view)).map(({ id }) => id), ...failedNights]);
 
-  const flagged = `ImproveNeedsYou="yes" AND ExecutionStatus!="Terminated"${settled && ` AND WorkflowId NOT IN (${settled})`}`;
+  const flagged = `${FLAGGED}${settled && ` AND WorkflowId NOT IN (${settled})`}`;
   return others ? `(${flagged}) OR WorkflowId IN (${others})` : flagged;
 }
 

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { EXPIRED_SIGN_IN, FAR_OFF, fire, planFile } from '../schedule/support.js';
 import { assertFields, eventually, latch, openLab } from '../support/lab.js';
-import { approves, FIX, PLAN, works } from '../support/plays.js';
+import { approves, FIX, PLAN, planOf, works } from '../support/plays.js';
 import { temporalClient } from '../support/temporal.js';
 import { NO_BROWSER, openBrowser } from './browser.js';
 import { tripwire } from './tripwire.js';
@@ -49,13 +50,14 @@ test('a held run is found, understood and approved in the browser', { skip: NO_B
   await page.getByText(/executor: .* tokens/).waitFor();
   release();
   assertFields(await lab.settle(started), { reason: 'held' });
-  await eventually('the waiting filter', async () => (await listing()) === 'waiting,repository');
+  await eventually('the waiting filter', async () => (await listing()) === 'needs-you,waiting,repository');
 
   await page.goto((await lab.cli(['ui', '--filter', 'waiting'])).stdout);
   await page.getByRole('link', { name: started.id }).first().click();
   await page.getByRole('tab', { name: 'User Metadata' }).click();
   await details().getByText('Waiting: held').waitFor();
   assert.match(await details().innerText(), /is held for you.*approve commits it.*<img src=evil.png> \*\*loud\*\*/s);
+  assert.match(await details().innerText(), /1 file.*src\/double.js/);
   assert.equal((await lab.improve.ui({ id: started.id })).url, page.url());
 
   await page.getByRole('button', { name: 'More Actions' }).click();
@@ -72,6 +74,57 @@ test('a held run is found, understood and approved in the browser', { skip: NO_B
   await page.reload();
   await details().getByText(lab.git('rev-parse', run.branch)).waitFor();
   assert.equal(await details().locator('img, a').count(), 0);
+});
+
+test('one link lists what status says needs you, and no more', { skip: NO_BROWSER }, async (t) => {
+  const executor = (turn) => {
+    const id = planOf(turn);
+    if (id === '004') return EXPIRED_SIGN_IN;
+    return works(turn.transcript.includes('Vague') ? 'touch stray.txt' : `echo ${id} > ${id}.txt`);
+  };
+  const lab = await openLab(t, { ownHome: true, roles: { executor } });
+  const { improve } = lab;
+  for (const id of ['001', '002']) planFile(lab, id, { fields: '- **Note**: Vague' });
+  const batch = await lab.run({ plans: ['001', '002'] });
+  const [blocked, corrected] = batch.runs;
+  const signedOut = await improve.execute({ plans: [planFile(lab, '004')] });
+  assertFields(await lab.run({ plans: [planFile(lab, '002')] }), { outcome: 'APPROVE' });
+  await eventually('the wait', async () => (await improve.status(signedOut.id)).reason === 'auth_failed');
+  lab.git('branch', 'short-lived');
+  await improve.addSchedule({ name: 'nightly', cron: FAR_OFF, base: 'short-lived' });
+  lab.git('branch', '-d', 'short-lived');
+  const night = (await fire(improve, 'nightly')).last;
+  const { page, close } = await openBrowser();
+  t.after(close);
+  const known = [batch.id, corrected.id, blocked.id, signedOut.id, night, (await improve.status('002')).id];
+  const expectList = async (filter, expected) => {
+    const url = (await lab.cli(['ui', '--filter', filter])).stdout;
+    // Temporal's lists lag behind its workflows.
+    const listed = await eventually(`${expected.length} rows of ${filter}`, async () => {
+      await page.goto(url);
+      await page.getByRole('link', { name: blocked.id }).first().waitFor();
+      const table = await page.getByRole('table').innerText();
+      const ids = known.filter((id) => table.includes(id));
+      return ids.length === expected.length && ids;
+    });
+    assert.deepEqual(listed, expected);
+  };
+
+  assert.deepEqual(
+    (await improve.overview()).needsYou.map(({ id }) => id),
+    [signedOut.id, blocked.id],
+  );
+  await expectList('repository', known);
+  await expectList('blocked', [corrected.id, blocked.id]);
+  await expectList('needs-you', [blocked.id, signedOut.id, night]);
+
+  await page.getByRole('link', { name: night }).first().click();
+  await page.getByRole('tab', { name: 'User Metadata' }).click();
+  const details = page.frameLocator('iframe[src*="could"]').locator('body');
+  await details.getByText('It could not start').waitFor();
+  assert.match(await details.innerText(), /short-lived is gone.*improve schedule edit nightly --base BRANCH/);
+  const client = await temporalClient(t, lab);
+  assert.equal((await client.workflow.count(`ImproveHost="${blocked.host}"`)).count, known.length);
 });
 
 test('ui opens no browser from a pipe, and says why it has no address', async (t) => {
