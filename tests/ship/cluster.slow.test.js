@@ -2,6 +2,10 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { buildInfo } from '../../dist/src/base/package.js';
+import { freePort } from '../../dist/src/system/process/ports.js';
+import { readState } from '../../dist/src/system/server/state.js';
+import { FAR_OFF, fire, planFile, viewOf } from '../schedule/support.js';
 import { assertFields, eventually, latch } from '../support/lab.js';
 import { planOf, works } from '../support/plays.js';
 import { openCluster, patiently } from './support.js';
@@ -118,5 +122,78 @@ test('two workers and a client share one server', async (t) => {
 
     assert.deepEqual([holders(shared), holders(own)], [[two], [one]]);
     await Promise.all([shared, own].map(({ id }) => client.improve.cancel(id)));
+  });
+});
+
+test('a team sees its hosts, schedules, logs and metrics, also when one host is killed', async (t) => {
+  const { lab, machine } = await openCluster(t, {
+    roles: { executor: (turn) => works(`echo x > ${planOf(turn)}.txt`) },
+  });
+  const [one, two] = [machine('one'), machine('two')];
+  const metrics = `127.0.0.1:${await freePort([30_000, 32_000])}`;
+  const stop = new AbortController();
+  t.after(() => stop.abort());
+  const service = one.cli(['worker', lab.repo, '--metrics', metrics], { cancelSignal: stop.signal, timeout: 0 });
+  await two.improve.up();
+  await eventually('the first worker', () => readState(one.home)?.worker?.ready);
+  const checkOf = async ({ improve }, wanted) => (await improve.doctor()).find(({ name }) => name === wanted);
+  const hostsLine = (...machines) =>
+    machines
+      .map(({ home }) => `${home.host()} (${buildInfo().version})`)
+      .sort()
+      .join(', ');
+  let held;
+
+  await t.test('each host sees every schedule, and whose it is', async () => {
+    await one.improve.addSchedule({ name: 'first', cron: FAR_OFF, hold: true });
+    await two.improve.addSchedule({ name: 'second', cron: FAR_OFF });
+    const belongsToOne = { name: 'Refusal', message: new RegExp(`belongs to ${one.home.host()}`) };
+
+    await assert.rejects(two.improve.addSchedule({ name: 'first', cron: FAR_OFF }), belongsToOne);
+    await assert.rejects(two.improve.editSchedule({ name: 'first', jobs: 1 }), belongsToOne);
+    for (const { improve } of [one, two]) {
+      await eventually('both schedules', async () => (await improve.schedules()).length === 2);
+      assertFields(await viewOf(improve, 'first'), { host: one.home.host(), trouble: null });
+      assertFields(await viewOf(improve, 'second'), { host: two.home.host(), trouble: null });
+    }
+    assertFields(await checkOf(two, 'hosts'), { status: 'ok', detail: hostsLine(one, two) });
+  });
+
+  await t.test("a night runs on its own host, and the other sees the held run's change", async () => {
+    planFile(lab, '001');
+
+    const { last } = await fire(one.improve, 'first');
+
+    [held] = (await one.improve.follow(last, patiently())).runs;
+    assertFields(held, { reason: 'held', host: one.home.host() });
+    assertFields(await viewOf(two.improve, 'first'), { last });
+    assert.match((await two.cli(['status', held.id])).stdout, /1 file/);
+    const served = await (await fetch(`http://${metrics}/metrics`)).text();
+    assert.match(served, /^temporal_activity_execution_latency_count\{.*activity_type="openBatch".*\} 1$/m);
+  });
+
+  await t.test('a killed host has logged its work, is reported, and holds up no other', async () => {
+    const { supervisor, worker } = readState(one.home);
+    for (const { pid } of [supervisor, worker]) process.kill(pid, 'SIGKILL');
+
+    const lines = (await service).stderr.split('\n').filter((line) => line.includes(`run ${held.id} in ${lab.repo}`));
+    assert.equal(lines.length, 2, lines.join('\n'));
+    assert.match(lines.join('\n'), /^\d{4}-\S+Z .*: started\n.*: waiting \w+ \(held\), [\d,]+ tokens$/);
+
+    const cancelled = await two.cli(['cancel', held.id]);
+    assert.match(cancelled.stdout, /cancellation is pending/);
+    assert.equal(cancelled.code, 3);
+    const own = await two.improve.execute({ plans: [planFile(lab, '002')] });
+    assertFields(await two.improve.follow(own.id, patiently()), { outcome: 'APPROVE' });
+
+    // Temporal goes on listing a dead worker for over a minute.
+    await eventually('its absence', async () => (await viewOf(two.improve, 'first')).trouble, 180);
+    assert.match(
+      (await two.cli(['status'])).stdout,
+      new RegExp(`^Needs you.*Its host ${one.home.host()} is away`, 's'),
+    );
+    assertFields(await checkOf(two, 'hosts'), { detail: hostsLine(two) });
+    await two.improve.changeSchedule('first', 'remove');
+    assert.equal(await viewOf(two.improve, 'first'), undefined);
   });
 });
