@@ -5,11 +5,15 @@ import { readFileSync } from 'node:fs';
 import http2 from 'node:http2';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { Client, Connection } from '@temporalio/client';
 import { clusterSettings } from '../../dist/src/system/server/cluster.js';
-import { assertFields } from '../support/lab.js';
+import { assertFields, eventually } from '../support/lab.js';
 import { NAMESPACE, openCluster, patiently } from './support.js';
 
 const KEY = 'the-teams-api-key';
+const KEYWORD = 2;
+const PERMISSION_DENIED = 7;
+const UNAUTHENTICATED = 16;
 const SERVER_NAME = 'temporal.test';
 
 test('TLS, a client certificate and an API key reach the connection, from a profile or from variables', async (t) => {
@@ -37,6 +41,11 @@ test('TLS, a client certificate and an API key reach the connection, from a prof
     TEMPORAL_TLS_CLIENT_KEY_PATH: key,
   });
   lab.plan();
+  // A managed cluster leaves search attributes to its administrator, who has added only some.
+  const connection = await Connection.connect({ address });
+  t.after(() => connection.close());
+  const searchAttributes = { ImprovePhase: KEYWORD, ImproveOutcome: KEYWORD };
+  await connection.operatorService.addSearchAttributes({ namespace: NAMESPACE, searchAttributes });
   await worker.improve.up();
 
   const { id } = await client.improve.execute({ plans: ['001'] });
@@ -44,6 +53,9 @@ test('TLS, a client certificate and an API key reach the connection, from a prof
   assertFields(await client.improve.follow(id, patiently()), { outcome: 'APPROVE', host: worker.home.host() });
   for (const call of ['StartWorkflowExecution', 'PollActivityTaskQueue']) assert.ok(front.passed.has(call), call);
   assert.deepEqual([...front.refused], []);
+  const { workflow } = new Client({ connection, namespace: NAMESPACE });
+  await eventually('its search attribute', async () => (await workflow.count('ImproveOutcome="APPROVE"')).count);
+  assert.match(lab.read(worker.home.path('server', 'worker.log')), /Add these search attributes.*ImproveNeedsYou/);
 
   const { code, stderr } = await client.cli(['status', id], { env: { TEMPORAL_API_KEY: 'a-key-that-expired' } });
   assert.equal(code, 2);
@@ -65,7 +77,7 @@ function certify(cert, key, ...options) {
   execFileSync('openssl', [...request, ...options], { stdio: 'pipe' });
 }
 
-/** What a managed cluster has in front of it: mutual TLS, and a check of the key on every call. */
+/** What a managed cluster has in front of it: mutual TLS, a check of the key, and no administration. */
 async function startFront(t, behind, files) {
   const [cert, key, ca] = [files.cert, files.key, files.authority].map((file) => readFileSync(file));
   const server = http2.createSecureServer({ cert, key, ca, requestCert: true });
@@ -75,8 +87,10 @@ async function startFront(t, behind, files) {
     const isAllowed = headers.authorization === `Bearer ${KEY}`;
     (isAllowed ? passed : refused).add(headers[':path'].split('/').at(-1));
     stream.on('error', () => {});
-    if (!isAllowed)
-      return stream.respond({ 'content-type': 'application/grpc', 'grpc-status': 16 }, { endStream: true });
+    const refuse = (code) =>
+      stream.respond({ 'content-type': 'application/grpc', 'grpc-status': code }, { endStream: true });
+    if (!isAllowed) return refuse(UNAUTHENTICATED);
+    if (headers[':path'].includes('OperatorService')) return refuse(PERMISSION_DENIED);
     if (upstream.closed || upstream.destroyed) return stream.close();
     relay(stream, upstream.request({ ...headers, ':scheme': 'http' }));
   });

@@ -34,7 +34,18 @@ test('in the Compose stack, only the gateway leads to Temporal', needs('docker-c
   );
   assert.deepEqual(Object.keys(services.worker.networks), ['default']);
   assert.equal(networks.private.internal, true);
+  assert.equal(services.ui.environment.TEMPORAL_CSRF_COOKIE_INSECURE, 'true');
   await assert.rejects(config({ IMPROVE_COMPOSE_SECRET: '' }), /IMPROVE_COMPOSE_SECRET/);
+});
+
+test("the worker's image is not built for root", async () => {
+  const [, check] = /^RUN (test "\$\{WORKER_UID\}"(?:.*\\\n)*.*)/m.exec(
+    readFileSync(join(PROJECT, 'Dockerfile'), 'utf8'),
+  );
+  const build = (WORKER_UID) => execa('sh', ['-c', check], { env: { WORKER_UID } });
+
+  await assert.rejects(build('0'), { stderr: /Root has no sandbox/ });
+  await build('1000');
 });
 
 test('the gateway answers only with the secret, and a plan runs through it', needs('caddy'), async (t) => {
