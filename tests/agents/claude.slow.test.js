@@ -48,7 +48,11 @@ test('flags choose who writes and who judges, and later work on the run keeps to
   const critic = ({ prompt }) =>
     approves({
       tool: 'Grep',
-      input: { pattern: '^diff', path: JSON.parse(/whole patch is in (".*?")/.exec(prompt)[1]), output_mode: 'content' },
+      input: {
+        pattern: '^diff',
+        path: JSON.parse(/whole patch is in (".*?")/.exec(prompt)[1]),
+        output_mode: 'content',
+      },
     });
   const executor = ({ number }) => works(FIX, `seq ${number} 40000 > src/large.txt`);
   const lab = await openAgentLab(t, 'claude', { roles: { executor, critic } });

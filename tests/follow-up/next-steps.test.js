@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { buildProgram } from '../../dist/src/cli/program.js';
 import { fit } from '../../dist/src/cli/render/format.js';
 import { causeOf } from '../../dist/src/model/status/cause.js';
+import { isSignedOut } from '../../dist/src/model/status/common.js';
 import { nextSteps } from '../../dist/src/model/status/next-steps.js';
 import { upgradeStatus } from '../../dist/src/model/upgrade.js';
 import { parseShell } from '../../dist/src/plan/gates/shell.js';
@@ -67,6 +68,12 @@ test('every ending has a next step, and each is a command that parses', async ()
       }
     }
   }
+});
+
+test('an expired sign-in needs the owner until a try has plainly got past it', () => {
+  const run = { kind: 'run', outage: 'auth_failed', updatedAt: new Date(0).toISOString() };
+  const after = (phase, minutes) => isSignedOut({ ...run, phase }, minutes * 60_000);
+  assert.deepEqual([after('waiting', 60), after('executing', 1), after('executing', 10)], [true, true, false]);
 });
 
 test('a line that is too long loses whole words, so that no id is cut into another', () => {

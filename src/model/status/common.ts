@@ -67,9 +67,14 @@ export function needsOwner({ phase, retryAt, reason }: Status): boolean {
   return phase === 'waiting' && (retryAt === null || reason === 'auth_failed');
 }
 
-/** Between two tries, an expired sign-in is no less expired. */
-export function isSignedOut({ phase, outage }: Status): boolean {
-  return phase !== 'finished' && outage === 'auth_failed';
+/** No try with an expired sign-in lasts this long. */
+const LONGEST_FAILING_TRY_MS = 5 * 60_000;
+
+/** During a try, an expired sign-in is no less expired, until that try has plainly got past it. */
+export function isSignedOut({ kind, phase, outage, updatedAt }: Status, now = Date.now()): boolean {
+  const isWorkingAgain =
+    kind !== 'batch' && phase !== 'waiting' && now - Date.parse(updatedAt) > LONGEST_FAILING_TRY_MS;
+  return phase !== 'finished' && outage === 'auth_failed' && !isWorkingAgain;
 }
 
 export function hasReached(status: Status, phase: Phase): boolean {
