@@ -69,7 +69,9 @@ async function noticedByCode(
   const steady = (failures: { at: number }[] | null): number[] =>
     (failures ?? []).map(({ at }) => at).filter((at) => !gates[at]?.flaky);
   const onControl = async (pass: number, upTo?: number): Promise<number[]> =>
-    steady(await failuresOn(context, control, controlPass(round, pass), upTo));
+    steady(
+      await failuresOn(context, control, { ...controlPass(round, pass), alone: mayBeLoad(withoutTheChange) }, upTo),
+    );
   const asTried = steady(redOnBase(spec, runningGates(spec)).map((at) => ({ at })));
 
   const first = steady(withoutTheChange);
@@ -114,11 +116,17 @@ async function oldTestsOn(
   if (!editedTests.length || !oldTests || !runningGates(context.spec).length) return null;
   const failed = oldTests.filter(({ at }) => !gates[at]?.flaky).at(-1);
   if (!failed) return 'pass';
-  const again = await failuresOn(context, withOldTests, oldTestsPass(round, '-again'), failed.at);
+  const pass = { ...oldTestsPass(round, '-again'), alone: mayBeLoad(oldTests) };
+  const again = await failuresOn(context, withOldTests, pass, failed.at);
   return again?.length === 0 ? 'pass' : 'fail';
 }
 
-interface Pass extends Pick<GateRequest, 'key' | 'label' | 'side'> {
+/** A test that ran out of time beside other passes must fail alone too. */
+function mayBeLoad(failures: GateFailure[]): boolean {
+  return failures.some(({ output }) => /\btimed? ?out|deadline/i.test(output));
+}
+
+interface Pass extends Pick<GateRequest, 'key' | 'label' | 'side' | 'alone'> {
   /** The positions of its gates. By default those that run code. */
   which?: number[];
 }
