@@ -113,7 +113,7 @@ test('cancelling a batch cancels its runs, and puts their rows back', async (t) 
   t.after(release);
   const lab = await openBacklog(t, { '001': {}, '002': {}, '003': {} }, { executor: () => released });
   const index = lab.read('plans/README.md');
-  const { id } = await lab.improve.execute();
+  const { id } = await lab.improve.execute({ jobs: 2 });
   await eventually('two executors', () => lab.turns().length === 2);
   assert.equal(lab.read('plans/README.md').match(/IN PROGRESS/g).length, 2);
 
