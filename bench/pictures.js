@@ -63,7 +63,6 @@ try {
 function play({ role, transcript, prompt }) {
   const id = /# Plan (\d+):/.exec(transcript)[1];
   const { file, code } = PLANS[id];
-  const isFirstRound = prompt.includes('this is the first round');
   if (role === 'executor') {
     const fixed = id === '003' && prompt.includes('negative');
     const line = fixed ? 'cap = (off, sum) => Math.max(0, Math.min(off, sum))' : code;
@@ -72,7 +71,7 @@ function play({ role, transcript, prompt }) {
   }
   if (role !== 'critic') return approves();
   if (id === '005') return objects(STALE, { file: 'src/stock.js', fix: 'Drop the entry when an order is placed.' });
-  if (id !== '003' || !isFirstRound) return approves();
+  if (id !== '003' || prompt.includes('Math.max')) return approves();
   return objects('A negative discount raises the total.', {
     file: 'src/discount.js',
     fix: 'Keep it at zero or above.',
