@@ -42,7 +42,9 @@ export function complaintsOf(gate: Gate, stderr: string, checkout: BaseCheckout)
       ? /^(?:-c: |line 1: cd: )/.test(words)
       : calls.some((call) => call.program === tool && isLook(call));
   for (const line of stderr.split('\n', 200)) {
-    const [, tool = '', words = ''] = /^(?:\S*\/)?([\w.-]+): (.{1,500})/.exec(line) ?? [];
+    // Before version 14, ripgrep does not begin a complaint with its name.
+    const signed = /^(?!rg: ).*\(os error 2\)$/.test(line) ? `rg: ${line}` : line;
+    const [, tool = '', words = ''] = /^(?:\S*\/)?([\w.-]+): (.{1,500})/.exec(signed) ?? [];
     const option = BAD_OPTION.exec(words)?.[1];
     if (option && calls.some(({ program, args }) => program === tool && args.includes(option))) found.usage ??= line;
     if (!isOwn(tool, words)) continue;
