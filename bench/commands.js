@@ -23,7 +23,6 @@ for (const size of SIZES) {
       const calls = existsSync(trace) ? (readFileSync(trace, 'utf8').match(/(?<=built-in: git )\S+/g) ?? []) : [];
       const name = args.filter((word) => word !== batch.id).join(' ');
       console.log(`| ${size} | \`${name}\` | ${(percentile(times, 0.5) / 1000).toFixed(2)} | ${calls.length} |`);
-      if (process.env.VERBOSE) console.log(tally(calls));
     };
     await measure(['report', batch.id]);
     await measure(['land', batch.id], 1);
@@ -36,8 +35,4 @@ for (const size of SIZES) {
 
 function requireSuccess({ code, stdout, stderr }) {
   if (code !== 0) throw new Error(stdout + stderr);
-}
-
-function tally(names) {
-  return [...new Set(names)].map((name) => `${name} ${names.filter((one) => one === name).length}`).join(', ');
 }
